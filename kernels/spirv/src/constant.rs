@@ -119,7 +119,9 @@ impl Constant {
                 if declared.constituent_count() != Some(parts.len() as u64) {
                     return Err(invalid!("{inst} %{id} has the wrong number of constituents"));
                 }
-                Value::Composite(parts.iter().map(|&part| constituent(module, ty, part)).collect::<Result<_>>()?)
+                Value::Composite(
+                    parts.iter().map(|&part| constituent(module, ty, part)).collect::<Result<_>>()?,
+                )
             }
             Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
                 Value::Replicated(Arc::new(constituent(module, ty, inst.word(2)?)?))
@@ -145,7 +147,11 @@ impl Module<'_> {
     pub fn integer(&self, id: Id) -> Result<u64> {
         let constant = self.constant(id)?;
         let is_integer = matches!(self.ty(constant.ty)?, Type::Int { .. } | Type::Bool);
-        constant.value.scalar().filter(|_| is_integer).ok_or_else(|| invalid!("%{id} is not an integer constant"))
+        constant
+            .value
+            .scalar()
+            .filter(|_| is_integer)
+            .ok_or_else(|| invalid!("%{id} is not an integer constant"))
     }
 
     /// The scalar type and the extents, outermost first, of a scalar or of a nest of vectors, matrices,

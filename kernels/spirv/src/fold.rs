@@ -4,7 +4,8 @@ use half::{bf16, f16};
 use spirv::Op;
 
 use crate::{
-    Constant, FloatKind, Id, Instruction, Module, Result, Type, Value, invalid, sign_extend, truncate, unsupported,
+    Constant, FloatKind, Id, Instruction, Module, Result, Type, Value, invalid, sign_extend, truncate,
+    unsupported,
 };
 
 /// How many constituents the `OpCompositeInsert`s of one module may copy in all.
@@ -48,7 +49,9 @@ pub(crate) fn evaluate(module: &Module, outer: Instruction) -> Result<Value> {
         }
         _ => match *module.ty(ty)? {
             Type::Vector { element, count } => Ok(Value::Composite(
-                (0..count).map(|index| component(module, inst, element, Some(index))).collect::<Result<_>>()?,
+                (0..count)
+                    .map(|index| component(module, inst, element, Some(index)))
+                    .collect::<Result<_>>()?,
             )),
             _ => component(module, inst, ty, None),
         },
@@ -75,7 +78,8 @@ fn insert(module: &Module, composite: &Constant, path: &[u32], object: &Constant
     module.insert_budget.set(
         left.ok_or_else(|| unsupported!("specialisation expands more than {INSERT_BUDGET} constituents"))?,
     );
-    let part = |i| if i == index { Ok(replacement.clone()) } else { Ok(extract(module, composite, i)?.value) };
+    let part =
+        |i| if i == index { Ok(replacement.clone()) } else { Ok(extract(module, composite, i)?.value) };
     Ok(Value::Composite((0..count as u32).map(part).collect::<Result<_>>()?))
 }
 

@@ -60,7 +60,8 @@ impl<'a> Instruction<'a> {
     /// The string that starts at operand `index`, and the index of the operand after it.
     pub fn string(&self, index: usize) -> Result<(String, usize)> {
         let words = self.rest(index);
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&b| b != 0).collect();
+        let bytes: Vec<u8> =
+            words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&b| b != 0).collect();
         if bytes.len() == words.len() * 4 {
             return Err(invalid!("{self} has an unterminated string"));
         }

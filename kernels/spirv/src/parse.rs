@@ -4,8 +4,9 @@ use spirv::{Capability, ExecutionModel, Op, StorageClass};
 
 use crate::module::Definition;
 use crate::{
-    Body, Constant, EntryPoint, GraphConstant, GraphEntryPoint, Id, Instruction, MAX_ID_BOUND, MAX_MODULE_WORDS,
-    MAX_TYPE_DEPTH, Module, Result, Specialization, Type, Variable, fold, invalid, unsupported,
+    Body, Constant, EntryPoint, GraphConstant, GraphEntryPoint, Id, Instruction, MAX_ID_BOUND,
+    MAX_MODULE_WORDS, MAX_TYPE_DEPTH, Module, Result, Specialization, Type, Variable, fold, invalid,
+    unsupported,
 };
 
 impl<'a> Module<'a> {
@@ -71,14 +72,16 @@ impl<'a> Module<'a> {
             }
             // Only non-semantic extended instructions may stand at module scope.
             Op::Nop | Op::Extension | Op::MemoryModel | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {}
-            Op::Line | Op::NoLine | Op::ModuleProcessed => {}
             op if op.is_debug() => {}
             op if op.is_annotation() => self.decorations.add(inst)?,
-            op if op.is_type() || op == Op::TypeForwardPointer || op == Op::TypeBufferEXT => {
+            op if op.is_type() => {
                 self.declare_type(inst)?;
             }
             op if op.is_constant() || op == Op::Undef => {
-                self.define(inst.word(1)?, Definition::Constant(Constant::parse(self, inst, specialization)?))?;
+                self.define(
+                    inst.word(1)?,
+                    Definition::Constant(Constant::parse(self, inst, specialization)?),
+                )?;
             }
             _ => return Err(unsupported!("{inst} at module scope")),
         }
@@ -95,7 +98,12 @@ impl<'a> Module<'a> {
             Op::Variable => (pointee, inst.optional(3)),
             _ => (inst.optional(3), inst.optional(4)),
         };
-        Ok(Variable { class: inst.enumerant(2, StorageClass::from_u32)?, data_type, pointer_type, initializer })
+        Ok(Variable {
+            class: inst.enumerant(2, StorageClass::from_u32)?,
+            data_type,
+            pointer_type,
+            initializer,
+        })
     }
 
     fn declare_type(&mut self, inst: Instruction) -> Result<()> {
@@ -111,7 +119,10 @@ impl<'a> Module<'a> {
             return Err(unsupported!("types nested more than {MAX_TYPE_DEPTH} deep"));
         }
         let completes_forward_pointer = matches!(ty, Type::Pointer { .. })
-            && matches!(self.definition(id), Some(Definition::Type { ty: Type::Pointer { pointee: None, .. }, .. }));
+            && matches!(
+                self.definition(id),
+                Some(Definition::Type { ty: Type::Pointer { pointee: None, .. }, .. })
+            );
         if completes_forward_pointer {
             self.definitions[self.positions[id as usize] as usize - 1].1 = Definition::Type { ty, depth };
             return Ok(());

@@ -50,24 +50,52 @@ pub struct ImageType {
 pub enum Type {
     Void,
     Bool,
-    Int { width: u32, signed: bool },
+    Int {
+        width: u32,
+        signed: bool,
+    },
     Float(FloatKind),
-    Vector { element: Id, count: u32 },
-    Matrix { column: Id, count: u32 },
-    Array { element: Id, length: u64 },
-    RuntimeArray { element: Id },
-    Struct { members: Vec<Id> },
+    Vector {
+        element: Id,
+        count: u32,
+    },
+    Matrix {
+        column: Id,
+        count: u32,
+    },
+    Array {
+        element: Id,
+        length: u64,
+    },
+    RuntimeArray {
+        element: Id,
+    },
+    Struct {
+        members: Vec<Id>,
+    },
     /// An untyped pointer has no pointee.
-    Pointer { class: StorageClass, pointee: Option<Id> },
+    Pointer {
+        class: StorageClass,
+        pointee: Option<Id>,
+    },
     Function,
     Image(ImageType),
     Sampler,
-    SampledImage { image: Id },
+    SampledImage {
+        image: Id,
+    },
     /// `OpTypeBufferEXT`.
     Buffer,
     /// The element is a scalar type. A shape has as many extents as the rank says.
-    Tensor { element: Id, rank: Option<u32>, shape: Option<Vec<u64>> },
-    Graph { inputs: Vec<Id>, outputs: Vec<Id> },
+    Tensor {
+        element: Id,
+        rank: Option<u32>,
+        shape: Option<Vec<u64>>,
+    },
+    Graph {
+        inputs: Vec<Id>,
+        outputs: Vec<Id>,
+    },
 }
 
 impl Type {
