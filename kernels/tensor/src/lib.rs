@@ -1,0 +1,25 @@
+//! What every kernel shares: element types, strided layouts, views of device memory, the choice of
+//! instruction set and the thread pool.
+//!
+//! # Safety contract
+//!
+//! Device memory belongs to the application, which may write it at any time. Kernels therefore reach
+//! it through [`Span`], and never trust a value read from it as a pointer or an unchecked offset.
+
+mod copy;
+mod element;
+mod float_mode;
+pub mod fp8;
+mod isa;
+mod layout;
+mod pool;
+mod span;
+
+pub use copy::{copy, copy_bytes, fill};
+pub use element::Element;
+pub use fearless_simd;
+pub use float_mode::DefaultFloatMode;
+pub use isa::Isa;
+pub use layout::{Layout, MAX_RANK, TensorRef};
+pub use pool::Pool;
+pub use span::Span;
