@@ -117,6 +117,13 @@ def python_tools() -> Path:
     return venv("python", PYTHON_PINS)
 
 
+@cache
+def deqp_runner() -> Path:
+    pin = "deqp-runner@0.24.0"
+    command = ["cargo", "install", "--quiet", "--debug", "--bin=deqp-runner", pin, "--root"]
+    return _toolset("deqp-runner", [pin], lambda prefix: run([*command, prefix])) / "bin/deqp-runner"
+
+
 def site_packages() -> Path:
     return next(python_tools().glob("lib/python3*/site-packages"))
 

@@ -1,0 +1,409 @@
+//! One list of resources, given to a pipeline through any binding model.
+
+use std::ptr::null;
+
+use vk::DescriptorType as Type;
+
+use crate::*;
+
+/// The ways to give descriptors to a pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    Set,
+    UpdateAfterBind,
+    Template,
+    Push,
+    DescriptorBuffer,
+    /// Without images.
+    Heap,
+}
+
+impl Model {
+    pub const ALL: [Self; 6] =
+        [Self::Set, Self::UpdateAfterBind, Self::Template, Self::Push, Self::DescriptorBuffer, Self::Heap];
+}
+
+/// The descriptors of one binding of set 0. The lists that do not suit `ty` are empty.
+#[derive(Clone, Default)]
+pub struct Binding {
+    ty: Type,
+    views: Vec<vk::TensorViewARM>,
+    view_infos: Vec<vk::TensorViewCreateInfoARM>,
+    buffers: Vec<vk::DescriptorBufferInfo>,
+    ranges: Vec<vk::DeviceAddressRangeKHR>,
+    images: Vec<vk::DescriptorImageInfo>,
+    texels: Vec<vk::BufferView>,
+}
+
+impl Binding {
+    pub fn tensors<'a>(tensors: impl IntoIterator<Item = &'a Tensor>) -> Self {
+        let entry =
+            |t: &Tensor| (t.view, info!(TensorViewCreateInfoARM { tensor: t.handle, format: t.desc.format }));
+        let (views, view_infos) = tensors.into_iter().map(entry).unzip();
+        Self { ty: Type::TENSOR_ARM, views, view_infos, ..Default::default() }
+    }
+
+    pub fn null_tensor() -> Self {
+        let (views, view_infos) = (vec![Default::default()], vec![Default::default()]);
+        Self { ty: Type::TENSOR_ARM, views, view_infos, ..Default::default() }
+    }
+
+    pub fn buffer_range(ty: Type, buffer: &Buffer, offset: u64, range: u64) -> Self {
+        let buffers = vec![vk::DescriptorBufferInfo { buffer: buffer.handle, offset, range }];
+        let ranges = vec![vk::DeviceAddressRangeKHR { address: buffer.address + offset, size: range }];
+        Self { ty, buffers, ranges, ..Default::default() }
+    }
+
+    pub fn uniform(buffer: &Buffer) -> Self {
+        Self::buffer_range(Type::UNIFORM_BUFFER, buffer, 0, buffer.size)
+    }
+
+    pub fn sampled(image: &Image, sampler: vk::Sampler) -> Self {
+        let mut binding = Self { ty: Type::COMBINED_IMAGE_SAMPLER, ..image.into() };
+        binding.images[0].sampler = sampler;
+        binding
+    }
+
+    pub fn texel_buffer(ty: Type, view: vk::BufferView) -> Self {
+        Self { ty, texels: vec![view], ..Default::default() }
+    }
+
+    fn count(&self) -> u32 {
+        (self.views.len() + self.buffers.len() + self.images.len() + self.texels.len()) as u32
+    }
+}
+
+impl From<&Tensor> for Binding {
+    fn from(tensor: &Tensor) -> Self {
+        Self::tensors([tensor])
+    }
+}
+
+impl From<&Buffer> for Binding {
+    fn from(buffer: &Buffer) -> Self {
+        Self::buffer_range(Type::STORAGE_BUFFER, buffer, 0, buffer.size)
+    }
+}
+
+impl From<&Image> for Binding {
+    fn from(image: &Image) -> Self {
+        let images = vec![info!(DescriptorImageInfo {
+            image_view: image.view,
+            image_layout: vk::ImageLayout::GENERAL
+        })];
+        Self { ty: Type::STORAGE_IMAGE, images, ..Default::default() }
+    }
+}
+
+/// Lists tensors, storage buffers, storage images and other [`Binding`]s, from binding 0 on.
+#[macro_export]
+macro_rules! bindings {
+    ($($resource:expr),* $(,)?) => { vec![$($crate::Binding::from($resource)),*] };
+}
+
+/// The bytes that a descriptor gets in a heap or in a template's data: no less than any driver needs.
+const SLOT: usize = 256;
+
+/// Resources with their layouts and their written descriptors.
+pub struct Bound {
+    pub model: Model,
+    pub point: vk::PipelineBindPoint,
+    pub set_layout: vk::DescriptorSetLayout,
+    /// Null for heaps. For compute pipelines it has 128 bytes of push constants.
+    pub layout: vk::PipelineLayout,
+    pub set: vk::DescriptorSet,
+    /// The descriptor buffer or heap.
+    pub storage: Option<Buffer>,
+    /// Call `update` after a change.
+    pub bindings: Vec<Binding>,
+    template: vk::DescriptorUpdateTemplate,
+    /// Each binding's offset and array stride in the storage or in the template's data.
+    places: Vec<(usize, usize)>,
+    reserved: std::ops::Range<u64>,
+}
+
+impl Gpu {
+    /// Bindings for a compute pipeline.
+    pub fn bound(&self, model: Model, bindings: Vec<Binding>) -> Bound {
+        self.bound_at(vk::PipelineBindPoint::COMPUTE, model, bindings)
+    }
+
+    pub fn bound_at(&self, point: vk::PipelineBindPoint, model: Model, bindings: Vec<Binding>) -> Bound {
+        let mut end = 0;
+        let slots = |binding: &Binding| {
+            end += binding.count() as usize * SLOT;
+            (end - binding.count() as usize * SLOT, SLOT)
+        };
+        let mut bound = Bound {
+            places: bindings.iter().map(slots).collect(),
+            model,
+            point,
+            bindings,
+            set_layout: Default::default(),
+            layout: Default::default(),
+            set: Default::default(),
+            template: Default::default(),
+            storage: None,
+            reserved: 0..0,
+        };
+        if model != Model::Heap {
+            bound.create_layouts(self);
+        }
+        match model {
+            Model::Set | Model::UpdateAfterBind => bound.allocate_set(self),
+            Model::Template => bound.create_template(self),
+            Model::Push => {}
+            Model::DescriptorBuffer => bound.create_descriptor_buffer(self),
+            Model::Heap => bound.create_heap(self, end as u64),
+        }
+        bound.update(self);
+        bound
+    }
+}
+
+impl Bound {
+    fn create_layouts(&mut self, gpu: &Gpu) {
+        use vk::DescriptorSetLayoutCreateFlags as Flags;
+        let compute = self.point == vk::PipelineBindPoint::COMPUTE;
+        let stage_flags = if compute { vk::ShaderStageFlags::COMPUTE } else { vk::ShaderStageFlags::ALL };
+        let entry = |(binding, b): (u32, &Binding)| {
+            info!(DescriptorSetLayoutBinding {
+                binding,
+                descriptor_type: b.ty,
+                descriptor_count: b.count(),
+                stage_flags
+            })
+        };
+        let entries: Vec<_> = (0..).zip(&self.bindings).map(entry).collect();
+        let after_bind = vec![vk::DescriptorBindingFlags::UPDATE_AFTER_BIND; entries.len()];
+        let after_bind = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&after_bind);
+        let (flags, p_next) = match self.model {
+            Model::UpdateAfterBind => (Flags::UPDATE_AFTER_BIND_POOL, next(&after_bind)),
+            Model::Push => (Flags::PUSH_DESCRIPTOR_KHR, null()),
+            Model::DescriptorBuffer => (Flags::DESCRIPTOR_BUFFER_EXT, null()),
+            _ => (Flags::empty(), null()),
+        };
+        let info = info!(DescriptorSetLayoutCreateInfo { p_next, flags }).bindings(&entries);
+        self.set_layout = gpu.own(unsafe { gpu.create_descriptor_set_layout(&info, None) }.unwrap());
+        let (sets, ranges) =
+            ([self.set_layout], [vk::PushConstantRange { stage_flags, offset: 0, size: 128 }]);
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+        let info = if compute { info.push_constant_ranges(&ranges) } else { info };
+        self.layout = gpu.own(unsafe { gpu.create_pipeline_layout(&info, None) }.unwrap());
+    }
+
+    fn allocate_set(&mut self, gpu: &Gpu) {
+        let size = |b: &Binding| vk::DescriptorPoolSize { ty: b.ty, descriptor_count: b.count() };
+        let sizes: Vec<_> = self.bindings.iter().map(size).collect();
+        let flags = match self.model {
+            Model::UpdateAfterBind => vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND,
+            _ => Default::default(),
+        };
+        let info = info!(DescriptorPoolCreateInfo { flags, max_sets: 1 }).pool_sizes(&sizes);
+        let descriptor_pool = gpu.own(unsafe { gpu.create_descriptor_pool(&info, None) }.unwrap());
+        let layouts = [self.set_layout];
+        let info = info!(DescriptorSetAllocateInfo { descriptor_pool }).set_layouts(&layouts);
+        self.set = unsafe { gpu.allocate_descriptor_sets(&info) }.unwrap()[0];
+    }
+
+    fn create_template(&mut self, gpu: &Gpu) {
+        self.allocate_set(gpu);
+        let entry = |((dst_binding, b), &(offset, stride)): ((u32, &Binding), _)| {
+            let (descriptor_count, descriptor_type) = (b.count(), b.ty);
+            info!(DescriptorUpdateTemplateEntry {
+                dst_binding,
+                descriptor_count,
+                descriptor_type,
+                offset,
+                stride
+            })
+        };
+        let entries: Vec<_> = (0..).zip(&self.bindings).zip(&self.places).map(entry).collect();
+        let info = info!(DescriptorUpdateTemplateCreateInfo { descriptor_set_layout: self.set_layout })
+            .descriptor_update_entries(&entries);
+        self.template = gpu.own(unsafe { gpu.create_descriptor_update_template(&info, None) }.unwrap());
+    }
+
+    fn create_descriptor_buffer(&mut self, gpu: &Gpu) {
+        let sizes: vk::PhysicalDeviceDescriptorBufferPropertiesEXT = gpu.instance.properties();
+        let tensors: vk::PhysicalDeviceDescriptorBufferTensorPropertiesARM = gpu.instance.properties();
+        for (index, binding) in self.bindings.iter().enumerate() {
+            let size = match binding.ty {
+                Type::TENSOR_ARM => tensors.tensor_descriptor_size,
+                Type::STORAGE_BUFFER => sizes.storage_buffer_descriptor_size,
+                Type::UNIFORM_BUFFER => sizes.uniform_buffer_descriptor_size,
+                Type::STORAGE_IMAGE => sizes.storage_image_descriptor_size,
+                _ => sizes.combined_image_sampler_descriptor_size,
+            };
+            let offset = unsafe {
+                gpu.descriptor_buffer.get_descriptor_set_layout_binding_offset(self.set_layout, index as u32)
+            };
+            self.places[index] = (offset as usize, size);
+        }
+        let size = unsafe { gpu.descriptor_buffer.get_descriptor_set_layout_size(self.set_layout) };
+        self.storage = Some(gpu.buffer_for(size, Self::buffer_usage()));
+    }
+
+    fn buffer_usage() -> vk::BufferUsageFlags {
+        use vk::BufferUsageFlags as U;
+        U::RESOURCE_DESCRIPTOR_BUFFER_EXT | U::SAMPLER_DESCRIPTOR_BUFFER_EXT | U::SHADER_DEVICE_ADDRESS
+    }
+
+    fn create_heap(&mut self, gpu: &Gpu, used: u64) {
+        let heaps: vk::PhysicalDeviceDescriptorHeapPropertiesEXT = gpu.instance.properties();
+        self.reserved = used..used + heaps.min_resource_heap_reserved_range;
+        self.storage = Some(gpu.buffer_for(self.reserved.end, vk::BufferUsageFlags::DESCRIPTOR_HEAP_EXT));
+    }
+
+    /// How a pipeline's bindings find their descriptors in the heap.
+    pub fn heap_mappings(&self) -> Vec<vk::DescriptorSetAndBindingMappingEXT> {
+        let mapping = |(first_binding, &(offset, stride)): (u32, &(usize, usize))| {
+            let (heap_offset, heap_array_stride) = (offset as u32, stride as u32);
+            let constant_offset =
+                info!(DescriptorMappingSourceConstantOffsetEXT { heap_offset, heap_array_stride });
+            info!(DescriptorSetAndBindingMappingEXT {
+                first_binding,
+                binding_count: 1,
+                resource_mask: vk::SpirvResourceTypeFlagsEXT::ALL,
+                source: vk::DescriptorMappingSourceEXT::HEAP_WITH_CONSTANT_OFFSET,
+                source_data: vk::DescriptorMappingSourceDataEXT { constant_offset },
+            })
+        };
+        (0..).zip(&self.places).map(mapping).collect()
+    }
+
+    fn with_writes(&self, consume: impl FnOnce(&[vk::WriteDescriptorSet])) {
+        let chained = |b: &Binding| {
+            info!(WriteDescriptorSetTensorARM {
+                tensor_view_count: b.count(),
+                p_tensor_views: b.views.as_ptr()
+            })
+        };
+        let tensors: Vec<_> = self.bindings.iter().map(chained).collect();
+        let write = |(index, b): (usize, &Binding)| {
+            info!(WriteDescriptorSet {
+                p_next: if b.ty == Type::TENSOR_ARM { next(&tensors[index]) } else { null() },
+                dst_set: self.set,
+                dst_binding: index as u32,
+                descriptor_count: b.count(),
+                descriptor_type: b.ty,
+                p_image_info: b.images.first().map_or(null(), std::ptr::from_ref),
+                p_buffer_info: b.buffers.first().map_or(null(), std::ptr::from_ref),
+                p_texel_buffer_view: b.texels.first().map_or(null(), std::ptr::from_ref),
+            })
+        };
+        consume(&self.bindings.iter().enumerate().map(write).collect::<Vec<_>>());
+    }
+
+    /// Each descriptor's binding, array element and offset.
+    fn descriptors(&self) -> impl Iterator<Item = (usize, usize, usize)> {
+        self.places.iter().enumerate().flat_map(|(index, &(offset, stride))| {
+            (0..self.bindings[index].count() as usize)
+                .map(move |element| (index, element, offset + element * stride))
+        })
+    }
+
+    /// Writes the descriptors of `bindings`. Push descriptors are written by `bind`.
+    pub fn update(&self, gpu: &Gpu) {
+        match self.model {
+            Model::Set | Model::UpdateAfterBind => {
+                self.with_writes(|writes| unsafe { gpu.update_descriptor_sets(writes, &[]) })
+            }
+            Model::Template => self.update_by_template(gpu),
+            Model::Push => {}
+            Model::DescriptorBuffer | Model::Heap => {
+                for (index, element, offset) in self.descriptors() {
+                    let size = self.places[index].1;
+                    let address = self.storage.unwrap().memory.at(offset as u64, size);
+                    let bytes = unsafe { std::slice::from_raw_parts_mut(address, size) };
+                    match self.model {
+                        Model::Heap => self.bindings[index].heap_descriptor(gpu, element, bytes).unwrap(),
+                        _ => self.bindings[index].buffer_descriptor(gpu, element, bytes),
+                    }
+                }
+            }
+        }
+    }
+
+    fn update_by_template(&self, gpu: &Gpu) {
+        let mut data = vec![0u64; self.descriptors().count() * SLOT / 8];
+        for (index, element, offset) in self.descriptors() {
+            let (binding, slot) = (&self.bindings[index], data[offset / 8..].as_mut_ptr());
+            unsafe {
+                match binding.ty {
+                    Type::TENSOR_ARM => *slot.cast() = binding.views[element],
+                    Type::STORAGE_BUFFER | Type::UNIFORM_BUFFER => *slot.cast() = binding.buffers[element],
+                    _ => *slot.cast() = binding.images[element],
+                }
+            }
+        }
+        unsafe { gpu.update_descriptor_set_with_template(self.set, self.template, data.as_ptr().cast()) }
+    }
+
+    pub fn bind(&self, gpu: &Gpu, cmd: vk::CommandBuffer) {
+        let (point, layout) = (self.point, self.layout);
+        match self.model {
+            Model::Set | Model::UpdateAfterBind | Model::Template => unsafe {
+                gpu.cmd_bind_descriptor_sets(cmd, point, layout, 0, &[self.set], &[])
+            },
+            Model::Push => self.with_writes(|writes| unsafe {
+                gpu.push_descriptor.cmd_push_descriptor_set(cmd, point, layout, 0, writes)
+            }),
+            Model::DescriptorBuffer => unsafe {
+                let (address, usage) = (self.storage.unwrap().address, Self::buffer_usage());
+                let buffers = [info!(DescriptorBufferBindingInfoEXT { address, usage })];
+                gpu.descriptor_buffer.cmd_bind_descriptor_buffers(cmd, &buffers);
+                gpu.descriptor_buffer.cmd_set_descriptor_buffer_offsets(cmd, point, layout, 0, &[0], &[0]);
+            },
+            Model::Heap => {
+                let Buffer { address, size, .. } = self.storage.unwrap();
+                let info = info!(BindHeapInfoEXT {
+                    heap_range: vk::DeviceAddressRangeKHR { address, size },
+                    reserved_range_offset: self.reserved.start,
+                    reserved_range_size: self.reserved.end - self.reserved.start,
+                });
+                unsafe { gpu.arm.cmd_bind_resource_heap_ext(cmd, &info) }
+            }
+        }
+    }
+
+    pub fn push_constants<T: bytemuck::Pod>(&self, gpu: &Gpu, cmd: vk::CommandBuffer, values: &[T]) {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
+        if self.model == Model::Heap {
+            let data = vk::HostAddressRangeConstEXT { address: bytes.as_ptr().cast(), size: bytes.len() };
+            unsafe { gpu.arm.cmd_push_data_ext(cmd, &info!(PushDataInfoEXT { data })) }
+        } else {
+            unsafe { gpu.cmd_push_constants(cmd, self.layout, vk::ShaderStageFlags::COMPUTE, 0, bytes) }
+        }
+    }
+}
+
+impl Binding {
+    /// Writes one element's descriptor for a descriptor buffer.
+    pub fn buffer_descriptor(&self, gpu: &Gpu, element: usize, bytes: &mut [u8]) {
+        let (tensor, address);
+        let mut info = info!(DescriptorGetInfoEXT { ty: self.ty });
+        if let Some(&tensor_view) = self.views.get(element) {
+            tensor = info!(DescriptorGetTensorInfoARM { tensor_view });
+            info.p_next = next(&tensor);
+        } else if let Some(range) = self.ranges.get(element) {
+            address = info!(DescriptorAddressInfoEXT { address: range.address, range: range.size });
+            info.data.p_storage_buffer = &address;
+        } else {
+            info.data.p_storage_image = &self.images[element];
+        }
+        unsafe { gpu.descriptor_buffer.get_descriptor(&info, bytes) }
+    }
+
+    /// Writes one element's descriptor for a heap.
+    pub fn heap_descriptor(&self, gpu: &Gpu, element: usize, bytes: &mut [u8]) -> VkResult<()> {
+        let data = match self.view_infos.get(element) {
+            Some(view) if view.tensor.is_null() => Default::default(),
+            Some(view) => vk::ResourceDescriptorDataEXT { p_tensor_arm: view },
+            None => vk::ResourceDescriptorDataEXT { p_address_range: &self.ranges[element] },
+        };
+        let info = info!(ResourceDescriptorInfoEXT { ty: self.ty, data });
+        let target = vk::HostAddressRangeEXT { address: bytes.as_mut_ptr().cast(), size: bytes.len() };
+        unsafe { gpu.arm.write_resource_descriptors_ext(gpu.handle(), 1, &info, &target) }.result()
+    }
+}

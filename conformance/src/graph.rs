@@ -1,0 +1,201 @@
+//! Data graph pipelines and sessions.
+
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+
+use crate::shader::with_specialization;
+use crate::*;
+
+/// The structures of one pipeline's creation, which a test may change before the call.
+pub struct GraphInfos<'a> {
+    pub pipeline: &'a mut vk::DataGraphPipelineCreateInfoARM,
+    pub module: &'a mut vk::DataGraphPipelineShaderModuleCreateInfoARM,
+    pub resources: &'a mut [vk::DataGraphPipelineResourceInfoARM],
+    pub constants: &'a mut [vk::DataGraphPipelineConstantARM],
+}
+
+/// The less usual inputs of pipeline creation.
+#[derive(Clone, Copy, Default)]
+pub struct GraphOptions<'a> {
+    /// The values of the 32-bit specialisation constants 0, 1 and so on.
+    pub specialization: &'a [u32],
+    pub cache: vk::PipelineCache,
+    pub flags: vk::PipelineCreateFlags2KHR,
+    /// Joins the end of the `pNext` chain.
+    pub p_next: Option<*const c_void>,
+    pub deferred: vk::DeferredOperationKHR,
+    pub edit: Option<&'a dyn Fn(GraphInfos)>,
+}
+
+/// A session with its memory bound, and its resources.
+pub struct Session {
+    pub handle: vk::DataGraphPipelineSessionARM,
+    pub pipeline: vk::Pipeline,
+    pub bound: Bound,
+}
+
+impl Session {
+    pub fn dispatch(&self, gpu: &Gpu, cmd: vk::CommandBuffer) {
+        unsafe { gpu.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::DATA_GRAPH_ARM, self.pipeline) };
+        self.bound.bind(gpu, cmd);
+        unsafe { gpu.arm.cmd_dispatch_data_graph_arm(cmd, self.handle, null()) }
+    }
+}
+
+impl Gpu {
+    /// A tensor for each of the graph's inputs and outputs.
+    pub fn graph_tensors(&self, graph: &GraphModule) -> Vec<Tensor> {
+        graph.resources.iter().map(|desc| self.tensor(desc)).collect()
+    }
+
+    pub fn graph_bound(&self, model: Model, tensors: &[Tensor]) -> Bound {
+        self.bound_at(
+            vk::PipelineBindPoint::DATA_GRAPH_ARM,
+            model,
+            tensors.iter().map(Binding::from).collect(),
+        )
+    }
+
+    pub fn try_graph(
+        &self,
+        graph: &GraphModule,
+        bound: &Bound,
+        options: GraphOptions,
+    ) -> VkResult<vk::Pipeline> {
+        let shader = self.module(&graph.spirv())?;
+        let layouts: Vec<_> = graph.resources.iter().map(Desc::description).collect();
+        let resource =
+            |(binding, layout)| info!(DataGraphPipelineResourceInfoARM { p_next: next(layout), binding });
+        let mut resources: Vec<_> = (0..).zip(&layouts).map(resource).collect();
+        let constant_layouts: Vec<_> = graph.constants.iter().map(|(desc, _)| desc.description()).collect();
+        let constant = |(id, (_, bytes)): (usize, &(Desc, Vec<u8>))| {
+            let (p_next, p_constant_data) = (next(&constant_layouts[id]), bytes.as_ptr().cast());
+            info!(DataGraphPipelineConstantARM { p_next, id: id as u32, p_constant_data })
+        };
+        let mut constants: Vec<_> = graph.constants.iter().enumerate().map(constant).collect();
+        let mut flags = options.flags;
+        if bound.model == Model::DescriptorBuffer {
+            flags |= vk::PipelineCreateFlags2KHR::DESCRIPTOR_BUFFER_EXT;
+        }
+        let pipeline = with_specialization(options.specialization, |specialization| {
+            let mut module = info!(DataGraphPipelineShaderModuleCreateInfoARM {
+                p_next: options.p_next.unwrap_or(null()),
+                module: shader,
+                p_name: c"main".as_ptr(),
+                p_specialization_info: if options.specialization.is_empty() {
+                    null()
+                } else {
+                    next(specialization).cast()
+                },
+                constant_count: constants.len() as u32,
+            });
+            let resource_info_count = resources.len() as u32;
+            let mut info =
+                info!(DataGraphPipelineCreateInfoARM { flags, layout: bound.layout, resource_info_count });
+            if let Some(edit) = options.edit {
+                let (resources, constants) = (&mut resources[..], &mut constants[..]);
+                edit(GraphInfos { pipeline: &mut info, module: &mut module, resources, constants });
+            }
+            module.p_constants = constants.first().map_or(null(), |_| constants.as_ptr());
+            (info.p_next, info.p_resource_infos) = (next(&module), resources.as_ptr());
+            let GraphOptions { deferred, cache, .. } = options;
+            self.create(|out| unsafe {
+                self.arm.create_data_graph_pipelines_arm(
+                    self.handle(),
+                    deferred,
+                    cache,
+                    1,
+                    &info,
+                    null(),
+                    out,
+                )
+            })
+        });
+        self.destroy(shader);
+        pipeline
+    }
+
+    pub fn try_unbound_session(
+        &self,
+        data_graph_pipeline: vk::Pipeline,
+        flags: vk::DataGraphPipelineSessionCreateFlagsARM,
+    ) -> VkResult<vk::DataGraphPipelineSessionARM> {
+        let info = info!(DataGraphPipelineSessionCreateInfoARM { flags, data_graph_pipeline });
+        self.create(|out| unsafe {
+            self.arm.create_data_graph_pipeline_session_arm(self.handle(), &info, null(), out)
+        })
+    }
+
+    /// Each object that the session needs bound, with the memory left null, and its requirements.
+    pub fn session_needs(
+        &self,
+        session: vk::DataGraphPipelineSessionARM,
+    ) -> Vec<(vk::BindDataGraphPipelineSessionMemoryInfoARM, vk::MemoryRequirements)> {
+        let info = info!(DataGraphPipelineSessionBindPointRequirementsInfoARM { session });
+        let query = |count: &mut u32, points| unsafe {
+            self.arm.get_data_graph_pipeline_session_bind_point_requirements_arm(
+                self.handle(),
+                &info,
+                count,
+                points,
+            )
+        };
+        let mut count = 0;
+        query(&mut count, null_mut()).result().unwrap();
+        let mut points = vec![vk::DataGraphPipelineSessionBindPointRequirementARM::default(); count as usize];
+        query(&mut count, points.as_mut_ptr()).result().unwrap();
+        let objects =
+            points.iter().flat_map(|point| (0..point.num_objects).map(|index| (point.bind_point, index)));
+        let needs = |(bind_point, object_index)| {
+            let info = info!(DataGraphPipelineSessionMemoryRequirementsInfoARM {
+                session,
+                bind_point,
+                object_index
+            });
+            let mut needs = vk::MemoryRequirements2::default();
+            unsafe {
+                self.arm.get_data_graph_pipeline_session_memory_requirements_arm(
+                    self.handle(),
+                    &info,
+                    &mut needs,
+                )
+            };
+            let bind = info!(BindDataGraphPipelineSessionMemoryInfoARM { session, bind_point, object_index });
+            (bind, needs.memory_requirements)
+        };
+        objects.map(needs).collect()
+    }
+
+    pub fn try_bind_session(&self, binds: &[vk::BindDataGraphPipelineSessionMemoryInfoARM]) -> VkResult<()> {
+        unsafe {
+            self.arm.bind_data_graph_pipeline_session_memory_arm(
+                self.handle(),
+                binds.len() as u32,
+                binds.as_ptr(),
+            )
+        }
+        .result()
+    }
+
+    /// The memory starts as garbage, as an application's may.
+    pub fn session(&self, pipeline: vk::Pipeline, bound: Bound) -> Session {
+        let handle = self.try_unbound_session(pipeline, Default::default()).unwrap();
+        for (bind, needs) in self.session_needs(handle) {
+            let memory = self.allocate(needs);
+            memory.fill(0xA5);
+            self.try_bind_session(&[vk::BindDataGraphPipelineSessionMemoryInfoARM {
+                memory: memory.handle,
+                ..bind
+            }])
+            .unwrap();
+        }
+        Session { handle, pipeline, bound }
+    }
+
+    /// A pipeline and a session for it, over tensors from `graph_tensors`.
+    #[track_caller]
+    pub fn graph(&self, graph: &GraphModule, model: Model, tensors: &[Tensor]) -> Session {
+        let bound = self.graph_bound(model, tensors);
+        self.session(self.try_graph(graph, &bound, Default::default()).unwrap(), bound)
+    }
+}

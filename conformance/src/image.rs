@@ -1,0 +1,149 @@
+//! Images, kept in the GENERAL layout, and samplers.
+
+use bytemuck::Pod;
+use softtensor_sys::registry::FORMATS;
+
+use crate::*;
+
+/// A bound image with a view of all of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub handle: vk::Image,
+    pub view: vk::ImageView,
+    pub info: vk::ImageCreateInfo<'static>,
+}
+
+/// An optimal image for sampling, storage and transfers.
+pub fn image_2d(format: Format, width: u32, height: u32) -> vk::ImageCreateInfo<'static> {
+    use vk::ImageUsageFlags as U;
+    info!(ImageCreateInfo {
+        image_type: vk::ImageType::TYPE_2D,
+        format,
+        extent: vk::Extent3D { width, height, depth: 1 },
+        mip_levels: 1,
+        array_layers: 1,
+        samples: vk::SampleCountFlags::TYPE_1,
+        usage: U::SAMPLED | U::STORAGE | U::TRANSFER_SRC | U::TRANSFER_DST,
+    })
+}
+
+impl Image {
+    pub const ALL: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+        aspect_mask: vk::ImageAspectFlags::COLOR,
+        base_mip_level: 0,
+        level_count: vk::REMAINING_MIP_LEVELS,
+        base_array_layer: 0,
+        layer_count: vk::REMAINING_ARRAY_LAYERS,
+    };
+
+    /// A copy region for all layers of one level.
+    pub fn level(&self, mip_level: u32) -> vk::BufferImageCopy {
+        let vk::Extent3D { width, height, depth } = self.info.extent;
+        let [width, height, depth] = [width, height, depth].map(|extent| (extent >> mip_level).max(1));
+        let (aspect_mask, layer_count) = (vk::ImageAspectFlags::COLOR, self.info.array_layers);
+        info!(BufferImageCopy {
+            image_subresource: info!(ImageSubresourceLayers { aspect_mask, mip_level, layer_count }),
+            image_extent: vk::Extent3D { width, height, depth },
+        })
+    }
+}
+
+impl Gpu {
+    pub fn unbound_image(&self, info: &vk::ImageCreateInfo) -> (vk::Image, vk::MemoryRequirements) {
+        let image = self.own(unsafe { self.create_image(info, None) }.unwrap());
+        (image, unsafe { self.get_image_memory_requirements(image) })
+    }
+
+    /// Binds an image, gives it a view and moves it to GENERAL.
+    pub fn place_image(&self, image: vk::Image, info: vk::ImageCreateInfo<'static>, memory: Memory) -> Image {
+        use vk::{ImageType as Type, ImageViewType as View};
+        unsafe { self.bind_image_memory(image, memory.handle, 0) }.unwrap();
+        let view_type = match (info.image_type, info.array_layers) {
+            _ if info.flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE) => View::CUBE,
+            (Type::TYPE_1D, 1) => View::TYPE_1D,
+            (Type::TYPE_1D, _) => View::TYPE_1D_ARRAY,
+            (Type::TYPE_2D, 1) => View::TYPE_2D,
+            (Type::TYPE_2D, _) => View::TYPE_2D_ARRAY,
+            _ => View::TYPE_3D,
+        };
+        let view = info!(ImageViewCreateInfo {
+            image,
+            view_type,
+            format: info.format,
+            subresource_range: Image::ALL
+        });
+        let view = self.own(unsafe { self.create_image_view(&view, None) }.unwrap());
+        self.run(|cmd| self.transition(cmd, image, info.initial_layout, vk::ImageLayout::GENERAL));
+        Image { handle: image, view, info }
+    }
+
+    pub fn image(&self, info: vk::ImageCreateInfo<'static>) -> Image {
+        let (image, needs) = self.unbound_image(&info);
+        let memory_type = self.memory_type(needs.memory_type_bits, Default::default());
+        self.place_image(image, info, self.try_allocate(needs.size, memory_type, std::ptr::null()).unwrap())
+    }
+
+    pub fn transition(
+        &self,
+        cmd: vk::CommandBuffer,
+        image: vk::Image,
+        old: vk::ImageLayout,
+        new: vk::ImageLayout,
+    ) {
+        let (stage, access) = (vk::PipelineStageFlags2::ALL_COMMANDS, vk::AccessFlags2::MEMORY_WRITE);
+        let barrier = [info!(ImageMemoryBarrier2 {
+            src_stage_mask: stage,
+            src_access_mask: access,
+            dst_stage_mask: stage,
+            dst_access_mask: access | vk::AccessFlags2::MEMORY_READ,
+            old_layout: old,
+            new_layout: new,
+            image,
+            subresource_range: Image::ALL,
+        })];
+        unsafe {
+            self.cmd_pipeline_barrier2(cmd, &vk::DependencyInfo::default().image_memory_barriers(&barrier))
+        }
+    }
+
+    pub fn upload(&self, cmd: vk::CommandBuffer, buffer: &Buffer, image: &Image, level: u32) {
+        let layout = vk::ImageLayout::GENERAL;
+        unsafe {
+            self.cmd_copy_buffer_to_image(cmd, buffer.handle, image.handle, layout, &[image.level(level)])
+        }
+    }
+
+    pub fn download(&self, cmd: vk::CommandBuffer, image: &Image, level: u32, buffer: &Buffer) {
+        let layout = vk::ImageLayout::GENERAL;
+        unsafe {
+            self.cmd_copy_image_to_buffer(cmd, image.handle, layout, buffer.handle, &[image.level(level)])
+        }
+    }
+
+    pub fn write_image<T: Pod>(&self, image: &Image, level: u32, texels: &[T]) {
+        let staging = self.buffer_from(texels);
+        self.run(|cmd| self.upload(cmd, &staging, image, level));
+    }
+
+    pub fn read_image<T: Pod>(&self, image: &Image, level: u32) -> Vec<T> {
+        let vk::Extent3D { width, height, depth } = image.level(level).image_extent;
+        let texel = FORMATS.iter().find(|row| row.value == image.info.format.as_raw()).unwrap().size as u64;
+        let staging = self.buffer(u64::from(width * height * depth * image.info.array_layers) * texel);
+        self.run(|cmd| self.download(cmd, image, level, &staging));
+        staging.read()
+    }
+
+    pub fn sampler(&self, filter: vk::Filter, address: vk::SamplerAddressMode) -> vk::Sampler {
+        let info = info!(SamplerCreateInfo {
+            mag_filter: filter,
+            min_filter: filter,
+            mipmap_mode: vk::SamplerMipmapMode::from_raw(filter.as_raw()),
+            address_mode_u: address,
+            address_mode_v: address,
+            address_mode_w: address,
+            max_lod: vk::LOD_CLAMP_NONE,
+            border_color: vk::BorderColor::FLOAT_OPAQUE_WHITE,
+        });
+        self.own(unsafe { self.create_sampler(&info, None) }.unwrap())
+    }
+}
