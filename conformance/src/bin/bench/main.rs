@@ -1,0 +1,61 @@
+//! Times one case on whatever driver the loader finds. `scripts/bench` compares drivers with it.
+//!
+//! Each measurement is printed as its name, a tab, and seconds.
+
+mod api;
+mod shader;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use softtensor_conformance::*;
+
+/// How long one measurement is repeated for.
+const BUDGET: Duration = Duration::from_millis(250);
+
+fn report(name: &str, time: f64) {
+    println!("{name}\t{time:e}");
+}
+
+/// Reports the best time of one call, from rounds of `batch` calls.
+fn measure(name: &str, batch: u32, mut call: impl FnMut()) {
+    measure_rounds(name, batch, || (0..batch).for_each(|_| call()));
+}
+
+/// The same, for a round that does its `batch` operations itself.
+fn measure_rounds(name: &str, batch: u32, mut round: impl FnMut()) {
+    let (begun, mut best, mut rounds) = (Instant::now(), Duration::MAX, 0);
+    while rounds < 3 || begun.elapsed() < BUDGET {
+        let start = Instant::now();
+        round();
+        best = best.min(start.elapsed());
+        rounds += 1;
+    }
+    report(name, best.as_secs_f64() / f64::from(batch));
+}
+
+/// Reports the time from submitting these commands to their fence.
+fn measure_commands(gpu: &Gpu, name: &str, batch: u32, commands: impl FnOnce(vk::CommandBuffer)) {
+    let (cmds, fence) = ([gpu.record(commands).unwrap()], gpu.fence());
+    measure(name, batch, || unsafe {
+        gpu.queue_submit(gpu.queues[0], &[vk::SubmitInfo::default().command_buffers(&cmds)], fence).unwrap();
+        gpu.wait(fence).unwrap();
+        gpu.reset_fences(&[fence]).unwrap();
+    });
+}
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let cases = api::cases();
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["list"] => cases.iter().for_each(|(name, _)| println!("{name}")),
+        ["api", name] => cases.iter().find(|case| case.0 == name).expect("no such case").1(),
+        ["shader", source, outputs] => shader::run(Path::new(source), Path::new(outputs)),
+        _ => {
+            eprintln!("usage: bench list | bench api CASE | bench shader FILE OUTPUT_DIRECTORY");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}

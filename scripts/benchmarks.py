@@ -1,0 +1,182 @@
+"""Times Softtensor and the peer side by side and prints Markdown tables of ratios."""
+
+import argparse
+import hashlib
+import pickle
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import toolbox
+
+WORKER = toolbox.RELEASE / "bench"
+SHADERS = toolbox.ROOT / "conformance/shaders"
+DTYPES = {"u8": "u1", "i8": "i1", "u32": "u4", "i32": "i4", "f16": "f2", "f32": "f4"}
+
+
+class CaseError(Exception):
+    """A case crashed, or its output was wrong."""
+
+
+@dataclass
+class Measured:
+    seconds: dict[str, float]
+    outputs: dict[str, NDArray[np.generic]]
+
+
+def run_case(arguments: Sequence[str], env: toolbox.Environment) -> Measured:
+    with tempfile.TemporaryDirectory() as scratch:
+        # Lavapipe compiles every shader afresh with an empty cache; with none it is slower still.
+        env = env | {"MESA_SHADER_CACHE_DIR": f"{scratch}/cache"}
+        command = [str(WORKER), *arguments, *([scratch] if arguments[0] == "shader" else [])]
+        try:
+            done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120, check=False)
+        except subprocess.TimeoutExpired as error:
+            raise CaseError("timed out") from error
+        if done.returncode != 0:
+            raise CaseError(f"exit status {done.returncode}\n{done.stderr[:2000]}")
+        rows = (line.split("\t") for line in done.stdout.splitlines() if "\t" in line)
+        outputs = {path.name: np.fromfile(path, DTYPES[path.suffix[1:]]) for path in Path(scratch).glob("*.*")}
+        return Measured({name: float(seconds) for name, seconds in rows}, outputs)
+
+
+def best(runs: Sequence[Measured]) -> Measured:
+    return Measured({name: min(run.seconds[name] for run in runs) for name in runs[0].seconds}, runs[0].outputs)
+
+
+def run_ours(args: argparse.Namespace, arguments: Sequence[str]) -> Measured:
+    env = toolbox.softtensor_environment() | ({"SOFTTENSOR_ISA": "avx2"} if args.avx2 else {})
+    return best([run_case(arguments, env) for _ in range(args.rounds)])
+
+
+def run_peer(args: argparse.Namespace, arguments: Sequence[str], layers: bool, source: str = "") -> Measured:
+    """The peer at its better vector width."""
+    widths = [256] if args.avx2 else args.widths
+    key = hashlib.sha256(repr((arguments, widths, source)).encode()).hexdigest()
+    saved = toolbox.ROOT / "target/bench" / key
+    if not (args.quick and saved.exists()):
+        environments = [toolbox.peer_environment(layers, width) for width in widths]
+        measured = best([run_case(arguments, env) for _ in range(args.rounds) for env in environments])
+        saved.parent.mkdir(exist_ok=True)
+        saved.write_bytes(pickle.dumps(measured))
+    result: Measured = pickle.loads(saved.read_bytes())
+    return result
+
+
+def check_outputs(source: str, ours: Measured, peer: Measured) -> None:
+    def setting(name: str, default: float) -> float:
+        match = re.search(rf"^//! {name} (\S+)", source, re.MULTILINE)
+        return float(match[1]) if match else default
+
+    for name, expected in peer.outputs.items():
+        wanted, got = expected.astype(float), ours.outputs[name].astype(float)
+        largest = np.abs(wanted).max()
+        if not largest > 0:
+            raise CaseError(f"the peer's output {name} is empty or holds a NaN")
+        limit = setting("tolerance", 1e-4 if expected.dtype.kind == "f" else 0) * largest
+        wrong = np.flatnonzero(~(np.abs(got - wanted) <= limit))
+        if wrong.size > setting("outliers", 0) * wanted.size:
+            at = wrong[0]
+            raise CaseError(f"{wrong.size} elements of output {name} differ: [{at}] is {got[at]}, not {wanted[at]}")
+
+
+def duration(seconds: float) -> str:
+    scale, unit = next(((s, u) for s, u in [(1, "s"), (1e3, "ms"), (1e6, "µs")] if seconds * s >= 1), (1e9, "ns"))
+    return f"{seconds * scale:.3g} {unit}" if seconds * scale < 999 else f"{seconds * scale:.0f} {unit}"
+
+
+def ratio(value: float) -> str:
+    return f"{value:.0f}x" if value >= 100 else f"{value:.1f}x" if value >= 2 else f"{value:.2f}x"
+
+
+def row(cells: Iterable[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def heading(*titles: str) -> None:
+    print()
+    row(titles)
+    print("|---|" + "--:|" * (len(titles) - 1))
+
+
+def selected(args: argparse.Namespace, name: str) -> bool:
+    return not args.filter or re.search(args.filter, name) is not None
+
+
+def shader_table(args: argparse.Namespace, failures: list[str]) -> None:
+    heading("Shader", "Dispatch", "Peer", "Ratio", "First result", "Peer", "Ratio")
+    ratios: dict[str, list[float]] = {"dispatch": [], "first result": []}
+    for path in sorted(SHADERS.rglob("*.comp"), key=lambda path: (len(path.parts), path)):
+        name, source = str(path.relative_to(SHADERS).with_suffix("")), path.read_text()
+        if not selected(args, name):
+            continue
+        try:
+            peer = run_peer(args, ["shader", str(path)], "tensorARM" in source, source)
+            ours = run_ours(args, ["shader", str(path)])
+            check_outputs(source, ours, peer)
+        except CaseError as error:
+            failures.append(f"{name}: {error}")
+            continue
+        cells = [name]
+        for metric, values in ratios.items():
+            values.append(peer.seconds[metric] / ours.seconds[metric])
+            cells += [duration(ours.seconds[metric]), duration(peer.seconds[metric]), ratio(values[-1])]
+        row(cells)
+    if ratios["dispatch"]:
+        for title, summary in [("Geometric mean", statistics.geometric_mean), ("Worst", min)]:
+            row([f"**{title}**", *(cell for values in ratios.values() for cell in ("", "", ratio(summary(values))))])
+
+
+def api_table(args: argparse.Namespace, failures: list[str]) -> None:
+    heading("Operation", "Softtensor", "Peer", "Ratio", "`memcpy` of the elements")
+    for case in subprocess.check_output([WORKER, "list"], text=True).split():
+        if not selected(args, case):
+            continue
+        try:
+            ours = run_ours(args, ["api", case]).seconds
+        except CaseError as error:
+            failures.append(f"{case}: {error}")
+            continue
+        try:
+            peer = run_peer(args, ["api", case], case.startswith("tensor")).seconds
+        except CaseError:
+            peer = {}
+        for name, seconds in ours.items():
+            if not name.startswith("memcpy"):
+                compared = [duration(peer[name]), ratio(peer[name] / seconds)] if peer else ["fails", ""]
+                memcpy = ours.get(f"memcpy {name}")
+                row([name, duration(seconds), *compared, duration(memcpy) if memcpy else ""])
+
+
+TABLES = {"api": api_table, "shaders": shader_table}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("table", nargs="?", choices=TABLES, help="only this table")
+    parser.add_argument("filter", nargs="?", help="only cases whose name matches this regular expression")
+    parser.add_argument("--rounds", type=int, default=1, choices=range(1, 100), metavar="N", help="best of N processes")
+    parser.add_argument("--quick", action="store_true", help="reuse the peer's results from the last run, for tuning")
+    parser.add_argument("--widths", type=int, nargs="+", default=[256, 512], help="the peer's vector widths to try")
+    parser.add_argument("--avx2", action="store_true", help="hold both drivers to 256-bit vectors")
+    parser.add_argument("--no-build", action="store_true", help="time the driver as it was last built")
+    args = parser.parse_args()
+    if not args.no_build:
+        toolbox.build()
+    failures: list[str] = []
+    for name, table in TABLES.items():
+        if args.table in (None, name):
+            table(args, failures)
+    sys.exit("\n".join(["", "Failed:", *failures]) if failures else 0)
+
+
+if __name__ == "__main__":
+    main()
