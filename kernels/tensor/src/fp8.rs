@@ -45,7 +45,8 @@ impl Fp8 {
             let half = (1 << (dropped - 1)) - 1 + (magnitude >> dropped & 1);
             (magnitude - ((127 - self.bias) << 23) + half) >> dropped
         };
-        let encoded = if value.is_nan() { self.nan } else { rounded.min(self.max_finite + u32::from(!saturate)) };
+        let encoded =
+            if value.is_nan() { self.nan } else { rounded.min(self.max_finite + u32::from(!saturate)) };
         (encoded | value.to_bits() >> 24 & 0x80) as u8
     }
 }
@@ -61,8 +62,14 @@ mod tests {
 
     #[test]
     fn decodes_the_values_that_the_standard_lists() {
-        assert_eq!([0x01, 0x07, 0x08, 0x38, 0x7e].map(|bits| E4M3.to_f32(bits)), [0.001953125, 0.013671875, 0.015625, 1.0, 448.0]);
-        assert_eq!([0x01, 0x3c, 0x7b, 0xfc].map(|bits| E5M2.to_f32(bits)), [2f32.powi(-16), 1.0, 57344.0, f32::NEG_INFINITY]);
+        assert_eq!(
+            [0x01, 0x07, 0x08, 0x38, 0x7e].map(|bits| E4M3.to_f32(bits)),
+            [0.001953125, 0.013671875, 0.015625, 1.0, 448.0]
+        );
+        assert_eq!(
+            [0x01, 0x3c, 0x7b, 0xfc].map(|bits| E5M2.to_f32(bits)),
+            [2f32.powi(-16), 1.0, 57344.0, f32::NEG_INFINITY]
+        );
         assert!([E4M3.to_f32(0x7f), E5M2.to_f32(0x7d), E5M2.to_f32(0xff)].iter().all(|value| value.is_nan()));
     }
 

@@ -74,7 +74,8 @@ impl Layout {
 
     /// The bytes from the first element to the end of the last.
     pub fn extent(&self) -> usize {
-        let last: usize = self.dims().iter().zip(self.strides()).map(|(dim, stride)| (dim - 1) * stride).sum();
+        let last: usize =
+            self.dims().iter().zip(self.strides()).map(|(dim, stride)| (dim - 1) * stride).sum();
         last + self.element_size()
     }
 

@@ -1,8 +1,29 @@
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+//! Fork and join in well under a microsecond, which a graph of a hundred short steps needs.
+//!
+//! A caller posts its job on a board and starts on it. Rayon's threads run helpers that watch the board
+//! for a short while after each job, so a job that follows soon costs no wake-up. A caller waits only for
+//! helpers that are inside its job, never for one that has yet to be scheduled.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crossbeam::utils::CachePadded;
 
 use crate::DefaultFloatMode;
+
+/// How many callers can have help at once. Any further ones work alone.
+const SLOTS: usize = 8;
+/// The most runs of neighbouring tasks that a job is cut into.
+const MAX_SHARES: usize = 16;
+/// A waiting thread offers its core to others after each this many polls.
+const POLLS_PER_YIELD: u32 = 128;
+/// How long a thread polls before it sleeps.
+const PATIENCE: Duration = Duration::from_micros(100);
 
 /// A private set of worker threads. They start on first use and are joined on drop, because the loader
 /// may unload the library right after.
@@ -14,6 +35,37 @@ pub struct Pool {
 struct Workers {
     pool: rayon::ThreadPool,
     handles: Vec<JoinHandle<()>>,
+    board: Arc<Board>,
+}
+
+#[derive(Default)]
+struct Board {
+    slots: [CachePadded<Slot>; SLOTS],
+    /// The helpers that are running or about to.
+    helpers: CachePadded<AtomicUsize>,
+}
+
+#[derive(Default)]
+struct Slot {
+    /// From the top: a count of jobs posted, [`TAKEN`], [`OPEN`], and the number of helpers inside.
+    state: AtomicU64,
+    job: AtomicPtr<()>,
+}
+
+/// Helpers may enter.
+const OPEN: u64 = 1 << 22;
+/// A caller owns the slot.
+const TAKEN: u64 = OPEN << 1;
+const NEXT_JOB: u64 = TAKEN << 1;
+const VISITORS: u64 = OPEN - 1;
+
+struct Job<'a> {
+    body: &'a (dyn Fn(usize, usize) + Sync),
+    tasks: usize,
+    shares: usize,
+    /// How many tasks of each share have been claimed.
+    claimed: [CachePadded<AtomicUsize>; MAX_SHARES],
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 impl Pool {
@@ -29,29 +81,118 @@ impl Pool {
     /// Calls `body(task, worker)` for each task below `tasks`, in the default floating-point mode. Tasks
     /// start in order. Calls that overlap in time have different `worker` numbers, all below `threads()`.
     pub fn for_each(&self, tasks: usize, body: impl Fn(usize, usize) + Sync) {
-        self.run(tasks, &body);
+        self.run(tasks, 1, &body);
     }
 
-    fn run(&self, tasks: usize, body: &(dyn Fn(usize, usize) + Sync)) {
-        let next = AtomicUsize::new(0);
-        let work = |worker| {
-            let _mode = DefaultFloatMode::enter();
+    /// Like [`Self::for_each`], but each thread starts on its own run of tasks, the same one in every call.
+    /// What one call leaves in a core's cache is then there for the next.
+    pub fn for_each_near(&self, tasks: usize, body: impl Fn(usize, usize) + Sync) {
+        self.run(tasks, self.threads.min(tasks).clamp(1, MAX_SHARES), &body);
+    }
+
+    fn run(&self, tasks: usize, shares: usize, body: &(dyn Fn(usize, usize) + Sync)) {
+        let _mode = DefaultFloatMode::enter();
+        let team = self.threads.min(tasks);
+        if team > 1
+            && let Some(workers) = self.workers.get_or_init(|| Workers::start(self.threads - 1))
+            && let Some(slot) =
+                workers.board.slots.iter().find(|slot| slot.state.fetch_or(TAKEN, Acquire) & TAKEN == 0)
+        {
+            let job = Job { body, tasks, shares, claimed: Default::default(), panic: Mutex::new(None) };
+            slot.job.store((&raw const job).cast_mut().cast(), Relaxed);
+            slot.state.fetch_add(NEXT_JOB + OPEN, SeqCst);
+            let posted = Posted(slot);
+            workers.summon(team - 1);
+            job.work(0);
+            drop(posted);
+            if let Some(payload) = job.panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
+                panic::resume_unwind(payload);
+            }
+        } else {
+            (0..tasks).for_each(|task| body(task, 0));
+        }
+    }
+}
+
+/// Takes a job off the board when dropped, also during a panic.
+struct Posted<'a>(&'a Slot);
+
+impl Drop for Posted<'_> {
+    fn drop(&mut self) {
+        self.0.state.fetch_and(!OPEN, SeqCst);
+        let is_empty = || self.0.state.load(Acquire) & VISITORS == 0;
+        if !poll(is_empty) {
+            while !is_empty() {
+                thread::sleep(PATIENCE / 2);
+            }
+        }
+        self.0.state.fetch_and(!TAKEN, Release);
+    }
+}
+
+/// Whether `ready` came true within [`PATIENCE`].
+fn poll(mut ready: impl FnMut() -> bool) -> bool {
+    let mut start = None;
+    loop {
+        for _ in 0..POLLS_PER_YIELD {
+            if ready() {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        if start.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+            return false;
+        }
+        thread::yield_now();
+    }
+}
+
+impl Job<'_> {
+    /// Works through the worker's own share, then through what is left of the others.
+    fn work(&self, worker: usize) {
+        for share in (worker..worker + self.shares).map(|share| share % self.shares) {
+            let [start, end] = [share, share + 1].map(|edge| self.tasks * edge / self.shares);
             loop {
-                let task = next.fetch_add(1, Ordering::Relaxed);
-                if task >= tasks {
+                let task = start + self.claimed[share].fetch_add(1, Relaxed);
+                if task >= end {
                     break;
                 }
-                body(task, worker);
+                (self.body)(task, worker);
             }
-        };
-        let team = self.threads.min(tasks);
-        match (team > 1).then(|| self.workers.get_or_init(|| Workers::start(self.threads - 1))) {
-            Some(Some(workers)) => workers.pool.in_place_scope(|scope| {
-                let work = &work;
-                (1..team).for_each(|worker| scope.spawn(move |_| work(worker)));
-                work(0);
-            }),
-            _ => work(0),
+        }
+    }
+}
+
+impl Board {
+    /// Joins each open job that is not in `seen`, and tells whether there was one.
+    fn visit(&self, worker: usize, seen: &mut [u64; SLOTS]) -> bool {
+        let mut found = false;
+        for (slot, seen) in self.slots.iter().zip(seen) {
+            let enter = |state| (state & OPEN != 0 && state / NEXT_JOB != *seen).then_some(state + 1);
+            let Ok(state) = slot.state.fetch_update(SeqCst, SeqCst, enter) else { continue };
+            (*seen, found) = (state / NEXT_JOB, true);
+            // SAFETY: the slot was open, and its caller keeps the job alive until all visitors have left.
+            let job = unsafe { &*slot.job.load(Relaxed).cast::<Job>() };
+            if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| job.work(worker))) {
+                *job.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(payload);
+            }
+            slot.state.fetch_sub(1, Release);
+        }
+        found
+    }
+
+    fn help(&self) {
+        let _mode = DefaultFloatMode::enter();
+        let worker = 1 + rayon::current_thread_index().expect("helpers run on the pool's threads");
+        let mut seen = [0; SLOTS];
+        loop {
+            while poll(|| self.visit(worker, &mut seen)) {}
+            self.helpers.fetch_sub(1, SeqCst);
+            // A caller that posted just now may have counted on this helper.
+            if !self.visit(worker, &mut seen) {
+                return;
+            }
+            self.helpers.fetch_add(1, SeqCst);
         }
     }
 }
@@ -65,16 +206,65 @@ impl Workers {
             Ok(())
         });
         let pool = builder.build().ok()?;
-        Some(Self { pool, handles })
+        Some(Self { pool, handles, board: Arc::default() })
+    }
+
+    /// Sees to it that at least `count` helpers watch the board.
+    fn summon(&self, count: usize) {
+        while self.board.helpers.fetch_update(SeqCst, SeqCst, |now| (now < count).then_some(now + 1)).is_ok()
+        {
+            let board = Arc::clone(&self.board);
+            self.pool.spawn(move || board.help());
+        }
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        if let Some(Workers { pool, handles }) = self.workers.take().flatten() {
+        if let Some(Workers { pool, handles, .. }) = self.workers.take().flatten() {
             drop(pool);
             // A worker's panic has already reached the caller of `for_each`.
             handles.into_iter().for_each(|handle| drop(handle.join()));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicBool;
+
+    use super::*;
+
+    #[test]
+    fn many_callers_each_get_every_task_once_on_distinct_workers() {
+        let pool = Pool::new(3);
+        let call = |tasks: usize| {
+            let runs: Vec<_> = (0..tasks).map(|_| AtomicUsize::new(0)).collect();
+            let busy: [AtomicBool; 3] = Default::default();
+            let body = |task: usize, worker: usize| {
+                assert!(!busy[worker].swap(true, SeqCst));
+                runs[task].fetch_add(1, SeqCst);
+                busy[worker].store(false, SeqCst);
+            };
+            pool.for_each(tasks, body);
+            pool.for_each_near(tasks, body);
+            assert!(runs.iter().all(|count| count.load(SeqCst) == 2));
+        };
+        thread::scope(|scope| (0..SLOTS + 2).for_each(|_| _ = scope.spawn(|| (0..300).for_each(call))));
+    }
+
+    #[test]
+    fn a_helpers_panic_reaches_the_caller_and_the_pool_goes_on() {
+        let pool = Pool::new(2);
+        let both_inside = std::sync::Barrier::new(2);
+        let run = |fail: bool| {
+            panic::catch_unwind(AssertUnwindSafe(|| {
+                pool.for_each(2, |_, worker| {
+                    both_inside.wait();
+                    assert!(!fail || worker == 0);
+                });
+            }))
+        };
+        assert!(run(true).is_err() && run(false).is_ok());
     }
 }

@@ -19,7 +19,8 @@ unsafe impl Send for Span<'_> {}
 unsafe impl Sync for Span<'_> {}
 
 impl<'a> Span<'a> {
-    pub const EMPTY: Self = Self { start: NonNull::<u64>::dangling().as_ptr().cast(), len: 0, lifetime: PhantomData };
+    pub const EMPTY: Self =
+        Self { start: NonNull::<u64>::dangling().as_ptr().cast(), len: 0, lifetime: PhantomData };
 
     /// # Safety
     ///
@@ -47,7 +48,11 @@ impl<'a> Span<'a> {
     /// `len` bytes from `offset`, if they all lie inside.
     #[inline]
     pub fn get(self, offset: usize, len: usize) -> Option<Self> {
-        (offset.checked_add(len)? <= self.len).then(|| Self { start: self.start.wrapping_add(offset), len, ..self })
+        (offset.checked_add(len)? <= self.len).then(|| Self {
+            start: self.start.wrapping_add(offset),
+            len,
+            ..self
+        })
     }
 
     /// The part of `len` bytes from `offset` that lies inside.
@@ -58,7 +63,8 @@ impl<'a> Span<'a> {
     }
 
     pub fn overlaps(self, other: Span<'_>) -> bool {
-        self.start.addr().max(other.start.addr()) < (self.start.addr() + self.len).min(other.start.addr() + other.len)
+        self.start.addr().max(other.start.addr())
+            < (self.start.addr() + self.len).min(other.start.addr() + other.len)
     }
 
     #[inline]

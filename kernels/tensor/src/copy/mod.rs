@@ -23,7 +23,10 @@ const TASK_BYTES: usize = 256 << 10;
 /// If the two differ in shape or element size.
 pub fn copy(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &TensorRef<'_>) {
     let (from, to) = (source.layout(), destination.layout());
-    assert!(from.dims() == to.dims() && from.element_size() == to.element_size(), "copy between unlike tensors");
+    assert!(
+        from.dims() == to.dims() && from.element_size() == to.element_size(),
+        "copy between unlike tensors"
+    );
     if source.span().overlaps(destination.span()) {
         return copy_aliased(isa, pool, source, destination);
     }
@@ -35,7 +38,8 @@ pub fn copy(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &TensorR
 fn copy_aliased(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &TensorRef<'_>) {
     let layout = source.layout().to_packed();
     let mut bytes = vec![0u8; layout.size()];
-    let snapshot = TensorRef::new(Span::from_mut(&mut bytes), source.element(), layout).expect("sized to fit");
+    let snapshot =
+        TensorRef::new(Span::from_mut(&mut bytes), source.element(), layout).expect("sized to fit");
     copy_disjoint(isa, pool, source, &snapshot);
     copy_disjoint(isa, pool, &snapshot, destination);
 }
@@ -47,7 +51,11 @@ fn copy_disjoint(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &Te
         return plan.for_each_run(0..plan.rows(), |from, to, count| {
             for row in 0..count {
                 let (from, to) = (from + row * plan.inner().source, to + row * plan.inner().destination);
-                copy_bytes(pool, source.clamped(from, plan.row_bytes), destination.clamped(to, plan.row_bytes));
+                copy_bytes(
+                    pool,
+                    source.clamped(from, plan.row_bytes),
+                    destination.clamped(to, plan.row_bytes),
+                );
             }
         });
     }
@@ -95,6 +103,8 @@ pub fn fill(pool: &Pool, destination: Span<'_>, pattern: &[u8]) {
             // SAFETY: writes exactly the span.
             return unsafe { part.as_ptr().write_bytes(pattern[0], part.len()) };
         }
-        (0..part.len()).step_by(block.len()).for_each(|offset| part.clamped(offset, block.len()).copy_from(block));
+        (0..part.len())
+            .step_by(block.len())
+            .for_each(|offset| part.clamped(offset, block.len()).copy_from(block));
     });
 }

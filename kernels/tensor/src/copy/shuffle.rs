@@ -43,7 +43,11 @@ impl Shuffle {
         // SAFETY: the masks select bytes of the rows alone, and masked-off bytes are not accessed.
         let shuffle = |source: *const u8, destination: *mut u8, load_mask, store_mask| unsafe {
             let rows = _mm512_maskz_loadu_epi8(load_mask, source.cast());
-            _mm512_mask_storeu_epi8(destination.cast(), store_mask, _mm512_permutexvar_epi8(permutation, rows));
+            _mm512_mask_storeu_epi8(
+                destination.cast(),
+                store_mask,
+                _mm512_permutexvar_epi8(permutation, rows),
+            );
         };
         while count >= rows_per_vector {
             shuffle(source, destination, load_mask, store_mask);
@@ -53,7 +57,12 @@ impl Shuffle {
         }
         if count > 0 {
             let below = |stride: usize| (1u64 << (count * stride)) - 1;
-            shuffle(source, destination, load_mask & below(step.source), store_mask & below(step.destination));
+            shuffle(
+                source,
+                destination,
+                load_mask & below(step.source),
+                store_mask & below(step.destination),
+            );
         }
     }
 }

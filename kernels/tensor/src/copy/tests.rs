@@ -31,13 +31,15 @@ fn copies_match_an_element_by_element_reference() {
         for case in 0..1500 {
             let element = [Element::U8, Element::F16, Element::F32, Element::I64][rng.usize(..4)];
             let rank = rng.usize(1..=8);
-            let mut dims: Vec<_> = (0..rank).map(|_| rng.usize(1..=[200, 40, 12, 6, 4, 3, 3, 2][rank - 1])).collect();
+            let mut dims: Vec<_> =
+                (0..rank).map(|_| rng.usize(1..=[200, 40, 12, 6, 4, 3, 3, 2][rank - 1])).collect();
             if case % 100 == 0 {
                 dims = [vec![70_000, 3], vec![3, 70_000], vec![300, 100, 5]][case / 100 % 3].clone();
             }
             let [from, to] = [(); 2].map(|()| random_layout(&mut rng, &dims, element.size()));
             let from_start = rng.usize(..64);
-            let to_start = if case % 7 == 1 { rng.usize(..64) } else { from_start + from.extent() + rng.usize(..64) };
+            let to_start =
+                if case % 7 == 1 { rng.usize(..64) } else { from_start + from.extent() + rng.usize(..64) };
             let mut memory = random_bytes(&mut rng, 192 + from.extent() + to.extent());
 
             let mut expected = memory.clone();
@@ -47,7 +49,8 @@ fn copies_match_an_element_by_element_reference() {
             }
 
             let span = Span::from_mut(&mut memory);
-            let tensor = |start, layout| TensorRef::new(span.clamped(start, usize::MAX), element, layout).unwrap();
+            let tensor =
+                |start, layout| TensorRef::new(span.clamped(start, usize::MAX), element, layout).unwrap();
             copy(isa, &pool, &tensor(from_start, from), &tensor(to_start, to));
             assert!(memory == expected, "{isa}: {from:?} to {to:?}");
         }

@@ -1,0 +1,184 @@
+//! Sums of products over windows, in every type, on the f32 and int8 kernels.
+
+use softtensor_operators::{Dims, LANES, Op, Packing, Product, Reducer};
+use softtensor_tensor::Element::{self, F32, I8, I16, I32};
+
+use super::Tensor;
+use super::tensor::split_bytes;
+use crate::ir::{Ir, Kind, Taps, Value};
+
+/// This many products of two bytes less their zero points still sum to 32 bits.
+const MAX_EXACT_TERMS: usize = 1 << 15;
+
+/// An operand with its zero point.
+#[derive(Clone, Copy)]
+pub(super) struct Factor {
+    pub value: Value,
+    pub zero: i32,
+}
+
+/// A convolution without padding.
+#[derive(Clone, Copy)]
+pub(super) struct Convolution<'a> {
+    /// `[N, spatial axes, C]`, in f32 if it is a float.
+    pub input: Factor,
+    /// `[batch, columns, window axes, C]`, where a depthwise convolution has a `C` of one.
+    pub weights: Factor,
+    /// One value for each column, or one for all.
+    pub bias: Option<Tensor>,
+    pub axes: &'a [Taps],
+    pub is_depthwise: bool,
+}
+
+impl Convolution<'_> {
+    pub fn lower(self, ir: &mut Ir, element: Element) -> Tensor {
+        let Self { input, weights, is_depthwise, .. } = self;
+        if ir[input.value].element == I16 {
+            return self.lower_wide(ir);
+        }
+        let dims = ir.dims(input.value);
+        let (channels, is_float) = (dims[dims.len() - 1], element.is_float());
+        let granule = if is_depthwise {
+            LANES
+        } else if is_float {
+            1
+        } else {
+            4
+        };
+        // Few channels fill words better if a row of the window counts as one run.
+        let is_ragged = !channels.is_multiple_of(granule);
+        let row =
+            self.axes.last().filter(|row| is_ragged && !is_depthwise && row.dilation == 1 && row.count > 1);
+        let run = channels * row.map_or(1, |_| dims[dims.len() - 2]);
+        let dense = ir.dense(input.value, run, is_ragged);
+        let mut operands = [ir.patches(dense, self.axes), weights.value];
+        if row.is_some() {
+            operands = operands.map(|operand| {
+                let mut dims = ir.dims(operand);
+                dims.pop();
+                *dims.last_mut().expect("there is a window axis") *= channels;
+                ir.reshape(operand, &dims)
+            });
+        }
+        let (patches, weights) =
+            (Factor { value: operands[0], ..input }, Factor { value: operands[1], ..weights });
+        let sum = multiply(ir, patches, weights, self.bias.map(|bias| bias.value), is_depthwise);
+        Tensor::from(ir.narrow(sum, element))
+    }
+
+    /// Multiplies int16 byte by byte, and sums the parts in 64 bits.
+    fn lower_wide(self, ir: &mut Ir) -> Tensor {
+        let bytes = |ir: &mut Ir, factor: Factor| match ir[factor.value].element {
+            I8 => vec![(factor, 0)],
+            _ => {
+                let [low, high] = split_bytes(ir, factor.value);
+                vec![(Factor { value: low, zero: -128 }, 0), (Factor { value: high, zero: 0 }, 8)]
+            }
+        };
+        let (mut pending, weight_bytes) = (Vec::new(), bytes(ir, self.weights));
+        for (input, shift) in bytes(ir, self.input) {
+            let dense = ir.dense(input.value, ir[input.value].columns(), true);
+            let patches = Factor { value: ir.patches(dense, self.axes), ..input };
+            pending.extend(weight_bytes.iter().map(|&(weights, more)| (patches, weights, shift + more)));
+        }
+        let rank = self.axes.len() + 2;
+        let mut total = self.bias.map(|bias| bias.each(|word| as_row(ir, word, rank)));
+        while let Some((patches, weights, shift)) = pending.pop() {
+            let window = Dims::from(&ir[weights.value].dims[2..]);
+            if window.iter().product::<usize>() > MAX_EXACT_TERMS {
+                let axis = (0..window.len()).max_by_key(|&axis| window[axis]).expect("a window has channels");
+                let [patch_halves, weight_halves] = [patches, weights].map(|factor| {
+                    let axis = ir[factor.value].dims.len() - window.len() + axis;
+                    ir.split(factor.value, axis, ir[factor.value].dims[axis] / 2)
+                        .map(|value| Factor { value, ..factor })
+                });
+                pending.extend([0, 1].map(|half| (patch_halves[half], weight_halves[half], shift)));
+                continue;
+            }
+            let sum = multiply(ir, patches, weights, None, self.is_depthwise);
+            let part = Tensor::shifted(ir, sum, shift);
+            total = Some(total.map_or(part, |total| total.plus(ir, part)));
+        }
+        total.expect("there is at least one part")
+    }
+}
+
+/// A vector as the last axis of a tensor of this rank.
+pub(super) fn as_row(ir: &mut Ir, vector: Value, rank: usize) -> Value {
+    let mut dims = Dims::from_elem(1, rank);
+    dims[rank - 1] = ir[vector].elements();
+    ir.reshape(vector, &dims)
+}
+
+/// Multiplies `[pixel axes, window axes, run]` by `[batch, columns, window axes, run]`, in f32 or int8.
+fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, is_depthwise: bool) -> Value {
+    let (shape, is_float) = (ir.dims(weights.value), ir[patches.value].element == F32);
+    let (batches, columns, window_axes) = (shape[0], shape[1], shape.len() - 3);
+    let (run, taps) = (shape[shape.len() - 1], shape[2..shape.len() - 1].iter().product::<usize>());
+    let product = match (is_depthwise, is_float) {
+        (false, true) => Product::Float,
+        (false, false) => Product::Bytes,
+        (true, true) => Product::DepthwiseFloat,
+        (true, false) => Product::DepthwiseBytes,
+    };
+    let Packing { panel, input_offset } = Packing::new(ir.isa, product, columns);
+    let lanes = if is_float { F32 } else { I32 };
+
+    let mut words = ir.reshape(weights.value, &[batches, columns, taps, run]);
+    words = match product {
+        Product::Bytes => words,
+        Product::DepthwiseBytes => ir.map_with(Op::Sub, words, weights.zero, I32),
+        _ => ir.widen(words),
+    };
+    let per_word = if product == Product::Bytes { 4 } else { 1 };
+    let (panels, steps) = (columns.div_ceil(panel), taps * run.div_ceil(per_word));
+    words = ir.pad_with(
+        words,
+        &[[0, 0], [0, panels * panel - columns], [0, 0], [0, run.next_multiple_of(per_word) - run]],
+        0,
+    );
+    words = ir.reshape(words, &[batches, panels, panel, steps, per_word]);
+    words = ir.permute(words, &[0, 1, 3, 2, 4]);
+    let size = ir[words].elements();
+    let mut packed = ir.dense(words, size, false);
+
+    let largest_bias =
+        bias.map_or(Some(0), |bias| ir.lanes(bias)?.map(|lane| u64::from(lane.unsigned_abs())).max());
+    let mut start = bias.unwrap_or_else(|| ir.splat(lanes, 0, &[1]));
+    start = as_row(ir, start, 2);
+    start = ir.retype(start, lanes);
+    // The kernel multiplies each input plus its offset, where the input less its zero point is wanted.
+    if patches.zero + input_offset != 0 {
+        let rows = ir.reshape(packed, &[batches * panels, steps, panel * per_word]);
+        let mut sums = ir.reduce(rows, 1, Reducer::Add);
+        sums = ir.reshape(sums, &[batches, panels * panel, per_word]);
+        sums = ir.reduce(sums, 2, Reducer::Add);
+        sums = ir.reshape(sums, &[batches, panels * panel]);
+        sums = ir.map_with(Op::Mul, sums, -(patches.zero + input_offset), I32);
+        sums = ir.slice_axis(sums, 1, softtensor_operators::Range::new(0, columns));
+        start = ir.add(sums, start);
+    }
+    start = ir.broadcast(start, &[batches, columns]);
+    start = ir.dense(start, columns, true);
+    if product == Product::DepthwiseBytes {
+        packed = ir.map_with(Op::And, packed, 0xffff, I32);
+        packed = ir.dense(packed, size, false);
+    }
+
+    let mut dims = ir.dims(patches.value);
+    dims.truncate(dims.len() - window_axes - 1);
+    dims.push(columns);
+    let mut sum = ir.push(Kind::Conv(product, window_axes), &[patches.value, packed, start], lanes, &dims);
+    if product == Product::Bytes && weights.zero != 0 {
+        // Weights less their zero point need nine bits, so its share is a product of its own.
+        let mut column = shape;
+        column[1] = 1;
+        let zeros = Factor { value: ir.splat(I8, weights.zero, &column), zero: 0 };
+        let share = multiply(ir, patches, zeros, None, false);
+        sum = ir.map(Op::Sub, &[sum, share], I32);
+    }
+    if let Some(bias) = largest_bias.filter(|_| !is_float) {
+        ir.bound(sum, bias + (taps * run * 255 * 255) as u64);
+    }
+    sum
+}

@@ -1,0 +1,158 @@
+//! The checked way from a view to an address.
+
+use softtensor_tensor::{Element, Isa, Pool, Span};
+
+use crate::{BufferId, View};
+
+/// The buffers of one run.
+pub trait Memory: Sync {
+    fn span(&self, buffer: BufferId) -> Span<'_>;
+}
+
+/// What a kernel runs on.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub isa: Isa,
+    pub pool: &'a Pool,
+    pub memory: &'a dyn Memory,
+}
+
+/// A task shorter than this many cycles costs more to hand over than it saves.
+const MIN_TASK_CYCLES: usize = 5000;
+/// Enough tasks for threads to even out their differences in speed.
+const TASKS_PER_THREAD: usize = 8;
+
+impl Context<'_> {
+    /// How many tasks to cut work of about `cycles` into.
+    pub(crate) fn task_count(&self, cycles: usize) -> usize {
+        match self.pool.threads() {
+            1 => 1,
+            threads => (cycles / MIN_TASK_CYCLES).clamp(1, threads * TASKS_PER_THREAD),
+        }
+    }
+
+    /// Calls `body` on ranges that together cover `units` pieces of work of about `cycles` each.
+    pub(crate) fn split(&self, units: usize, cycles: usize, body: &(dyn Fn(std::ops::Range<usize>) + Sync)) {
+        let tasks = self.task_count(units.saturating_mul(cycles)).min(units);
+        self.pool.for_each_near(tasks, |task, _| body(share(units, tasks, task)));
+    }
+}
+
+/// Part `index` of `total` cut into `parts` nearly equal ones.
+pub(crate) fn share(total: usize, parts: usize, index: usize) -> std::ops::Range<usize> {
+    total * index / parts..total * (index + 1) / parts
+}
+
+/// The bytes that a view spans.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    buffer: BufferId,
+    origin: usize,
+    end: usize,
+}
+
+impl Extent {
+    pub fn new(view: &View, overread: usize) -> Self {
+        let reaches = || view.axes().map(|(dim, stride)| (dim as i128 - 1) * stride as i128);
+        let origin = view.offset as i128;
+        assert!(origin + reaches().map(|reach| reach.min(0)).sum::<i128>() >= 0, "{view:?} starts too early");
+        let last = origin + reaches().map(|reach| reach.max(0)).sum::<i128>();
+        let end = usize::try_from(last + (view.element.size() + overread) as i128).unwrap_or(usize::MAX);
+        Self { buffer: view.buffer, origin: view.offset as usize, end }
+    }
+
+    /// The address of the view's first element. The whole extent is valid for as long as `memory` is.
+    #[inline]
+    pub fn resolve(&self, memory: &dyn Memory) -> *mut u8 {
+        let span = memory.span(self.buffer);
+        assert!(self.end <= span.len(), "a view reaches outside buffer {}", self.buffer);
+        span.as_ptr().wrapping_add(self.origin)
+    }
+}
+
+/// Byte offsets of rows that are numbered through several axes.
+#[derive(Clone, Debug)]
+pub(crate) struct Rows {
+    /// Innermost first, and never empty.
+    axes: Vec<(usize, isize)>,
+}
+
+impl Rows {
+    /// Takes the axes outermost first.
+    pub fn new(axes: &[(usize, isize)]) -> Self {
+        Self { axes: if axes.is_empty() { vec![(1, 0)] } else { axes.iter().rev().copied().collect() } }
+    }
+
+    pub fn count(&self) -> usize {
+        self.axes.iter().map(|axis| axis.0).product()
+    }
+
+    /// The distance between neighbouring rows of a run.
+    pub fn stride(&self) -> isize {
+        self.axes[0].1
+    }
+
+    pub fn are_all_the_same(&self) -> bool {
+        self.axes.iter().all(|axis| axis.1 == 0)
+    }
+
+    /// The offset of `row`, and how many rows from there on are evenly spaced.
+    #[inline]
+    pub fn locate(&self, mut row: usize) -> (isize, usize) {
+        let (mut offset, mut run) = (0, 0);
+        for (index, &(len, stride)) in self.axes.iter().enumerate() {
+            let position;
+            (row, position) = if row < len { (0, row) } else { (row / len, row % len) };
+            offset += position as isize * stride;
+            if index == 0 {
+                run = len - position;
+            }
+        }
+        (offset, run)
+    }
+
+    /// Writes the addresses of consecutive rows, starting with row `first`.
+    #[inline]
+    pub fn addresses(&self, base: *mut u8, mut first: usize, mut addresses: &mut [*mut u8]) {
+        while !addresses.is_empty() {
+            let (offset, run) = self.locate(first);
+            let (part, rest) = addresses.split_at_mut(run.min(addresses.len()));
+            let mut address = base.wrapping_offset(offset);
+            for place in part {
+                *place = address;
+                address = address.wrapping_offset(self.stride());
+            }
+            (first, addresses) = (first + run, rest);
+        }
+    }
+}
+
+/// A view seen as rows of columns that are either adjacent or all the same element.
+#[derive(Clone, Debug)]
+pub(crate) struct Matrix {
+    pub extent: Extent,
+    pub element: Element,
+    pub rows: Rows,
+    /// False if each row holds one element, however many columns read it.
+    pub has_columns: bool,
+}
+
+impl Matrix {
+    /// The view has an element either for each row and column, or for each row.
+    pub fn new(view: &View, rows: usize, columns: usize) -> Self {
+        let mut runs = view.runs();
+        let mut has_columns = false;
+        if view.elements() != rows {
+            assert!(view.run().is_multiple_of(columns), "{view:?} has no rows of {columns}");
+            let (len, stride) = runs.pop().expect("a view of several elements has a run");
+            has_columns = stride != 0;
+            if len > columns {
+                runs.push((len / columns, stride * columns as isize));
+            }
+        }
+        let matrix =
+            Self { extent: Extent::new(view, 0), element: view.element, rows: Rows::new(&runs), has_columns };
+        assert_eq!(matrix.rows.count(), rows, "{view:?} has the wrong number of rows");
+        matrix
+    }
+}

@@ -1,0 +1,254 @@
+//! Convolutions and matrix products as one implicit matrix product.
+//!
+//! Each output pixel is a row. Its input is found at fixed offsets from the row's own address, so there is
+//! no unfolded copy of the input, and no border: the input comes padded.
+
+mod finish;
+mod tile;
+
+use std::ops::Range;
+
+use softtensor_tensor::{Element, Isa};
+
+use self::finish::Epilogue;
+use self::tile::{Block, MAX_BLOCK_ROWS};
+use crate::access::{Extent, Rows, share};
+use crate::machine::{ByteDot, Machine, VECTOR_BYTES, with_machine};
+use crate::program::{Scratch, Tile};
+use crate::{Context, Instruction, Kernel, LANES, OVERREAD, View};
+
+/// What one step multiplies. Every step takes one 32-bit word of weights for each column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Product {
+    /// One f32 input by a weight for each column.
+    Float,
+    /// Four int8 inputs by four weights for each column.
+    Bytes,
+    /// Each column's own f32 input by its weight.
+    DepthwiseFloat,
+    /// Each column's own int8 input by a weight in the low half of a word whose high half is zero.
+    DepthwiseBytes,
+}
+
+impl Product {
+    pub fn is_depthwise(self) -> bool {
+        matches!(self, Self::DepthwiseFloat | Self::DepthwiseBytes)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float | Self::DepthwiseFloat)
+    }
+}
+
+/// How a product wants its weights.
+#[derive(Clone, Copy, Debug)]
+pub struct Packing {
+    /// The columns of each panel.
+    pub panel: usize,
+    /// What the kernel adds to each input, for the bias to take out again.
+    pub input_offset: i32,
+}
+
+impl Packing {
+    pub fn new(isa: Isa, product: Product, columns: usize) -> Self {
+        fn of<S: Machine>(_: S) -> (bool, i32) {
+            (S::WIDE, S::Bytes::INPUT_OFFSET)
+        }
+        let (wide, offset) = with_machine!(isa, simd => of(simd));
+        let vectors = columns.div_ceil(LANES);
+        let panel = match vectors {
+            _ if !wide => 1,
+            ..=4 => vectors,
+            _ if vectors.is_multiple_of(4) || vectors > 12 => 4,
+            _ if vectors.is_multiple_of(3) || vectors == 5 => 3,
+            _ => 4,
+        };
+        Self { panel: panel * LANES, input_offset: if product == Product::Bytes { offset } else { 0 } }
+    }
+}
+
+/// The operands of a [`Conv`]. The buffers of `bias` and of an input that does not fill its last word or
+/// vector need [`OVERREAD`] spare bytes.
+pub struct ConvOperands {
+    pub product: Product,
+    /// The axes of the output's pixels, then `window_axes` axes of the window, then a run of adjacent
+    /// elements: the channels, for a depthwise product.
+    pub patches: View,
+    pub window_axes: usize,
+    /// Packed as `[batch, panel, step, column of the panel]`. Pixels divide evenly among the batches.
+    pub weights: View,
+    /// `[batch, column]`. Floats add it last.
+    pub bias: View,
+}
+
+/// A convolution or matrix product, followed by a program.
+pub struct Conv {
+    product: Product,
+    input: Extent,
+    pixels: Rows,
+    /// For each step, where its input lies relative to the pixel's.
+    offsets: Vec<isize>,
+    weights: Extent,
+    bias: Extent,
+    bias_batch_step: isize,
+    batches: usize,
+    rows_per_batch: usize,
+    columns: usize,
+    panel: usize,
+    epilogue: Epilogue,
+    /// Whether threads had better share the input than the weights.
+    splits_columns: bool,
+}
+
+/// Weights up to this size stay in the second-level cache while blocks of rows pass them.
+const CACHED_WEIGHT_BYTES: usize = 384 << 10;
+
+impl Conv {
+    pub fn new(operands: ConvOperands, instructions: Vec<Instruction>) -> Self {
+        let ConvOperands { product, patches, window_axes, weights, bias } = operands;
+        let (batches, columns, panel) = (bias.dims[0], bias.dims[1], weights.dims[3]);
+        let axes: Vec<_> = patches.axes().collect();
+        let (pixel_axes, window) = axes.split_at(axes.len() - window_axes - 1);
+        let (run, run_step) = window[window_axes];
+        let size = patches.element.size();
+        assert_eq!(patches.element, if product.is_float() { Element::F32 } else { Element::I8 });
+        assert!((run == 1 || run_step == size as isize) && (!product.is_depthwise() || run == columns));
+        let (granule, words) =
+            if product.is_depthwise() { (LANES, 1) } else { (4 / size, (run * size).div_ceil(4)) };
+        let mut offsets = vec![0];
+        for &(len, step) in window[..window_axes].iter().chain(&[(words, 4)]) {
+            offsets = offsets
+                .iter()
+                .flat_map(|outer| (0..len as isize).map(move |index| outer + index * step))
+                .collect();
+        }
+        assert_eq!(weights.dims[..3], [batches, columns.div_ceil(panel), offsets.len()]);
+        assert!(weights.is_dense_over(weights.elements()) && weights.element.size() == 4);
+        assert!(bias.is_dense_over(columns) && bias.element.size() == 4 && panel.is_multiple_of(LANES));
+        let rank = pixel_axes.len();
+        let pixels =
+            View { dims: patches.dims[..rank].into(), strides: patches.strides[..rank].into(), ..patches };
+        let rows = pixels.elements();
+        assert!(rows.is_multiple_of(batches));
+        Self {
+            product,
+            input: Extent::new(&patches, if run.is_multiple_of(granule) { 0 } else { OVERREAD }),
+            pixels: Rows::new(&pixels.runs()),
+            weights: Extent::new(&weights, 0),
+            bias: Extent::new(&bias, OVERREAD),
+            bias_batch_step: bias.strides[0],
+            batches,
+            rows_per_batch: rows / batches,
+            columns,
+            panel,
+            epilogue: Epilogue::new(instructions, product.is_float(), rows, columns),
+            splits_columns: !product.is_depthwise()
+                && offsets.len() * 4 * columns > rows / batches * (run + columns) * size,
+            offsets,
+        }
+    }
+
+    fn panel_bytes(&self) -> usize {
+        self.offsets.len() * self.panel * 4
+    }
+
+    /// Computes some rows and panels of one batch.
+    fn run_part<S: Machine>(
+        &self,
+        simd: S,
+        context: &Context,
+        batch: usize,
+        rows: Range<usize>,
+        panels: Range<usize>,
+    ) {
+        let memory = context.memory;
+        let mut scratch = Scratch::uninit();
+        let (mut inputs, mut outputs) =
+            ([std::ptr::null_mut(); MAX_BLOCK_ROWS], [std::ptr::null_mut(); MAX_BLOCK_ROWS]);
+        let input = self.input.resolve(memory);
+        let batch_bytes = self.columns.div_ceil(self.panel) * self.panel_bytes();
+        let weights = self.weights.resolve(memory).wrapping_add(batch * batch_bytes);
+        let bias = self.bias.resolve(memory).wrapping_offset(batch as isize * self.bias_batch_step);
+        let finish = self.epilogue.finish(memory);
+        let height = tile::height::<S>(self.product, self.panel / LANES);
+        let block_rows =
+            (self.epilogue.capacity() / (self.panel / LANES)).min(MAX_BLOCK_ROWS) / height * height;
+        let cached_panels = (CACHED_WEIGHT_BYTES / self.panel_bytes()).max(1);
+        for first_panel in panels.clone().step_by(cached_panels) {
+            for row in rows.clone().step_by(block_rows) {
+                let (count, row) = (block_rows.min(rows.end - row), batch * self.rows_per_batch + row);
+                let (inputs, outputs) = (&mut inputs[..count], &mut outputs[..count]);
+                self.pixels.addresses(input, row, inputs);
+                if let Some(output) = self.epilogue.destination() {
+                    output.rows.addresses(output.extent.resolve(memory), row, outputs);
+                }
+                for panel in first_panel..panels.end.min(first_panel + cached_panels) {
+                    let column = panel * self.panel;
+                    let tile =
+                        Tile { row, rows: count, column, columns: self.panel.min(self.columns - column) };
+                    let mut stored = tile.columns;
+                    if self.epilogue.program().is_some() {
+                        // The register takes whole vectors, and starts at this panel's first column.
+                        stored = tile.vectors() * LANES;
+                        let register = scratch.as_mut_ptr().cast::<u8>().wrapping_sub(column * 4);
+                        for (index, output) in outputs.iter_mut().enumerate() {
+                            *output = register.wrapping_add(index * tile.vectors() * VECTOR_BYTES);
+                        }
+                    }
+                    let block = Block {
+                        inputs,
+                        outputs,
+                        offsets: &self.offsets,
+                        weights: weights.wrapping_add(panel * self.panel_bytes()),
+                        weight_step: self.panel * 4,
+                        bias,
+                        column,
+                        columns: stored,
+                        finish: &finish,
+                    };
+                    // SAFETY: `new` checked that the operands hold what these rows and this panel read.
+                    unsafe { block.run(simd, self.product) };
+                    if let Some(program) = self.epilogue.program() {
+                        program.run(simd, memory, tile, &mut scratch);
+                    }
+                }
+            }
+        }
+    }
+
+    fn run_on<S: Machine>(&self, simd: S, context: &Context) {
+        let height = tile::height::<S>(self.product, self.panel / LANES);
+        let (strips, panels) = (self.rows_per_batch.div_ceil(height), self.columns.div_ceil(self.panel));
+        // A few rows take as long as their weights take to arrive.
+        let vectors = self.batches * self.rows_per_batch.max(4) * self.columns.div_ceil(LANES);
+        let cycles = vectors.saturating_mul(self.offsets.len() / 2 + self.epilogue.cycles());
+        let wanted = context.task_count(cycles).div_ceil(self.batches);
+        let (row_parts, panel_parts) = if self.splits_columns {
+            (wanted.div_ceil(panels).min(strips), panels.min(wanted))
+        } else {
+            (strips.min(wanted), wanted.div_ceil(strips).min(panels))
+        };
+        let parts = row_parts * panel_parts;
+        let tasks =
+            if cycles / self.batches < 5000 { context.task_count(cycles) } else { self.batches * parts };
+        context.pool.for_each_near(tasks, |task, _| {
+            for index in share(self.batches * parts, tasks, task) {
+                let (batch, part) = (index / parts, index % parts);
+                let (row_part, panel_part) = if self.splits_columns {
+                    (part % row_parts, part / row_parts)
+                } else {
+                    (part / panel_parts, part % panel_parts)
+                };
+                let strips = share(strips, row_parts, row_part);
+                let rows = strips.start * height..self.rows_per_batch.min(strips.end * height);
+                self.run_part(simd, context, batch, rows, share(panels, panel_parts, panel_part));
+            }
+        });
+    }
+}
+
+impl Kernel for Conv {
+    fn run(&self, context: &Context) {
+        with_machine!(context.isa, simd => self.run_on(simd, context));
+    }
+}

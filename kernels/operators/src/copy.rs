@@ -1,0 +1,284 @@
+//! Copies between views, for the data movement that strides cannot absorb.
+
+use std::ptr;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i8x16, i16x16, i32x16};
+
+use crate::access::{Extent, Rows};
+use crate::machine::{Machine, with_machine};
+use crate::{Context, Kernel, LANES, View};
+
+/// Copies up to 64 bytes without a call, as two pieces that may overlap.
+///
+/// # Safety
+///
+/// `len` bytes must be readable at `from` and writable at `to`.
+#[inline(always)]
+pub(crate) unsafe fn copy_short(from: *const u8, to: *mut u8, len: usize) {
+    macro_rules! ends {
+        ($($size:literal)*) => {$(
+            if len >= $size {
+                // SAFETY: both pieces lie in the `len` bytes.
+                return unsafe {
+                    ptr::copy(from, to, $size);
+                    ptr::copy(from.add(len - $size), to.add(len - $size), $size);
+                };
+            }
+        )*};
+    }
+    ends!(32 16 8 4 2 1);
+}
+
+/// # Safety
+///
+/// `len` bytes must be readable at `from` and writable at `to`.
+#[inline(always)]
+pub(crate) unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { if len <= 64 { copy_short(from, to, len) } else { ptr::copy(from, to, len) } }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Axis {
+    len: usize,
+    from: isize,
+    to: isize,
+}
+
+/// Copies the elements of one view to another of the same shape.
+pub struct Transfer {
+    from: Extent,
+    to: Extent,
+    /// The bytes that move as one.
+    size: usize,
+    /// The destination's innermost axis, then the source's or else the destination's next.
+    plane: [Axis; 2],
+    /// How much of the plane a unit of work covers.
+    block: [usize; 2],
+    /// The remaining axes, in the source and in the destination.
+    planes: [Rows; 2],
+}
+
+const BLOCK_BYTES: usize = 16 << 10;
+
+impl Transfer {
+    pub fn new(from: &View, to: &View) -> Self {
+        assert!(from.dims == to.dims && from.element.size() == to.element.size());
+        let pairs = from.axes().zip(to.axes()).filter(|(from, _)| from.0 > 1);
+        let mut sorted: Vec<_> = pairs.map(|((len, from), (_, to))| Axis { len, from, to }).collect();
+        sorted.sort_by_key(|axis| std::cmp::Reverse(axis.to.abs()));
+        let mut axes = Vec::<Axis>::new();
+        for axis in sorted {
+            match axes.last_mut() {
+                Some(outer)
+                    if [outer.from, outer.to]
+                        == [axis.from, axis.to].map(|step| step * axis.len as isize) =>
+                {
+                    *outer = Axis { len: outer.len * axis.len, ..axis };
+                }
+                _ => axes.push(axis),
+            }
+        }
+        let mut size = from.element.size();
+        let fits_a_word = |axis: &mut Axis| {
+            [axis.from, axis.to] == [size as isize; 2] && matches!(axis.len * size, 2 | 4 | 8)
+        };
+        size *= axes.pop_if(fits_a_word).map_or(1, |axis| axis.len);
+        let single = Axis { len: 1, from: size as isize, to: size as isize };
+        let inner = axes.pop().unwrap_or(single);
+        let gathers = inner.from != 0 && inner.from.abs() != single.from;
+        let crossing = axes.iter().rposition(|axis| axis.from == single.from).filter(|_| gathers);
+        let outer = crossing.or(axes.len().checked_sub(1)).map_or(single, |index| axes.remove(index));
+        let elements = BLOCK_BYTES / size;
+        let width = inner.len.min(if crossing.is_some() { (elements / outer.len).max(64) } else { elements });
+        let rows = |step: fn(&Axis) -> isize| {
+            Rows::new(&axes.iter().map(|axis| (axis.len, step(axis))).collect::<Vec<_>>())
+        };
+        Self {
+            from: Extent::new(from, 0),
+            to: Extent::new(to, 0),
+            size,
+            plane: [inner, outer],
+            block: [width, (elements / width).clamp(1, outer.len)],
+            planes: [rows(|axis| axis.from), rows(|axis| axis.to)],
+        }
+    }
+}
+
+impl Kernel for Transfer {
+    fn run(&self, context: &Context) {
+        let [across, down] = [0, 1].map(|axis| self.plane[axis].len.div_ceil(self.block[axis]));
+        let cycles = 30 + self.block[1] * (2 + self.block[0] * self.size / 16);
+        context.split(self.planes[0].count() * down * across, cycles, &|blocks| {
+            let (source, destination) = (self.from.resolve(context.memory), self.to.resolve(context.memory));
+            for index in blocks {
+                let plane = index / across / down;
+                let mut from = source.wrapping_offset(self.planes[0].locate(plane).0);
+                let mut to = destination.wrapping_offset(self.planes[1].locate(plane).0);
+                let mut block = self.plane;
+                for (axis, position) in [index % across, index / across % down].into_iter().enumerate() {
+                    let start = position * self.block[axis];
+                    from = from.wrapping_offset(start as isize * block[axis].from);
+                    to = to.wrapping_offset(start as isize * block[axis].to);
+                    block[axis].len = self.block[axis].min(block[axis].len - start);
+                }
+                // SAFETY: the block lies in both views.
+                with_machine!(context.isa, simd => unsafe {
+                    match self.size {
+                        1 => copy_block::<_, i8, i8x16<_>>(simd, from, to, block),
+                        2 => copy_block::<_, i16, i16x16<_>>(simd, from, to, block),
+                        4 => copy_block::<_, i32, i32x16<_>>(simd, from, to, block),
+                        _ => copy_elements::<i64>(from, to, block),
+                    }
+                });
+            }
+        });
+    }
+}
+
+/// # Safety
+///
+/// As for every function below, each element of the block must be readable in the source and writable in
+/// the destination.
+unsafe fn copy_block<S: Machine, T: Copy, V: SimdBase<S, Array = [T; LANES]>>(
+    simd: S,
+    from: *const u8,
+    to: *mut u8,
+    block: [Axis; 2],
+) {
+    // SAFETY: each case visits the elements of the block and no others.
+    simd.vectorize(
+        #[inline(always)]
+        move || unsafe {
+            let (from, to, [inner, outer], size) = (from, to, block, size_of::<T>() as isize);
+            let transposes = inner.to == size && outer.from == size;
+            let interleaves = transposes && outer.to == inner.len as isize * size;
+            let separates = transposes && inner.from == outer.len as isize * size;
+            match (inner.len, outer.len) {
+                _ if inner.to == size && (inner.from == size || inner.from == 0 || inner.from == -size) => {
+                    for row in 0..outer.len as isize {
+                        let (from, to) = (from.offset(row * outer.from), to.offset(row * outer.to));
+                        if inner.from == size {
+                            copy_run(from, to, inner.len * size_of::<T>());
+                        } else if inner.from == 0 {
+                            let value = from.cast::<T>().read_unaligned();
+                            (0..inner.len).for_each(|index| to.cast::<T>().add(index).write_unaligned(value));
+                        } else {
+                            (0..inner.len).for_each(|index| {
+                                move_one(from.cast::<T>().sub(index), to.cast::<T>().add(index))
+                            });
+                        }
+                    }
+                }
+                (2, _) if interleaves => interleave::<T, 2>(from, to, inner.from, outer.len),
+                (3, _) if interleaves => interleave::<T, 3>(from, to, inner.from, outer.len),
+                (4, _) if interleaves => interleave::<T, 4>(from, to, inner.from, outer.len),
+                (_, 2) if separates => separate::<T, 2>(from, to, outer.to, inner.len),
+                (_, 3) if separates => separate::<T, 3>(from, to, outer.to, inner.len),
+                (_, 4) if separates => separate::<T, 4>(from, to, outer.to, inner.len),
+                (LANES.., LANES..) if transposes => {
+                    // The last square of each axis overlaps the one before it.
+                    for y in (0..outer.len).step_by(LANES).map(|y| y.min(outer.len - LANES) as isize) {
+                        for x in (0..inner.len).step_by(LANES).map(|x| x.min(inner.len - LANES) as isize) {
+                            let (from, to) =
+                                (from.offset(x * inner.from + y * size), to.offset(y * outer.to + x * size));
+                            transpose_square::<S, T, V>(simd, from, inner.from, to, outer.to);
+                        }
+                    }
+                }
+                _ => copy_elements::<T>(from, to, [inner, outer]),
+            }
+        },
+    );
+}
+
+#[inline(always)]
+unsafe fn move_one<T: Copy>(from: *const T, to: *mut T) {
+    // SAFETY: the caller's promise.
+    unsafe { to.write_unaligned(from.read_unaligned()) };
+}
+
+#[inline(never)]
+unsafe fn copy_elements<T: Copy>(from: *const u8, to: *mut u8, mut block: [Axis; 2]) {
+    if block[0].len < block[1].len.min(8) {
+        block.reverse();
+    }
+    let [inner, outer] = block;
+    for y in 0..outer.len as isize {
+        for x in 0..inner.len as isize {
+            // SAFETY: an element of the block.
+            unsafe {
+                move_one::<T>(
+                    from.offset(y * outer.from + x * inner.from).cast(),
+                    to.offset(y * outer.to + x * inner.to).cast(),
+                );
+            }
+        }
+    }
+}
+
+/// From `N` planes to pixels of `N` channels.
+#[inline(always)]
+unsafe fn interleave<T: Copy, const N: usize>(
+    from: *const u8,
+    to: *mut u8,
+    plane_step: isize,
+    pixels: usize,
+) {
+    for pixel in 0..pixels {
+        for channel in 0..N {
+            // SAFETY: an element of the block.
+            unsafe {
+                move_one(
+                    from.offset(channel as isize * plane_step).cast::<T>().add(pixel),
+                    to.cast::<T>().add(pixel * N + channel),
+                );
+            }
+        }
+    }
+}
+
+/// From pixels of `N` channels to `N` planes.
+#[inline(always)]
+unsafe fn separate<T: Copy, const N: usize>(from: *const u8, to: *mut u8, plane_step: isize, pixels: usize) {
+    for pixel in 0..pixels {
+        for channel in 0..N {
+            // SAFETY: an element of the block.
+            unsafe {
+                move_one(
+                    from.cast::<T>().add(pixel * N + channel),
+                    to.offset(channel as isize * plane_step).cast::<T>().add(pixel),
+                );
+            }
+        }
+    }
+}
+
+/// Four perfect shuffles of sixteen rows transpose them.
+#[inline(always)]
+unsafe fn transpose_square<S: Machine, T: Copy, V: SimdBase<S, Array = [T; LANES]>>(
+    simd: S,
+    from: *const u8,
+    from_step: isize,
+    to: *mut u8,
+    to_step: isize,
+) {
+    macro_rules! square {
+        ($($index:literal)*) => {{
+            // SAFETY: rows of the square.
+            let mut rows = unsafe {
+                [$(V::load_array(simd, from.offset($index * from_step).cast::<[T; LANES]>().read_unaligned())),*]
+            };
+            for _ in 0..4 {
+                rows = [$({
+                    let (upper, lower) = (rows[$index / 2], rows[$index / 2 + LANES / 2]);
+                    if $index & 1 == 0 { upper.zip_low(lower) } else { upper.zip_high(lower) }
+                }),*];
+            }
+            // SAFETY: rows of the square.
+            unsafe { $(to.offset($index * to_step).cast::<[T; LANES]>().write_unaligned(rows[$index].to_array());)* }
+        }};
+    }
+    square!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+}

@@ -1,0 +1,50 @@
+//! The kernels that graphs compile to. Each is planned once, and then runs any number of times without
+//! allocating.
+//!
+//! Arithmetic works on vectors of sixteen 32-bit lanes on every instruction set, and vectorises across
+//! outputs, so a result has the same bits whatever the CPU and the number of threads.
+//!
+//! # Safety contract
+//!
+//! A kernel touches only the elements of its [`View`]s, plus [`OVERREAD`] bytes where it says so. It
+//! checks that range against the buffer each time it asks [`Memory`] for one, and panics if the range does
+//! not fit. Values read from memory never become unchecked offsets.
+
+mod access;
+mod conv;
+mod copy;
+mod format;
+mod index;
+mod machine;
+mod math;
+mod op;
+mod pooling;
+mod program;
+mod rescale;
+mod resize;
+mod tiled;
+mod view;
+
+pub use access::{Context, Memory};
+pub use conv::{Conv, ConvOperands, Packing, Product};
+pub use copy::Transfer;
+pub use format::decode;
+pub use index::Indexed;
+pub use op::{NanMode, Op, Reducer};
+pub use pooling::{Pooling, Window};
+pub use program::{Instruction, MAX_LIVE_VALUES, MAX_REDUCED_COLUMNS};
+pub use rescale::Rescale;
+pub use resize::{Resize, Sampling};
+pub use tiled::{Source, Tiled};
+pub use view::{BufferId, Dims, Range, View};
+
+/// The lanes of a vector.
+pub const LANES: usize = 16;
+/// How far past its last element a convolution may read an operand.
+pub const OVERREAD: usize = 64;
+
+/// One step of a compiled graph.
+pub trait Kernel: Send + Sync {
+    /// Does the step's work, on as many of the pool's threads as pay off.
+    fn run(&self, context: &Context);
+}

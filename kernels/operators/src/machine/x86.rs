@@ -1,0 +1,178 @@
+//! AVX-512 and AVX2.
+
+use std::arch::x86_64::*;
+
+use bytemuck::{Pod, cast};
+use fearless_simd::prelude::*;
+use fearless_simd::{Avx2, Avx512, Sse2, f32x16, i32x16};
+
+use super::{ByteDot, Floats, Machine, PairedDot, Vector};
+
+impl Machine for Sse2 {
+    type Bytes = PairedDot;
+}
+
+impl Machine for Avx2 {
+    type Bytes = PairedDot;
+
+    #[inline(always)]
+    fn extend_bytes(self, bytes: [i8; 16]) -> Vector<Self> {
+        let [low, high]: [i64; 2] = cast(bytes);
+        // SAFETY: `self` proves AVX2.
+        let halves = unsafe {
+            [_mm256_cvtepi8_epi32(_mm_cvtsi64_si128(low)), _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(high))]
+        };
+        i32x16::load_array(self, cast(halves))
+    }
+
+    #[inline(always)]
+    fn decode_halves(self, halves: [i16; 16]) -> Floats<Self> {
+        let [low, high] = cast(halves);
+        // SAFETY: `self` proves F16C.
+        f32x16::load_array(self, cast(unsafe { [_mm256_cvtph_ps(low), _mm256_cvtph_ps(high)] }))
+    }
+
+    #[inline(always)]
+    fn encode_halves(self, floats: Floats<Self>) -> [i16; 16] {
+        let [low, high] = cast(floats.to_array());
+        // SAFETY: `self` proves F16C.
+        cast(unsafe { [_mm256_cvtps_ph::<NEAREST>(low), _mm256_cvtps_ph::<NEAREST>(high)] })
+    }
+
+    #[inline(always)]
+    fn mul_high(self, a: Vector<Self>, b: Vector<Self>) -> Vector<Self> {
+        let (mut a, b): ([__m256i; 2], [__m256i; 2]) = (cast(a.to_array()), cast(b.to_array()));
+        for (a, b) in a.iter_mut().zip(b) {
+            // SAFETY: `self` proves AVX2.
+            *a = unsafe {
+                let even = _mm256_mul_epi32(*a, b);
+                let odd = _mm256_mul_epi32(_mm256_srli_epi64::<32>(*a), _mm256_srli_epi64::<32>(b));
+                _mm256_blend_epi32::<0b1010_1010>(_mm256_srli_epi64::<32>(even), odd)
+            };
+        }
+        i32x16::load_array(self, cast(a))
+    }
+}
+
+const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT;
+
+impl Machine for Avx512 {
+    const WIDE: bool = true;
+    type Bytes = Vnni;
+
+    #[inline(always)]
+    unsafe fn read_part<T: Pod>(self, address: *const u8, len: usize) -> T {
+        let mask = (1u64 << len) - 1;
+        // SAFETY: `self` proves AVX-512, and the mask keeps the load to the bytes that the caller promised.
+        unsafe {
+            match size_of::<T>() {
+                16 => cast(_mm_maskz_loadu_epi8(mask as u16, address.cast())),
+                32 => cast(_mm256_maskz_loadu_epi8(mask as u32, address.cast())),
+                _ => cast(_mm512_maskz_loadu_epi8(mask, address.cast())),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn write_part<T: Pod>(self, address: *mut u8, len: usize, value: T) {
+        let mask = (1u64 << len) - 1;
+        // SAFETY: `self` proves AVX-512, and the mask keeps the store to the bytes that the caller promised.
+        unsafe {
+            match size_of::<T>() {
+                16 => _mm_mask_storeu_epi8(address.cast(), mask as u16, cast(value)),
+                32 => _mm256_mask_storeu_epi8(address.cast(), mask as u32, cast(value)),
+                _ => _mm512_mask_storeu_epi8(address.cast(), mask, cast(value)),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn extend_shorts(self, shorts: [i16; 16]) -> Vector<Self> {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_cvtepi16_epi32(cast(shorts)) }.simd_into(self)
+    }
+
+    #[inline(always)]
+    fn truncate_to_shorts(self, vector: Vector<Self>) -> [i16; 16] {
+        // SAFETY: `self` proves AVX-512.
+        cast(unsafe { _mm512_cvtepi32_epi16(vector.into()) })
+    }
+
+    #[inline(always)]
+    fn extend_bytes(self, bytes: [i8; 16]) -> Vector<Self> {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_cvtepi8_epi32(cast(bytes)) }.simd_into(self)
+    }
+
+    #[inline(always)]
+    fn narrow_to_bytes(self, vector: Vector<Self>) -> [i8; 16] {
+        // SAFETY: `self` proves AVX-512.
+        cast(unsafe { _mm512_cvtepi32_epi8(vector.into()) })
+    }
+
+    #[inline(always)]
+    fn decode_halves(self, halves: [i16; 16]) -> Floats<Self> {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_cvtph_ps(cast(halves)) }.simd_into(self)
+    }
+
+    #[inline(always)]
+    fn encode_halves(self, floats: Floats<Self>) -> [i16; 16] {
+        // SAFETY: `self` proves AVX-512.
+        cast(unsafe { _mm512_cvtps_ph::<NEAREST>(floats.into()) })
+    }
+
+    #[inline(always)]
+    fn mul_high(self, a: Vector<Self>, b: Vector<Self>) -> Vector<Self> {
+        let (a, b) = (a.into(), b.into());
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            let even = _mm512_mul_epi32(a, b);
+            let odd = _mm512_mul_epi32(_mm512_srli_epi64::<32>(a), _mm512_srli_epi64::<32>(b));
+            _mm512_mask_shuffle_epi32::<0b1111_0101>(odd, 0x5555, even).simd_into(self)
+        }
+    }
+
+    #[inline(always)]
+    fn mul_add_shorts(self, sum: Vector<Self>, a: Vector<Self>, b: Vector<Self>) -> Vector<Self> {
+        // SAFETY: `self` proves VNNI.
+        unsafe { _mm512_dpwssd_epi32(sum.into(), a.into(), b.into()) }.simd_into(self)
+    }
+
+    #[inline(always)]
+    fn look_up(self, table: &[i8; 256], indices: Vector<Self>) -> Vector<Self> {
+        let [a, b, c, d]: [__m512i; 4] = cast(*table);
+        let indices = indices.into();
+        // SAFETY: `self` proves VBMI.
+        let entries: Vector<Self> = unsafe {
+            let (low, high) =
+                (_mm512_permutex2var_epi8(a, indices, b), _mm512_permutex2var_epi8(c, indices, d));
+            _mm512_mask_blend_epi8(_mm512_movepi8_mask(indices), low, high).simd_into(self)
+        };
+        entries << 24 >> 24
+    }
+}
+
+/// `vpdpbusd`, which takes its inputs as unsigned.
+pub(crate) struct Vnni;
+
+impl ByteDot<Avx512> for Vnni {
+    const INPUT_OFFSET: i32 = 128;
+    type Operand = Vector<Avx512>;
+
+    #[inline(always)]
+    fn weights(bytes: Self::Operand) -> Self::Operand {
+        bytes
+    }
+
+    #[inline(always)]
+    fn inputs(bytes: Self::Operand) -> Self::Operand {
+        bytes ^ i32::from_ne_bytes([0x80; 4])
+    }
+
+    #[inline(always)]
+    fn accumulate(sum: Self::Operand, inputs: Self::Operand, weights: Self::Operand) -> Self::Operand {
+        // SAFETY: a vector of this type proves VNNI.
+        unsafe { _mm512_dpbusd_epi32(sum.into(), inputs.into(), weights.into()) }.simd_into(sum.simd)
+    }
+}

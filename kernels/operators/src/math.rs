@@ -1,0 +1,206 @@
+//! Transcendental functions from IEEE operations alone, so that every CPU gives the same bits.
+//!
+//! The polynomials are minimax fits, lowest power first, unless they are plain series.
+
+use std::f32::consts::{LOG2_E, SQRT_2};
+use std::f64::consts::{FRAC_1_PI, PI};
+
+use fearless_simd::f64x8;
+use fearless_simd::prelude::*;
+
+use crate::machine::{Floats, Machine, Vector};
+
+/// Adding this leaves a small number rounded to an integer in the low bits of the sum.
+const ROUNDER: f32 = 12_582_912.0;
+/// ln 2 in two parts, the first short enough that its products with exponents are exact.
+const LN_2_PARTS: [f32; 2] = [0.693_359_4, -2.121_944_4e-4];
+
+#[inline(always)]
+fn polynomial<S: Machine, const N: usize>(x: Floats<S>, coefficients: [f32; N]) -> Floats<S> {
+    let mut sum = x.simd.floats(coefficients[N - 1]);
+    for index in (0..N - 1).rev() {
+        sum = sum.mul_add_precise(x, coefficients[index]);
+    }
+    sum
+}
+
+/// NaN stays NaN.
+#[inline(always)]
+pub fn clamp<S: Machine>(x: Floats<S>, min: f32, max: f32) -> Floats<S> {
+    let raised = x.simd_lt(min).select(x.simd.floats(min), x);
+    raised.simd_gt(max).select(x.simd.floats(max), raised)
+}
+
+#[inline(always)]
+pub fn exp<S: Machine>(x: Floats<S>) -> Floats<S> {
+    let x = clamp(x, -104.0, 89.0);
+    let shifted = x.mul_add_precise(LOG2_E, ROUNDER);
+    let power = shifted - ROUNDER;
+    let rest = power.mul_add_precise(-LN_2_PARTS[1], power.mul_add_precise(-LN_2_PARTS[0], x));
+    let near_one = polynomial(
+        rest,
+        [1.0, 1.0, 0.499_999_94, 0.166_665_21, 0.041_668_39, 0.008_368_737, 0.001_381_462_6],
+    );
+    // Two factors reach both infinity and the subnormals.
+    let power = shifted.bitcast::<Vector<S>>() - ROUNDER.to_bits() as i32;
+    let half = power >> 1;
+    near_one
+        * ((half + 127) << 23).bitcast::<Floats<S>>()
+        * ((power - half + 127) << 23).bitcast::<Floats<S>>()
+}
+
+#[inline(always)]
+pub fn log<S: Machine>(x: Floats<S>) -> Floats<S> {
+    let simd = x.simd;
+    let subnormal = x.simd_lt(f32::MIN_POSITIVE);
+    let bits: Vector<S> = subnormal.select(x * 8_388_608.0, x).bitcast();
+    let power = (bits - (SQRT_2 / 2.0).to_bits() as i32) >> 23;
+    let excess = (bits - (power << 23)).bitcast::<Floats<S>>() - 1.0;
+    let power: Floats<S> = subnormal.select(power - 23, power).to_float();
+    // ln(1 + e) = 2 atanh(s) = e - s e + 2 s^3 / 3 + ..., where s = e / (2 + e).
+    let s = excess / (excess + 2.0);
+    let square = s * s;
+    let series = polynomial(square, [2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0]);
+    let near_one = s.mul_add_precise(square.mul_add_precise(series, -excess), excess);
+    let finite = power.mul_add_precise(LN_2_PARTS[0], power.mul_add_precise(LN_2_PARTS[1], near_one));
+    let positive = x.simd_lt(f32::INFINITY).select(finite, x);
+    let other = x.simd_eq(0.0).select(simd.floats(f32::NEG_INFINITY), simd.floats(f32::NAN));
+    x.simd_gt(0.0).select(positive, other)
+}
+
+/// TOSA leaves negative bases undefined. Networks square them anyway, so they behave as in C.
+#[inline(always)]
+pub fn pow<S: Machine>(x: Floats<S>, y: Floats<S>) -> Floats<S> {
+    let simd = x.simd;
+    let magnitude = y.simd_eq(2.0).select(x * x, exp(y * log(x.abs())));
+    let half = y * 0.5;
+    let signed = half.floor().simd_eq(half).select(magnitude, magnitude.copysign(x));
+    let negative = y.floor().simd_eq(y).select(signed, simd.floats(f32::NAN));
+    y.simd_eq(0.0).select(simd.floats(1.0), x.simd_lt(0.0).select(negative, magnitude))
+}
+
+#[inline(always)]
+pub fn sigmoid<S: Machine>(x: Floats<S>) -> Floats<S> {
+    x.simd.floats(1.0) / (exp(-x) + 1.0)
+}
+
+#[inline(always)]
+pub fn tanh<S: Machine>(x: Floats<S>) -> Floats<S> {
+    let (size, square) = (x.abs(), x * x);
+    let series =
+        polynomial(square, [-0.333_333_2, 0.133_326_02, -0.053_853_86, 0.021_077_758, -0.006_282_471]);
+    let small = (size * square).mul_add_precise(series, size);
+    let large = x.simd.floats(-2.0) / (exp(size + size) + 1.0) + 1.0;
+    size.simd_lt(0.55).select(small, large).copysign(x)
+}
+
+#[inline(always)]
+pub fn erf<S: Machine>(x: Floats<S>) -> Floats<S> {
+    const SMALL: [f32; 7] = [
+        0.128_379_17,
+        -0.376_126_26,
+        0.112_835_854,
+        -0.026_853_813,
+        0.005_188_329_6,
+        -8.010_208e-4,
+        7.853_904e-5,
+    ];
+    /// The fourth root of erfc(1 + x), up to x = 3.
+    const ROOT: [f32; 8] = [
+        0.629_769_56,
+        -0.415_488_2,
+        0.004_364_680_5,
+        0.050_590_69,
+        -0.003_167_909,
+        -0.006_237_099_4,
+        0.001_852_047_2,
+        -1.617_015e-4,
+    ];
+    let size = x.abs();
+    let small = size.mul_add_precise(polynomial(size * size, SMALL), size);
+    let root = polynomial(size.simd_gt(4.0).select(x.simd.floats(4.0), size) - 1.0, ROOT);
+    let square = root * root;
+    size.simd_lt(1.0).select(small, square.mul_add_precise(-square, 1.0)).copysign(x)
+}
+
+/// `x - (turns - phase) pi` for the whole number `turns` that brings it nearest zero, negated for odd `turns`.
+#[inline(always)]
+fn reduce_angle<S: Machine>(x: f64x8<S>, phase: f64) -> f64x8<S> {
+    /// What pi loses when rounded to f64.
+    const PI_REST: f64 = 1.224_646_799_147_353_2e-16;
+    let turns = (x * FRAC_1_PI + phase).round_ties_even();
+    let multiple = turns - phase;
+    let rest = multiple.mul_add_precise(-PI, x) - multiple * PI_REST;
+    let half = turns * 0.5;
+    half.floor().simd_eq(half).select(rest, -rest)
+}
+
+/// The sine of `x + phase pi`.
+#[inline(always)]
+fn shifted_sine<S: Machine>(x: Floats<S>, phase: f64) -> Floats<S> {
+    let (low, high) = x.widen();
+    // Past 2^50 the reduction is meaningless, and the clamp keeps the result a sine.
+    let angle = clamp(reduce_angle(low, phase).narrow(reduce_angle(high, phase)), -1.6, 1.6);
+    let square = angle * angle;
+    let series = [-1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0, -2.505_210_8e-8, 1.605_904_4e-10];
+    clamp((angle * square).mul_add_precise(polynomial(square, series), angle), -1.0, 1.0)
+}
+
+#[inline(always)]
+pub fn sin<S: Machine>(x: Floats<S>) -> Floats<S> {
+    x.simd_eq(0.0).select(x, shifted_sine(x, 0.0))
+}
+
+#[inline(always)]
+pub fn cos<S: Machine>(x: Floats<S>) -> Floats<S> {
+    x.simd_eq(0.0).select(x.simd.floats(1.0), shifted_sine(x, 0.5))
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::f32x16;
+    use softtensor_tensor::Isa;
+
+    use super::*;
+    use crate::machine::with_machine;
+
+    /// Checks a function against f64 on every instruction set, in units of the last place.
+    macro_rules! accuracy {
+        ($($name:ident: $exact:expr, $largest:expr, $places:expr;)*) => {$(
+            #[test]
+            fn $name() {
+                let mut random = fastrand::Rng::with_seed(1);
+                for round in 0..4000 {
+                    let inputs: [f32; 16] = std::array::from_fn(|_| match round % 2 {
+                        0 => (random.f32() - 0.5) * 10.0,
+                        _ => f32::from_bits(random.u32(..=f32::to_bits($largest)) | random.u32(..2) << 31),
+                    });
+                    let results: Vec<_> = Isa::available()
+                        .iter()
+                        .map(|isa| with_machine!(isa, simd => super::$name(f32x16::load_array(simd, inputs)).to_array()))
+                        .collect();
+                    for (lane, input) in inputs.into_iter().enumerate() {
+                        let exact: f64 = $exact(f64::from(input));
+                        let rounded = (exact as f32).abs();
+                        let place = f64::from(rounded.next_up() - rounded);
+                        for result in results.iter().map(|result| result[lane]) {
+                            let close = (f64::from(result) - exact).abs() <= $places * place;
+                            let same = result.to_bits() == results[0][lane].to_bits();
+                            assert!(close && same || exact.is_nan() && result.is_nan(), "{input}: {result} for {exact}");
+                        }
+                    }
+                }
+            }
+        )*};
+    }
+
+    accuracy! {
+        exp: f64::exp, 88.0, 1.5;
+        log: f64::ln, f32::MAX, 1.5;
+        sigmoid: |x: f64| 1.0 / (1.0 + (-x).exp()), 87.0, 3.0;
+        tanh: f64::tanh, f32::MAX, 2.5;
+        erf: libm::erf, f32::MAX, 2.5;
+        sin: f64::sin, 1e9, 2.5;
+        cos: f64::cos, 1e9, 2.5;
+    }
+}

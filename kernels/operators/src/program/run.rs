@@ -1,0 +1,303 @@
+//! Running a program on one tile.
+
+use std::mem::MaybeUninit;
+
+use fearless_simd::i32x16;
+use fearless_simd::prelude::*;
+
+use super::{Action, Line, MAX_LIVE_VALUES, Operand, Program, SCRATCH_VECTORS, STAGGER};
+use crate::access::Matrix;
+use crate::format::{Format, with_format};
+use crate::machine::{Machine, VECTOR_BYTES, Vector};
+use crate::op::{Fold, with_fold};
+use crate::{LANES, Memory};
+
+/// A block of a program's rows and columns.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tile {
+    pub row: usize,
+    pub rows: usize,
+    pub column: usize,
+    pub columns: usize,
+}
+
+impl Tile {
+    /// The vectors of each row.
+    pub fn vectors(&self) -> usize {
+        self.columns.div_ceil(LANES)
+    }
+}
+
+/// The registers of one thread. It lives on the stack.
+pub(crate) type Scratch = MaybeUninit<[Aligned; SCRATCH_VECTORS]>;
+#[derive(Clone, Copy)]
+pub(crate) struct Aligned(#[expect(dead_code, reason = "read through pointers")] Line);
+
+/// The vectors of a value. A step of zero repeats a row, or the one vector of a row.
+#[derive(Clone, Copy)]
+struct Stream {
+    start: *const u8,
+    row_step: isize,
+    step: isize,
+}
+
+impl Stream {
+    fn in_register(start: *const u8, vectors: usize, has_columns: bool) -> Self {
+        let row_step = (if has_columns { vectors } else { 1 } * VECTOR_BYTES) as isize;
+        Self { start, row_step, step: if has_columns { VECTOR_BYTES as isize } else { 0 } }
+    }
+
+    #[inline(always)]
+    fn row(&self, row: usize) -> *const u8 {
+        self.start.wrapping_offset(row as isize * self.row_step)
+    }
+}
+
+/// One operation over a tile. Only this module builds one, from streams that cover the tile.
+pub(crate) struct Pass {
+    inputs: [Stream; 3],
+    output: *mut u8,
+    rows: usize,
+    vectors: usize,
+}
+
+impl Pass {
+    /// Makes one long row of the tile where possible.
+    fn new(mut inputs: [Stream; 3], output: *mut u8, rows: usize, vectors: usize) -> Self {
+        if vectors == 1 {
+            inputs.iter_mut().for_each(|input| input.step = input.row_step);
+        }
+        if inputs.iter().all(|input| input.row_step == input.step * vectors as isize) {
+            return Self { inputs, output, rows: 1, vectors: rows * vectors };
+        }
+        Self { inputs, output, rows, vectors }
+    }
+
+    pub fn run<S: Machine>(&self, simd: S, operation: impl Fn([Vector<S>; 3]) -> Vector<S>) {
+        let Self { inputs: [a, b, c], output, rows, vectors } = *self;
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                // Locals, unlike captures, cannot be taken for the memory that the loop writes.
+                let (operation, [a, b, c], mut output, rows, vectors) =
+                    (operation, [a, b, c], output, rows, vectors);
+                for row in 0..rows {
+                    let mut at = [a.row(row), b.row(row), c.row(row)];
+                    for _ in 0..vectors {
+                        // SAFETY: the streams and the output register cover the rows and vectors of the tile.
+                        unsafe {
+                            simd.write(
+                                output,
+                                operation([simd.read(at[0]), simd.read(at[1]), simd.read(at[2])]),
+                            )
+                        };
+                        at = [
+                            at[0].wrapping_offset(a.step),
+                            at[1].wrapping_offset(b.step),
+                            at[2].wrapping_offset(c.step),
+                        ];
+                        output = output.wrapping_add(VECTOR_BYTES);
+                    }
+                }
+            },
+        );
+    }
+}
+
+impl Program {
+    /// Runs on `tile`. If there is a source, its rows of whole vectors are at the start of `scratch`.
+    pub fn run<S: Machine>(&self, simd: S, memory: &dyn Memory, tile: Tile, scratch: &mut Scratch) {
+        let vectors = tile.vectors();
+        assert!(tile.row + tile.rows <= self.rows && tile.column + tile.columns <= self.columns);
+        assert!(tile.rows * vectors <= self.capacity);
+        let scratch = scratch.as_mut_ptr().cast::<u8>();
+        let mut streams = [MaybeUninit::uninit(); MAX_LIVE_VALUES];
+        streams[0].write(Stream::in_register(scratch, vectors, true));
+        for (action, register) in &self.actions {
+            let output = scratch.wrapping_add(register * (self.capacity + STAGGER) * VECTOR_BYTES);
+            let stream = |operand| match operand {
+                // SAFETY: an operand's register was written by an earlier action, or holds the source.
+                Operand::Register(register) => unsafe { streams[register].assume_init() },
+                Operand::Constant(index) => {
+                    Stream { start: (&raw const self.constants[index]).cast(), row_step: 0, step: 0 }
+                }
+            };
+            let result = match *action {
+                Action::Apply { ref op, operands, has_columns } => {
+                    op.apply(
+                        simd,
+                        &Pass::new(
+                            operands.map(stream),
+                            output,
+                            tile.rows,
+                            if has_columns { vectors } else { 1 },
+                        ),
+                    );
+                    Stream::in_register(output, vectors, has_columns)
+                }
+                Action::Load(ref matrix) => {
+                    let base = matrix.extent.resolve(memory);
+                    // SAFETY: the tile lies in the matrix, which `base` starts, and fits a register.
+                    with_format!(matrix.element, F => unsafe { load::<S, F>(simd, matrix, base, tile, output) })
+                }
+                Action::Reduce(reducer, operand) => {
+                    // SAFETY: the stream covers the tile, and a register has a vector for each row.
+                    with_fold!(reducer, F => unsafe { reduce::<S, F>(simd, stream(operand), tile, output) });
+                    Stream::in_register(output, vectors, false)
+                }
+                Action::Store(operand, ref matrix) => {
+                    let base = matrix.extent.resolve(memory);
+                    // SAFETY: the tile lies in the matrix, which `base` starts, and the stream covers it.
+                    with_format!(matrix.element, F => unsafe { store::<S, F>(simd, matrix, base, tile, stream(operand)) });
+                    continue;
+                }
+            };
+            streams[*register].write(result);
+        }
+    }
+}
+
+/// # Safety
+///
+/// A vector must be writable at `cursor`.
+#[inline(always)]
+unsafe fn push<S: Machine>(cursor: &mut *mut u8, vector: Vector<S>) {
+    // SAFETY: the caller's promise.
+    unsafe { vector.simd.write(*cursor, vector) };
+    *cursor = cursor.wrapping_add(VECTOR_BYTES);
+}
+
+/// Calls `visit(index in the tile, address)` for the first `rows` rows of a tile.
+#[inline(always)]
+fn each_row(
+    matrix: &Matrix,
+    base: *mut u8,
+    first: usize,
+    rows: usize,
+    mut visit: impl FnMut(usize, *mut u8),
+) {
+    let (mut row, stride) = (0, matrix.rows.stride());
+    while row < rows {
+        let (offset, run) = matrix.rows.locate(first + row);
+        let mut address = base.wrapping_offset(offset);
+        for row in row..rows.min(row + run) {
+            visit(row, address);
+            address = address.wrapping_offset(stride);
+        }
+        row += run;
+    }
+}
+
+/// # Safety
+///
+/// `base` must be the start of the matrix, the tile inside it, and `register` large enough for the tile.
+unsafe fn load<S: Machine, F: Format>(
+    simd: S,
+    matrix: &Matrix,
+    base: *mut u8,
+    tile: Tile,
+    register: *mut u8,
+) -> Stream {
+    let mut stream = Stream::in_register(register, tile.vectors(), matrix.has_columns);
+    let base = base.wrapping_add(if matrix.has_columns { tile.column * F::SIZE } else { 0 });
+    let rows = if matrix.rows.are_all_the_same() { 1 } else { tile.rows };
+    if F::SIZE == 4 && matrix.has_columns && tile.columns.is_multiple_of(LANES) {
+        let (offset, run) = matrix.rows.locate(tile.row);
+        if run >= rows {
+            return Stream { start: base.wrapping_offset(offset), row_step: matrix.rows.stride(), ..stream };
+        }
+    }
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let (mut output, columns, has_columns) = (register, tile.columns, matrix.has_columns);
+            // SAFETY: only the tile's elements are read, and the register has room for their vectors.
+            each_row(
+                matrix,
+                base,
+                tile.row,
+                rows,
+                #[inline(always)]
+                |_, address| unsafe {
+                    if !has_columns {
+                        return push(&mut output, simd.ints(F::load(simd, address, 1)[0]));
+                    }
+                    for vector in 0..columns / LANES {
+                        push(&mut output, F::load(simd, address.add(vector * LANES * F::SIZE), LANES));
+                    }
+                    if let rest @ 1.. = columns % LANES {
+                        push(&mut output, F::load(simd, address.add((columns - rest) * F::SIZE), rest));
+                    }
+                },
+            );
+        },
+    );
+    if rows == 1 {
+        stream.row_step = 0;
+    }
+    stream
+}
+
+/// # Safety
+///
+/// `base` must be the start of the matrix, the tile inside it, and the stream must cover the tile.
+unsafe fn store<S: Machine, F: Format>(simd: S, matrix: &Matrix, base: *mut u8, tile: Tile, stream: Stream) {
+    let (first, columns) = if matrix.has_columns { (tile.column, tile.columns) } else { (0, 1) };
+    let base = base.wrapping_add(first * F::SIZE);
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let (stream, columns) = (stream, columns);
+            // SAFETY: only the tile's elements are written, from the tile's vectors.
+            each_row(
+                matrix,
+                base,
+                tile.row,
+                tile.rows,
+                #[inline(always)]
+                |row, mut address| unsafe {
+                    let mut input = stream.row(row);
+                    for _ in 0..columns / LANES {
+                        F::store(simd, address, LANES, simd.read(input));
+                        (address, input) = (address.add(LANES * F::SIZE), input.wrapping_offset(stream.step));
+                    }
+                    if let rest @ 1.. = columns % LANES {
+                        F::store(simd, address, rest, simd.read(input));
+                    }
+                },
+            );
+        },
+    );
+}
+
+/// Folds each row into sixteen lanes, then those as a tree.
+///
+/// # Safety
+///
+/// The stream must cover the tile, and `register` have a vector for each row.
+unsafe fn reduce<S: Machine, F: Fold>(simd: S, stream: Stream, tile: Tile, register: *mut u8) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let (stream, tile, identity) = (stream, tile, simd.ints(F::IDENTITY));
+            let lanes = i32x16::load_array(simd, std::array::from_fn(|lane| lane as i32));
+            let in_last_vector = lanes.simd_le(((tile.columns - 1) % LANES) as i32);
+            for row in 0..tile.rows {
+                let (mut input, mut total) = (stream.row(row), identity);
+                // SAFETY: the caller's promise.
+                unsafe {
+                    for _ in 1..tile.vectors() {
+                        total = F::fold(total, simd.read(input));
+                        input = input.offset(stream.step);
+                    }
+                    total = F::fold(total, in_last_vector.select(simd.read(input), identity));
+                    total = F::fold(total, total.rotate_elements_left::<8>());
+                    total = F::fold(total, total.rotate_elements_left::<4>());
+                    total = F::fold(total, total.rotate_elements_left::<2>());
+                    total = F::fold(total, total.rotate_elements_left::<1>());
+                    simd.write(register.add(row * VECTOR_BYTES), simd.ints(total[0]));
+                }
+            }
+        },
+    );
+}

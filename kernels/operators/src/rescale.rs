@@ -1,0 +1,83 @@
+//! TOSA's exact fixed-point scaling.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i64x8, u32x16};
+
+use crate::machine::{Machine, Vector};
+
+/// The parts of a RESCALE that are the same for every channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rescale {
+    pub input_zero: i32,
+    /// Whether shifts above 31 round twice.
+    pub double_round: bool,
+    pub output_zero: i32,
+    pub min: i32,
+    pub max: i32,
+}
+
+impl Rescale {
+    /// The shift that a value needs before [`Op::RescaleHigh`](crate::Op::RescaleHigh) can stand in for
+    /// the general form, given the bits of the value with its sign. `None` if there is none.
+    pub fn headroom(&self, shifts: &[i32], value_bits: i32) -> Option<u32> {
+        let (&least, &most) = (shifts.iter().min()?, shifts.iter().max()?);
+        let left = (33 - least).max(0);
+        let exact = left == 0 || value_bits + left <= 32 && !self.double_round;
+        (exact && least >= 2 && most + left <= 62).then_some(left as u32)
+    }
+
+    /// Scales by `multiplier / 2^(33 + shift)`, for which the upper half of the product is enough.
+    /// Subtracting the input's zero point is left to the caller.
+    #[inline(always)]
+    pub(crate) fn high<S: Machine, const DOUBLE: bool>(
+        &self,
+        value: Vector<S>,
+        multiplier: Vector<S>,
+        shift: Vector<S>,
+    ) -> Vector<S> {
+        let mut high = value.simd.mul_high(value, multiplier);
+        if DOUBLE {
+            // The carry or borrow from moving the product 2^30 away from zero.
+            let top: Vector<S> = ((value * multiplier).bitcast::<u32x16<S>>() >> 30).bitcast();
+            high += (top + (value >> 31 | 1)) >> 2;
+        }
+        (((high >> shift) + (2 * self.output_zero + 1)) >> 1).max(self.min).min(self.max)
+    }
+
+    #[inline(always)]
+    pub(crate) fn general<S: Machine>(
+        &self,
+        value: Vector<S>,
+        multiplier: Vector<S>,
+        shift: Vector<S>,
+    ) -> Vector<S> {
+        let (simd, value) = (value.simd, value - self.input_zero);
+        let (mut low, mut high) = value.widening_mul(multiplier);
+        if self.double_round {
+            let nudge = shift.simd_gt(31).select((value >> 31 | 1) << 30, simd.ints(0)).widen();
+            (low, high) = (low + nudge.0, high + nudge.1);
+        }
+        self.finish(low, high, shift)
+    }
+
+    /// Scales 48-bit values, given as two words. `scale` holds the shift in its low byte, below the multiplier.
+    #[inline(always)]
+    pub(crate) fn wide<S: Machine>(&self, low: Vector<S>, high: Vector<S>, scale: Vector<S>) -> Vector<S> {
+        let (first, second) = low.interleave(high << 16 >> 16);
+        let multiplier = (scale >> 8).widen();
+        let (first, second) = (first.bitcast::<i64x8<S>>(), second.bitcast::<i64x8<S>>());
+        self.finish(first * multiplier.0, second * multiplier.1, scale & 0xff)
+    }
+
+    #[inline(always)]
+    fn finish<S: Machine>(&self, low: i64x8<S>, high: i64x8<S>, shift: Vector<S>) -> Vector<S> {
+        (round_shift(low, high, shift) + self.output_zero).max(self.min).min(self.max)
+    }
+}
+
+/// The low words of sixteen 64-bit values after a rounding shift by 1 to 63.
+#[inline(always)]
+pub(crate) fn round_shift<S: Machine>(low: i64x8<S>, high: i64x8<S>, shift: Vector<S>) -> Vector<S> {
+    let shift = ((shift - 1) & 63).widen();
+    (((low >> shift.0) + 1) >> 1).narrow(((high >> shift.1) + 1) >> 1)
+}
