@@ -19,7 +19,10 @@ pub enum ResourceKind {
     UniformBuffer,
     StorageBuffer,
     /// The element's signedness is that of the SPIR-V type, and an unsigned type accepts both.
-    Tensor { rank: u32, element: Element },
+    Tensor {
+        rank: u32,
+        element: Element,
+    },
     Sampler,
     SampledImage,
     CombinedImageSampler,

@@ -139,6 +139,16 @@ impl<'a> Module<'a> {
         matches!(self.definition(id), Some(Definition::Constant(_)))
     }
 
+    /// Whether `id` is a type.
+    pub fn is_type(&self, id: Id) -> bool {
+        matches!(self.definition(id), Some(Definition::Type { .. }))
+    }
+
+    /// Whether `id` is a module-scope variable.
+    pub fn is_variable(&self, id: Id) -> bool {
+        matches!(self.definition(id), Some(Definition::Variable(_)))
+    }
+
     /// The ids defined at module scope, in the order of their definitions.
     pub fn ids(&self) -> impl Iterator<Item = Id> {
         self.definitions.iter().map(|&(id, _)| id)

@@ -1,0 +1,248 @@
+//! The portable executor: a list of kernels, each run over hundreds of lanes.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use softtensor_tensor::Isa;
+
+use super::Context;
+use super::kernel::{self, CHUNK, Frame, Kernel, Place, Wave};
+use super::slots::Slots;
+use crate::Fault;
+use crate::ir::{Function, Node, Op, Ty, Value};
+use crate::passes::Liveness;
+
+/// Loop iterations between two looks at whether the dispatch was cancelled.
+const POLL_INTERVAL: u32 = 1024;
+
+enum Step {
+    Run(Kernel),
+    /// Remembers the active chunks.
+    Enter,
+    /// Drops the chunks at either end in which the condition is false, and jumps if none is left.
+    Narrow {
+        condition: Place,
+        target: usize,
+    },
+    /// Returns to the chunks of the matching `Enter`.
+    Leave,
+    Repeat {
+        target: usize,
+    },
+}
+
+pub struct Interpreter {
+    isa: Isa,
+    steps: Vec<Step>,
+    chunks: usize,
+    frame_bytes: usize,
+}
+
+impl Interpreter {
+    pub fn new(function: &Function, lanes: u32, isa: Isa) -> Self {
+        let chunks = lanes as usize / CHUNK;
+        let partners = function.partners();
+        let mut assembler = Assembler {
+            function,
+            isa,
+            live: Liveness::new(function, &partners),
+            partners,
+            slots: Slots::new(chunks),
+            places: vec![None; function.insts.len()],
+            steps: Vec::with_capacity(function.body.len()),
+            open: Vec::new(),
+        };
+        function.body.iter().enumerate().for_each(|(position, &node)| assembler.node(position, node));
+        Self { isa, steps: assembler.steps, chunks, frame_bytes: assembler.slots.frame_bytes }
+    }
+
+    pub fn frame_bytes(&self) -> usize {
+        self.frame_bytes
+    }
+
+    /// # Safety
+    ///
+    /// The context's frame has [`Self::frame_bytes`] bytes.
+    pub unsafe fn run(&self, context: &mut Context) -> Result<(), Fault> {
+        // SAFETY: every place of these steps lies within `frame_bytes`.
+        let frame = unsafe { Frame::new(context.frame) };
+        let mut wave = Wave { frame, chunks: 0..self.chunks, context };
+        self.isa.vectorize(
+            #[inline(always)]
+            || self.follow_steps(&mut wave),
+        )
+    }
+
+    #[inline(always)]
+    fn follow_steps(&self, wave: &mut Wave) -> Result<(), Fault> {
+        let mut outer = SmallVec::<[Range<usize>; 16]>::new();
+        let (mut next, mut iterations) = (0, 0u32);
+        while let Some(step) = self.steps.get(next) {
+            next += 1;
+            match *step {
+                Step::Run(ref kernel) => kernel(wave),
+                Step::Enter => outer.push(wave.chunks.clone()),
+                Step::Leave => wave.chunks = outer.pop().expect("constructs nest"),
+                Step::Narrow { condition, target } if condition.is_uniform() => {
+                    if wave.frame.word(condition) == 0 {
+                        next = target;
+                    }
+                }
+                Step::Narrow { condition, target } => {
+                    let Range { mut start, mut end } = wave.chunks;
+                    while start < end && wave.frame.read::<u32>(condition, start) == [0; CHUNK] {
+                        start += 1;
+                    }
+                    while start < end && wave.frame.read::<u32>(condition, end - 1) == [0; CHUNK] {
+                        end -= 1;
+                    }
+                    wave.chunks = start..end;
+                    if start == end {
+                        next = target;
+                    }
+                }
+                Step::Repeat { target } => {
+                    next = target;
+                    iterations = iterations.wrapping_add(1);
+                    if iterations.is_multiple_of(POLL_INTERVAL) && wave.context.resources.cancelled() {
+                        return Err(Fault::Cancelled);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A construct whose end has not been reached.
+#[derive(Default)]
+struct Open {
+    first_step: usize,
+    narrow_step: usize,
+}
+
+struct Assembler<'a> {
+    function: &'a Function,
+    isa: Isa,
+    partners: Vec<usize>,
+    live: Liveness,
+    slots: Slots,
+    places: Vec<Option<Place>>,
+    steps: Vec<Step>,
+    open: Vec<Open>,
+}
+
+impl Assembler<'_> {
+    fn place(&self, value: Value) -> Place {
+        self.places[value.index()].expect("definitions precede uses")
+    }
+
+    fn allocate(&mut self, value: Value, until: usize) -> Place {
+        let (ty, varying) = (self.function[value].ty, self.function.is_varying(value));
+        *self.places[value.index()].get_or_insert_with(|| self.slots.take(ty, varying, until))
+    }
+
+    fn copy(&mut self, source: Place, target: Place) {
+        if source != target {
+            self.steps.push(Step::Run(kernel::copy(self.isa, source, target)));
+        }
+    }
+
+    fn narrow(&mut self, condition: Value) {
+        self.open.last_mut().expect("a construct is open").narrow_step = self.steps.len();
+        self.steps.push(Step::Narrow { condition: self.place(condition), target: 0 });
+    }
+
+    fn node(&mut self, position: usize, node: Node) {
+        match node {
+            Node::Inst(value) => self.instruction(position, value),
+            Node::If(condition) => {
+                self.steps.push(Step::Enter);
+                self.open.push(Open::default());
+                self.narrow(condition);
+            }
+            Node::Loop => self.begin_loop(position),
+            Node::While(condition) => self.narrow(condition),
+            Node::EndIf | Node::EndLoop => {
+                let open = self.open.pop().expect("constructs nest");
+                if node == Node::EndLoop {
+                    self.carry(position);
+                    self.steps.push(Step::Repeat { target: open.first_step });
+                }
+                let end = self.steps.len();
+                if let Step::Narrow { target, .. } = &mut self.steps[open.narrow_step] {
+                    *target = end;
+                }
+                self.steps.push(Step::Leave);
+            }
+        }
+    }
+
+    fn instruction(&mut self, position: usize, value: Value) {
+        let (function, inst) = (self.function, &self.function[value]);
+        let mut results = SmallVec::<[Place; 4]>::new();
+        match inst.op {
+            Op::Phi | Op::Output(_) => return,
+            Op::Call { .. } => {
+                self.slots.release(position.saturating_sub(1));
+                for output in function.followers(position, |op| matches!(op, Op::Output(_))) {
+                    let Op::Output(index) = function[output].op else { continue };
+                    results.resize(index.into(), self.slots.take(Ty::B64, true, position));
+                    results.push(self.allocate(output, self.live.until[output.index()]));
+                }
+            }
+            _ => {
+                // A kernel reads each chunk before it writes it, so the result may replace an operand.
+                self.slots.release(position);
+                results.extend(
+                    (inst.ty != Ty::Void).then(|| self.allocate(value, self.live.until[value.index()])),
+                );
+            }
+        }
+        let args: SmallVec<[Place; 6]> = inst.args.iter().map(|&arg| self.place(arg)).collect();
+        let last = inst.args.last().map_or(Ty::Void, |&arg| function[arg].ty);
+        self.steps.push(Step::Run(kernel::build(self.isa, inst, last, &args, &results)));
+    }
+
+    fn begin_loop(&mut self, position: usize) {
+        let function = self.function;
+        for phi in function.phis(position) {
+            let [initial, next] = [0, 1].map(|index| function[phi].args[index]);
+            let (until, next_defined) = (self.live.until[phi.index()], self.live.defined[next.index()]);
+            // Computing the next value straight into the phi's place saves a copy.
+            let shares = self.places[next.index()].is_none()
+                && matches!(function[next].op, Op::Alu(_))
+                && until <= next_defined
+                && function.is_varying(next) == function.is_varying(phi);
+            let until = until.max(self.partners[position]).max(if shares {
+                self.live.until[next.index()]
+            } else {
+                0
+            });
+            let place = self.allocate(phi, until);
+            if shares {
+                self.places[next.index()] = Some(place);
+            }
+            self.copy(self.place(initial), place);
+        }
+        self.steps.push(Step::Enter);
+        self.open.push(Open { first_step: self.steps.len(), narrow_step: 0 });
+    }
+
+    /// Gives the phis of the loop that ends at `position` their next values, as if all at once.
+    fn carry(&mut self, position: usize) {
+        let (function, start) = (self.function, self.partners[position]);
+        let mut copies = Vec::new();
+        for phi in function.phis(start) {
+            let next = function[phi].args[1];
+            let mut source = self.place(next);
+            if function[next].op == Op::Phi && self.live.defined[next.index()] > start && next != phi {
+                let saved = self.slots.take(function[next].ty, function.is_varying(next), position);
+                self.copy(source, saved);
+                source = saved;
+            }
+            copies.push((source, self.place(phi)));
+        }
+        copies.into_iter().for_each(|(source, target)| self.copy(source, target));
+    }
+}

@@ -1,0 +1,405 @@
+//! Structured control flow.
+//!
+//! The IR has no jumps. `break`, `continue` and `return` clear a flag of each construct that they
+//! leave, and what follows them runs under an `If` on the innermost flag.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use softtensor_spirv::spv::Op;
+use softtensor_spirv::{Id, Instruction, Result, invalid, unsupported};
+
+use super::blocks::{Blocks, LoopSummary};
+use super::cells::{Branch, Cell, Mark};
+use super::{Lowering, Object};
+use crate::ir::{Node, Ty, Value, Values};
+
+/// How deep calls and constructs may nest in all.
+const MAX_NESTING: u32 = 400;
+/// Stands for the end of the function where a label goes. No id is zero.
+const RETURN: Id = 0;
+const MAX_UNROLLED_ITERATIONS: usize = 64;
+/// The most values that unrolling may produce, and the most if it can turn an array into registers.
+const UNROLL_BUDGETS: [usize; 2] = [400, 3000];
+
+/// A construct that a branch may leave.
+struct Exit {
+    target: Id,
+    /// Whether the invocation is still inside.
+    flag: Cell,
+    test: Test,
+}
+
+/// The state of a loop's `While`.
+#[derive(Clone, Copy)]
+enum Test {
+    /// There is none, or it goes at the end of the loop.
+    None,
+    /// The loop's only way out is being followed with constants, at this depth of the builder.
+    Unrolling(usize),
+    /// That way out turned out not to be constant.
+    Abandoned,
+    /// The loop's only way out becomes the test if it is met at this depth of the builder.
+    Wanted(usize),
+    /// The cells were at this mark at the test.
+    Placed(Mark),
+}
+
+/// A call that is being inlined.
+pub struct Frame<'a> {
+    blocks: Rc<Blocks<'a>>,
+    exits: Vec<Exit>,
+    phis: FxHashMap<Id, std::ops::Range<Cell>>,
+    result: std::ops::Range<Cell>,
+}
+
+/// The labels of a loop.
+#[derive(Clone, Copy)]
+struct Loop {
+    header: Id,
+    merge: Id,
+    continue_target: Id,
+}
+
+impl<'a> Lowering<'a> {
+    fn frame(&mut self) -> &mut Frame<'a> {
+        self.frames.last_mut().expect("code is inside a function")
+    }
+
+    fn undefined_cells(&mut self, ty: Id) -> Result<std::ops::Range<Cell>> {
+        let values = self.undefined(ty)?;
+        let first = self.cells.add(values.iter().copied());
+        Ok(first..first + values.len())
+    }
+
+    fn assign(&mut self, cells: std::ops::Range<Cell>, id: Id) -> Result<()> {
+        let values = self.scalars(id)?;
+        if values.len() != cells.len() {
+            return Err(invalid!("%{id} has the wrong type for its phi or return"));
+        }
+        cells.zip(values).for_each(|(cell, value)| self.cells.write(cell, value));
+        Ok(())
+    }
+
+    /// Inlines a function and returns its result.
+    pub fn call(&mut self, function: Id, args: &[Id]) -> Result<Values> {
+        let body = self.module.function(function)?;
+        let blocks = match self.functions.get(&function) {
+            Some(blocks) => blocks.clone(),
+            None => Rc::new(Blocks::new(&body.instructions)?),
+        };
+        if self.frames.iter().any(|frame| Rc::ptr_eq(&frame.blocks, &blocks)) {
+            return Err(invalid!("function %{function} is recursive"));
+        }
+        self.functions.insert(function, blocks.clone());
+        if args.len() != blocks.parameters.len() {
+            return Err(invalid!("function %{function} is called with {} arguments", args.len()));
+        }
+        for (&parameter, &arg) in blocks.parameters.iter().zip(args) {
+            let object = self.object(arg)?.clone();
+            self.spend(if let Object::Scalars(scalars) = &object.1 { scalars.len() as u64 } else { 1 })?;
+            self.objects.insert(parameter, object);
+        }
+        let mut phis = FxHashMap::default();
+        for phi in &blocks.phis {
+            phis.insert(phi.word(1)?, self.undefined_cells(phi.word(0)?)?);
+        }
+        let (entry, result) = (blocks.entry, self.undefined_cells(body.ty)?);
+        self.frames.push(Frame { blocks, exits: Vec::new(), phis, result: result.clone() });
+        self.push_exit(RETURN, Test::None);
+        self.sequence(entry, RETURN)?;
+        self.frames.pop();
+        Ok(result.map(|cell| self.cells.read(cell)).collect())
+    }
+
+    fn push_exit(&mut self, target: Id, test: Test) {
+        let flag = self.cells.add([self.b.boolean(true)]);
+        self.frame().exits.push(Exit { target, flag, test });
+    }
+
+    fn pop_exit(&mut self) -> Exit {
+        self.frame().exits.pop().expect("an exit was pushed")
+    }
+
+    /// Whether the invocation is still in the innermost construct.
+    fn running(&mut self) -> Value {
+        let flag = self.frame().exits.last().expect("a function can be left").flag;
+        self.cells.read(flag)
+    }
+
+    fn exit_to(&mut self, label: Id) -> Option<usize> {
+        self.frame().exits.iter().rposition(|exit| exit.target == label)
+    }
+
+    fn leave_through(&mut self, exit: usize) {
+        let frame = self.frames.last().expect("code is inside a function");
+        frame.exits[exit..].iter().for_each(|exit| self.cells.write(exit.flag, self.b.boolean(false)));
+    }
+
+    fn close(&mut self, branch: Option<Branch>) -> Result<()> {
+        let changed = branch.map_or(0, |branch| {
+            let changes = self.cells.leave(branch);
+            self.cells.merge(changes)
+        });
+        self.spend(changed)
+    }
+
+    /// Lowers the blocks from `label` until control reaches `stop` or leaves the construct.
+    fn sequence(&mut self, mut label: Id, stop: Id) -> Result<()> {
+        self.nesting += 1;
+        if self.nesting > MAX_NESTING {
+            return Err(unsupported!("calls and control flow nested more than {MAX_NESTING} deep"));
+        }
+        let mut guard = None;
+        while label != stop {
+            match self.b.as_constant(self.running()) {
+                Some(0) => break,
+                Some(_) => {}
+                None => {
+                    self.close(guard.take())?;
+                    let running = self.running();
+                    guard = Some(self.cells.enter(running));
+                }
+            }
+            if let Some(exit) = self.exit_to(label) {
+                self.leave_through(exit);
+                break;
+            }
+            let next = match self.frame().blocks.get(label)?.merge {
+                Some(inst) if inst.op == Op::LoopMerge => {
+                    let [merge, continue_target] = inst.words()?;
+                    self.lower_loop(Loop { header: label, merge, continue_target })?;
+                    Some(merge)
+                }
+                _ => self.block(label, stop)?,
+            };
+            let Some(next) = next else { break };
+            label = next;
+        }
+        self.nesting -= 1;
+        self.close(guard)
+    }
+
+    /// Lowers a block and any selection that it heads, and returns the label that comes next.
+    fn block(&mut self, label: Id, stop: Id) -> Result<Option<Id>> {
+        let block = self.frame().blocks.get(label)?;
+        self.spend(1 + block.body.len() as u64)?;
+        for &phi in block.phis.iter().filter(|inst| inst.op == Op::Phi) {
+            let cells = self.frame().phis[&phi.word(1)?].clone();
+            let values: Values = cells.clone().map(|cell| self.cells.read(cell)).collect();
+            cells
+                .zip(&values)
+                .for_each(|(cell, &value)| self.cells.write(cell, self.b.undef(self.b.ty(value))));
+            self.define(phi, values)?;
+        }
+        for &inst in block.body {
+            if inst.op == Op::FunctionCall {
+                let result = self.call(inst.word(2)?, inst.rest(3))?;
+                self.define(inst, result)?;
+            } else {
+                self.instruction(inst)?;
+            }
+        }
+        let inst = block.terminator;
+        let merge =
+            block.merge.filter(|merge| merge.op == Op::SelectionMerge).map(|m| m.word(0)).transpose()?;
+        match inst.op {
+            Op::Branch => self.edge(label, inst.word(0)?).map(Some),
+            Op::BranchConditional => self.conditional(label, inst, merge, stop),
+            Op::Switch => {
+                let merge = merge.ok_or_else(|| invalid!("the OpSwitch of block %{label} has no merge"))?;
+                let cases = self.cases(inst)?;
+                self.push_exit(merge, Test::None);
+                self.alternatives(label, &cases, merge)?;
+                self.pop_exit();
+                Ok(Some(merge))
+            }
+            Op::Return | Op::ReturnValue | Op::Unreachable => {
+                if inst.op == Op::ReturnValue {
+                    let result = self.frame().result.clone();
+                    self.assign(result, inst.word(0)?)?;
+                }
+                self.leave_through(0);
+                Ok(None)
+            }
+            _ => Err(unsupported!("{inst} in a compute shader")),
+        }
+    }
+
+    /// Assigns the phis of `target` for a branch from `source`, and returns `target`.
+    fn edge(&mut self, source: Id, target: Id) -> Result<Id> {
+        for phi in self.frame().blocks.get(target)?.phis.iter().filter(|inst| inst.op == Op::Phi) {
+            self.spend(1 + phi.operands.len() as u64 / 64)?;
+            let id = phi.word(1)?;
+            let pair = phi.rest(2).chunks_exact(2).find(|pair| pair[1] == source);
+            let pair = pair.ok_or_else(|| invalid!("phi %{id} has no value for block %{source}"))?;
+            let cells = self.frame().phis[&id].clone();
+            self.assign(cells, pair[0])?;
+        }
+        Ok(target)
+    }
+
+    fn conditional(
+        &mut self,
+        label: Id,
+        inst: Instruction,
+        merge: Option<Id>,
+        stop: Id,
+    ) -> Result<Option<Id>> {
+        let [condition, yes, no] = inst.words()?;
+        let condition = self.b.expect(self.scalar(condition)?, Ty::Bool);
+        let condition = if yes == no { self.b.boolean(true) } else { self.cells.refine(condition) };
+        let mut arms = [(condition, yes), (self.b.not(condition), no)];
+        if let Some(merge) = merge {
+            self.alternatives(label, &arms, merge)?;
+            return Ok(Some(merge));
+        }
+        if let Some(truth) = self.b.as_constant(condition) {
+            return self.edge(label, if truth != 0 { yes } else { no }).map(Some);
+        }
+        // Prefer the arm that leaves the most constructs.
+        let mut exit_of = |target| self.exit_to(target).filter(|_| target != stop).unwrap_or(usize::MAX);
+        arms.sort_by_key(|arm| exit_of(arm.1));
+        let ([leaving, staying], exit) = (arms, exit_of(arms[0].1));
+        let depth = self.b.depth();
+        match self.frame().exits.get(exit).map(|exit| exit.test) {
+            None => {
+                self.alternatives(label, &arms, stop)?;
+                return Ok(None);
+            }
+            Some(Test::Unrolling(wanted)) if wanted == depth => {
+                self.frame().exits[exit].test = Test::Abandoned;
+                self.leave_through(exit);
+                return Ok(None);
+            }
+            Some(Test::Wanted(wanted)) if wanted == depth => {
+                self.edge(label, leaving.1)?;
+                self.b.proceed_while(staying.0);
+                self.frame().exits[exit].test = Test::Placed(self.cells.mark());
+                self.cells.assume(staying.0);
+            }
+            Some(_) => self.alternatives(label, &[leaving], stop)?,
+        }
+        self.edge(label, staying.1).map(Some)
+    }
+
+    /// Lowers branches from `source` under conditions that exclude one another.
+    fn alternatives(&mut self, source: Id, arms: &[(Value, Id)], stop: Id) -> Result<()> {
+        let mut results = Vec::new();
+        for &(condition, target) in arms {
+            let branch = match self.b.as_constant(condition) {
+                Some(0) => continue,
+                Some(_) => None,
+                None => Some(self.cells.enter(condition)),
+            };
+            self.edge(source, target)?;
+            self.sequence(target, stop)?;
+            results.extend(branch.map(|branch| self.cells.leave(branch)));
+        }
+        let changed = results.into_iter().map(|changes| self.cells.merge(changes)).sum();
+        self.spend(changed)
+    }
+
+    /// The condition and the label of each case. A case that falls through runs its own copy of the next.
+    fn cases(&mut self, inst: Instruction) -> Result<Vec<(Value, Id)>> {
+        let b = self.b;
+        let [selector, default] = inst.words()?;
+        let (width, selector) = (self.number_of(selector)?.width(), self.scalar(selector)?);
+        self.spend(inst.operands.len() as u64)?;
+        let mut cases = vec![(b.boolean(true), default)];
+        let mut positions = FxHashMap::default();
+        for case in inst.rest(2).chunks_exact(if width == 64 { 3 } else { 2 }) {
+            let target = case[case.len() - 1];
+            if target != default {
+                let literal =
+                    softtensor_spirv::truncate(u64::from(case[1]) << 32 | u64::from(case[0]), width);
+                let matches = b.eq(selector, literal);
+                let position = *positions.entry(target).or_insert(cases.len());
+                match cases.get_mut(position) {
+                    Some(earlier) => earlier.0 = b.or(earlier.0, matches),
+                    None => cases.push((matches, target)),
+                }
+                cases[0].0 = b.and(cases[0].0, b.not(matches));
+            }
+        }
+        Ok(cases)
+    }
+
+    /// Lowers one iteration. The loop's own exit must have been pushed.
+    fn iteration(&mut self, labels: Loop) -> Result<()> {
+        self.push_exit(labels.continue_target, Test::None);
+        self.nesting += 1;
+        if let Some(next) = self.block(labels.header, labels.continue_target)? {
+            self.sequence(next, labels.continue_target)?;
+        }
+        self.nesting -= 1;
+        self.pop_exit();
+        self.sequence(labels.continue_target, labels.header)
+    }
+
+    fn lower_loop(&mut self, labels: Loop) -> Result<()> {
+        let module = self.module;
+        let summary = self.frame().blocks.summarize_loop(module, labels.header, labels.merge)?;
+        self.spend(summary.instructions / 8)?;
+        if !self.rolled_loops.contains(&labels.header) && self.unroll(labels, &summary)? {
+            return Ok(());
+        }
+        self.rolled_loops.insert(labels.header);
+
+        let b = self.b;
+        let mut carried = self.cells_written_by(&summary);
+        for phi in self.frame().blocks.get(labels.header)?.phis.iter().filter(|inst| inst.op == Op::Phi) {
+            carried.extend(self.frame().phis[&phi.word(1)?].clone());
+        }
+        self.spend(carried.len() as u64)?;
+        let initial: Vec<_> = carried.iter().map(|&cell| self.cells.read(cell)).collect();
+        b.open(Node::Loop);
+        self.epoch += 1;
+        let phis: Vec<_> = initial.into_iter().map(|value| b.phi(value, true)).collect();
+        carried.iter().zip(&phis).for_each(|(&cell, &phi)| self.cells.write(cell, phi));
+        self.push_exit(labels.merge, if summary.exits == 1 { Test::Wanted(b.depth()) } else { Test::None });
+        self.iteration(labels)?;
+        let running = self.running();
+        let at_test = if let Test::Placed(mark) = self.pop_exit().test {
+            mark
+        } else {
+            let mark = self.cells.mark();
+            b.proceed_while(running);
+            self.cells.assume(running);
+            mark
+        };
+        carried.iter().zip(phis).for_each(|(&cell, phi)| b.carry(phi, self.cells.read(cell)));
+        self.cells.restore(at_test);
+        b.close();
+        Ok(())
+    }
+
+    /// Lowers iterations for as long as their number is known. Undoes it all if that does not end the loop.
+    fn unroll(&mut self, labels: Loop, summary: &LoopSummary) -> Result<bool> {
+        let b = self.b;
+        let budget = UNROLL_BUDGETS[usize::from(summary.indexed.iter().any(|&id| self.is_local_pointer(id)))];
+        let (checkpoint, mark, size, work) = (b.checkpoint(), self.cells.mark(), b.size(), self.work);
+        self.push_exit(
+            labels.merge,
+            if summary.exits == 1 { Test::Unrolling(b.depth()) } else { Test::None },
+        );
+        let mut running = None;
+        for _ in 0..=MAX_UNROLLED_ITERATIONS {
+            let is_over_budget = b.size() - size > budget || self.work - work > 8 * budget as u64;
+            if is_over_budget {
+                break;
+            }
+            self.iteration(labels)?;
+            running = b.as_constant(self.running());
+            if running != Some(1) {
+                break;
+            }
+        }
+        let is_unrolled = !matches!(self.pop_exit().test, Test::Abandoned) && running == Some(0);
+        if !is_unrolled {
+            self.cells.restore(mark);
+            b.roll_back(checkpoint);
+        }
+        Ok(is_unrolled)
+    }
+}

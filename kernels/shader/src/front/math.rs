@@ -1,0 +1,227 @@
+//! Elementary functions on singles, built from IR operations so that every executor gives the same bits.
+//!
+//! The coefficients are minimax fits, lowest power first.
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E, PI};
+
+use crate::ir::{Alu, Builder, Ty, Value};
+
+/// (2^x - 1) / x on [0, 1].
+const EXP2: [f64; 5] = [0.693151312, 0.24016445, 0.0557999132, 0.00901703022, 0.00186713011];
+/// log2(1 + x) / x where 1 + x is within a factor of √2 of 1.
+const LOG2: [f64; 9] = [
+    LOG2_E,
+    -0.721347347,
+    0.480910643,
+    -0.360703682,
+    0.287916247,
+    -0.238944831,
+    0.215715624,
+    -0.207269687,
+    0.125836898,
+];
+/// (sin(x) / x - 1) / x², in powers of x², up to π/4. The next tables have the same form.
+const SIN: [f64; 3] = [-0.166666546, 0.00833215505, -0.000195140848];
+/// Up to 1.
+const ATAN: [f64; 8] = [
+    -0.33333167,
+    0.199941372,
+    -0.142142089,
+    0.106789394,
+    -0.0758057612,
+    0.0435535151,
+    -0.0165811689,
+    0.00297458656,
+];
+/// Up to 1/2.
+const TANH: [f64; 4] = [-0.333331484, 0.133259873, -0.0530529514, 0.0172569929];
+/// Up to 1/2: the Taylor series.
+const SINH: [f64; 3] = [1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0];
+/// cos(x) in powers of x², up to π/4.
+const COS: [f64; 5] = [1.0, -0.5, 0.041666622, -0.00138867213, 2.43863711e-5];
+/// Adding this to a small single leaves the nearest integer in its low bits.
+const ROUNDER: f64 = (3 << 22) as f64;
+
+impl Builder {
+    fn polynomial(&self, x: Value, coefficients: &[f64]) -> Value {
+        let descending = coefficients.iter().rev().map(|&coefficient| self.like(x, coefficient));
+        descending.reduce(|sum, coefficient| self.fma(sum, x, coefficient)).expect("a polynomial has terms")
+    }
+
+    fn odd_series(&self, x: Value, coefficients: &[f64]) -> Value {
+        let square = self.fmul(x, x);
+        self.fmul(x, self.fma(self.polynomial(square, coefficients), square, 1.0))
+    }
+
+    pub fn reciprocal(&self, x: Value) -> Value {
+        self.fdiv(self.like(x, 1.0), x)
+    }
+
+    pub fn sqrt(&self, x: Value) -> Value {
+        self.unary(Alu::Sqrt, x)
+    }
+
+    /// Limits `x` and keeps a NaN.
+    pub fn fclamp(&self, x: Value, low: f64, high: f64) -> Value {
+        self.fmin(self.like(x, high), self.fmax(self.like(x, low), x))
+    }
+
+    /// The minimum or maximum, ignoring a NaN.
+    pub fn extreme(&self, alu: Alu, x: Value, y: Value) -> Value {
+        self.select(self.feq(y, y), self.alu(alu, &[x, y]), x)
+    }
+
+    /// Results below the normal range are zero.
+    pub fn exp2(&self, x: Value) -> Value {
+        let x = self.fclamp(x, -127.0, 128.0);
+        let whole = self.unary(Alu::Floor, x);
+        let fraction = self.fsub(x, whole);
+        let scale = self.shl(self.fadd(whole, ROUNDER + 127.0), 23);
+        self.fmul(self.fma(self.polynomial(fraction, &EXP2), fraction, 1.0), scale)
+    }
+
+    pub fn exp(&self, x: Value) -> Value {
+        self.exp2(self.fmul(x, LOG2_E))
+    }
+
+    pub fn log2(&self, x: Value) -> Value {
+        let is_subnormal = self.flt(x, f64::from(f32::MIN_POSITIVE));
+        let normal = self.select(is_subnormal, self.fmul(x, f64::from(1 << 24)), x);
+        let exponent = self.sar(self.sub(normal, FRAC_1_SQRT_2), 23);
+        let excess = self.fsub(self.sub(normal, self.shl(exponent, 23)), 1.0);
+        let exponent = self.unary(Alu::SToF, self.select(is_subnormal, self.sub(exponent, 24), exponent));
+        let finite = self.fma(self.polynomial(excess, &LOG2), excess, exponent);
+        let special = self.replace(self.feq(x, 0.0), f64::NEG_INFINITY, self.or(x, self.sign_mask(x)));
+        self.select(self.ult(self.sub(x, 1), f32::MAX.to_bits()), finite, special)
+    }
+
+    pub fn log(&self, x: Value) -> Value {
+        self.fmul(self.log2(x), LN_2)
+    }
+
+    pub fn pow(&self, x: Value, y: Value) -> Value {
+        match self.as_constant(y).map(|bits| f32::from_bits(bits as u32)) {
+            Some(2.0) => self.fmul(x, x),
+            _ => self.exp2(self.fmul(y, self.log2(x))),
+        }
+    }
+
+    /// The sine of `x` plus `quarter_turns` right angles.
+    pub fn sin(&self, x: Value, quarter_turns: u32) -> Value {
+        let rounded = self.fma(x, FRAC_2_PI, ROUNDER);
+        let turns = self.fsub(rounded, ROUNDER);
+        let leading = f64::from(FRAC_PI_2 as f32);
+        let rest = self.fma(turns, leading - FRAC_PI_2, self.fma(turns, -leading, x));
+        // Beyond 2^22 the reduction fails; the result should still be a sine.
+        let rest = self.fclamp(rest, -1.0, 1.0);
+        let (sine, cosine) = (self.odd_series(rest, &SIN), self.polynomial(self.fmul(rest, rest), &COS));
+        let quadrant = self.add(rounded, quarter_turns);
+        self.apply_sign(self.select(self.eq(self.and(quadrant, 1), 0), sine, cosine), self.shl(quadrant, 30))
+    }
+
+    pub fn atan2(&self, y: Value, x: Value) -> Value {
+        let (rise, run) = (self.fabs(y), self.fabs(x));
+        let (small, large) = (self.fmin(run, rise), self.fmax(rise, run));
+        let angle = self.odd_series(self.replace(self.eq(small, 0), 0.0, self.fdiv(small, large)), &ATAN);
+        let angle = self.select(self.flt(run, rise), self.fsub(self.like(x, FRAC_PI_2), angle), angle);
+        self.apply_sign(self.select(self.slt(x, 0), self.fsub(self.like(x, PI), angle), angle), y)
+    }
+
+    /// The square root of 1 - x².
+    pub fn complement(&self, x: Value) -> Value {
+        self.sqrt(self.fma(self.fneg(x), x, 1.0))
+    }
+
+    /// The hyperbolic cosine, or with a `sign` of -1 the sine, of the magnitude of `x`.
+    pub fn cosh(&self, x: Value, sign: f64) -> Value {
+        let half = self.exp2(self.fma(self.fabs(x), LOG2_E, -1.0));
+        self.fadd(half, self.fdiv(self.like(x, sign / 4.0), half))
+    }
+
+    pub fn sinh(&self, x: Value) -> Value {
+        self.select(
+            self.flt(self.fabs(x), 0.5),
+            self.odd_series(x, &SINH),
+            self.apply_sign(self.cosh(x, -1.0), x),
+        )
+    }
+
+    pub fn tanh(&self, x: Value) -> Value {
+        let growth = self.exp2(self.fmul(self.fabs(x), 2.0 * LOG2_E));
+        let large = self.fadd(self.fdiv(self.like(x, -2.0), self.fadd(growth, 1.0)), 1.0);
+        self.select(self.flt(self.fabs(x), 0.5), self.odd_series(x, &TANH), self.apply_sign(large, x))
+    }
+
+    /// The mantissa bits and the exponent bias of `x`, a single or a double.
+    fn format(&self, x: Value) -> (u32, i32) {
+        if self.ty(x) == Ty::B64 { (52, 1023) } else { (23, 127) }
+    }
+
+    /// `x` times two to a 32-bit power.
+    pub fn ldexp(&self, x: Value, power: Value) -> Value {
+        let (mantissa, bias) = self.format(x);
+        // Three factors span the range, and only the last can round.
+        let (mut result, mut rest) = (x, self.smin(self.smax(power, 3 - 3 * bias), 3 * bias));
+        let mut steps = [(); 3].map(|()| {
+            let step = self.smin(self.smax(rest, 1 - bias), bias);
+            rest = self.sub(rest, step);
+            step
+        });
+        steps.reverse();
+        for step in steps {
+            result = self.fmul(result, self.shl(self.fit(self.add(step, bias), x), mantissa));
+        }
+        result
+    }
+
+    /// The significand in [1/2, 1) and the 32-bit exponent.
+    pub fn frexp(&self, x: Value) -> (Value, Value) {
+        let (mantissa, bias) = self.format(x);
+        let is_subnormal = self.ult(self.fabs(x), 1u64 << mantissa);
+        let normal = self.select(is_subnormal, self.fmul(x, 2f64.powi(64)), x);
+        let biased = self.fit(self.shr(self.fabs(normal), mantissa), self.word(0));
+        let exponent = self.sub(biased, self.replace(is_subnormal, bias + 63, self.word(bias as u32 - 1)));
+        let significand = self.or(self.and(normal, self.not(self.like(x, f64::INFINITY))), 0.5);
+        let is_plain = self.and(self.fgt(self.fabs(x), 0.0), self.flt(self.fabs(x), f64::INFINITY));
+        (self.select(is_plain, significand, x), self.select(is_plain, exponent, self.word(0)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Checks `actual`, evaluated by constant folding, within a number of units in the last place.
+    fn check(
+        range: [f32; 2],
+        tolerance: f64,
+        actual: fn(&Builder, Value) -> Value,
+        expected: fn(f64) -> f64,
+    ) {
+        let b = Builder::new();
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..2000 {
+            let x = range[0] + (range[1] - range[0]) * random.f32();
+            let got = f32::from_bits(b.as_constant(actual(&b, b.word(x.to_bits()))).unwrap() as u32);
+            let want = expected(x.into());
+            let unit = f64::from((want as f32).abs().next_up() - (want as f32).abs());
+            assert!((f64::from(got) - want).abs() <= tolerance * unit, "at {x}: {got} for {want}");
+        }
+    }
+
+    #[test]
+    fn functions_are_within_a_few_units_in_the_last_place() {
+        check([-126.0, 127.9], 3.0, Builder::exp2, f64::exp2);
+        check([-1.0, 1.0], 3.0, Builder::exp, f64::exp);
+        for range in [[0.0, 1e-39], [0.0, 4.0], [0.0, 1e30]] {
+            check(range, 3.0, Builder::log2, f64::log2);
+            check(range, 3.0, Builder::log, f64::ln);
+        }
+        check([-100.0, 100.0], 3.0, |b, x| b.sin(x, 0), f64::sin);
+        check([-100.0, 100.0], 3.0, |b, x| b.sin(x, 1), f64::cos);
+        check([-9.0, 9.0], 4.0, |b, x| b.atan2(x, b.like(x, -2.0)), |x| x.atan2(-2.0));
+        check([-1.0, 1.0], 4.0, |b, x| b.atan2(x, b.complement(x)), f64::asin);
+        check([-2.0, 2.0], 6.0, Builder::sinh, f64::sinh);
+        check([-20.0, 20.0], 4.0, Builder::tanh, f64::tanh);
+    }
+}

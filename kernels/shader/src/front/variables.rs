@@ -1,0 +1,282 @@
+//! Variables, and where they live.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use softtensor_spirv::spv::{BuiltIn, Decoration, StorageClass};
+use softtensor_spirv::{Id, Result, Variable, invalid, unsupported};
+
+use super::blocks::LoopSummary;
+use super::cells::Cell;
+use super::pointer::{Pointer, Space};
+use super::{Lowering, Object};
+use crate::ir::{Builtin, Node, Op, Ty, Value, Values, launch, region};
+use crate::{MAX_SHARED_MEMORY, SUBGROUP_SIZE, Slot};
+
+/// Larger variables live in memory.
+const MAX_REGISTER_SCALARS: u64 = 256;
+/// The most private memory for one invocation, in bytes.
+const MAX_PRIVATE_MEMORY: u64 = 1 << 20;
+/// The most bytes of constant arrays.
+const MAX_TABLE_MEMORY: usize = 64 << 20;
+
+/// Where a `Function` or `Private` variable lives. Offsets into it count scalars.
+#[derive(Clone, Copy)]
+pub enum Home {
+    Cells {
+        first: Cell,
+        count: usize,
+    },
+    /// Lanes are interleaved, and each scalar takes `size` bytes.
+    Private {
+        start: u32,
+        size: u32,
+    },
+    /// The variable only ever holds one constant.
+    Table {
+        start: u32,
+        size: u32,
+    },
+}
+
+/// What was stored in a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Constant(Id),
+    Computed,
+}
+
+/// The variables that cannot be cells, with their content.
+pub type Plan = BTreeMap<Id, Content>;
+
+pub struct Variables {
+    plan: Plan,
+    needs_memory: Vec<Id>,
+    contents: BTreeMap<Id, Content>,
+    /// There is no recursion, so every call of a function can use the same memory.
+    homes_in_memory: BTreeMap<Id, Home>,
+    private_cells: Vec<Range<Cell>>,
+    shared_blocks: Option<u32>,
+}
+
+impl Variables {
+    pub fn new(plan: Plan) -> Self {
+        let (needs_memory, contents, homes_in_memory, private_cells) = Default::default();
+        Self { plan, needs_memory, contents, homes_in_memory, private_cells, shared_blocks: None }
+    }
+
+    pub fn note_dynamic_index(&mut self, variable: Id) {
+        self.needs_memory.push(variable);
+    }
+
+    pub fn note_store(&mut self, variable: Id, content: Content) {
+        let known = self.contents.entry(variable).or_insert(content);
+        if *known != content {
+            *known = Content::Computed;
+        }
+    }
+
+    /// A better plan, if the code that was lowered contradicts this one.
+    pub fn revised_plan(self) -> Option<Plan> {
+        let mut plan = self.plan.clone();
+        for &variable in self.needs_memory.iter().chain(self.plan.keys()) {
+            let seen = self.contents.get(&variable).copied().unwrap_or(Content::Computed);
+            let planned = plan.entry(variable).or_insert(seen);
+            if *planned != seen {
+                *planned = Content::Computed;
+            }
+        }
+        (plan != self.plan).then_some(plan)
+    }
+}
+
+impl Lowering<'_> {
+    /// Sets up the module's variables that have a value before the entry point starts.
+    pub fn initialize_globals(&mut self) -> Result<()> {
+        let module = self.module;
+        let mut clears_shared = false;
+        for id in module.ids().filter(|&id| module.is_variable(id)) {
+            let variable = module.variable(id)?;
+            let pointer = match variable.class {
+                StorageClass::Private => self.local(id, variable)?,
+                StorageClass::Workgroup if variable.initializer.is_some() => {
+                    clears_shared = true;
+                    self.global(id, variable)?
+                }
+                _ => continue,
+            };
+            if let Space::Local { home: Home::Cells { first, count }, .. } = pointer.space {
+                self.variables.private_cells.push(first..first + count);
+            }
+            self.objects.insert(id, (variable.pointer_type, Object::Pointer(pointer)));
+        }
+        if clears_shared {
+            self.clear_shared();
+        }
+        Ok(())
+    }
+
+    /// Zeroes the shared variables that exist so far. Null is the only initialiser that Vulkan allows.
+    fn clear_shared(&mut self) {
+        let (b, bytes) = (self.b, self.interface.shared_bytes);
+        let start = b.mul(b.builtin(Builtin::LocalIndex), 4);
+        b.open(Node::If(b.ult(start, bytes)));
+        b.count(start, b.word(bytes), 4 * self.interface.workgroup_size.iter().product::<u32>(), |offset| {
+            let place =
+                [b.word(region::SHARED), b.add(b.builtin(Builtin::SharedBase), offset), b.boolean(true)];
+            b.access(Op::Store, 4, place, &[b.word(0)]);
+        });
+        b.close();
+        b.emit(Op::Barrier, Ty::Void, &[]);
+    }
+
+    /// Creates a `Function` or `Private` variable.
+    pub fn local(&mut self, id: Id, variable: Variable) -> Result<Pointer> {
+        let ty = variable.data_type.ok_or_else(|| invalid!("variable %{id} has no type"))?;
+        let is_large = self.types.get(ty)?.scalars > MAX_REGISTER_SCALARS;
+        if is_large {
+            self.variables.needs_memory.push(id);
+        }
+        let home = match self.variables.plan.get(&id).copied().or(is_large.then_some(Content::Computed)) {
+            Some(content) => self.home_in_memory(id, ty, content)?,
+            None => {
+                let values = self.undefined(ty)?;
+                Home::Cells { count: values.len(), first: self.cells.add(values) }
+            }
+        };
+        let pointer = Pointer::new(Space::Local { variable: id, whole: ty, home }, self.b.word(0), Some(ty));
+        if let Some(initializer) = variable.initializer {
+            self.store_object(pointer, initializer)?;
+        }
+        Ok(pointer)
+    }
+
+    fn home_in_memory(&mut self, id: Id, ty: Id, content: Content) -> Result<Home> {
+        if let Some(&home) = self.variables.homes_in_memory.get(&id) {
+            return Ok(home);
+        }
+        let info = self.types.get(ty)?;
+        let size = if info.has_wide_scalars { 8 } else { 4 };
+        let home = if let Content::Constant(constant) = content {
+            let start = self.interface.tables.len() as u32;
+            for value in self.scalars(constant)? {
+                let bits = self.b.as_constant(value).unwrap_or(0);
+                self.interface.tables.extend(&bits.to_le_bytes()[..size as usize]);
+            }
+            if self.interface.tables.len() > MAX_TABLE_MEMORY {
+                return Err(unsupported!("more than {MAX_TABLE_MEMORY} bytes of constant arrays"));
+            }
+            Home::Table { start, size }
+        } else {
+            let start = self.interface.private_bytes;
+            let end = info.scalars.saturating_mul(size.into()).saturating_add(start.into());
+            if end > MAX_PRIVATE_MEMORY {
+                return Err(unsupported!(
+                    "more than {MAX_PRIVATE_MEMORY} bytes of variables for each invocation"
+                ));
+            }
+            self.interface.private_bytes = end as u32;
+            Home::Private { start, size }
+        };
+        self.variables.homes_in_memory.insert(id, home);
+        Ok(home)
+    }
+
+    /// The pointer that a module-scope variable stands for. It is built from values that survive rollbacks.
+    pub fn global(&mut self, id: Id, variable: Variable) -> Result<Pointer> {
+        let b = self.b;
+        let builtin = self.module.decoration_word(id, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
+        let mut offset = 0;
+        let space = match (variable.class, builtin) {
+            (_, Some(BuiltIn::ResourceHeapEXT)) => Space::Heap(Slot::ResourceHeap),
+            (_, Some(BuiltIn::SamplerHeapEXT)) => Space::Heap(Slot::SamplerHeap),
+            (StorageClass::Input, Some(builtin)) => Space::Builtin(builtin),
+            (StorageClass::PushConstant, _) => {
+                Space::Memory { region: b.word(region::PUSH_CONSTANTS), constant: true }
+            }
+            (StorageClass::Workgroup, _) => {
+                offset = self.allocate_shared(id, variable)?;
+                Space::Shared
+            }
+            (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant, _) => {
+                Space::Descriptors(self.binding(id, variable)?)
+            }
+            (class, _) => return Err(unsupported!("the {class:?} variable %{id} in a compute shader")),
+        };
+        let is_volatile =
+            [Decoration::Volatile, Decoration::Coherent].map(|kind| self.module.decoration(id, kind));
+        let pointer = Pointer::new(space, b.word(offset), variable.data_type);
+        Ok(Pointer { volatile: is_volatile != [None; 2], ..pointer })
+    }
+
+    fn allocate_shared(&mut self, id: Id, variable: Variable) -> Result<u32> {
+        let ty = variable.data_type.ok_or_else(|| invalid!("variable %{id} has no type"))?;
+        let mut start = self.interface.shared_bytes;
+        // Blocks all start at the same address.
+        if self.module.decoration(ty, Decoration::Block).is_some() {
+            start = *self.variables.shared_blocks.get_or_insert(start);
+        }
+        let end = self.types.get(ty)?.bytes.saturating_add(start.into());
+        // Our padding, and variables of other entry points, must not push a valid shader over the limit.
+        if end > 4 * u64::from(MAX_SHARED_MEMORY) {
+            return Err(unsupported!("{end} bytes of shared memory, where the limit is {MAX_SHARED_MEMORY}"));
+        }
+        self.interface.shared_bytes = self.interface.shared_bytes.max((end as u32).next_multiple_of(16));
+        Ok(start)
+    }
+
+    /// The components of a built-in input.
+    pub fn builtin(&self, builtin: BuiltIn) -> Result<Values> {
+        let (b, size) = (self.b, self.interface.workgroup_size);
+        let axes = |component: &dyn Fn(u8) -> Value| (0..3).map(component).collect();
+        let scalar = |value| Values::from_slice(&[value]);
+        let own_bit = || b.shl(b.word(1), b.builtin(Builtin::SubgroupLane));
+        let lanes =
+            |bits| Values::from([b.and(bits, (1 << SUBGROUP_SIZE) - 1), b.word(0), b.word(0), b.word(0)]);
+        Ok(match builtin {
+            BuiltIn::LocalInvocationId => axes(&|axis| b.builtin(Builtin::LocalId(axis))),
+            BuiltIn::WorkgroupId => axes(&|axis| b.builtin(Builtin::GroupId(axis))),
+            BuiltIn::NumWorkgroups => axes(&|axis| b.launch(launch::COUNT + axis)),
+            BuiltIn::WorkgroupSize => axes(&|axis| b.word(size[usize::from(axis)])),
+            BuiltIn::GlobalInvocationId => axes(&|axis| {
+                let first = b.mul(b.builtin(Builtin::GroupId(axis)), size[usize::from(axis)]);
+                b.add(first, b.builtin(Builtin::LocalId(axis)))
+            }),
+            BuiltIn::LocalInvocationIndex => scalar(b.builtin(Builtin::LocalIndex)),
+            BuiltIn::SubgroupId => scalar(b.builtin(Builtin::SubgroupId)),
+            BuiltIn::SubgroupLocalInvocationId => scalar(b.builtin(Builtin::SubgroupLane)),
+            BuiltIn::SubgroupSize => scalar(b.word(SUBGROUP_SIZE)),
+            BuiltIn::NumSubgroups => scalar(b.word(size.iter().product::<u32>().div_ceil(SUBGROUP_SIZE))),
+            BuiltIn::SubgroupEqMask => lanes(own_bit()),
+            BuiltIn::SubgroupLtMask => lanes(b.sub(own_bit(), 1)),
+            BuiltIn::SubgroupLeMask => lanes(b.sub(b.shl(own_bit(), 1), 1)),
+            BuiltIn::SubgroupGeMask => lanes(b.neg(own_bit())),
+            BuiltIn::SubgroupGtMask => lanes(b.neg(b.shl(own_bit(), 1))),
+            BuiltIn::DeviceIndex => scalar(b.word(0)),
+            _ => return Err(unsupported!("the built-in {builtin:?} in a compute shader")),
+        })
+    }
+
+    fn home_of(&self, id: Id) -> Option<Home> {
+        match self.objects.get(&id) {
+            Some((_, Object::Pointer(Pointer { space: Space::Local { home, .. }, .. }))) => Some(*home),
+            _ => None,
+        }
+    }
+
+    pub fn is_local_pointer(&self, id: Id) -> bool {
+        self.home_of(id).is_some()
+    }
+
+    /// The cells that a loop may assign, each once.
+    pub fn cells_written_by(&self, summary: &LoopSummary) -> Vec<Cell> {
+        let mut ranges = if summary.has_calls { self.variables.private_cells.clone() } else { Vec::new() };
+        ranges.extend(summary.written.iter().filter_map(|&id| match self.home_of(id)? {
+            Home::Cells { first, count } => Some(first..first + count),
+            _ => None,
+        }));
+        ranges.sort_unstable_by_key(|range| (range.start, range.end));
+        ranges.dedup();
+        ranges.into_iter().flatten().collect()
+    }
+}

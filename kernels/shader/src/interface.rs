@@ -1,0 +1,26 @@
+//! What the code of a program refers to, besides its own values.
+
+use crate::Resource;
+use crate::front::Number;
+
+/// Work that [`Op::Call`](crate::ir::Op::Call) asks of the executor.
+#[derive(Debug)]
+pub enum Service {
+    /// `debugPrintfEXT`, with one operand for each number. Floats arrive as doubles.
+    Print { format: String, numbers: Vec<Number> },
+}
+
+#[derive(Debug, Default)]
+pub struct Interface {
+    pub workgroup_size: [u32; 3],
+    pub resources: Vec<Resource>,
+    /// The resource and index of each descriptor with a constant handle, in the order of the handles.
+    pub descriptors: Vec<(u32, u32)>,
+    pub services: Vec<Service>,
+    /// The contents of the region of constant arrays.
+    pub tables: Vec<u8>,
+    /// For each workgroup.
+    pub shared_bytes: u32,
+    /// For each invocation.
+    pub private_bytes: u32,
+}

@@ -1,0 +1,125 @@
+//! Algebraic rules. None changes the bits of a floating-point result.
+
+use super::{Alu, Builder, Op, Ty, Value};
+
+impl Builder {
+    /// A simpler equal of `alu(args)`. A commutative operation has any constant last.
+    pub(super) fn simplify(&self, alu: Alu, ty: Ty, args: &[Value]) -> Option<Value> {
+        match *args {
+            [a] => self.simplify_unary(alu, a),
+            [a, b] => match self.as_constant(b) {
+                Some(bits) => self.simplify_with_constant(alu, ty, a, b, bits),
+                None => self.simplify_binary(alu, ty, a, b),
+            },
+            _ => None,
+        }
+    }
+
+    fn simplify_unary(&self, alu: Alu, a: Value) -> Option<Value> {
+        if alu != Alu::Narrow {
+            return None;
+        }
+        self.operands(a, Alu::ZeroExtend).or_else(|| self.operands(a, Alu::SignExtend)).map(|[narrow]| narrow)
+    }
+
+    fn simplify_binary(&self, alu: Alu, ty: Ty, a: Value, b: Value) -> Option<Value> {
+        let contains =
+            |whole, part| self.operands::<2>(whole, alu).is_some_and(|parts| parts.contains(&part));
+        Some(match alu {
+            Alu::And | Alu::Or | Alu::UMin | Alu::UMax | Alu::SMin | Alu::SMax
+                if a == b || contains(b, a) =>
+            {
+                b
+            }
+            Alu::Sub | Alu::Xor | Alu::Ne | Alu::ULt | Alu::SLt if a == b => self.constant(ty, 0),
+            Alu::Eq | Alu::ULe | Alu::SLe if a == b => self.boolean(true),
+            Alu::And | Alu::Or if ty == Ty::Bool && self.negated(b) == Some(a) => {
+                self.boolean(alu == Alu::Or)
+            }
+            _ => return None,
+        })
+    }
+
+    fn simplify_with_constant(&self, alu: Alu, ty: Ty, a: Value, b: Value, bits: u64) -> Option<Value> {
+        use Alu::*;
+        let nested = self.operands(a, alu).filter(|&[_, inner]| self.as_constant(inner).is_some());
+        Some(match (alu, bits) {
+            (Add | Sub | Or | Xor | Shl | Shr | Sar | UMax, 0) | (Mul | UDiv, 1) => a,
+            (Mul | And | UMin | UMulHigh, 0) => b,
+            (ULt, 0) => self.boolean(false),
+            (And, _) if bits & self.possible_bits(a) == self.possible_bits(a) => a,
+            (Or, _) if bits == ty.ones() => b,
+            (Sub, _) => self.add(a, bits.wrapping_neg()),
+            (Mul, _) if bits.is_power_of_two() => self.shl(a, bits.ilog2()),
+            (UDiv, _) if bits.is_power_of_two() => self.shr(a, bits.ilog2()),
+            (Add | Mul | And | Or | Xor, _) => {
+                let [inner, first] = nested?;
+                self.alu(alu, &[inner, self.alu(alu, &[first, b])])
+            }
+            (Shl | Shr, _) => {
+                let [inner, first] = nested?;
+                let width = u64::from(ty.width());
+                let total = self.as_constant(first)? % width + bits % width;
+                if total < width {
+                    self.alu(alu, &[inner, self.constant(ty, total)])
+                } else {
+                    self.constant(ty, 0)
+                }
+            }
+            (Eq | Ne, _) => {
+                // A boolean that went through an integer.
+                let [condition, yes, no] = self.operands(a, Select)?;
+                let compare = |value| self.as_constant(value).map(|_| self.alu(alu, &[value, b]));
+                self.select(condition, compare(yes)?, compare(no)?)
+            }
+            (FDiv, _)
+                if ty == Ty::B32 && bits & 0x7f_ffff == 0 && (1..254).contains(&(bits >> 23 & 0xff)) =>
+            {
+                self.fmul(a, self.fdiv(self.like(a, 1.0), b))
+            }
+            _ => return None,
+        })
+    }
+
+    /// The bits of `value` that can be set.
+    fn possible_bits(&self, value: Value) -> u64 {
+        let ty = self.ty(value);
+        match self.op(value) {
+            Op::Load(access, _) => u64::MAX >> (64 - 8 * u32::from(access.bytes)),
+            Op::Ballot | Op::Alu(Alu::ToHalf) => 0xffff,
+            _ => (self.operands(value, Alu::Shr))
+                .and_then(|[_, count]| self.as_constant(count))
+                .map_or(ty.ones(), |count| ty.ones() >> (count % u64::from(ty.width()))),
+        }
+    }
+
+    /// The boolean of which `value` is the negation.
+    pub fn negated(&self, value: Value) -> Option<Value> {
+        let [inner, other] = self.operands(value, Alu::Xor)?;
+        (self.ty(value) == Ty::Bool && self.as_constant(other) == Some(1)).then_some(inner)
+    }
+
+    /// `yes` where `condition` holds and `no` elsewhere, for values of any type.
+    pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
+        let (condition, no) = (self.expect(condition, Ty::Bool), self.expect(no, self.ty(yes)));
+        if let Some(inner) = self.negated(condition) {
+            return self.select(inner, no, yes);
+        }
+        let arm = |value, index: usize| match self.operands::<3>(value, Alu::Select) {
+            Some(inner) if inner[0] == condition => inner[index],
+            _ => value,
+        };
+        let (yes, no) = (arm(yes, 1), arm(no, 2));
+        match self.as_constant(condition) {
+            Some(0) => no,
+            Some(_) => yes,
+            None if yes == no || self.op(no) == Op::Undef => yes,
+            None if self.op(yes) == Op::Undef => no,
+            None if self.ty(yes) != Ty::Bool => self.alu(Alu::Select, &[condition, yes, no]),
+            None if self.as_constant(yes) == Some(1) || yes == condition => self.or(condition, no),
+            None if no == condition => self.and(condition, yes),
+            None if self.as_constant(no) == Some(1) => self.or(self.not(condition), yes),
+            None => self.or(self.and(condition, yes), self.and(self.not(condition), no)),
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The passes from a function of one invocation to code for a wave of them.
+
+mod address;
+mod liveness;
+mod predicate;
+mod prune;
+mod rewrite;
+mod uniformity;
+mod waves;
+
+pub use liveness::Liveness;
+pub use prune::prune;
+pub use waves::{Packing, Shape};
+
+use crate::ir::Function;
+
+/// Turns a function of one invocation into one that loops over workgroups, a wave at a time.
+///
+/// In the result, control flow is common to the wave: `If` runs its body, and `While` goes on, if the
+/// condition holds in any lane. Every instruction with an effect has an explicit mask.
+pub fn vectorize(invocation: &Function, shape: &Shape) -> Function {
+    prune(predicate::predicate(&prune(waves::lay_out(invocation, shape))))
+}

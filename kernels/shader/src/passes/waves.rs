@@ -1,0 +1,194 @@
+//! Laying invocations out in waves, and looping over the workgroups of a task.
+
+use super::rewrite::Rewrite;
+use crate::SUBGROUP_SIZE;
+use crate::ir::{Builder, Builtin, Function, Node, Op, Ty, Value, launch};
+
+/// How workgroups map to waves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// A wave holds one workgroup, or part of one.
+    Single,
+    /// A wave holds neighbours along x.
+    Row,
+    /// A wave holds consecutive workgroups of the whole dispatch, which is treated as one row.
+    Flat,
+}
+
+/// The layout of invocations in waves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub workgroup_size: [u32; 3],
+    /// The lanes of a wave, a multiple of the subgroup size.
+    pub lanes: u32,
+    /// The lanes set aside for a workgroup.
+    pub group_lanes: u32,
+    pub packing: Packing,
+    /// Whether a workgroup's waves are separate runs of the code, which take turns at barriers.
+    pub concurrent: bool,
+    /// The bytes of shared memory for each workgroup.
+    pub shared_bytes: u32,
+    /// The bytes of private memory for each lane.
+    pub private_bytes: u32,
+}
+
+impl Shape {
+    pub fn groups_per_wave(&self) -> u32 {
+        if self.packing == Packing::Single { 1 } else { self.lanes / self.group_lanes }
+    }
+
+    pub fn waves_per_group(&self) -> u32 {
+        self.group_lanes.div_ceil(self.lanes)
+    }
+
+    /// The number of waves whose state exists at once.
+    pub fn resident_waves(&self) -> u32 {
+        if self.concurrent { self.waves_per_group() } else { 1 }
+    }
+}
+
+/// The number `wave * span + lane`, where `lane < span`. Keeping the parts apart through divisions
+/// shows later passes which indices are uniform and which are consecutive.
+#[derive(Clone, Copy)]
+struct Index {
+    wave: Value,
+    span: u32,
+    lane: Value,
+}
+
+impl Index {
+    fn value(self, b: &Builder) -> Value {
+        b.add(b.mul(self.wave, self.span), self.lane)
+    }
+
+    /// The quotient and the remainder.
+    fn divide(self, b: &Builder, divisor: u32) -> (Self, Value) {
+        if divisor.is_multiple_of(self.span) {
+            let waves = divisor / self.span;
+            let quotient = Self { wave: b.udiv(self.wave, waves), span: 1, lane: b.word(0) };
+            (quotient, Self { wave: b.urem(self.wave, waves), ..self }.value(b))
+        } else if self.span.is_multiple_of(divisor) {
+            (
+                Self { span: self.span / divisor, lane: b.udiv(self.lane, divisor), ..self },
+                b.urem(self.lane, divisor),
+            )
+        } else {
+            let whole = self.value(b);
+            (Self { wave: b.udiv(whole, divisor), span: 1, lane: b.word(0) }, b.urem(whole, divisor))
+        }
+    }
+}
+
+/// The three coordinates of position `index` in a grid.
+fn coordinates(b: &Builder, index: Index, size: [u32; 3]) -> [Value; 3] {
+    let mut rest = index;
+    [0, 1, 2].map(|axis| {
+        if size[axis + 1..].iter().any(|&outer| outer > 1) {
+            let (quotient, remainder) = rest.divide(b, size[axis]);
+            rest = quotient;
+            remainder
+        } else if size[axis] > 1 {
+            rest.value(b)
+        } else {
+            b.word(0)
+        }
+    })
+}
+
+pub fn lay_out(invocation: &Function, shape: &Shape) -> Function {
+    let builder = Builder::new();
+    let b = &builder;
+    b.count(b.launch(launch::FIRST_ROW), b.launch(launch::END_ROW), 1, |row| {
+        b.count(
+            b.launch(launch::FIRST_COLUMN),
+            b.launch(launch::END_COLUMN),
+            shape.groups_per_wave(),
+            |column| {
+                let wave = |wave| emit_wave(b, invocation, shape, [column, row], wave);
+                if shape.concurrent {
+                    wave(b.launch(launch::WAVE));
+                    // The next workgroup reuses the shared memory.
+                    b.emit(Op::Barrier, Ty::Void, &[]);
+                } else if shape.waves_per_group() > 1 {
+                    b.count(b.word(0), b.word(shape.waves_per_group()), 1, wave);
+                } else {
+                    wave(b.word(0));
+                }
+            },
+        );
+    });
+    builder.finish()
+}
+
+fn emit_wave(b: &Builder, invocation: &Function, shape: &Shape, [column, row]: [Value; 2], wave: Value) {
+    let invocations: u32 = shape.workgroup_size.iter().product();
+    let lane = b.emit(Op::Lane, Ty::B32, &[]);
+    let mut present = b.boolean(true);
+    let (neighbour, local) = if shape.packing == Packing::Single {
+        let lane = if invocations == 1 { b.word(0) } else { lane };
+        (b.word(0), Index { wave, span: shape.lanes, lane })
+    } else {
+        let neighbour = b.udiv(lane, shape.group_lanes);
+        let remaining = b.sub(b.launch(launch::END_COLUMN), column);
+        present = b.ult(neighbour, b.umin(remaining, shape.groups_per_wave()));
+        (neighbour, Index { wave, span: shape.group_lanes, lane: b.urem(lane, shape.group_lanes) })
+    };
+    if !invocations.is_multiple_of(local.span) {
+        let lane = if shape.packing == Packing::Single { lane } else { local.lane };
+        present = b.and(present, b.ult(Index { lane, ..local }.value(b), invocations));
+    }
+    let local_id = coordinates(b, local, shape.workgroup_size);
+    let (mut x, mut row) = (b.add(column, neighbour), row);
+    if shape.packing == Packing::Flat {
+        let width = b.launch(launch::COUNT);
+        (x, row) = (b.urem(x, width), b.udiv(x, width));
+    }
+    let height = b.launch(launch::COUNT + 1);
+    let group = [x, b.urem(row, height), b.udiv(row, height)];
+    let builtin = |builtin| match builtin {
+        Builtin::LocalId(axis) => local_id[usize::from(axis)],
+        Builtin::LocalIndex => local.value(b),
+        Builtin::GroupId(axis) => b.add(group[usize::from(axis)], b.launch(launch::BASE + axis)),
+        Builtin::SubgroupId => local.divide(b, SUBGROUP_SIZE).0.value(b),
+        Builtin::SubgroupLane => local.divide(b, SUBGROUP_SIZE).1,
+        Builtin::SharedBase => b.mul(neighbour, shape.shared_bytes),
+        Builtin::PrivateLanes => b.word(shape.lanes),
+        Builtin::PrivateLane => lane,
+        Builtin::PrivateBase if shape.concurrent => b.mul(wave, shape.private_bytes * shape.lanes),
+        Builtin::PrivateBase => b.word(0),
+    };
+    b.open(Node::If(present));
+    copy_body(b, invocation, shape, builtin);
+    b.close();
+}
+
+fn copy_body(b: &Builder, old: &Function, shape: &Shape, builtin: impl Fn(Builtin) -> Value) {
+    let mut rewrite = Rewrite::new(old, b);
+    let partners = old.partners();
+    for (position, &node) in old.body.iter().enumerate() {
+        match node {
+            Node::Inst(value) => {
+                let args = rewrite.args(value);
+                let new = match old[value].op {
+                    Op::Builtin(which) => builtin(which),
+                    Op::Phi if rewrite.is_invariant(value) => args[0],
+                    Op::Phi => b.phi(args[0], true),
+                    // Lanes of one wave are in step already.
+                    Op::Barrier if !shape.concurrent => continue,
+                    _ => rewrite.copy(value, &args),
+                };
+                rewrite.set(value, new);
+            }
+            Node::If(condition) => b.open(Node::If(rewrite.get(condition))),
+            Node::Loop => b.open(node),
+            Node::While(condition) => b.proceed_while(rewrite.get(condition)),
+            Node::EndIf => b.close(),
+            Node::EndLoop => {
+                for phi in old.phis(partners[position]).filter(|&phi| !rewrite.is_invariant(phi)) {
+                    b.carry(rewrite.get(phi), rewrite.get(old[phi].args[1]));
+                }
+                b.close();
+            }
+        }
+    }
+}

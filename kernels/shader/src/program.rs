@@ -1,0 +1,227 @@
+//! A compiled shader, and the sharing of a dispatch among threads.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use softtensor_spirv::Module;
+use softtensor_tensor::{DefaultFloatMode, Pool};
+
+use crate::exec::HUGE_TENSOR_BYTES;
+use crate::interface::Interface;
+use crate::ir::{Function, launch};
+use crate::passes::{self, Packing, Shape};
+use crate::variant::{Traits, Variant};
+use crate::{Error, Fault, Options, Resource, ResourceKind, Resources, SUBGROUP_SIZE, Specialization, front};
+
+/// Work that is expected to take fewer nanoseconds than this stays on the calling thread.
+const MIN_TASK_NANOS: u64 = 10_000;
+/// Several tasks for each thread even out uneven workgroups and uneven threads.
+const TASKS_PER_THREAD: u64 = 16;
+
+/// The code for one invocation, and the variants that dispatches have needed so far.
+struct Lowered {
+    invocation: Function,
+    interface: Interface,
+    shape: Shape,
+    /// By [`Packing`].
+    variants: [OnceLock<Variant>; 3],
+}
+
+impl Lowered {
+    fn new(source: &Source, huge_tensors: bool) -> Result<(Self, Traits), Error> {
+        let _mode = DefaultFloatMode::enter();
+        let module = Module::parse(&source.words, &source.specialization)?;
+        let (invocation, interface) =
+            front::lower(&module, source.words.len(), &source.entry_point, huge_tensors)?;
+        let invocation = passes::prune(invocation);
+        let traits = Traits::of(&invocation);
+        Ok((
+            Self { shape: traits.shape(&interface), invocation, interface, variants: Default::default() },
+            traits,
+        ))
+    }
+
+    fn variant(&self, count: [u32; 3], options: &Options) -> &Variant {
+        let (columns, rows) = (u64::from(count[0]), u64::from(count[1]) * u64::from(count[2]));
+        let padded = columns.next_multiple_of(self.shape.groups_per_wave().into());
+        let shape = match self.shape.packing {
+            Packing::Single => self.shape,
+            // With one workgroup, much more is uniform.
+            _ if (columns, rows) == (1, 1) => {
+                let lanes = self.shape.group_lanes.next_multiple_of(SUBGROUP_SIZE);
+                Shape { packing: Packing::Single, lanes, ..self.shape }
+            }
+            _ if rows > 1 && padded * 3 > columns * 4 && columns * rows < 1 << 31 => {
+                Shape { packing: Packing::Flat, ..self.shape }
+            }
+            _ => self.shape,
+        };
+        self.variants[shape.packing as usize].get_or_init(|| Variant::new(&self.invocation, shape, options))
+    }
+}
+
+struct Source {
+    words: Box<[u32]>,
+    entry_point: String,
+    specialization: Specialization,
+}
+
+/// A compiled entry point. It does not depend on any pipeline layout.
+pub struct Program {
+    source: Source,
+    options: Options,
+    usual: Lowered,
+    /// The same with 64-bit offsets into tensors, made when a dispatch first needs it.
+    huge: OnceLock<Option<Lowered>>,
+    /// How long a workgroup is expected to take, in picoseconds.
+    group_time: AtomicU64,
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").field("entry_point", &self.source.entry_point).finish_non_exhaustive()
+    }
+}
+
+impl Program {
+    /// Compiles the compute entry point `entry_point` of a module.
+    pub fn compile(
+        words: &[u32],
+        entry_point: &str,
+        specialization: &Specialization,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let source = Source {
+            words: words.into(),
+            entry_point: entry_point.into(),
+            specialization: specialization.clone(),
+        };
+        let (usual, traits) = Lowered::new(&source, false)?;
+        // A first guess: 50 ps for each instruction of each invocation, and loops that go round 100 times.
+        let steps = usual.invocation.body.len() as u64 * u64::from(usual.shape.group_lanes);
+        let group_time = AtomicU64::new(steps * if traits.has_loops { 5000 } else { 50 });
+        Ok(Self { source, options: *options, usual, huge: OnceLock::new(), group_time })
+    }
+
+    /// The descriptors that the entry point uses.
+    pub fn resources(&self) -> &[Resource] {
+        &self.usual.interface.resources
+    }
+
+    /// The size of a workgroup.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.usual.interface.workgroup_size
+    }
+
+    fn has_huge_tensors(&self, resources: &dyn Resources) -> bool {
+        let interface = &self.usual.interface;
+        interface.descriptors.iter().any(|&(resource, index)| {
+            let Resource { slot, kind, .. } = interface.resources[resource as usize];
+            matches!(kind, ResourceKind::Tensor { .. })
+                && resources
+                    .tensor(slot, index)
+                    .is_some_and(|tensor| tensor.span().len() >= HUGE_TENSOR_BYTES)
+        })
+    }
+
+    /// Runs `count` workgroups along each axis, numbered from `base`. Counts above [`MAX_WORKGROUP_COUNT`]
+    /// are cut to it.
+    ///
+    /// [`MAX_WORKGROUP_COUNT`]: crate::MAX_WORKGROUP_COUNT
+    pub fn dispatch(
+        &self,
+        pool: &Pool,
+        base: [u32; 3],
+        count: [u32; 3],
+        resources: &dyn Resources,
+    ) -> Result<(), Fault> {
+        let count = [0, 1, 2].map(|axis| count[axis].min(crate::MAX_WORKGROUP_COUNT[axis]));
+        let groups = count.iter().map(|&extent| u64::from(extent)).product::<u64>();
+        if groups == 0 {
+            return Ok(());
+        }
+        let _mode = DefaultFloatMode::enter();
+        let lowered = if self.has_huge_tensors(resources) {
+            let huge =
+                self.huge.get_or_init(|| Lowered::new(&self.source, true).ok().map(|(lowered, _)| lowered));
+            huge.as_ref().ok_or(Fault::OutOfMemory)?
+        } else {
+            &self.usual
+        };
+        let variant = lowered.variant(count, &self.options);
+        let (columns, rows) = match variant.shape.packing {
+            Packing::Flat => (groups as u32, 1),
+            _ => (count[0], count[1] * count[2]),
+        };
+        let run = |tile: Tile| {
+            let mut parts = count.into_iter().chain(base).chain(tile.rows).chain(tile.columns);
+            let numbers = [(); launch::LENGTH].map(|()| parts.next().unwrap_or(0));
+            variant.run(&lowered.interface, resources, numbers)
+        };
+        let step = variant.shape.groups_per_wave();
+        if pool.threads() == 1 || (rows == 1 && columns <= step) {
+            return run(Tile { rows: [0, rows], columns: [0, columns] });
+        }
+        let expected = groups.saturating_mul(self.group_time.load(Relaxed)) / 1000;
+        let tiling = Tiling::new(
+            columns,
+            rows,
+            step,
+            (expected / MIN_TASK_NANOS).min(pool.threads() as u64 * TASKS_PER_THREAD),
+        );
+        let (fault, busy) = (OnceLock::new(), AtomicU64::new(0));
+        pool.for_each(tiling.tasks(), |task, _| {
+            let start = Instant::now();
+            if fault.get().is_none()
+                && let Err(new) = run(tiling.tile(task))
+            {
+                fault.get_or_init(|| new);
+            }
+            busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        });
+        self.group_time.store(busy.into_inner().saturating_mul(1000) / groups, Relaxed);
+        fault.into_inner().map_or(Ok(()), Err)
+    }
+}
+
+/// The workgroups of one task: half-open ranges. A row is a value of y and z.
+struct Tile {
+    rows: [u32; 2],
+    columns: [u32; 2],
+}
+
+/// A dispatch cut into runs of consecutive workgroups. Tasks start in order, so a workgroup that waits
+/// for an earlier one never waits for a task that has not started.
+struct Tiling {
+    columns: u32,
+    rows: u32,
+    width: u32,
+    height: u32,
+}
+
+impl Tiling {
+    /// About `wanted` tasks, whose widths are multiples of `step`.
+    fn new(columns: u32, rows: u32, step: u32, wanted: u64) -> Self {
+        let wanted = wanted.clamp(1, u32::MAX.into()) as u32;
+        let width = columns.div_ceil(wanted.div_ceil(rows)).next_multiple_of(step);
+        Self { columns, rows, width, height: rows.div_ceil(wanted) }
+    }
+
+    fn tasks(&self) -> usize {
+        self.columns.div_ceil(self.width) as usize * self.rows.div_ceil(self.height) as usize
+    }
+
+    fn tile(&self, task: usize) -> Tile {
+        let across = self.columns.div_ceil(self.width) as usize;
+        let range = |index: usize, size: u32, end: u32| {
+            [index as u32 * size, (index as u32 * size).saturating_add(size).min(end)]
+        };
+        Tile {
+            rows: range(task / across, self.height, self.rows),
+            columns: range(task % across, self.width, self.columns),
+        }
+    }
+}
