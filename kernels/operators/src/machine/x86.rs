@@ -1,5 +1,6 @@
 //! AVX-512 and AVX2.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use bytemuck::{Pod, cast};
@@ -153,6 +154,23 @@ impl Machine for Avx512 {
     }
 }
 
+/// Assembly, because LLVM 22 would flip the bytes before it broadcasts them, and then never finishes
+/// lowering the shuffle that results.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn flip_signs(mut bytes: __m512i) -> __m512i {
+    // SAFETY: a register-only instruction of the enabled feature.
+    unsafe {
+        asm!(
+            "vpxord {bytes}, {bytes}, {signs}",
+            bytes = inout(zmm_reg) bytes,
+            signs = in(zmm_reg) _mm512_set1_epi8(i8::MIN),
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    bytes
+}
+
 /// `vpdpbusd`, which takes its inputs as unsigned.
 pub(crate) struct Vnni;
 
@@ -167,7 +185,8 @@ impl ByteDot<Avx512> for Vnni {
 
     #[inline(always)]
     fn inputs(bytes: Self::Operand) -> Self::Operand {
-        bytes ^ i32::from_ne_bytes([0x80; 4])
+        // SAFETY: a vector of this type proves AVX-512.
+        unsafe { flip_signs(bytes.into()) }.simd_into(bytes.simd)
     }
 
     #[inline(always)]
