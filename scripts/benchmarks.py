@@ -131,8 +131,9 @@ def shader_table(args: argparse.Namespace, failures: list[str]) -> None:
             cells += [duration(ours.seconds[metric]), duration(peer.seconds[metric]), ratio(values[-1])]
         row(cells)
     if ratios["dispatch"]:
-        for title, summary in [("Geometric mean", statistics.geometric_mean), ("Worst", min)]:
-            row([f"**{title}**", *(cell for values in ratios.values() for cell in ("", "", ratio(summary(values))))])
+        means, worst = [statistics.geometric_mean(v) for v in ratios.values()], [min(v) for v in ratios.values()]
+        for title, summary in [("Geometric mean", means), ("Worst", worst)]:
+            row([f"**{title}**", *(cell for value in summary for cell in ("", "", ratio(value)))])
 
 
 def api_table(args: argparse.Namespace, failures: list[str]) -> None:

@@ -114,8 +114,11 @@ pub struct Bound {
     pub set: vk::DescriptorSet,
     /// The descriptor buffer or heap.
     pub storage: Option<Buffer>,
-    /// Call `update` after a change.
-    pub bindings: Vec<Binding>,
+    bindings: Vec<Binding>,
+    /// These point into `bindings`. They are built once, so that benchmarks time the driver alone.
+    writes: Vec<vk::WriteDescriptorSet<'static>>,
+    tensor_writes: Vec<vk::WriteDescriptorSetTensorARM>,
+    template_data: Vec<u64>,
     template: vk::DescriptorUpdateTemplate,
     /// Each binding's offset and array stride in the storage or in the template's data.
     places: Vec<(usize, usize)>,
@@ -144,6 +147,9 @@ impl Gpu {
             set: Default::default(),
             template: Default::default(),
             storage: None,
+            writes: Vec::new(),
+            tensor_writes: Vec::new(),
+            template_data: Vec::new(),
             reserved: 0..0,
         };
         if model != Model::Heap {
@@ -156,7 +162,8 @@ impl Gpu {
             Model::DescriptorBuffer => bound.create_descriptor_buffer(self),
             Model::Heap => bound.create_heap(self, end as u64),
         }
-        bound.update(self);
+        let bindings = std::mem::take(&mut bound.bindings);
+        bound.set_bindings(self, bindings);
         bound
     }
 }
@@ -255,6 +262,11 @@ impl Bound {
         self.storage = Some(gpu.buffer_for(self.reserved.end, vk::BufferUsageFlags::DESCRIPTOR_HEAP_EXT));
     }
 
+    /// Where a binding's descriptors start in `storage`.
+    pub fn offset(&self, binding: usize) -> u64 {
+        self.places[binding].0 as u64
+    }
+
     /// How a pipeline's bindings find their descriptors in the heap.
     pub fn heap_mappings(&self) -> Vec<vk::DescriptorSetAndBindingMappingEXT> {
         let mapping = |(first_binding, &(offset, stride)): (u32, &(usize, usize))| {
@@ -272,27 +284,33 @@ impl Bound {
         (0..).zip(&self.places).map(mapping).collect()
     }
 
-    fn with_writes(&self, consume: impl FnOnce(&[vk::WriteDescriptorSet])) {
+    /// Replaces the resources by others of the same types, and writes their descriptors.
+    pub fn set_bindings(&mut self, gpu: &Gpu, bindings: Vec<Binding>) {
+        self.bindings = bindings;
         let chained = |b: &Binding| {
             info!(WriteDescriptorSetTensorARM {
                 tensor_view_count: b.count(),
                 p_tensor_views: b.views.as_ptr()
             })
         };
-        let tensors: Vec<_> = self.bindings.iter().map(chained).collect();
+        self.tensor_writes = self.bindings.iter().map(chained).collect();
         let write = |(index, b): (usize, &Binding)| {
             info!(WriteDescriptorSet {
-                p_next: if b.ty == Type::TENSOR_ARM { next(&tensors[index]) } else { null() },
+                p_next: if b.ty == Type::TENSOR_ARM { next(&self.tensor_writes[index]) } else { null() },
                 dst_set: self.set,
                 dst_binding: index as u32,
                 descriptor_count: b.count(),
                 descriptor_type: b.ty,
-                p_image_info: b.images.first().map_or(null(), std::ptr::from_ref),
-                p_buffer_info: b.buffers.first().map_or(null(), std::ptr::from_ref),
-                p_texel_buffer_view: b.texels.first().map_or(null(), std::ptr::from_ref),
+                p_image_info: b.images.first().map_or(null(), |_| b.images.as_ptr()),
+                p_buffer_info: b.buffers.first().map_or(null(), |_| b.buffers.as_ptr()),
+                p_texel_buffer_view: b.texels.first().map_or(null(), |_| b.texels.as_ptr()),
             })
         };
-        consume(&self.bindings.iter().enumerate().map(write).collect::<Vec<_>>());
+        self.writes = self.bindings.iter().enumerate().map(write).collect();
+        if self.model == Model::Template {
+            self.template_data = self.template_data();
+        }
+        self.update(gpu);
     }
 
     /// Each descriptor's binding, array element and offset.
@@ -303,13 +321,17 @@ impl Bound {
         })
     }
 
-    /// Writes the descriptors of `bindings`. Push descriptors are written by `bind`.
+    /// Writes the descriptors again. Push descriptors are written by `bind`.
     pub fn update(&self, gpu: &Gpu) {
         match self.model {
-            Model::Set | Model::UpdateAfterBind => {
-                self.with_writes(|writes| unsafe { gpu.update_descriptor_sets(writes, &[]) })
-            }
-            Model::Template => self.update_by_template(gpu),
+            Model::Set | Model::UpdateAfterBind => unsafe { gpu.update_descriptor_sets(&self.writes, &[]) },
+            Model::Template => unsafe {
+                gpu.update_descriptor_set_with_template(
+                    self.set,
+                    self.template,
+                    self.template_data.as_ptr().cast(),
+                )
+            },
             Model::Push => {}
             Model::DescriptorBuffer | Model::Heap => {
                 for (index, element, offset) in self.descriptors() {
@@ -325,7 +347,7 @@ impl Bound {
         }
     }
 
-    fn update_by_template(&self, gpu: &Gpu) {
+    fn template_data(&self) -> Vec<u64> {
         let mut data = vec![0u64; self.descriptors().count() * SLOT / 8];
         for (index, element, offset) in self.descriptors() {
             let (binding, slot) = (&self.bindings[index], data[offset / 8..].as_mut_ptr());
@@ -337,7 +359,7 @@ impl Bound {
                 }
             }
         }
-        unsafe { gpu.update_descriptor_set_with_template(self.set, self.template, data.as_ptr().cast()) }
+        data
     }
 
     pub fn bind(&self, gpu: &Gpu, cmd: vk::CommandBuffer) {
@@ -346,9 +368,9 @@ impl Bound {
             Model::Set | Model::UpdateAfterBind | Model::Template => unsafe {
                 gpu.cmd_bind_descriptor_sets(cmd, point, layout, 0, &[self.set], &[])
             },
-            Model::Push => self.with_writes(|writes| unsafe {
-                gpu.push_descriptor.cmd_push_descriptor_set(cmd, point, layout, 0, writes)
-            }),
+            Model::Push => unsafe {
+                gpu.push_descriptor.cmd_push_descriptor_set(cmd, point, layout, 0, &self.writes)
+            },
             Model::DescriptorBuffer => unsafe {
                 let (address, usage) = (self.storage.unwrap().address, Self::buffer_usage());
                 let buffers = [info!(DescriptorBufferBindingInfoEXT { address, usage })];

@@ -1,0 +1,124 @@
+//! Inputs that several modules use.
+
+use softtensor_conformance::*;
+
+/// The formats of every tensor use, with their GLSL types.
+pub const NUMBER_FORMATS: [(Format, &str); 11] = [
+    (Format::R8_UINT, "uint8_t"),
+    (Format::R8_SINT, "int8_t"),
+    (Format::R16_UINT, "uint16_t"),
+    (Format::R16_SINT, "int16_t"),
+    (Format::R32_UINT, "uint"),
+    (Format::R32_SINT, "int"),
+    (Format::R64_UINT, "uint64_t"),
+    (Format::R64_SINT, "int64_t"),
+    (Format::R16_SFLOAT, "float16_t"),
+    (Format::R32_SFLOAT, "float"),
+    (Format::R64_SFLOAT, "double"),
+];
+
+pub const NARROW_FLOAT_FORMATS: [(Format, &str); 3] = [
+    (Format::R16_SFLOAT_FPENCODING_BFLOAT16_ARM, "bfloat16_t"),
+    (Format::R8_SFLOAT_FPENCODING_FLOAT8E4M3_ARM, "floate4m3_t"),
+    (Format::R8_SFLOAT_FPENCODING_FLOAT8E5M2_ARM, "floate5m2_t"),
+];
+
+pub fn all_formats() -> Vec<Format> {
+    let numbers = NUMBER_FORMATS.iter().chain(&NARROW_FLOAT_FORMATS).map(|row| row.0);
+    numbers.chain([Format::R8_BOOL_ARM]).collect()
+}
+
+/// A packed linear tensor of 32-bit words.
+pub fn words(shape: &[i64]) -> Desc {
+    Desc::linear(Format::R32_UINT, shape)
+}
+
+pub fn iota(count: u32) -> Vec<u32> {
+    (0..count).collect()
+}
+
+/// Adds one to each element of a rank-1 tensor, from binding 0 to binding 1.
+pub const INCREMENT: &str = "
+    layout(binding = 0) uniform tensorARM<uint, 1> source;
+    layout(binding = 1) uniform tensorARM<uint, 1> result;
+    void main() {
+        uint value;
+        tensorReadARM(source, uint[](gl_GlobalInvocationID.x), value);
+        tensorWriteARM(result, uint[](gl_GlobalInvocationID.x), value + 1);
+    }";
+
+/// `(a + b) * 2 - a` on int32 tensors, which is `a + 2b`. Its resources are a, b and the result.
+pub fn sum_graph(shape: &[i64]) -> GraphModule {
+    let desc = Desc::linear(Format::R32_SINT, shape);
+    sum_graph_of([&desc, &desc, &desc])
+}
+
+pub fn sum_graph_of([a, b, result]: [&Desc; 3]) -> GraphModule {
+    let mut graph = GraphModule::default();
+    let (a, b) = (graph.input(a), graph.input(b));
+    let sum = graph.op("ADD", result, &[&a, &b]);
+    let twice = graph.op("ADD", result, &[&sum, &sum]);
+    let value = graph.op("SUB", result, &[&twice, &a]);
+    graph.output(result, &value);
+    graph
+}
+
+/// Runs a session of `sum_graph` on fresh inputs and checks its result.
+#[track_caller]
+pub fn check_sum(gpu: &Gpu, session: &Session, tensors: &[Tensor], seed: u64) {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let [a, b] =
+        [0, 1].map(|_| Vec::from_iter((0..tensors[0].desc.elements()).map(|_| rng.i32(-9999..9999))));
+    gpu.write(&tensors[0], &a);
+    gpu.write(&tensors[1], &b);
+    gpu.run(|cmd| session.dispatch(gpu, cmd));
+    assert_eq!(gpu.read::<i32>(&tensors[2]), Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a + 2 * b)));
+}
+
+/// A number from /proc/self/status, such as `VmHWM` in KiB.
+pub fn process_status(field: &str) -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
+}
+
+pub const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
+pub const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
+    vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+
+pub fn external_tensor(
+    gpu: &Gpu,
+    desc: &Desc,
+    handle_types: vk::ExternalMemoryHandleTypeFlags,
+) -> vk::TensorARM {
+    gpu.try_tensor(desc, next(&info!(ExternalMemoryTensorCreateInfoARM { handle_types }))).unwrap()
+}
+
+/// Host-visible memory for a tensor, dedicated to it if the driver requires that.
+pub fn allocate_for(gpu: &Gpu, tensor: vk::TensorARM, p_next: *const std::ffi::c_void) -> VkResult<Memory> {
+    let (needs, requires_dedicated) = gpu.needs_in_full(tensor);
+    let dedicated = info!(MemoryDedicatedAllocateInfoTensorARM { p_next, tensor });
+    let p_next = if requires_dedicated { next(&dedicated) } else { p_next };
+    gpu.try_allocate(needs.size, gpu.memory_type(needs.memory_type_bits, HOST), p_next)
+}
+
+pub fn export_fd(gpu: &Gpu, memory: &Memory) -> i32 {
+    let info = info!(MemoryGetFdInfoKHR { memory: memory.handle, handle_type: OPAQUE_FD });
+    unsafe { ash::khr::external_memory_fd::Device::new(&gpu.instance, gpu).get_memory_fd(&info) }.unwrap()
+}
+
+/// A tensor in exportable memory.
+pub fn exportable(gpu: &Gpu, desc: &Desc) -> Tensor {
+    let tensor = external_tensor(gpu, desc, OPAQUE_FD);
+    let memory =
+        allocate_for(gpu, tensor, next(&info!(ExportMemoryAllocateInfo { handle_types: OPAQUE_FD })));
+    gpu.place(tensor, desc, memory.unwrap(), 0)
+}
+
+/// Memory that can be captured, or that replays the given capture address.
+pub fn replayable_memory(gpu: &Gpu, needs: vk::MemoryRequirements, opaque_capture_address: u64) -> Memory {
+    use vk::MemoryAllocateFlags as Flags;
+    let address = info!(MemoryOpaqueCaptureAddressAllocateInfo { opaque_capture_address });
+    let flags = Flags::DEVICE_ADDRESS | Flags::DEVICE_ADDRESS_CAPTURE_REPLAY;
+    gpu.allocate_with(needs, next(&info!(MemoryAllocateFlagsInfo { p_next: next(&address), flags })))
+}

@@ -1,0 +1,119 @@
+//! Memory shared through file descriptors and host pointers.
+
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+
+use softtensor_conformance::*;
+use vk::ExternalMemoryFeatureFlags as Feature;
+
+use crate::common::*;
+
+fn import(gpu: &Gpu, desc: &Desc, fd: i32) -> Tensor {
+    let tensor = external_tensor(gpu, desc, OPAQUE_FD);
+    let memory =
+        allocate_for(gpu, tensor, next(&info!(ImportMemoryFdInfoKHR { handle_type: OPAQUE_FD, fd })));
+    gpu.place(tensor, desc, memory.unwrap(), 0)
+}
+
+#[test]
+fn queries_offer_file_descriptors_and_host_pointers_for_tensors_and_buffers() {
+    let (instance, desc) = (Instance::new().unwrap(), words(&[8]));
+    let both = Feature::IMPORTABLE | Feature::EXPORTABLE;
+    let windows = vk::ExternalMemoryHandleTypeFlags::OPAQUE_WIN32;
+    for (handle_type, expected) in
+        [(OPAQUE_FD, both), (HOST_POINTER, Feature::IMPORTABLE), (windows, Feature::empty())]
+    {
+        let description = desc.description();
+        let tensor_info =
+            info!(PhysicalDeviceExternalTensorInfoARM { p_description: &description, handle_type });
+        let buffer_info = info!(PhysicalDeviceExternalBufferInfo {
+            usage: vk::BufferUsageFlags::STORAGE_BUFFER,
+            handle_type
+        });
+        let (mut tensor, mut buffer) = Default::default();
+        unsafe {
+            instance.arm.get_physical_device_external_tensor_properties_arm(
+                instance.physical,
+                &tensor_info,
+                &mut tensor,
+            );
+            instance.get_physical_device_external_buffer_properties(
+                instance.physical,
+                &buffer_info,
+                &mut buffer,
+            );
+        }
+        for properties in [tensor.external_memory_properties, buffer.external_memory_properties] {
+            assert_eq!(properties.external_memory_features & both, expected, "{handle_type:?}");
+        }
+    }
+}
+
+#[test]
+fn two_processes_share_a_tensor_with_no_copy() {
+    let (gpu, desc) = (Gpu::open(), words(&[1000]));
+    let shared = exportable(&gpu, &desc);
+    gpu.write(&shared, &iota(1000));
+    let fd = unsafe { OwnedFd::from_raw_fd(export_fd(&gpu, &shared.memory)) };
+    // A duplicate is inherited across exec.
+    let inherited = unsafe { OwnedFd::from_raw_fd(libc::dup(fd.as_raw_fd())) };
+    isolated(&[&[("SHARED_FD", &inherited.as_raw_fd().to_string())]], || {
+        let tensor = import(&gpu, &desc, std::env::var("SHARED_FD").unwrap().parse().unwrap());
+        gpu.compute(&glsl(INCREMENT), bindings![&tensor, &tensor], [1000, 1, 1]);
+        Vec::new()
+    });
+    assert_eq!(gpu.read::<u32>(&shared), iota(1001)[1..]);
+}
+
+#[test]
+fn imported_memory_outlives_its_exporter() {
+    let (exporter, importer) = (Gpu::open(), Gpu::open());
+    let desc = Desc::optimal(Format::R32_UINT, &[7, 9]);
+    let original = exportable(&exporter, &desc);
+    let imported = import(&importer, &desc, export_fd(&exporter, &original.memory));
+    exporter.write(&original, &iota(63));
+    drop(exporter);
+    assert_eq!(importer.read::<u32>(&imported), iota(63));
+}
+
+#[test]
+fn a_holder_of_the_descriptor_cannot_shrink_the_memory_under_the_driver() {
+    let gpu = Gpu::open();
+    let shared = exportable(&gpu, &words(&[5000]));
+    let file = unsafe { std::fs::File::from_raw_fd(export_fd(&gpu, &shared.memory)) };
+    assert!(file.set_len(0).is_err());
+    gpu.compute(&glsl(INCREMENT), bindings![&shared, &shared], [5000, 1, 1]);
+    assert_eq!(gpu.read::<u32>(&shared), [1; 5000]);
+}
+
+#[test]
+fn a_tensor_computes_in_the_applications_own_pages() {
+    let (gpu, desc) = (Gpu::open(), words(&[100]));
+    let properties: vk::PhysicalDeviceExternalMemoryHostPropertiesEXT = gpu.instance.properties();
+    let (tensor, alignment) =
+        (external_tensor(&gpu, &desc, HOST_POINTER), properties.min_imported_host_pointer_alignment);
+    let needs = gpu.needs(tensor);
+    let size = needs.size.next_multiple_of(alignment);
+    let mut pages = memmap2::MmapMut::map_anon((size + alignment) as usize).unwrap();
+    let start = pages.as_ptr().align_offset(alignment as usize);
+    let p_host_pointer = pages[start..].as_mut_ptr().cast();
+
+    let host = ash::ext::external_memory_host::Device::new(&gpu.instance, &gpu);
+    let mut types = vk::MemoryHostPointerPropertiesEXT::default();
+    unsafe {
+        (host.fp().get_memory_host_pointer_properties_ext)(
+            gpu.handle(),
+            HOST_POINTER,
+            p_host_pointer,
+            &mut types,
+        )
+    }
+    .result()
+    .unwrap();
+    let import = info!(ImportMemoryHostPointerInfoEXT { handle_type: HOST_POINTER, p_host_pointer });
+    let needs = needs.size(size).memory_type_bits(needs.memory_type_bits & types.memory_type_bits);
+    let tensor = gpu.place(tensor, &desc, gpu.allocate_with(needs, next(&import)), 0);
+    pages[start..][..400].copy_from_slice(bytemuck::cast_slice(&iota(100)));
+    gpu.compute(&glsl(INCREMENT), bindings![&tensor, &tensor], [100, 1, 1]);
+    drop(gpu);
+    assert_eq!(bytemuck::cast_slice::<u8, u32>(&pages[start..][..400]), &iota(101)[1..]);
+}

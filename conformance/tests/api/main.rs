@@ -1,0 +1,20 @@
+//! Black-box tests through the real loader, in one binary so that it links once.
+//!
+//! Tests outside `misuse` are valid Vulkan: they also run under the validation layer, and any
+//! message fails them. All tests run in both profiles.
+
+mod binding;
+mod cache;
+mod common;
+mod copies;
+mod device;
+mod external;
+mod graphs;
+mod images;
+mod memory;
+mod misuse;
+mod shaders;
+mod strict;
+mod sync;
+mod tensor_shaders;
+mod tensors;
