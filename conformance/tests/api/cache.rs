@@ -44,7 +44,7 @@ fn shader_hits(gpu: &Gpu, cache: vk::PipelineCache, value: u32) -> bool {
 
 /// Builds and checks a graph that adds the constant `value`, with `stride` bytes between its output's rows.
 fn graph_hits(gpu: &Gpu, cache: vk::PipelineCache, value: i32, stride: i64) -> bool {
-    let (mut graph, desc) = (GraphModule::default(), Desc::linear(Format::R32_SINT, &[2, 1]));
+    let (mut graph, desc) = (GraphModule::default(), Desc::linear(Format::R32_UINT, &[2, 1]));
     let (input, constant) = (graph.input(&desc), graph.constant(&desc, &[value; 2]));
     let sum = graph.op("ADD", &desc, &[&input, &constant]);
     graph.output(&Desc::strided(desc.format, &desc.shape, &[stride, 4]), &sum);

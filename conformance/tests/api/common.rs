@@ -2,8 +2,7 @@
 
 use softtensor_conformance::*;
 
-/// The formats of every tensor use, with their GLSL types.
-pub const NUMBER_FORMATS: [(Format, &str); 11] = [
+const NUMBER_FORMATS: [(Format, &str); 11] = [
     (Format::R8_UINT, "uint8_t"),
     (Format::R8_SINT, "int8_t"),
     (Format::R16_UINT, "uint16_t"),
@@ -17,15 +16,20 @@ pub const NUMBER_FORMATS: [(Format, &str); 11] = [
     (Format::R64_SFLOAT, "double"),
 ];
 
-pub const NARROW_FLOAT_FORMATS: [(Format, &str); 3] = [
+const NARROW_FLOAT_FORMATS: [(Format, &str); 3] = [
     (Format::R16_SFLOAT_FPENCODING_BFLOAT16_ARM, "bfloat16_t"),
     (Format::R8_SFLOAT_FPENCODING_FLOAT8E4M3_ARM, "floate4m3_t"),
     (Format::R8_SFLOAT_FPENCODING_FLOAT8E5M2_ARM, "floate5m2_t"),
 ];
 
+/// The numeric tensor formats with their GLSL types, less those that an active validation layer predates.
+pub fn number_formats() -> impl Iterator<Item = (Format, &'static str)> {
+    let validated = std::env::var("VK_INSTANCE_LAYERS").is_ok_and(|layers| layers.contains("validation"));
+    NUMBER_FORMATS.into_iter().chain(NARROW_FLOAT_FORMATS.into_iter().filter(move |_| !validated))
+}
+
 pub fn all_formats() -> Vec<Format> {
-    let numbers = NUMBER_FORMATS.iter().chain(&NARROW_FLOAT_FORMATS).map(|row| row.0);
-    numbers.chain([Format::R8_BOOL_ARM]).collect()
+    number_formats().map(|(format, _)| format).chain([Format::R8_BOOL_ARM]).collect()
 }
 
 /// A packed linear tensor of 32-bit words.
@@ -49,7 +53,7 @@ pub const INCREMENT: &str = "
 
 /// `(a + b) * 2 - a` on int32 tensors, which is `a + 2b`. Its resources are a, b and the result.
 pub fn sum_graph(shape: &[i64]) -> GraphModule {
-    let desc = Desc::linear(Format::R32_SINT, shape);
+    let desc = Desc::linear(Format::R32_UINT, shape);
     sum_graph_of([&desc, &desc, &desc])
 }
 

@@ -7,10 +7,6 @@ use softtensor_conformance::*;
 
 use crate::common::*;
 
-fn ints(shape: &[i64]) -> Desc {
-    Desc::linear(Format::R32_SINT, shape)
-}
-
 #[test]
 fn the_queue_family_offers_tosa_on_the_default_engine() {
     let instance = Instance::new().unwrap();
@@ -47,7 +43,7 @@ fn the_queue_family_offers_tosa_on_the_default_engine() {
 #[test]
 fn inputs_and_outputs_may_be_strided_or_optimal_and_padding_is_left_alone() {
     let gpu = Gpu::open();
-    let (format, shape) = (Format::R32_SINT, [2, 3, 5]);
+    let (format, shape) = (Format::R32_UINT, [2, 3, 5]);
     let (strided, optimal) = (Desc::strided(format, &shape, &[100, 28, 4]), Desc::optimal(format, &shape));
     for layouts in [[&strided, &optimal, &strided], [&optimal, &strided, &optimal]] {
         let graph = sum_graph_of(layouts);
@@ -62,7 +58,7 @@ fn inputs_and_outputs_may_be_strided_or_optimal_and_padding_is_left_alone() {
 #[test]
 fn constants_may_be_strided_and_are_read_at_creation() {
     let gpu = Gpu::open();
-    let (mut graph, desc) = (GraphModule::default(), ints(&[2, 2]));
+    let (mut graph, desc) = (GraphModule::default(), words(&[2, 2]));
     let input = graph.input(&desc);
     let constant = graph.constant(&Desc::strided(desc.format, &[2, 2], &[12, 4]), &[10, 20, -1, 30, 40, -1]);
     let sum = graph.op("ADD", &desc, &[&input, &constant]);
@@ -80,14 +76,14 @@ fn constants_may_be_strided_and_are_read_at_creation() {
 #[test]
 fn specialisation_changes_an_attribute() {
     let gpu = Gpu::open();
-    let (mut graph, desc) = (GraphModule::default(), Desc::linear(Format::R8_SINT, &[1]));
+    let (mut graph, desc) = (GraphModule::default(), Desc::linear(Format::R8_UINT, &[1]));
     let input = graph.input(&desc);
     let (yes, no, single_round, unsigned) =
         (graph.boolean(true), graph.boolean(false), graph.uint(1), graph.specialized_boolean());
     let (multiplier, shift, zero) = (
-        graph.list(Format::R32_SINT, &[1 << 30]),
-        graph.list(Format::R8_SINT, &[29]),
-        graph.list(Format::R8_SINT, &[0]),
+        graph.list(Format::R32_UINT, &[1 << 30]),
+        graph.list(Format::R8_UINT, &[29]),
+        graph.list(Format::R8_UINT, &[0]),
     );
     let doubled = graph.op(
         "RESCALE",

@@ -1,7 +1,7 @@
 //! Black-box tests through the real loader, in one binary so that it links once.
 //!
 //! Tests outside `misuse` are valid Vulkan: they also run under the validation layer, and any
-//! message fails them. All tests run in both profiles.
+//! message fails them. Those named `newer_than_the_layer` rely on later revisions than it knows. All tests run in both profiles.
 
 mod binding;
 mod cache;

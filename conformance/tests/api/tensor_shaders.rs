@@ -8,6 +8,9 @@ use crate::common::*;
 fn finite_values_of_every_format_pass_through_a_shader_unchanged() {
     let gpu = Gpu::open();
     let source = "
+        #extension GL_ARM_tensors_bfloat16 : enable
+        #extension GL_ARM_tensors_float_e4m3 : enable
+        #extension GL_ARM_tensors_float_e5m2 : enable
         #extension GL_EXT_bfloat16 : enable
         #extension GL_EXT_float_e4m3 : enable
         #extension GL_EXT_float_e5m2 : enable
@@ -19,7 +22,7 @@ fn finite_values_of_every_format_pass_through_a_shader_unchanged() {
             tensorReadARM(source, uint[](gl_GlobalInvocationID.y, gl_GlobalInvocationID.x), value);
             tensorWriteARM(result, uint[](gl_GlobalInvocationID.y, gl_GlobalInvocationID.x), value);
         }";
-    for (format, name) in NUMBER_FORMATS.into_iter().chain(NARROW_FLOAT_FORMATS) {
+    for (format, name) in number_formats() {
         let optimal = Desc::optimal(format, &[5, 21]);
         let size = optimal.element_size();
         let mut data = random_bytes(3, optimal.packed_size());
@@ -150,7 +153,7 @@ fn writes_outside_the_tensor_reach_neither_padding_nor_other_rows() {
 }
 
 #[test]
-fn a_shader_of_unsigned_integers_reads_a_signed_tensor() {
+fn newer_than_the_layer_a_shader_of_unsigned_integers_reads_a_signed_tensor() {
     let gpu = Gpu::open();
     let tensor = gpu.tensor_from(&Desc::linear(Format::R32_SINT, &[2]), &[-1i32, -7]);
     gpu.compute(&glsl(INCREMENT), bindings![&tensor, &tensor], [2, 1, 1]);

@@ -1,0 +1,17 @@
+import os
+import subprocess
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Runs a program, checks its exit status and returns its output. A variable set to None is removed."""
+
+    def run(*command, env=os.environ, status=0, cwd=None, **variables):
+        env = {name: str(value) for name, value in {**env, **variables}.items() if value is not None}
+        done = subprocess.run(command, env=env, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        assert done.returncode == status, done.stdout
+        return done.stdout
+
+    return run

@@ -1,0 +1,40 @@
+"""Programs that hold no code of the driver's, under a current loader and Debian 12's."""
+
+import pytest
+
+import toolbox
+
+LOADERS = {"current": toolbox.vulkan_tools, "1.3.239": toolbox.old_loader}
+
+
+@pytest.fixture(params=LOADERS)
+def environment(request):
+    env = toolbox.driver_environment(toolbox.MANIFEST, LOADERS[request.param]())
+    del env["VK_DRIVER_FILES"]
+    return env
+
+
+@pytest.fixture(scope="module")
+def example(run, tmp_path_factory):
+    build, source, sdk = tmp_path_factory.mktemp("example"), toolbox.ROOT / "examples", toolbox.vulkan_tools()
+    header = ["--vn", "transpose_spv", "-o", "transpose_spv.h"]
+    run("glslang", "--target-env", "vulkan1.3", source / "transpose.comp", *header, cwd=build)
+    flags = ["-std=c11", "-Wall", "-Werror", "-I.", f"-I{sdk}/include", f"-L{sdk}/lib"]
+    run("cc", *flags, source / "transpose.c", "-o", "transpose", "-lvulkan", cwd=build)
+    return build / "transpose"
+
+
+@pytest.mark.parametrize("profile", ["default", "strict"])
+def test_the_c_example(run, example, environment, profile):
+    assert run(example, env=environment, SOFTTENSOR_PROFILE=profile) == "1500 of 1500 elements are right\n"
+
+
+def test_the_c_example_is_valid_vulkan(run, example):
+    assert run(example, VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation") == "1500 of 1500 elements are right\n"
+
+
+def test_vulkaninfo_runs_to_its_end(run, tmp_path):
+    report = run("vulkaninfo", "--show-formats", cwd=tmp_path)
+    assert "VK_ARM_tensors" in report
+    assert "VK_ARM_data_graph" in report
+    assert "softtensor: " not in report

@@ -1,0 +1,75 @@
+"""The `softtensor` command."""
+
+import shutil
+import signal
+
+import pytest
+
+import toolbox
+
+COMMAND = toolbox.RELEASE / "softtensor"
+
+
+@pytest.mark.parametrize("profile", ["default", "strict"])
+def test_the_demo_passes_whatever_driver_the_environment_names(run, profile):
+    output = run(COMMAND, "demo", "--profile", profile, env=toolbox.peer_environment())
+    assert "Device: Softtensor" in output
+    assert "elements match" in output
+    assert "VUID-VkBindTensorMemoryInfoARM-size-09716" in output
+
+
+def test_the_demos_shader_is_built_from_its_source(run, tmp_path):
+    source = toolbox.ROOT / "icd/cli/src/blur.comp"
+    run("glslang", "--target-env", "vulkan1.3", source, "-o", tmp_path / "blur.spv")
+    assert (tmp_path / "blur.spv").read_bytes() == source.with_suffix(".spv").read_bytes()
+
+
+def test_manifest_prints_the_path(run):
+    assert run(COMMAND, "manifest") == f"{toolbox.MANIFEST}\n"
+
+
+def test_run_selects_the_driver_and_drops_only_the_emulation_layers(run):
+    layers = "VK_LAYER_ML_Graph_Emulation:VK_LAYER_KHRONOS_validation:VK_LAYER_ML_Tensor_Emulation"
+    leftovers = {"VK_INSTANCE_LAYERS": layers, "VK_DRIVER_FILES": "other.json", "VK_ADD_DRIVER_FILES": "more.json"}
+    lines = run(COMMAND, "run", "--threads", "3", "--isa=portable", "--", "env", env={}, **leftovers).splitlines()
+    assert dict(line.split("=", 1) for line in lines) == {
+        "VK_DRIVER_FILES": str(toolbox.MANIFEST),
+        "VK_ICD_FILENAMES": str(toolbox.MANIFEST),
+        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+        "VK_LOADER_LAYERS_DISABLE": "VK_LAYER_ML_*",
+        "SOFTTENSOR_THREADS": "3",
+        "SOFTTENSOR_ISA": "portable",
+    }
+
+
+def test_run_passes_on_arguments_the_exit_status_and_signals(run):
+    assert run(COMMAND, "run", "printf", "%s|", "a b", "--threads", "$HOME") == "a b|--threads|$HOME|"
+    run(COMMAND, "run", "--", "sh", "-c", "exit 7", status=7)
+    run(COMMAND, "run", "--", "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
+    assert "cannot run no-such-program" in run(COMMAND, "run", "--", "no-such-program", status=127)
+
+
+def test_doctor_is_content_with_a_clean_environment(run):
+    output = run(COMMAND, "doctor")
+    assert "right result" in output
+    assert "warning" not in output
+
+
+def test_doctor_explains_what_is_left_of_the_peer(run):
+    output = run(COMMAND, "doctor", env=toolbox.peer_environment())
+    assert "names another driver" in output
+    assert "enables an emulation layer" in output
+
+
+def test_doctor_explains_a_bad_setting(run):
+    assert "valid values: default, strict" in run(COMMAND, "doctor", SOFTTENSOR_PROFILE="lax", status=1)
+
+
+def test_doctor_explains_a_missing_loader(run, tmp_path):
+    (tmp_path / "libvulkan.so.1").touch()
+    assert "install libvulkan1" in run(COMMAND, "doctor", LD_LIBRARY_PATH=tmp_path, status=1)
+
+
+def test_a_command_without_its_driver_says_so(run, tmp_path):
+    (tmp_path / "a/b").mkdir(parents=True)
+    assert "no driver is installed" in run(shutil.copy(COMMAND, tmp_path / "a/b"), "manifest", status=1)

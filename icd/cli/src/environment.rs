@@ -1,0 +1,89 @@
+//! Finds the driver, and makes the loader choose it alone.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+/// Flags for the `SOFTTENSOR_*` variables. The driver checks their values.
+#[derive(clap::Args, Default)]
+pub struct Settings {
+    /// Worker threads [default: one per core]
+    #[arg(long, value_name = "N")]
+    threads: Option<OsString>,
+    /// Instruction set: portable, avx2, avx512 or neon [default: the best available]
+    #[arg(long)]
+    isa: Option<OsString>,
+    /// default, or strict: a legal but unforgiving device
+    #[arg(long)]
+    profile: Option<OsString>,
+}
+
+const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
+/// These would add another driver, or hide this one.
+const DRIVER_FILTERS: [&str; 3] =
+    ["VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE"];
+/// Each variable that enables layers, with its separator.
+const LAYER_LISTS: [(&str, &str); 2] = [("VK_INSTANCE_LAYERS", ":"), ("VK_LOADER_LAYERS_ENABLE", ",")];
+const LAYER_FILTER: &str = "VK_LOADER_LAYERS_DISABLE";
+/// Arm's emulation layers would take the tensor and graph calls for themselves.
+const EMULATION_PREFIX: &str = "VK_LAYER_ML_";
+
+/// The manifest of an installation, or of the checkout that this program was built in.
+pub fn manifest() -> Result<PathBuf> {
+    let program = env::current_exe().context("cannot find this program's own path")?;
+    let places = [(2, "share/softtensor/icd.json"), (3, "icd.json")];
+    let mut paths = places.iter().filter_map(|(up, path)| Some(program.ancestors().nth(*up)?.join(path)));
+    paths.find(|path| path.is_file()).with_context(|| {
+        format!("no driver is installed with {}: it belongs in ../share/softtensor", program.display())
+    })
+}
+
+/// The variables that would keep a program started from this environment off the driver.
+pub fn conflicts() -> Result<Vec<String>> {
+    let manifest = manifest()?;
+    let set = |name| Some((name, env::var(name).ok().filter(|value| !value.is_empty())?));
+    let is_ours = |path: &str| std::fs::canonicalize(path).is_ok_and(|path| path == manifest);
+    let drivers = DRIVER_LISTS.into_iter().filter_map(set).filter(|(_, value)| !is_ours(value));
+    let layers = LAYER_LISTS.into_iter().filter_map(|(name, _)| set(name));
+    let explain = |problem| move |(name, value)| format!("{name}={value} {problem}");
+    Ok(drivers
+        .map(explain("names another driver"))
+        .chain(DRIVER_FILTERS.into_iter().filter_map(set).map(explain("changes which drivers load")))
+        .chain(
+            layers
+                .filter(|(_, value)| value.contains(EMULATION_PREFIX))
+                .map(explain("enables an emulation layer")),
+        )
+        .collect())
+}
+
+/// Changes this process's environment. It must still have only one thread.
+pub fn select_driver(settings: &Settings) -> Result<()> {
+    let manifest = manifest()?;
+    ensure!(
+        env::join_paths([&manifest]).is_ok(),
+        "the loader cannot use {}: it holds a colon",
+        manifest.display()
+    );
+    let mut changes = Vec::from(DRIVER_FILTERS.map(|name| (name, OsString::new())));
+    changes.extend(DRIVER_LISTS.map(|name| (name, manifest.clone().into())));
+    for (name, separator) in LAYER_LISTS {
+        let layers = env::var(name).unwrap_or_default();
+        let kept: Vec<_> =
+            layers.split(separator).filter(|layer| !layer.starts_with(EMULATION_PREFIX)).collect();
+        changes.push((name, kept.join(separator).into()));
+    }
+    let disabled = format!("{EMULATION_PREFIX}*,{}", env::var(LAYER_FILTER).unwrap_or_default());
+    changes.push((LAYER_FILTER, disabled.trim_end_matches(',').into()));
+
+    let Settings { threads, isa, profile } = settings;
+    let flags = [("SOFTTENSOR_THREADS", threads), ("SOFTTENSOR_ISA", isa), ("SOFTTENSOR_PROFILE", profile)];
+    changes.extend(flags.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))));
+    for (name, value) in changes {
+        // SAFETY: `main` calls this before anything starts a thread.
+        unsafe { if value.is_empty() { env::remove_var(name) } else { env::set_var(name, value) } }
+    }
+    Ok(())
+}
