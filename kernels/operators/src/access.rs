@@ -2,6 +2,7 @@
 
 use softtensor_tensor::{Element, Isa, Pool, Span};
 
+use crate::machine::Machine;
 use crate::{BufferId, View};
 
 /// The buffers of one run.
@@ -113,18 +114,40 @@ impl Rows {
 
     /// Writes the addresses of consecutive rows, starting with row `first`.
     #[inline]
-    pub fn addresses(&self, base: *mut u8, mut first: usize, mut addresses: &mut [*mut u8]) {
+    pub fn addresses<S: Machine>(
+        &self,
+        simd: S,
+        base: *mut u8,
+        mut first: usize,
+        mut addresses: &mut [*mut u8],
+    ) {
         while !addresses.is_empty() {
             let (offset, run) = self.locate(first);
             let (part, rest) = addresses.split_at_mut(run.min(addresses.len()));
-            let mut address = base.wrapping_offset(offset);
-            for place in part {
-                *place = address;
-                address = address.wrapping_offset(self.stride());
-            }
+            space_evenly(simd, base.wrapping_offset(offset), self.stride(), part);
             (first, addresses) = (first + run, rest);
         }
     }
+}
+
+#[inline]
+pub(crate) fn space_evenly<S: Machine>(simd: S, start: *mut u8, step: isize, addresses: &mut [*mut u8]) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let mut group: [*mut u8; 8] =
+                std::array::from_fn(|index| start.wrapping_offset(index as isize * step));
+            let (groups, rest) = addresses.as_chunks_mut();
+            for place in groups {
+                *place = group;
+                group = group.map(|address| address.wrapping_offset(8 * step));
+            }
+            let mut address = group[0];
+            for place in rest {
+                (*place, address) = (address, address.wrapping_offset(step));
+            }
+        },
+    );
 }
 
 /// A view seen as rows of columns that are either adjacent or all the same element.

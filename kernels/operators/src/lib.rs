@@ -33,7 +33,7 @@ pub use index::Indexed;
 pub use op::{NanMode, Op, Reducer};
 pub use pooling::{Pooling, Window};
 pub use program::{Instruction, MAX_LIVE_VALUES, MAX_REDUCED_COLUMNS};
-pub use rescale::Rescale;
+pub use rescale::{ByteScale, Rescale};
 pub use resize::{Resize, Sampling};
 pub use tiled::{Source, Tiled};
 pub use view::{BufferId, Dims, Range, View};

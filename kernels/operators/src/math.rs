@@ -10,18 +10,21 @@ use fearless_simd::prelude::*;
 
 use crate::machine::{Floats, Machine, Vector};
 
-/// Adding this leaves a small number rounded to an integer in the low bits of the sum.
+/// Adding and subtracting this rounds a small number to a whole one.
 const ROUNDER: f32 = 12_582_912.0;
 /// ln 2 in two parts, the first short enough that its products with exponents are exact.
 const LN_2_PARTS: [f32; 2] = [0.693_359_4, -2.121_944_4e-4];
 
+/// Sums the even and the odd powers apart, which halves the chain of dependent operations.
 #[inline(always)]
 fn polynomial<S: Machine, const N: usize>(x: Floats<S>, coefficients: [f32; N]) -> Floats<S> {
-    let mut sum = x.simd.floats(coefficients[N - 1]);
-    for index in (0..N - 1).rev() {
-        sum = sum.mul_add_precise(x, coefficients[index]);
+    let (square, mut sums) = (x * x, [x; 2]);
+    for index in (0..N).rev() {
+        let coefficient = x.simd.floats(coefficients[index]);
+        sums[index % 2] =
+            if index + 2 < N { sums[index % 2].mul_add_precise(square, coefficient) } else { coefficient };
     }
-    sum
+    sums[1].mul_add_precise(x, sums[0])
 }
 
 /// NaN stays NaN.
@@ -34,19 +37,10 @@ pub fn clamp<S: Machine>(x: Floats<S>, min: f32, max: f32) -> Floats<S> {
 #[inline(always)]
 pub fn exp<S: Machine>(x: Floats<S>) -> Floats<S> {
     let x = clamp(x, -104.0, 89.0);
-    let shifted = x.mul_add_precise(LOG2_E, ROUNDER);
-    let power = shifted - ROUNDER;
+    let power = x.mul_add_precise(LOG2_E, ROUNDER) - ROUNDER;
     let rest = power.mul_add_precise(-LN_2_PARTS[1], power.mul_add_precise(-LN_2_PARTS[0], x));
-    let near_one = polynomial(
-        rest,
-        [1.0, 1.0, 0.499_999_94, 0.166_665_21, 0.041_668_39, 0.008_368_737, 0.001_381_462_6],
-    );
-    // Two factors reach both infinity and the subnormals.
-    let power = shifted.bitcast::<Vector<S>>() - ROUNDER.to_bits() as i32;
-    let half = power >> 1;
-    near_one
-        * ((half + 127) << 23).bitcast::<Floats<S>>()
-        * ((power - half + 127) << 23).bitcast::<Floats<S>>()
+    let series = polynomial(rest, [0.499_999_94, 0.166_665_21, 0.041_668_39, 0.008_368_737, 0.001_381_462_6]);
+    x.simd.scale((rest * rest).mul_add_precise(series, rest) + 1.0, power)
 }
 
 #[inline(always)]

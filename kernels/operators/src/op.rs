@@ -10,7 +10,7 @@ use crate::format::{Format, each_lane, with_format};
 use crate::machine::{Floats, Machine, Vector};
 use crate::program::Pass;
 use crate::rescale::round_shift;
-use crate::{Rescale, math};
+use crate::{ByteScale, Rescale, math};
 
 /// What a comparison of floats does with NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +65,8 @@ pub enum Op {
     Rescale(Rescale),
     /// Takes the value, the multiplier, and the shift plus the given [`Rescale::headroom`] minus 33.
     RescaleHigh(Rescale, u32),
+    /// Takes a byte and something to add to its scaled value.
+    RescaleByte(ByteScale),
     /// Takes the low word, the high word, and the multiplier times 256 plus the shift.
     RescaleWide(Rescale),
     /// Indexed by the value's low byte.
@@ -129,10 +131,10 @@ folds! {
     Least: Vector, i32::MAX, |a, b| a.min(b);
     FloatSum: Floats, 0f32, |a, b| a + b;
     FloatProduct: Floats, 1f32, |a, b| a * b;
-    GreatestOrNan: Floats, f32::NEG_INFINITY, |a, b| (a.simd_ge(b) | a.is_nan()).select(a, b);
-    GreatestNumber: Floats, f32::NAN, |a, b| (a.simd_ge(b) | b.is_nan()).select(a, b);
-    LeastOrNan: Floats, f32::INFINITY, |a, b| (a.simd_lt(b) | a.is_nan()).select(a, b);
-    LeastNumber: Floats, f32::NAN, |a, b| (a.simd_lt(b) | b.is_nan()).select(a, b);
+    GreatestOrNan: Floats, f32::NEG_INFINITY, |a, b| a.is_nan().select(a, a.simd_gt(b).select(a, b));
+    GreatestNumber: Floats, f32::NAN, |a, b| b.is_nan().select(a, a.simd_gt(b).select(a, b));
+    LeastOrNan: Floats, f32::INFINITY, |a, b| a.is_nan().select(a, a.simd_lt(b).select(a, b));
+    LeastNumber: Floats, f32::NAN, |a, b| b.is_nan().select(a, a.simd_lt(b).select(a, b));
 }
 
 /// Runs `$body` with `$fold` naming the [`Fold`] of `$reducer`.
@@ -210,11 +212,20 @@ impl Op {
             Self::Clamp(min, max) => on!(Vector, |a| a.max(min).min(max)),
             Self::Rescale(rescale) => on!(Vector, |a, b, c| rescale.general(a, b, c)),
             Self::RescaleHigh(rescale, _) if rescale.double_round => {
-                on!(Vector, |a, b, c| rescale.high::<S, true>(a - rescale.input_zero, b, c));
+                on!(Vector, |a, b, c| rescale.halve(Rescale::doubled::<S, true>(
+                    a - rescale.input_zero,
+                    b,
+                    c
+                )));
             }
             Self::RescaleHigh(rescale, left) => {
-                on!(Vector, |a, b, c| rescale.high::<S, false>((a - rescale.input_zero) << left, b, c));
+                on!(Vector, |a, b, c| rescale.halve(Rescale::doubled::<S, false>(
+                    (a - rescale.input_zero) << simd.ints(left as i32),
+                    b,
+                    c
+                )));
             }
+            Self::RescaleByte(scale) => on!(Vector, |a, b| scale.apply(a) + b),
             Self::RescaleWide(rescale) => on!(Vector, |a, b, c| rescale.wide(a, b, c)),
             Self::Table(ref table) => {
                 let table = **table;

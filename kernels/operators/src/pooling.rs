@@ -1,10 +1,12 @@
 //! Folding a window of pixels, which also reduces any axis but the innermost.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{i8x16, i8x32, i8x64};
 use softtensor_tensor::Element;
 
 use crate::access::Extent;
 use crate::format::{Format, with_format};
-use crate::machine::{Machine, VECTOR_BYTES};
+use crate::machine::{Machine, VECTOR_BYTES, Vector};
 use crate::op::{Fold, with_fold};
 use crate::program::Tile;
 use crate::tiled::Pixel;
@@ -66,78 +68,172 @@ impl Pooling {
     ) {
         let base = self.extent.resolve(memory);
         // SAFETY: the caller's promise.
-        with_fold!(self.reducer, R => with_format!(self.input.element, F => unsafe {
-            self.fill_as::<S, F, R>(simd, base, tile, register);
-        }; I8 Byte, F16 Half));
+        unsafe {
+            if (self.input.element, self.reducer) == (Element::I8, Reducer::Max) {
+                return self.fill_as::<S, GreatestBytes>(simd, base, tile, register);
+            }
+            with_fold!(self.reducer, R => with_format!(self.input.element, F => {
+                self.fill_as::<S, (F, R)>(simd, base, tile, register);
+            }; I8 Byte, F16 Half));
+        }
     }
 
-    unsafe fn fill_as<S: Machine, F: Format, R: Fold>(
+    /// Works along runs of pixels whose windows have the same size, which is all but those at the edges.
+    unsafe fn fill_as<S: Machine, W: WindowFold>(
         &self,
         simd: S,
         base: *const u8,
         tile: Tile,
         register: *mut u8,
     ) {
-        simd.vectorize(
-            #[inline(always)]
-            move || {
-                let [down, across] = self.windows;
-                let [image_step, y_step, x_step] = [0, 1, 2].map(|axis| self.input.strides[axis]);
-                let (height, width, tile) = (self.input.dims[1], self.input.dims[2], tile);
-                let mut pixel = Pixel::new(tile.row, down.outputs, across.outputs);
-                let mut output = register;
-                for _ in 0..tile.rows {
-                    let (ys, xs) = (down.covered(pixel.y, height), across.covered(pixel.x, width));
-                    let offset = pixel.image as isize * image_step
-                        + ys.start as isize * y_step
-                        + xs.start as isize * x_step;
-                    let mut corner = base.wrapping_offset(offset).wrapping_add(tile.column * F::SIZE);
-                    let axes = [(ys.len(), y_step), (xs.len(), x_step)];
-                    let mut left = tile.columns;
-                    while left > 0 {
-                        // SAFETY: the window is clipped to the input, and at most `left` channels are read.
-                        let vectors = unsafe {
-                            match left / LANES {
-                                4.. => fold_window::<S, F, R, 4>(simd, corner, axes, LANES, output),
-                                2.. => fold_window::<S, F, R, 2>(simd, corner, axes, LANES, output),
-                                _ => fold_window::<S, F, R, 1>(simd, corner, axes, left, output),
-                            }
-                        };
-                        corner = corner.wrapping_add(vectors * LANES * F::SIZE);
-                        output = output.wrapping_add(vectors * VECTOR_BYTES);
-                        left = left.saturating_sub(vectors * LANES);
+        let [down, across] = self.windows;
+        let [image_step, y_step, x_step] = [0, 1, 2].map(|axis| self.input.strides[axis]);
+        let (height, width) = (self.input.dims[1], self.input.dims[2]);
+        let inner_end =
+            (width + across.padding).checked_sub(across.size).map_or(0, |reach| reach / across.stride + 1);
+        let mut done = 0;
+        while done < tile.rows {
+            let pixel = Pixel::new(tile.row + done, down.outputs, across.outputs);
+            let (ys, xs) = (down.covered(pixel.y, height), across.covered(pixel.x, width));
+            let alike = if xs.len() == across.size { inner_end.min(across.outputs) - pixel.x } else { 1 };
+            let offset =
+                pixel.image as isize * image_step + ys.start as isize * y_step + xs.start as isize * x_step;
+            let mut run = Run {
+                corner: base.wrapping_offset(offset).wrapping_add(tile.column * W::SIZE),
+                pixels: (alike.min(tile.rows - done), x_step * across.stride as isize),
+                window: [(ys.len(), y_step), (xs.len(), x_step)],
+                output: register.wrapping_add(done * tile.vectors() * VECTOR_BYTES),
+                output_step: tile.vectors() * VECTOR_BYTES,
+            };
+            let mut left = tile.columns;
+            while left > 0 {
+                // SAFETY: the windows are clipped to the input, and at most `left` channels are read.
+                let vectors = unsafe {
+                    match left / LANES {
+                        4.. => run.fold::<S, W, 4>(simd, LANES),
+                        2.. => run.fold::<S, W, 2>(simd, LANES),
+                        _ => run.fold::<S, W, 1>(simd, left),
                     }
-                    pixel.advance(down.outputs, across.outputs);
-                }
-            },
-        );
+                };
+                run.corner = run.corner.wrapping_add(vectors * LANES * W::SIZE);
+                run.output = run.output.wrapping_add(vectors * VECTOR_BYTES);
+                left = left.saturating_sub(vectors * LANES);
+            }
+            done += run.pixels.0;
+        }
     }
 }
 
-/// Folds `N` vectors of `lanes` channels each, and returns `N`.
-#[inline(always)]
-unsafe fn fold_window<S: Machine, F: Format, R: Fold, const N: usize>(
-    simd: S,
-    mut row: *const u8,
-    [(height, y_step), (width, x_step)]: [(usize, isize); 2],
-    lanes: usize,
-    output: *mut u8,
-) -> usize {
-    let mut totals = [simd.ints(R::IDENTITY); N];
-    for _ in 0..height {
-        let mut pixel = row;
-        for _ in 0..width {
-            for (index, total) in totals.iter_mut().enumerate() {
-                // SAFETY: the caller promises these channels of each pixel of the window.
-                *total = R::fold(*total, unsafe { F::load(simd, pixel.add(index * LANES * F::SIZE), lanes) });
-            }
-            pixel = pixel.wrapping_offset(x_step);
+/// Folding `N` vectors' worth of channels, pixel by pixel.
+trait WindowFold {
+    /// The bytes of an element.
+    const SIZE: usize;
+    const IDENTITY: i32;
+
+    /// # Safety
+    ///
+    /// `lanes` channels for each vector must be readable. Only a single vector may have fewer than sixteen.
+    unsafe fn fold<S: Machine, const N: usize>(totals: &mut [Vector<S>; N], pixel: *const u8, lanes: usize);
+
+    #[inline(always)]
+    fn result<S: Machine, const N: usize>(totals: &[Vector<S>; N], index: usize) -> Vector<S> {
+        totals[index]
+    }
+}
+
+impl<F: Format, R: Fold> WindowFold for (F, R) {
+    const SIZE: usize = F::SIZE;
+    const IDENTITY: i32 = R::IDENTITY;
+
+    #[inline(always)]
+    unsafe fn fold<S: Machine, const N: usize>(totals: &mut [Vector<S>; N], pixel: *const u8, lanes: usize) {
+        for (index, total) in totals.iter_mut().enumerate() {
+            // SAFETY: the caller's promise.
+            *total =
+                R::fold(*total, unsafe { F::load(total.simd, pixel.add(index * LANES * F::SIZE), lanes) });
         }
-        row = row.wrapping_offset(y_step);
     }
-    for (index, total) in totals.into_iter().enumerate() {
-        // SAFETY: the caller promises room for `N` vectors.
-        unsafe { simd.write(output.add(index * VECTOR_BYTES), total) };
+}
+
+/// Compares bytes as they are, all in the first total, and widens them once.
+struct GreatestBytes;
+
+impl WindowFold for GreatestBytes {
+    const SIZE: usize = 1;
+    const IDENTITY: i32 = i32::from_ne_bytes([0x80; 4]);
+
+    #[inline(always)]
+    unsafe fn fold<S: Machine, const N: usize>(totals: &mut [Vector<S>; N], pixel: *const u8, lanes: usize) {
+        let simd = totals[0].simd;
+        // SAFETY: the caller's promise.
+        let bytes = unsafe {
+            match N {
+                4 => i8x64::load_array(simd, pixel.cast::<[i8; 64]>().read()),
+                2 => i8x32::load_array(simd, pixel.cast::<[i8; 32]>().read()).combine(0),
+                _ if lanes >= LANES => {
+                    i8x16::load_array(simd, pixel.cast::<[i8; 16]>().read()).combine(0).combine(0)
+                }
+                _ => i8x16::load_array(simd, simd.read_part(pixel, lanes)).combine(0).combine(0),
+            }
+        };
+        totals[0] = bytes.max(totals[0].bitcast::<i8x64<S>>()).bitcast();
     }
-    N
+
+    #[inline(always)]
+    fn result<S: Machine, const N: usize>(totals: &[Vector<S>; N], index: usize) -> Vector<S> {
+        let (low, high) = totals[0].bitcast::<i8x64<S>>().split();
+        let (low, high) = if index < 2 { low } else { high }.split();
+        low.simd.extend_bytes(if index.is_multiple_of(2) { low } else { high }.to_array())
+    }
+}
+
+/// Pixels along a row, each with a window of the same size. Pairs are a count and a step in bytes.
+#[derive(Clone, Copy)]
+struct Run {
+    corner: *const u8,
+    pixels: (usize, isize),
+    window: [(usize, isize); 2],
+    output: *mut u8,
+    output_step: usize,
+}
+
+impl Run {
+    /// Returns `N`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`WindowFold::fold`] at each pixel of each window. Each output must have room for `N` vectors.
+    unsafe fn fold<S: Machine, W: WindowFold, const N: usize>(&self, simd: S, lanes: usize) -> usize {
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                let Self {
+                    mut corner,
+                    pixels,
+                    window: [(height, y_step), (width, x_step)],
+                    mut output,
+                    output_step,
+                } = *self;
+                let (lanes, next_row) = (if N > 1 { LANES } else { lanes }, y_step - width as isize * x_step);
+                for _ in 0..pixels.0 {
+                    let (mut totals, mut pixel, mut x) = ([simd.ints(W::IDENTITY); N], corner, 0);
+                    // One loop, because windows are mostly too narrow to repay an inner one.
+                    for _ in 0..height * width {
+                        // SAFETY: the caller's promise.
+                        unsafe { W::fold(&mut totals, pixel, lanes) };
+                        (pixel, x) = (pixel.wrapping_offset(x_step), x + 1);
+                        if x == width {
+                            (pixel, x) = (pixel.wrapping_offset(next_row), 0);
+                        }
+                    }
+                    for index in 0..N {
+                        // SAFETY: the caller's promise.
+                        unsafe { simd.write(output.add(index * VECTOR_BYTES), W::result(&totals, index)) };
+                    }
+                    (corner, output) = (corner.wrapping_offset(pixels.1), output.wrapping_add(output_step));
+                }
+            },
+        );
+        N
+    }
 }

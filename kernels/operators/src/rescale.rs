@@ -26,22 +26,32 @@ impl Rescale {
         (exact && least >= 2 && most + left <= 62).then_some(left as u32)
     }
 
-    /// Scales by `multiplier / 2^(33 + shift)`, for which the upper half of the product is enough.
-    /// Subtracting the input's zero point is left to the caller.
+    /// Twice the product by `multiplier / 2^(33 + shift)`, rounded down, for which the upper half of the
+    /// product is enough. Subtracting the input's zero point is left to the caller.
     #[inline(always)]
-    pub(crate) fn high<S: Machine, const DOUBLE: bool>(
-        &self,
+    pub(crate) fn doubled<S: Machine, const DOUBLE_ROUND: bool>(
         value: Vector<S>,
         multiplier: Vector<S>,
         shift: Vector<S>,
     ) -> Vector<S> {
         let mut high = value.simd.mul_high(value, multiplier);
-        if DOUBLE {
+        if DOUBLE_ROUND {
             // The carry or borrow from moving the product 2^30 away from zero.
             let top: Vector<S> = ((value * multiplier).bitcast::<u32x16<S>>() >> 30).bitcast();
             high += (top + (value >> 31 | 1)) >> 2;
         }
-        (((high >> shift) + (2 * self.output_zero + 1)) >> 1).max(self.min).min(self.max)
+        high >> shift
+    }
+
+    /// What to add to a doubled result before halving it, for rounding and the zero point.
+    #[inline(always)]
+    pub(crate) fn addend(&self) -> i32 {
+        2 * self.output_zero + 1
+    }
+
+    #[inline(always)]
+    pub(crate) fn halve<S: Machine>(&self, doubled: Vector<S>) -> Vector<S> {
+        ((doubled + self.addend()) >> 1).max(self.min).min(self.max)
     }
 
     #[inline(always)]
@@ -80,4 +90,28 @@ impl Rescale {
 pub(crate) fn round_shift<S: Machine>(low: i64x8<S>, high: i64x8<S>, shift: Vector<S>) -> Vector<S> {
     let shift = ((shift - 1) & 63).widen();
     (((low >> shift.0) + 1) >> 1).narrow(((high >> shift.1) + 1) >> 1)
+}
+
+/// A RESCALE from bytes to 32 bits, as the products by the multiplier's whole part and by its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ByteScale {
+    zero: i32,
+    whole: i32,
+    fraction: i32,
+    shift: u32,
+}
+
+impl ByteScale {
+    /// `None` unless the product by the fraction fits 32 bits.
+    pub fn new(zero: i32, multiplier: i32, shift: i32) -> Option<Self> {
+        let shift = u32::try_from(shift).ok().filter(|shift| (2..=22).contains(shift))?;
+        Some(Self { zero, whole: multiplier >> shift, fraction: multiplier & ((1 << shift) - 1), shift })
+    }
+
+    #[inline(always)]
+    pub(crate) fn apply<S: Machine>(&self, value: Vector<S>) -> Vector<S> {
+        let value = value - self.zero;
+        value * self.whole
+            + ((value * self.fraction + (1 << (self.shift - 1))) >> value.simd.ints(self.shift as i32))
+    }
 }

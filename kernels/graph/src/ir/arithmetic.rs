@@ -1,7 +1,7 @@
 //! Building nodes that compute.
 
 use smallvec::SmallVec;
-use softtensor_operators::{Dims, MAX_REDUCED_COLUMNS, Op, Pooling, Reducer, Rescale, Window};
+use softtensor_operators::{ByteScale, Dims, MAX_REDUCED_COLUMNS, Op, Pooling, Reducer, Rescale, Window};
 use softtensor_tensor::Element;
 
 use super::{Ir, Kind, Value, inverse};
@@ -87,6 +87,11 @@ impl Ir<'_> {
         dims: &[usize],
         element: Element,
     ) -> Value {
+        if (self[value].element, element, shifts.len()) == (Element::I8, Element::I32, 1)
+            && let Some(scale) = ByteScale::new(rescale.input_zero, multipliers[0], shifts[0])
+        {
+            return self.map_with(Op::RescaleByte(scale), value, 0, element);
+        }
         rescale.double_round &= shifts.iter().any(|&shift| shift > 31);
         let bits = self[value].bits as i32 + i32::from(rescale.input_zero != 0);
         let (op, change) = match rescale.headroom(shifts, bits) {

@@ -1,8 +1,8 @@
 //! The convolutions and MATMUL: their checks, padding and phases.
 
-use softtensor_operators::{Dims, Range};
+use softtensor_operators::{Dims, Product, Range};
 use softtensor_spirv::spv::Tosa0010001Op::{CONV3D, DEPTHWISE_CONV2D};
-use softtensor_tensor::Element::{I8, I16};
+use softtensor_tensor::Element::{self, I8, I16};
 
 use super::Tensor;
 use super::call::{Call, output_count};
@@ -17,8 +17,12 @@ const SMALL_INPUT: usize = 1 << 16;
 const MAX_PIECES: usize = 1 << 16;
 
 impl Call<'_, '_> {
+    fn product(&self) -> Product {
+        Product::new(self.ir.isa, self.element.is_float(), self.kind == DEPTHWISE_CONV2D)
+    }
+
     /// The input and the weights, whose zero points are the last two operands.
-    fn factors(&mut self, weight_type: softtensor_tensor::Element, terms: usize) -> Result<[Factor; 2]> {
+    fn factors(&mut self, weight_type: Element, terms: usize) -> Result<[Factor; 2]> {
         let weights = self.typed(1, "the second operand", weight_type)?.value;
         let last = self.inputs.len() - 1;
         let input_zero = self.zero_point(last - 1, "the input's zero point", self.element)?;
@@ -27,7 +31,11 @@ impl Call<'_, '_> {
             terms <= MAX_DOT_LENGTH,
             "each output sums {terms} products, and the limit is {MAX_DOT_LENGTH}"
         );
-        let input = if self.element.is_float() { self.ir.widen(self.first()) } else { self.first() };
+        let input = if self.element == I16 {
+            self.first()
+        } else {
+            self.ir.retype(self.first(), self.product().input())
+        };
         Ok([Factor { value: input, zero: input_zero }, Factor { value: weights, zero: weight_zero }])
     }
 
@@ -67,7 +75,7 @@ impl Call<'_, '_> {
         let pixels = axes.iter().map(|axis| axis.outputs);
         self.expect_shape(&[dims[0]].into_iter().chain(pixels).chain([columns]).collect::<Dims>())?;
         let (mut input, mut weights, bias) = self.conv_operands(3, columns)?;
-        let ir = &mut *self.ir;
+        let (product, ir) = (self.product(), &mut *self.ir);
         if is_depthwise {
             input.value = ir.repeat(input.value, &[1, 1, 1, filter[3]], true);
             weights.value = ir.reshape(weights.value, &[kernel[0], kernel[1], columns, 1]);
@@ -75,7 +83,7 @@ impl Call<'_, '_> {
         }
         weights.value = ir.unsqueeze(weights.value, 0);
         input.value = surround(ir, input, &mut axes, pad.as_chunks().0)?;
-        Ok(Convolution { input, weights, bias: Some(bias), axes: &axes, is_depthwise }
+        Ok(Convolution { input, weights, bias: Some(bias), axes: &axes, product }
             .lower(ir, self.result.element))
     }
 
@@ -108,7 +116,7 @@ impl Call<'_, '_> {
             "the stride cuts it into {pieces} pieces, and the limit is {MAX_PIECES}"
         );
 
-        let ir = &mut *self.ir;
+        let (product, ir) = (self.product(), &mut *self.ir);
         let margins = [(&rows, dims[1]), (&columns, dims[2])].map(|(phases, len)| {
             let used = phases.iter().filter(|phase| phase.taps.len > 0);
             used.fold([0; 2], |[before, after], phase| {
@@ -149,7 +157,7 @@ impl Call<'_, '_> {
                     stride: 1,
                     outputs: phase.outputs.len,
                 }),
-                is_depthwise: false,
+                product,
             };
             pieces.push((convolution.lower(ir, self.result.element), phases.map(|phase| phase.outputs)));
         }
@@ -164,7 +172,7 @@ impl Call<'_, '_> {
         weights.value = self.ir.permute(weights.value, &[0, 2, 1]);
         weights.value = self.ir.unsqueeze(weights.value, 2);
         let axes = &[Taps { count: 1, dilation: 1, stride: 1, outputs: rows }];
-        Ok(Convolution { input, weights, bias: None, axes, is_depthwise: false }
+        Ok(Convolution { input, weights, bias: None, axes, product: self.product() }
             .lower(self.ir, self.result.element))
     }
 }

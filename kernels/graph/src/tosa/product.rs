@@ -1,7 +1,7 @@
 //! Sums of products over windows, in every type, on the f32 and int8 kernels.
 
-use softtensor_operators::{Dims, LANES, Op, Packing, Product, Reducer};
-use softtensor_tensor::Element::{self, F32, I8, I16, I32};
+use softtensor_operators::{Dims, Op, Packing, Product, Range, Reducer};
+use softtensor_tensor::Element::{self, F32, I8, I16, I32, I64};
 
 use super::Tensor;
 use super::tensor::split_bytes;
@@ -20,35 +20,30 @@ pub(super) struct Factor {
 /// A convolution without padding.
 #[derive(Clone, Copy)]
 pub(super) struct Convolution<'a> {
-    /// `[N, spatial axes, C]`, in f32 if it is a float.
+    /// `[N, spatial axes, C]`, as the product takes it unless it is int16.
     pub input: Factor,
     /// `[batch, columns, window axes, C]`, where a depthwise convolution has a `C` of one.
     pub weights: Factor,
     /// One value for each column, or one for all.
     pub bias: Option<Tensor>,
     pub axes: &'a [Taps],
-    pub is_depthwise: bool,
+    pub product: Product,
 }
 
 impl Convolution<'_> {
     pub fn lower(self, ir: &mut Ir, element: Element) -> Tensor {
-        let Self { input, weights, is_depthwise, .. } = self;
-        if ir[input.value].element == I16 {
+        let Self { input, weights, product, .. } = self;
+        if element == I64 {
             return self.lower_wide(ir);
         }
         let dims = ir.dims(input.value);
-        let (channels, is_float) = (dims[dims.len() - 1], element.is_float());
-        let granule = if is_depthwise {
-            LANES
-        } else if is_float {
-            1
-        } else {
-            4
-        };
+        let channels = dims[dims.len() - 1];
         // Few channels fill words better if a row of the window counts as one run.
-        let is_ragged = !channels.is_multiple_of(granule);
-        let row =
-            self.axes.last().filter(|row| is_ragged && !is_depthwise && row.dilation == 1 && row.count > 1);
+        let is_ragged = !channels.is_multiple_of(product.granule());
+        let row = self
+            .axes
+            .last()
+            .filter(|row| is_ragged && !product.is_depthwise() && row.dilation == 1 && row.count > 1);
         let run = channels * row.map_or(1, |_| dims[dims.len() - 2]);
         let dense = ir.dense(input.value, run, is_ragged);
         let mut operands = [ir.patches(dense, self.axes), weights.value];
@@ -62,7 +57,7 @@ impl Convolution<'_> {
         }
         let (patches, weights) =
             (Factor { value: operands[0], ..input }, Factor { value: operands[1], ..weights });
-        let sum = multiply(ir, patches, weights, self.bias.map(|bias| bias.value), is_depthwise);
+        let sum = multiply(ir, patches, weights, self.bias.map(|bias| bias.value), product);
         Tensor::from(ir.narrow(sum, element))
     }
 
@@ -77,7 +72,8 @@ impl Convolution<'_> {
         };
         let (mut pending, weight_bytes) = (Vec::new(), bytes(ir, self.weights));
         for (input, shift) in bytes(ir, self.input) {
-            let dense = ir.dense(input.value, ir[input.value].columns(), true);
+            let value = ir.retype(input.value, self.product.input());
+            let dense = ir.dense(value, ir[value].columns(), true);
             let patches = Factor { value: ir.patches(dense, self.axes), ..input };
             pending.extend(weight_bytes.iter().map(|&(weights, more)| (patches, weights, shift + more)));
         }
@@ -95,7 +91,7 @@ impl Convolution<'_> {
                 pending.extend([0, 1].map(|half| (patch_halves[half], weight_halves[half], shift)));
                 continue;
             }
-            let sum = multiply(ir, patches, weights, None, self.is_depthwise);
+            let sum = multiply(ir, patches, weights, None, self.product);
             let part = Tensor::shifted(ir, sum, shift);
             total = Some(total.map_or(part, |total| total.plus(ir, part)));
         }
@@ -110,27 +106,22 @@ pub(super) fn as_row(ir: &mut Ir, vector: Value, rank: usize) -> Value {
     ir.reshape(vector, &dims)
 }
 
-/// Multiplies `[pixel axes, window axes, run]` by `[batch, columns, window axes, run]`, in f32 or int8.
-fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, is_depthwise: bool) -> Value {
-    let (shape, is_float) = (ir.dims(weights.value), ir[patches.value].element == F32);
+/// Multiplies `[pixel axes, window axes, run]` by `[batch, columns, window axes, run]`.
+fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, product: Product) -> Value {
+    let (shape, is_float) = (ir.dims(weights.value), product.is_float());
     let (batches, columns, window_axes) = (shape[0], shape[1], shape.len() - 3);
     let (run, taps) = (shape[shape.len() - 1], shape[2..shape.len() - 1].iter().product::<usize>());
-    let product = match (is_depthwise, is_float) {
-        (false, true) => Product::Float,
-        (false, false) => Product::Bytes,
-        (true, true) => Product::DepthwiseFloat,
-        (true, false) => Product::DepthwiseBytes,
-    };
     let Packing { panel, input_offset } = Packing::new(ir.isa, product, columns);
     let lanes = if is_float { F32 } else { I32 };
 
     let mut words = ir.reshape(weights.value, &[batches, columns, taps, run]);
     words = match product {
         Product::Bytes => words,
+        Product::Shorts => ir.map_with(Op::Sub, words, weights.zero, I16),
         Product::DepthwiseBytes => ir.map_with(Op::Sub, words, weights.zero, I32),
         _ => ir.widen(words),
     };
-    let per_word = if product == Product::Bytes { 4 } else { 1 };
+    let per_word = product.inputs_per_step();
     let (panels, steps) = (columns.div_ceil(panel), taps * run.div_ceil(per_word));
     words = ir.pad_with(
         words,
@@ -155,7 +146,7 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
         sums = ir.reduce(sums, 2, Reducer::Add);
         sums = ir.reshape(sums, &[batches, panels * panel]);
         sums = ir.map_with(Op::Mul, sums, -(patches.zero + input_offset), I32);
-        sums = ir.slice_axis(sums, 1, softtensor_operators::Range::new(0, columns));
+        sums = ir.slice_axis(sums, 1, Range::new(0, columns));
         start = ir.add(sums, start);
     }
     start = ir.broadcast(start, &[batches, columns]);
@@ -174,7 +165,7 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
         let mut column = shape;
         column[1] = 1;
         let zeros = Factor { value: ir.splat(I8, weights.zero, &column), zero: 0 };
-        let share = multiply(ir, patches, zeros, None, false);
+        let share = multiply(ir, patches, zeros, None, product);
         sum = ir.map(Op::Sub, &[sum, share], I32);
     }
     if let Some(bias) = largest_bias.filter(|_| !is_float) {

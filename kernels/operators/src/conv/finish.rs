@@ -4,8 +4,8 @@ use fearless_simd::prelude::*;
 use softtensor_tensor::Element;
 
 use crate::access::{Extent, Matrix};
-use crate::format::{Byte, Format, Half, Word};
-use crate::machine::{Machine, Vector};
+use crate::format::{Format, Half, Short, Word};
+use crate::machine::{Machine, Vector, unroll};
 use crate::program::{Program, adopt_source, liveness, simplify, sole_user};
 use crate::{Instruction, LANES, Memory, NanMode, OVERREAD, Op, Rescale, math};
 
@@ -58,7 +58,8 @@ pub(super) struct Finish<Place> {
     rounds_to_half: bool,
     /// With the headroom, the multiplier and the shift.
     rescale: Option<(Rescale, u32, [Parameter<Place>; 2])>,
-    stores_bytes: bool,
+    /// The size of each stored result.
+    bytes: usize,
 }
 
 enum Rest {
@@ -75,8 +76,7 @@ impl Epilogue {
     pub fn new(mut instructions: Vec<Instruction>, is_float: bool, rows: usize, columns: usize) -> Self {
         const UNBOUNDED: (f32, f32) = (f32::NEG_INFINITY, f32::INFINITY);
         simplify(&mut instructions);
-        let mut finish =
-            Finish { clamp: UNBOUNDED, rounds_to_half: false, rescale: None, stores_bytes: false };
+        let mut finish = Finish { clamp: UNBOUNDED, rounds_to_half: false, rescale: None, bytes: 4 };
         let mut source = instructions.iter().position(|instruction| *instruction == Instruction::Source);
         while let Some(current) = source
             && let Some(user) = sole_user(&instructions, current)
@@ -99,12 +99,13 @@ impl Epilogue {
                     finish.rescale = Some((rescale, headroom, [multiplier, shift]));
                 }
                 Instruction::Store(_, ref view) if liveness(&instructions).iter().flatten().count() == 2 => {
-                    let stores_bytes = view.element == Element::I8 && finish.rescale.is_some();
-                    if !(stores_bytes || view.element.size() == 4) || !view.is_dense_over(columns) {
+                    let is_narrow =
+                        matches!(view.element, Element::I8 | Element::I16) && finish.rescale.is_some();
+                    if !(is_narrow || view.element.size() == 4) || !view.is_dense_over(columns) {
                         break;
                     }
                     let rest = Rest::Destination(Matrix::new(view, rows, columns));
-                    return Self { finish: Finish { stores_bytes, ..finish }, rest };
+                    return Self { finish: Finish { bytes: view.element.size(), ..finish }, rest };
                 }
                 _ => break,
             }
@@ -115,11 +116,11 @@ impl Epilogue {
     }
 
     pub fn finish(&self, memory: &dyn Memory) -> Finish<*const u8> {
-        let Finish { clamp, rounds_to_half, rescale, stores_bytes } = self.finish;
+        let Finish { clamp, rounds_to_half, rescale, bytes } = self.finish;
         let rescale = rescale.map(|(rescale, headroom, parameters)| {
             (rescale, headroom, parameters.map(|parameter| parameter.resolve(memory)))
         });
-        Finish { clamp, rounds_to_half, rescale, stores_bytes }
+        Finish { clamp, rounds_to_half, rescale, bytes }
     }
 
     /// Where finished sums go, if no program follows.
@@ -142,67 +143,144 @@ impl Epilogue {
 }
 
 impl Finish<*const u8> {
-    /// Finishes and stores the sums of up to sixteen columns, from `column` on, of several rows.
+    /// Finishes and stores the sums of `count` columns, from `column` on, of several rows.
     ///
     /// # Safety
     ///
-    /// `count` columns from `column` must be the product's, and writable in each row.
+    /// Those columns must be the product's, and writable in each row. All vectors but the last are full.
     #[inline(always)]
-    pub unsafe fn store<S: Machine, const FLOAT: bool, const ROWS: usize>(
+    pub unsafe fn store<S: Machine, const HEIGHT: usize, const WIDTH: usize>(
         &self,
         simd: S,
-        mut sums: [Vector<S>; ROWS],
-        rows: &[*mut u8; ROWS],
+        is_float: bool,
+        mut sums: [[Vector<S>; HEIGHT]; WIDTH],
+        rows: &[*mut u8; HEIGHT],
         column: usize,
         count: usize,
     ) {
         macro_rules! each {
-            (|$sum:ident| $body:expr) => {
-                for place in &mut sums {
+            ($vector:ident, |$sum:ident| $body:expr) => {
+                for place in &mut sums[$vector] {
                     let $sum = *place;
                     *place = $body;
                 }
             };
+            (|$sum:ident| $body:expr) => {{
+                unroll!(vector < WIDTH => each!(vector, |$sum| $body));
+            }};
         }
-        macro_rules! store {
-            ($format:ident) => {
-                // Two loops, so that the usual one has no branch.
-                if count >= LANES { store!($format, LANES) } else { store!($format, count) }
-            };
-            ($format:ident, $count:expr) => {
-                for row in 0..ROWS {
-                    // SAFETY: the caller's promise.
-                    unsafe {
-                        $format::store(
-                            simd,
-                            rows[row].wrapping_add(column * $format::SIZE),
-                            $count,
-                            sums[row],
-                        )
-                    };
-                }
-            };
-        }
-        if FLOAT {
+        if is_float {
             each!(|sum| math::clamp::<S>(sum.bitcast(), self.clamp.0, self.clamp.1).bitcast());
             if self.rounds_to_half {
                 each!(|sum| Half::decode(simd, Half::encode(simd, sum)));
             }
         } else if let Some((rescale, headroom, [multiplier, shift])) = self.rescale {
-            // SAFETY: the caller's promise.
-            let (multiplier, shift) = unsafe { (multiplier.at(simd, column), shift.at(simd, column)) };
-            if rescale.double_round {
-                each!(|sum| rescale.high::<S, true>(sum, multiplier, shift));
-            } else {
-                if headroom > 0 {
-                    each!(|sum| sum << headroom);
-                }
-                each!(|sum| rescale.high::<S, false>(sum, multiplier, shift));
+            macro_rules! scale {
+                ($double_round:literal) => {{
+                    unroll!(vector < WIDTH => {
+                        let column = column + vector * LANES;
+                        // SAFETY: the caller's promise.
+                        let (multiplier, shift) = unsafe { (multiplier.at(simd, column), shift.at(simd, column)) };
+                        each!(vector, |sum| Rescale::doubled::<S, $double_round>(sum, multiplier, shift));
+                    });
+                }};
             }
-            if self.stores_bytes {
-                return store!(Byte);
+            if headroom > 0 {
+                each!(|sum| sum << headroom);
+            }
+            if rescale.double_round {
+                scale!(true)
+            } else {
+                scale!(false)
+            }
+            if self.bytes == 1 {
+                // SAFETY: the caller's promise.
+                return unsafe { store_bytes(simd, &rescale, sums, rows, column, count) };
+            }
+            each!(|sum| rescale.halve(sum));
+            if self.bytes == 2 {
+                // SAFETY: the caller's promise.
+                return unsafe { store_as::<S, Short, HEIGHT, WIDTH>(simd, sums, rows, column, count) };
             }
         }
-        store!(Word);
+        // SAFETY: the caller's promise.
+        unsafe { store_as::<S, Word, HEIGHT, WIDTH>(simd, sums, rows, column, count) };
+    }
+}
+
+/// # Safety
+///
+/// As for [`Finish::store`].
+#[inline(always)]
+unsafe fn store_as<S: Machine, F: Format, const HEIGHT: usize, const WIDTH: usize>(
+    simd: S,
+    results: [[Vector<S>; HEIGHT]; WIDTH],
+    rows: &[*mut u8; HEIGHT],
+    column: usize,
+    count: usize,
+) {
+    unroll!(row < HEIGHT => {
+        let start = rows[row].wrapping_add(column * F::SIZE);
+        for (vector, results) in results.iter().enumerate() {
+            let lanes = if vector + 1 < WIDTH { LANES } else { count - vector * LANES };
+            // SAFETY: the caller's promise.
+            unsafe { F::store(simd, start.add(vector * LANES * F::SIZE), lanes, results[row]) };
+        }
+    });
+}
+
+/// Packs four vectors of doubled results at a time, from as many rows as that takes.
+///
+/// # Safety
+///
+/// As for [`Finish::store`].
+#[inline(always)]
+unsafe fn store_bytes<S: Machine, const HEIGHT: usize, const WIDTH: usize>(
+    simd: S,
+    rescale: &Rescale,
+    doubled: [[Vector<S>; HEIGHT]; WIDTH],
+    rows: &[*mut u8; HEIGHT],
+    column: usize,
+    count: usize,
+) {
+    let width = WIDTH.next_power_of_two();
+    unroll!(group < HEIGHT.div_ceil(4 / WIDTH.next_power_of_two()) => {
+        let first = group * (4 / width);
+        let mut vectors = [simd.ints(0); 4];
+        for (slot, vector) in vectors.iter_mut().enumerate() {
+            *vector = doubled[(slot % width).min(WIDTH - 1)][(first + slot / width).min(HEIGHT - 1)];
+        }
+        let bytes = simd.halve_to_bytes(vectors, rescale.addend() as i16).max(rescale.min as i8).min(rescale.max as i8);
+        let (low, high) = bytes.split();
+        let (quarters, rows) = ([low.split(), high.split()], &rows[first..HEIGHT.min(first + 4 / width)]);
+        macro_rules! write_rows {
+            ($($piece:expr),*) => {{
+                let pieces = [$($piece.to_array()),*];
+                for (row, piece) in rows.iter().zip(&pieces) {
+                    // SAFETY: the caller's promise.
+                    unsafe { write_first(simd, row.add(column), count, *piece) };
+                }
+            }};
+        }
+        match width {
+            1 => write_rows!(quarters[0].0, quarters[0].1, quarters[1].0, quarters[1].1),
+            2 => write_rows!(low, high),
+            _ => write_rows!(bytes),
+        }
+    });
+}
+
+/// # Safety
+///
+/// `count` bytes must be writable, and at most `N`.
+#[inline(always)]
+unsafe fn write_first<S: Machine, const N: usize>(simd: S, address: *mut u8, count: usize, bytes: [i8; N]) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if count == N {
+            address.cast::<[i8; N]>().write(bytes)
+        } else {
+            simd.write_part(address, count, bytes)
+        }
     }
 }

@@ -12,8 +12,8 @@ use softtensor_tensor::{Element, Isa};
 
 use self::finish::Epilogue;
 use self::tile::{Block, MAX_BLOCK_ROWS};
-use crate::access::{Extent, Rows, share};
-use crate::machine::{ByteDot, Machine, VECTOR_BYTES, with_machine};
+use crate::access::{Extent, Rows, share, space_evenly};
+use crate::machine::{ByteDot, Machine, VECTOR_BYTES, with_byte_dot, with_machine};
 use crate::program::{Scratch, Tile};
 use crate::{Context, Instruction, Kernel, LANES, OVERREAD, View};
 
@@ -22,6 +22,8 @@ use crate::{Context, Instruction, Kernel, LANES, OVERREAD, View};
 pub enum Product {
     /// One f32 input by a weight for each column.
     Float,
+    /// Two int16 inputs by two weights for each column, which stands in where `Bytes` has no instruction.
+    Shorts,
     /// Four int8 inputs by four weights for each column.
     Bytes,
     /// Each column's own f32 input by its weight.
@@ -31,6 +33,34 @@ pub enum Product {
 }
 
 impl Product {
+    /// The product for inputs and weights that are floats, or else fit a byte.
+    pub fn new(isa: Isa, is_float: bool, is_depthwise: bool) -> Self {
+        match (is_float, is_depthwise) {
+            (true, false) => Self::Float,
+            (true, true) => Self::DepthwiseFloat,
+            (false, true) => Self::DepthwiseBytes,
+            (false, false) => with_byte_dot!(isa.level(), _, _Dot => Self::Bytes).unwrap_or(Self::Shorts),
+        }
+    }
+
+    /// The type that inputs must have.
+    pub fn input(self) -> Element {
+        match self {
+            Self::Float | Self::DepthwiseFloat => Element::F32,
+            Self::Shorts => Element::I16,
+            Self::Bytes | Self::DepthwiseBytes => Element::I8,
+        }
+    }
+
+    /// How many consecutive inputs a step multiplies for one column.
+    pub fn inputs_per_step(self) -> usize {
+        if self.is_depthwise() { 1 } else { 4 / self.input().size() }
+    }
+
+    /// Runs of inputs are read in multiples of this.
+    pub fn granule(self) -> usize {
+        if self.is_depthwise() { LANES } else { self.inputs_per_step() }
+    }
     pub fn is_depthwise(self) -> bool {
         matches!(self, Self::DepthwiseFloat | Self::DepthwiseBytes)
     }
@@ -51,10 +81,11 @@ pub struct Packing {
 
 impl Packing {
     pub fn new(isa: Isa, product: Product, columns: usize) -> Self {
-        fn of<S: Machine>(_: S) -> (bool, i32) {
-            (S::WIDE, S::Bytes::INPUT_OFFSET)
+        fn is_wide<S: Machine>(_: S) -> bool {
+            S::WIDE
         }
-        let (wide, offset) = with_machine!(isa, simd => of(simd));
+        let wide = with_machine!(isa, simd => is_wide(simd));
+        let offset = with_byte_dot!(isa.level(), _, Dot => Dot::INPUT_OFFSET).unwrap_or(0);
         let vectors = columns.div_ceil(LANES);
         let panel = match vectors {
             _ if !wide => 1,
@@ -103,6 +134,9 @@ pub struct Conv {
 /// Weights up to this size stay in the second-level cache while blocks of rows pass them.
 const CACHED_WEIGHT_BYTES: usize = 384 << 10;
 
+/// A byte that another core has just written costs about this many bytes of weights to read.
+const HANDOVER_COST: usize = 3;
+
 impl Conv {
     pub fn new(operands: ConvOperands, instructions: Vec<Instruction>) -> Self {
         let ConvOperands { product, patches, window_axes, weights, bias } = operands;
@@ -111,10 +145,9 @@ impl Conv {
         let (pixel_axes, window) = axes.split_at(axes.len() - window_axes - 1);
         let (run, run_step) = window[window_axes];
         let size = patches.element.size();
-        assert_eq!(patches.element, if product.is_float() { Element::F32 } else { Element::I8 });
+        assert_eq!(patches.element, product.input());
         assert!((run == 1 || run_step == size as isize) && (!product.is_depthwise() || run == columns));
-        let (granule, words) =
-            if product.is_depthwise() { (LANES, 1) } else { (4 / size, (run * size).div_ceil(4)) };
+        let words = if product.is_depthwise() { 1 } else { run.div_ceil(product.inputs_per_step()) };
         let mut offsets = vec![0];
         for &(len, step) in window[..window_axes].iter().chain(&[(words, 4)]) {
             offsets = offsets
@@ -132,7 +165,7 @@ impl Conv {
         assert!(rows.is_multiple_of(batches));
         Self {
             product,
-            input: Extent::new(&patches, if run.is_multiple_of(granule) { 0 } else { OVERREAD }),
+            input: Extent::new(&patches, if run.is_multiple_of(product.granule()) { 0 } else { OVERREAD }),
             pixels: Rows::new(&pixels.runs()),
             weights: Extent::new(&weights, 0),
             bias: Extent::new(&bias, OVERREAD),
@@ -143,7 +176,7 @@ impl Conv {
             panel,
             epilogue: Epilogue::new(instructions, product.is_float(), rows, columns),
             splits_columns: !product.is_depthwise()
-                && offsets.len() * 4 * columns > rows / batches * (run + columns) * size,
+                && offsets.len() * 4 * columns > HANDOVER_COST * rows / batches * (run + columns) * size,
             offsets,
         }
     }
@@ -170,7 +203,7 @@ impl Conv {
         let weights = self.weights.resolve(memory).wrapping_add(batch * batch_bytes);
         let bias = self.bias.resolve(memory).wrapping_offset(batch as isize * self.bias_batch_step);
         let finish = self.epilogue.finish(memory);
-        let height = tile::height::<S>(self.product, self.panel / LANES);
+        let height = tile::height::<S>(self.panel / LANES);
         let block_rows =
             (self.epilogue.capacity() / (self.panel / LANES)).min(MAX_BLOCK_ROWS) / height * height;
         let cached_panels = (CACHED_WEIGHT_BYTES / self.panel_bytes()).max(1);
@@ -178,9 +211,9 @@ impl Conv {
             for row in rows.clone().step_by(block_rows) {
                 let (count, row) = (block_rows.min(rows.end - row), batch * self.rows_per_batch + row);
                 let (inputs, outputs) = (&mut inputs[..count], &mut outputs[..count]);
-                self.pixels.addresses(input, row, inputs);
+                self.pixels.addresses(simd, input, row, inputs);
                 if let Some(output) = self.epilogue.destination() {
-                    output.rows.addresses(output.extent.resolve(memory), row, outputs);
+                    output.rows.addresses(simd, output.extent.resolve(memory), row, outputs);
                 }
                 for panel in first_panel..panels.end.min(first_panel + cached_panels) {
                     let column = panel * self.panel;
@@ -191,9 +224,7 @@ impl Conv {
                         // The register takes whole vectors, and starts at this panel's first column.
                         stored = tile.vectors() * LANES;
                         let register = scratch.as_mut_ptr().cast::<u8>().wrapping_sub(column * 4);
-                        for (index, output) in outputs.iter_mut().enumerate() {
-                            *output = register.wrapping_add(index * tile.vectors() * VECTOR_BYTES);
-                        }
+                        space_evenly(simd, register, (tile.vectors() * VECTOR_BYTES) as isize, outputs);
                     }
                     let block = Block {
                         inputs,
@@ -201,6 +232,7 @@ impl Conv {
                         offsets: &self.offsets,
                         weights: weights.wrapping_add(panel * self.panel_bytes()),
                         weight_step: self.panel * 4,
+                        upcoming: weights.wrapping_add((panel + 1) * self.panel_bytes()),
                         bias,
                         column,
                         columns: stored,
@@ -217,7 +249,7 @@ impl Conv {
     }
 
     fn run_on<S: Machine>(&self, simd: S, context: &Context) {
-        let height = tile::height::<S>(self.product, self.panel / LANES);
+        let height = tile::height::<S>(self.panel / LANES);
         let (strips, panels) = (self.rows_per_batch.div_ceil(height), self.columns.div_ceil(self.panel));
         // A few rows take as long as their weights take to arrive.
         let vectors = self.batches * self.rows_per_batch.max(4) * self.columns.div_ceil(LANES);

@@ -8,39 +8,39 @@ use super::Product;
 use super::finish::Finish;
 use crate::LANES;
 use crate::format::{Byte, Format};
-use crate::machine::{ByteDot, Floats, Machine, VECTOR_BYTES, Vector};
+use crate::machine::{ByteDot, Floats, Machine, VECTOR_BYTES, Vector, prefetch, with_byte_dot};
 
 /// The most rows of a block: a multiple of every tile height.
 pub(super) const MAX_BLOCK_ROWS: usize = 96;
 
 /// The rows of a tile that is `vectors` wide.
-pub(super) fn height<S: Machine>(product: Product, vectors: usize) -> usize {
-    match product {
-        _ if S::WIDE => {
-            if vectors == 4 {
-                6
-            } else {
-                8
-            }
-        }
-        Product::Bytes | Product::DepthwiseBytes => 4,
-        _ => 6,
-    }
+pub(super) fn height<S: Machine>(vectors: usize) -> usize {
+    if S::WIDE && vectors < 4 { 8 } else { 6 }
 }
 
 /// One step of a [`Product`].
 trait Step<S: Machine> {
-    const FLOAT: bool;
+    const FLOAT: bool = false;
     /// The bytes of input for each column, or 0 if all columns share an input.
     const CHANNEL_BYTES: usize;
-    type Operand: Copy;
 
-    fn weights(words: Vector<S>) -> Self::Operand;
     /// # Safety
     ///
     /// A word, or a vector's worth of channels, must be readable.
-    unsafe fn input(simd: S, address: *const u8) -> Self::Operand;
-    fn accumulate(sum: Vector<S>, input: Self::Operand, weights: Self::Operand) -> Vector<S>;
+    #[inline(always)]
+    unsafe fn input(simd: S, address: *const u8) -> Vector<S> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match Self::CHANNEL_BYTES {
+                0 if Self::FLOAT => simd.floats(address.cast::<f32>().read_unaligned()).bitcast(),
+                0 => simd.ints(address.cast::<i32>().read_unaligned()),
+                1 => Byte::load(simd, address, LANES),
+                _ => simd.read(address),
+            }
+        }
+    }
+
+    fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S>;
 }
 
 struct FloatStep<const CHANNEL_BYTES: usize>;
@@ -48,76 +48,35 @@ struct FloatStep<const CHANNEL_BYTES: usize>;
 impl<S: Machine, const CHANNEL_BYTES: usize> Step<S> for FloatStep<CHANNEL_BYTES> {
     const FLOAT: bool = true;
     const CHANNEL_BYTES: usize = CHANNEL_BYTES;
-    type Operand = Floats<S>;
 
     #[inline(always)]
-    fn weights(words: Vector<S>) -> Floats<S> {
-        words.bitcast()
+    fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S> {
+        input
+            .bitcast::<Floats<S>>()
+            .mul_add_precise(weights.bitcast::<Floats<S>>(), sum.bitcast::<Floats<S>>())
+            .bitcast()
     }
+}
+
+struct ShortStep<const CHANNEL_BYTES: usize>;
+
+impl<S: Machine, const CHANNEL_BYTES: usize> Step<S> for ShortStep<CHANNEL_BYTES> {
+    const CHANNEL_BYTES: usize = CHANNEL_BYTES;
 
     #[inline(always)]
-    unsafe fn input(simd: S, address: *const u8) -> Floats<S> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            if CHANNEL_BYTES == 0 {
-                simd.floats(address.cast::<f32>().read_unaligned())
-            } else {
-                simd.read(address).bitcast()
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn accumulate(sum: Vector<S>, input: Floats<S>, weights: Floats<S>) -> Vector<S> {
-        input.mul_add_precise(weights, sum.bitcast::<Floats<S>>()).bitcast()
+    fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S> {
+        sum.simd.mul_add_shorts(sum, input, weights)
     }
 }
 
 struct ByteStep<D>(PhantomData<D>);
 
 impl<S: Machine, D: ByteDot<S>> Step<S> for ByteStep<D> {
-    const FLOAT: bool = false;
     const CHANNEL_BYTES: usize = 0;
-    type Operand = D::Operand;
-
-    #[inline(always)]
-    fn weights(words: Vector<S>) -> D::Operand {
-        D::weights(words)
-    }
-
-    #[inline(always)]
-    unsafe fn input(simd: S, address: *const u8) -> D::Operand {
-        // SAFETY: the caller's promise.
-        D::inputs(simd.ints(unsafe { address.cast::<i32>().read_unaligned() }))
-    }
-
-    #[inline(always)]
-    fn accumulate(sum: Vector<S>, input: D::Operand, weights: D::Operand) -> Vector<S> {
-        D::accumulate(sum, input, weights)
-    }
-}
-
-struct DepthwiseByteStep;
-
-impl<S: Machine> Step<S> for DepthwiseByteStep {
-    const FLOAT: bool = false;
-    const CHANNEL_BYTES: usize = 1;
-    type Operand = Vector<S>;
-
-    #[inline(always)]
-    fn weights(words: Vector<S>) -> Vector<S> {
-        words
-    }
-
-    #[inline(always)]
-    unsafe fn input(simd: S, address: *const u8) -> Vector<S> {
-        // SAFETY: the caller's promise.
-        unsafe { Byte::load(simd, address, LANES) }
-    }
 
     #[inline(always)]
     fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S> {
-        sum.simd.mul_add_shorts(sum, input, weights)
+        D::accumulate(sum, D::inputs(input), weights)
     }
 }
 
@@ -129,6 +88,8 @@ pub(super) struct Block<'a> {
     pub offsets: &'a [isize],
     pub weights: *const u8,
     pub weight_step: usize,
+    /// The weights to fetch meanwhile, a line in each step.
+    pub upcoming: *const u8,
     pub bias: *const u8,
     pub column: usize,
     pub columns: usize,
@@ -143,27 +104,23 @@ impl Block<'_> {
     pub unsafe fn run<S: Machine>(&self, simd: S, product: Product) {
         // SAFETY: the caller's promise.
         unsafe {
-            #[cfg(target_arch = "aarch64")]
-            if let (Product::Bytes, fearless_simd::Level::Neon(neon)) = (product, simd.level())
-                && crate::machine::neon::SignedDot::is_available()
-            {
-                return self.rows::<_, ByteStep<crate::machine::neon::SignedDot>, 4, 1>(neon);
-            }
             match product {
-                Product::Float => self.panel::<S, FloatStep<0>, 6>(simd),
-                Product::Bytes => self.panel::<S, ByteStep<S::Bytes>, 4>(simd),
-                Product::DepthwiseFloat => self.panel::<S, FloatStep<4>, 6>(simd),
-                Product::DepthwiseBytes => self.panel::<S, DepthwiseByteStep, 4>(simd),
+                Product::Float => self.panel::<S, FloatStep<0>>(simd),
+                Product::DepthwiseFloat => self.panel::<S, FloatStep<4>>(simd),
+                Product::DepthwiseBytes => self.panel::<S, ShortStep<1>>(simd),
+                Product::Shorts if !S::WIDE => self.panel::<S, ShortStep<0>>(simd),
+                _ => with_byte_dot!(simd.level(), simd, Dot => self.panel::<_, ByteStep<Dot>>(simd))
+                    .expect("the product was chosen for this machine"),
             }
         }
     }
 
-    unsafe fn panel<S: Machine, P: Step<S>, const NARROW_HEIGHT: usize>(&self, simd: S) {
+    unsafe fn panel<S: Machine, P: Step<S>>(&self, simd: S) {
         // SAFETY: the caller's promise.
         unsafe {
             if !S::WIDE {
                 assert!(self.columns <= LANES);
-                return self.rows::<S, P, NARROW_HEIGHT, 1>(simd);
+                return self.rows::<S, P, 6, 1>(simd);
             }
             match self.columns.div_ceil(LANES) {
                 1 => self.rows::<S, P, 8, 1>(simd),
@@ -196,10 +153,14 @@ impl Block<'_> {
             simd.vectorize(
                 #[inline(always)]
                 move || {
-                    let (block, finish) = (*self, *self.finish);
+                    let (mut block, finish) = (*self, *self.finish);
+                    let enough = block.upcoming.wrapping_add(block.offsets.len() * block.weight_step);
                     for (inputs, outputs) in inputs.iter().zip(outputs) {
                         // SAFETY: the caller's promise.
                         unsafe { block.tile::<S, P, HEIGHT, WIDTH>(simd, &finish, *inputs, outputs) };
+                        if block.upcoming >= enough {
+                            block.upcoming = block.weights;
+                        }
                     }
                 },
             );
@@ -210,7 +171,7 @@ impl Block<'_> {
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "constant indices keep the arrays in registers")]
     unsafe fn tile<S: Machine, P: Step<S>, const HEIGHT: usize, const WIDTH: usize>(
-        &self,
+        &mut self,
         simd: S,
         finish: &Finish<*const u8>,
         inputs: [*mut u8; HEIGHT],
@@ -228,11 +189,15 @@ impl Block<'_> {
             let mut panel = self.weights;
             for &offset in self.offsets {
                 let offset = offset + (self.column * P::CHANNEL_BYTES) as isize;
-                let mut weights = [P::weights(simd.ints(0)); WIDTH];
+                let mut weights = [simd.ints(0); WIDTH];
                 for vector in 0..WIDTH {
-                    weights[vector] = P::weights(simd.read(panel.add(vector * VECTOR_BYTES)));
+                    weights[vector] = simd.read(panel.add(vector * VECTOR_BYTES));
                 }
                 panel = panel.wrapping_add(self.weight_step);
+                if P::CHANNEL_BYTES == 0 && WIDTH > 1 {
+                    prefetch(self.upcoming);
+                    self.upcoming = self.upcoming.wrapping_add(VECTOR_BYTES);
+                }
                 for row in 0..HEIGHT {
                     for vector in 0..WIDTH {
                         let input =
@@ -241,28 +206,15 @@ impl Block<'_> {
                     }
                 }
             }
-            // Spelled out, because the compiler would keep a loop with so large a body.
-            macro_rules! finish {
-                ($($vector:literal)*) => {$(
-                    if let Some(&(mut sums)) = sums.get($vector) {
-                        let skipped: usize = $vector;
-                        if P::FLOAT {
-                            let bias: Floats<S> = simd.read(bias.add(skipped * VECTOR_BYTES)).bitcast();
-                            for sum in &mut sums {
-                                *sum = (sum.bitcast::<Floats<S>>() + bias).bitcast();
-                            }
-                        }
-                        let column = self.column + skipped * LANES;
-                        let count = if skipped + 1 < WIDTH { LANES } else { self.columns - skipped * LANES };
-                        if P::FLOAT {
-                            finish.store::<S, true, HEIGHT>(simd, sums, outputs, column, count);
-                        } else {
-                            finish.store::<S, false, HEIGHT>(simd, sums, outputs, column, count);
-                        }
+            if P::FLOAT {
+                for vector in 0..WIDTH {
+                    let bias: Floats<S> = simd.read(bias.add(vector * VECTOR_BYTES)).bitcast();
+                    for sum in &mut sums[vector] {
+                        *sum = (sum.bitcast::<Floats<S>>() + bias).bitcast();
                     }
-                )*};
+                }
             }
-            finish!(0 1 2 3);
+            finish.store(simd, P::FLOAT, sums, outputs, self.column, self.columns);
         }
     }
 }

@@ -7,7 +7,7 @@ pub(crate) mod x86;
 
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i8x16, i16x16, i16x32, i32x16};
+use fearless_simd::{f32x16, i8x16, i8x64, i16x16, i16x32, i32x16};
 use half::f16;
 
 /// Sixteen lanes. Floats travel as their bits.
@@ -35,6 +35,21 @@ macro_rules! with_machine {
 }
 pub(crate) use with_machine;
 
+/// Repeats `$body` for each `$index` below a constant count of at most eight. A loop with a large body
+/// would stay a loop, and put the arrays that it indexes in memory.
+macro_rules! unroll {
+    ($index:ident < $count:expr => $body:expr) => {
+        $crate::machine::unroll!($index, $count, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($index:ident, $count:expr, $body:expr, $($value:literal)*) => {$(
+        if const { $value < $count } {
+            let $index: usize = std::convert::identity($value);
+            $body;
+        }
+    )*};
+}
+pub(crate) use unroll;
+
 #[cfg(target_arch = "x86_64")]
 pub(crate) fn portable() -> fearless_simd::Sse2 {
     fearless_simd::Level::baseline().as_sse2().expect("every x86-64 CPU has SSE2")
@@ -46,16 +61,12 @@ pub(crate) fn portable() -> fearless_simd::Fallback {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-impl Machine for fearless_simd::Fallback {
-    type Bytes = PairedDot;
-}
+impl Machine for fearless_simd::Fallback {}
 
 /// An instruction set. Every method has a portable definition, which overrides match bit for bit.
 pub(crate) trait Machine: Simd {
     /// Whether there are 32 registers of a whole vector each.
     const WIDE: bool = false;
-    /// The int8 dot product that every CPU of this kind has.
-    type Bytes: ByteDot<Self>;
 
     #[inline(always)]
     fn ints(self, value: i32) -> Vector<Self> {
@@ -133,6 +144,23 @@ pub(crate) trait Machine: Simd {
         low.saturating_narrow(high).to_array()
     }
 
+    /// `(lane + addend) / 2` for each lane of four vectors, rounded down and saturated to a byte.
+    #[inline(always)]
+    fn halve_to_bytes(self, [a, b, c, d]: [Vector<Self>; 4], addend: i16) -> i8x64<Self> {
+        let (low, high) =
+            (a.saturating_narrow(b).saturating_add(addend), c.saturating_narrow(d).saturating_add(addend));
+        (low >> 1).saturating_narrow(high >> 1)
+    }
+
+    /// `value * 2^power`, rounded once, for a value near one and a whole power from -152 to 130.
+    #[inline(always)]
+    fn scale(self, value: Floats<Self>, power: Floats<Self>) -> Floats<Self> {
+        // Two factors reach both infinity and the subnormals.
+        let power: Vector<Self> = power.to_int();
+        let (first, second) = (((power >> 1) + 127) << 23, (power - (power >> 1) + 127) << 23);
+        value * first.bitcast::<Floats<Self>>() * second.bitcast::<Floats<Self>>()
+    }
+
     #[inline(always)]
     fn decode_halves(self, halves: [i16; 16]) -> Floats<Self> {
         f32x16::load_array(self, halves.map(|bits| f16::from_bits(bits as u16).to_f32()))
@@ -150,7 +178,7 @@ pub(crate) trait Machine: Simd {
         (low >> 32).narrow(high >> 32)
     }
 
-    /// `sum + a * b`, where `a` fits 16 signed bits and `b` holds 16 signed bits below 16 zeros.
+    /// Adds the products of the signed low halves and of the signed high halves.
     #[inline(always)]
     fn mul_add_shorts(self, sum: Vector<Self>, a: Vector<Self>, b: Vector<Self>) -> Vector<Self> {
         sum + a.bitcast::<i16x32<Self>>().pairwise_dot_product(b.bitcast::<i16x32<Self>>())
@@ -163,37 +191,51 @@ pub(crate) trait Machine: Simd {
     }
 }
 
-/// Exact sums of four products of bytes in each lane.
+/// An instruction that adds four products of bytes to each lane, exactly. AVX2's saturates.
 pub(crate) trait ByteDot<S: Machine> {
     /// What the instruction adds to each input byte.
     const INPUT_OFFSET: i32 = 0;
-    /// A vector of bytes in the form that the instruction takes.
-    type Operand: Copy;
 
-    fn weights(bytes: Vector<S>) -> Self::Operand;
-
+    /// Puts input bytes in the form that the instruction takes.
     #[inline(always)]
-    fn inputs(bytes: Vector<S>) -> Self::Operand {
-        Self::weights(bytes)
+    fn inputs(bytes: Vector<S>) -> Vector<S> {
+        bytes
     }
 
-    fn accumulate(sum: Vector<S>, inputs: Self::Operand, weights: Self::Operand) -> Vector<S>;
+    fn accumulate(sum: Vector<S>, inputs: Vector<S>, weights: Vector<S>) -> Vector<S>;
 }
 
-/// Widens even and odd bytes apart. x86's multiply-add of bytes is quicker, but saturates.
-pub(crate) struct PairedDot;
+/// Evaluates `$body` with `$simd` and `$dot` naming the machine and the [`ByteDot`] of `$level`, if it has one.
+macro_rules! with_byte_dot {
+    ($level:expr, $simd:pat, $dot:ident => $body:expr) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx512($simd) => {
+                type $dot = $crate::machine::x86::Vnni;
+                Some($body)
+            }
+            #[cfg(target_arch = "aarch64")]
+            fearless_simd::Level::Neon($simd) if std::arch::is_aarch64_feature_detected!("dotprod") => {
+                type $dot = $crate::machine::neon::SignedDot;
+                Some($body)
+            }
+            _ => None,
+        }
+    };
+}
+pub(crate) use with_byte_dot;
 
-impl<S: Machine> ByteDot<S> for PairedDot {
-    type Operand = [i16x32<S>; 2];
-
-    #[inline(always)]
-    fn weights(bytes: Vector<S>) -> Self::Operand {
-        let pairs: i16x32<S> = bytes.bitcast();
-        [pairs << 8 >> 8, pairs >> 8]
+/// Asks for a line to be brought to the second-level cache. Any address will do.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    // SAFETY: a prefetch is a hint that cannot fault.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
     }
-
-    #[inline(always)]
-    fn accumulate(sum: Vector<S>, inputs: Self::Operand, weights: Self::Operand) -> Vector<S> {
-        sum + inputs[0].pairwise_dot_product(weights[0]) + inputs[1].pairwise_dot_product(weights[1])
+    // SAFETY: a prefetch is a hint that cannot fault.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
     }
 }

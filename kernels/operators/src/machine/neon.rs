@@ -7,11 +7,9 @@ use bytemuck::cast;
 use fearless_simd::prelude::*;
 use fearless_simd::{Neon, f32x16, i32x16};
 
-use super::{ByteDot, Floats, Machine, PairedDot, Vector};
+use super::{ByteDot, Floats, Machine, Vector};
 
 impl Machine for Neon {
-    type Bytes = PairedDot;
-
     #[inline(always)]
     fn decode_halves(self, halves: [i16; 16]) -> Floats<Self> {
         let quarters = cast::<_, [int16x4_t; 4]>(halves).map(|halves| {
@@ -32,35 +30,18 @@ impl Machine for Neon {
             halves
         }))
     }
-
-    #[inline(always)]
-    fn mul_add_shorts(self, sum: Vector<Self>, a: Vector<Self>, b: Vector<Self>) -> Vector<Self> {
-        sum + a * (b << 16 >> 16)
-    }
 }
 
-/// `sdot`. Use it only where [`Self::is_available`].
+/// `sdot`, which is an extension.
 pub(crate) struct SignedDot;
 
-impl SignedDot {
-    pub fn is_available() -> bool {
-        std::arch::is_aarch64_feature_detected!("dotprod")
-    }
-}
-
 impl ByteDot<Neon> for SignedDot {
-    type Operand = [int32x4_t; 4];
-
     #[inline(always)]
-    fn weights(bytes: Vector<Neon>) -> Self::Operand {
-        cast(bytes.to_array())
-    }
-
-    #[inline(always)]
-    fn accumulate(sum: Vector<Neon>, inputs: Self::Operand, weights: Self::Operand) -> Vector<Neon> {
-        let mut quarters = Self::weights(sum);
+    fn accumulate(sum: Vector<Neon>, inputs: Vector<Neon>, weights: Vector<Neon>) -> Vector<Neon> {
+        let [mut quarters, inputs, weights]: [[int32x4_t; 4]; 3] =
+            cast([sum.to_array(), inputs.to_array(), weights.to_array()]);
         for (index, quarter) in quarters.iter_mut().enumerate() {
-            // SAFETY: a register-only instruction, reached only after `is_available`. Its intrinsic is unstable.
+            // SAFETY: a register-only instruction, reached only through `with_byte_dot`. Its intrinsic is unstable.
             unsafe {
                 asm!(
                     ".arch_extension dotprod",

@@ -5,17 +5,13 @@ use std::arch::x86_64::*;
 
 use bytemuck::{Pod, cast};
 use fearless_simd::prelude::*;
-use fearless_simd::{Avx2, Avx512, Sse2, f32x16, i32x16};
+use fearless_simd::{Avx2, Avx512, Sse2, f32x16, i8x64, i32x16};
 
-use super::{ByteDot, Floats, Machine, PairedDot, Vector};
+use super::{ByteDot, Floats, Machine, Vector};
 
-impl Machine for Sse2 {
-    type Bytes = PairedDot;
-}
+impl Machine for Sse2 {}
 
 impl Machine for Avx2 {
-    type Bytes = PairedDot;
-
     #[inline(always)]
     fn extend_bytes(self, bytes: [i8; 16]) -> Vector<Self> {
         let [low, high]: [i64; 2] = cast(bytes);
@@ -59,7 +55,6 @@ const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT;
 
 impl Machine for Avx512 {
     const WIDE: bool = true;
-    type Bytes = Vnni;
 
     #[inline(always)]
     unsafe fn read_part<T: Pod>(self, address: *const u8, len: usize) -> T {
@@ -135,6 +130,27 @@ impl Machine for Avx512 {
     }
 
     #[inline(always)]
+    fn halve_to_bytes(self, [a, b, c, d]: [Vector<Self>; 4], addend: i16) -> i8x64<Self> {
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            let addend = _mm512_set1_epi16(addend);
+            let low =
+                _mm512_srai_epi16::<1>(_mm512_adds_epi16(_mm512_packs_epi32(a.into(), b.into()), addend));
+            let high =
+                _mm512_srai_epi16::<1>(_mm512_adds_epi16(_mm512_packs_epi32(c.into(), d.into()), addend));
+            // Packing works within 128 bits, so one permutation at the end puts the order right.
+            let order = cast([0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15]);
+            _mm512_permutexvar_epi32(order, _mm512_packs_epi16(low, high)).simd_into(self)
+        }
+    }
+
+    #[inline(always)]
+    fn scale(self, value: Floats<Self>, power: Floats<Self>) -> Floats<Self> {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_scalef_ps(value.into(), power.into()) }.simd_into(self)
+    }
+
+    #[inline(always)]
     fn mul_add_shorts(self, sum: Vector<Self>, a: Vector<Self>, b: Vector<Self>) -> Vector<Self> {
         // SAFETY: `self` proves VNNI.
         unsafe { _mm512_dpwssd_epi32(sum.into(), a.into(), b.into()) }.simd_into(self)
@@ -176,21 +192,14 @@ pub(crate) struct Vnni;
 
 impl ByteDot<Avx512> for Vnni {
     const INPUT_OFFSET: i32 = 128;
-    type Operand = Vector<Avx512>;
-
     #[inline(always)]
-    fn weights(bytes: Self::Operand) -> Self::Operand {
-        bytes
-    }
-
-    #[inline(always)]
-    fn inputs(bytes: Self::Operand) -> Self::Operand {
+    fn inputs(bytes: Vector<Avx512>) -> Vector<Avx512> {
         // SAFETY: a vector of this type proves AVX-512.
         unsafe { flip_signs(bytes.into()) }.simd_into(bytes.simd)
     }
 
     #[inline(always)]
-    fn accumulate(sum: Self::Operand, inputs: Self::Operand, weights: Self::Operand) -> Self::Operand {
+    fn accumulate(sum: Vector<Avx512>, inputs: Vector<Avx512>, weights: Vector<Avx512>) -> Vector<Avx512> {
         // SAFETY: a vector of this type proves VNNI.
         unsafe { _mm512_dpbusd_epi32(sum.into(), inputs.into(), weights.into()) }.simd_into(sum.simd)
     }

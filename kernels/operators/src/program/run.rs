@@ -54,54 +54,66 @@ impl Stream {
 }
 
 /// One operation over a tile. Only this module builds one, from streams that cover the tile.
+#[derive(Clone, Copy)]
 pub(crate) struct Pass {
     inputs: [Stream; 3],
-    output: *mut u8,
+    output: Stream,
     rows: usize,
     vectors: usize,
 }
 
 impl Pass {
     /// Makes one long row of the tile where possible.
-    fn new(mut inputs: [Stream; 3], output: *mut u8, rows: usize, vectors: usize) -> Self {
+    #[inline]
+    fn new(mut inputs: [Stream; 3], mut output: Stream, rows: usize, vectors: usize) -> Self {
         if vectors == 1 {
-            inputs.iter_mut().for_each(|input| input.step = input.row_step);
+            inputs.iter_mut().chain([&mut output]).for_each(|stream| stream.step = stream.row_step);
         }
-        if inputs.iter().all(|input| input.row_step == input.step * vectors as isize) {
+        if inputs.iter().chain([&output]).all(|stream| stream.row_step == stream.step * vectors as isize) {
             return Self { inputs, output, rows: 1, vectors: rows * vectors };
         }
         Self { inputs, output, rows, vectors }
     }
 
     pub fn run<S: Machine>(&self, simd: S, operation: impl Fn([Vector<S>; 3]) -> Vector<S>) {
-        let Self { inputs: [a, b, c], output, rows, vectors } = *self;
         simd.vectorize(
             #[inline(always)]
             move || {
                 // Locals, unlike captures, cannot be taken for the memory that the loop writes.
-                let (operation, [a, b, c], mut output, rows, vectors) =
-                    (operation, [a, b, c], output, rows, vectors);
+                let (operation, Self { inputs: [a, b, c], output, rows, vectors }) = (operation, *self);
                 for row in 0..rows {
-                    let mut at = [a.row(row), b.row(row), c.row(row)];
+                    let mut at = [a.row(row), b.row(row), c.row(row), output.row(row)];
                     for _ in 0..vectors {
-                        // SAFETY: the streams and the output register cover the rows and vectors of the tile.
+                        // SAFETY: the streams cover the rows and vectors of the tile, and the last is writable.
                         unsafe {
                             simd.write(
-                                output,
+                                at[3].cast_mut(),
                                 operation([simd.read(at[0]), simd.read(at[1]), simd.read(at[2])]),
                             )
                         };
-                        at = [
-                            at[0].wrapping_offset(a.step),
-                            at[1].wrapping_offset(b.step),
-                            at[2].wrapping_offset(c.step),
-                        ];
-                        output = output.wrapping_add(VECTOR_BYTES);
+                        for (at, step) in at.iter_mut().zip([a.step, b.step, c.step, output.step]) {
+                            *at = at.wrapping_offset(step);
+                        }
                     }
                 }
             },
         );
     }
+}
+
+/// The tile where it lies, if it is evenly spaced rows of whole vectors there.
+#[inline]
+fn in_place(matrix: &Matrix, base: *mut u8, tile: Tile) -> Option<Stream> {
+    if !(matrix.element.size() == 4 && matrix.has_columns && tile.columns.is_multiple_of(LANES)) {
+        return None;
+    }
+    let (offset, run) = matrix.rows.locate(tile.row);
+    let start = base.wrapping_offset(offset).wrapping_add(tile.column * 4).cast_const();
+    (run >= tile.rows).then_some(Stream {
+        start,
+        row_step: matrix.rows.stride(),
+        step: VECTOR_BYTES as isize,
+    })
 }
 
 impl Program {
@@ -113,7 +125,8 @@ impl Program {
         let scratch = scratch.as_mut_ptr().cast::<u8>();
         let mut streams = [MaybeUninit::uninit(); MAX_LIVE_VALUES];
         streams[0].write(Stream::in_register(scratch, vectors, true));
-        for (action, register) in &self.actions {
+        let mut actions = self.actions.iter().peekable();
+        while let Some((action, register)) = actions.next() {
             let output = scratch.wrapping_add(register * (self.capacity + STAGGER) * VECTOR_BYTES);
             let stream = |operand| match operand {
                 // SAFETY: an operand's register was written by an earlier action, or holds the source.
@@ -124,6 +137,17 @@ impl Program {
             };
             let result = match *action {
                 Action::Apply { ref op, operands, has_columns } => {
+                    // A result that is stored next may as well be written there.
+                    let stored = match actions.peek() {
+                        Some((Action::Store(Operand::Register(stored), matrix), _))
+                            if stored == register && has_columns =>
+                        {
+                            in_place(matrix, matrix.extent.resolve(memory), tile)
+                                .inspect(|_| _ = actions.next())
+                        }
+                        _ => None,
+                    };
+                    let output = stored.unwrap_or(Stream::in_register(output, vectors, has_columns));
                     op.apply(
                         simd,
                         &Pass::new(
@@ -133,7 +157,7 @@ impl Program {
                             if has_columns { vectors } else { 1 },
                         ),
                     );
-                    Stream::in_register(output, vectors, has_columns)
+                    output
                 }
                 Action::Load(ref matrix) => {
                     let base = matrix.extent.resolve(memory);
@@ -167,24 +191,31 @@ unsafe fn push<S: Machine>(cursor: &mut *mut u8, vector: Vector<S>) {
     *cursor = cursor.wrapping_add(VECTOR_BYTES);
 }
 
-/// Calls `visit(index in the tile, address)` for the first `rows` rows of a tile.
+/// Whether each row of the tile is whole vectors, and starts where the one before it in a run ends.
+#[inline(always)]
+fn rows_adjoin<F: Format>(matrix: &Matrix, tile: Tile) -> bool {
+    tile.columns.is_multiple_of(LANES) && matrix.rows.stride() == (tile.columns * F::SIZE) as isize
+}
+
+/// Calls `visit(index in the tile, address, count)` for `rows` rows, one by one unless it `joins` runs.
 #[inline(always)]
 fn each_row(
     matrix: &Matrix,
     base: *mut u8,
     first: usize,
     rows: usize,
-    mut visit: impl FnMut(usize, *mut u8),
+    joins: bool,
+    mut visit: impl FnMut(usize, *mut u8, usize),
 ) {
     let (mut row, stride) = (0, matrix.rows.stride());
     while row < rows {
         let (offset, run) = matrix.rows.locate(first + row);
-        let mut address = base.wrapping_offset(offset);
-        for row in row..rows.min(row + run) {
-            visit(row, address);
-            address = address.wrapping_offset(stride);
+        let (mut address, end) = (base.wrapping_offset(offset), rows.min(row + run));
+        let count = if joins { end - row } else { 1 };
+        while row < end {
+            visit(row, address, count);
+            (row, address) = (row + count, address.wrapping_offset(stride));
         }
-        row += run;
     }
 }
 
@@ -198,15 +229,13 @@ unsafe fn load<S: Machine, F: Format>(
     tile: Tile,
     register: *mut u8,
 ) -> Stream {
+    if let Some(stream) = in_place(matrix, base, tile) {
+        return stream;
+    }
     let mut stream = Stream::in_register(register, tile.vectors(), matrix.has_columns);
     let base = base.wrapping_add(if matrix.has_columns { tile.column * F::SIZE } else { 0 });
     let rows = if matrix.rows.are_all_the_same() { 1 } else { tile.rows };
-    if F::SIZE == 4 && matrix.has_columns && tile.columns.is_multiple_of(LANES) {
-        let (offset, run) = matrix.rows.locate(tile.row);
-        if run >= rows {
-            return Stream { start: base.wrapping_offset(offset), row_step: matrix.rows.stride(), ..stream };
-        }
-    }
+    let joins = matrix.has_columns && rows_adjoin::<F>(matrix, tile);
     simd.vectorize(
         #[inline(always)]
         move || {
@@ -217,12 +246,13 @@ unsafe fn load<S: Machine, F: Format>(
                 base,
                 tile.row,
                 rows,
+                joins,
                 #[inline(always)]
-                |_, address| unsafe {
+                |_, address, count| unsafe {
                     if !has_columns {
                         return push(&mut output, simd.ints(F::load(simd, address, 1)[0]));
                     }
-                    for vector in 0..columns / LANES {
+                    for vector in 0..count * (columns / LANES) {
                         push(&mut output, F::load(simd, address.add(vector * LANES * F::SIZE), LANES));
                     }
                     if let rest @ 1.. = columns % LANES {
@@ -244,6 +274,9 @@ unsafe fn load<S: Machine, F: Format>(
 unsafe fn store<S: Machine, F: Format>(simd: S, matrix: &Matrix, base: *mut u8, tile: Tile, stream: Stream) {
     let (first, columns) = if matrix.has_columns { (tile.column, tile.columns) } else { (0, 1) };
     let base = base.wrapping_add(first * F::SIZE);
+    let joins = matrix.has_columns
+        && rows_adjoin::<F>(matrix, tile)
+        && stream.row_step == stream.step * tile.vectors() as isize;
     simd.vectorize(
         #[inline(always)]
         move || {
@@ -254,10 +287,11 @@ unsafe fn store<S: Machine, F: Format>(simd: S, matrix: &Matrix, base: *mut u8, 
                 base,
                 tile.row,
                 tile.rows,
+                joins,
                 #[inline(always)]
-                |row, mut address| unsafe {
+                |row, mut address, count| unsafe {
                     let mut input = stream.row(row);
-                    for _ in 0..columns / LANES {
+                    for _ in 0..count * (columns / LANES) {
                         F::store(simd, address, LANES, simd.read(input));
                         (address, input) = (address.add(LANES * F::SIZE), input.wrapping_offset(stream.step));
                     }
@@ -282,20 +316,31 @@ unsafe fn reduce<S: Machine, F: Fold>(simd: S, stream: Stream, tile: Tile, regis
             let (stream, tile, identity) = (stream, tile, simd.ints(F::IDENTITY));
             let lanes = i32x16::load_array(simd, std::array::from_fn(|lane| lane as i32));
             let in_last_vector = lanes.simd_le(((tile.columns - 1) % LANES) as i32);
-            for row in 0..tile.rows {
-                let (mut input, mut total) = (stream.row(row), identity);
+            // Four rows at a time hide the latency of each fold.
+            for first in (0..tile.rows).step_by(4) {
+                let rows = [0, 1, 2, 3].map(|row| (first + row).min(tile.rows - 1));
+                let (starts, mut totals, mut offset) = (rows.map(|row| stream.row(row)), [identity; 4], 0);
+                macro_rules! fold {
+                    (|$total:ident, $start:pat_param| $other:expr) => {
+                        for ($total, $start) in totals.iter_mut().zip(&starts) {
+                            *$total = F::fold(*$total, $other);
+                        }
+                    };
+                }
                 // SAFETY: the caller's promise.
                 unsafe {
                     for _ in 1..tile.vectors() {
-                        total = F::fold(total, simd.read(input));
-                        input = input.offset(stream.step);
+                        fold!(|total, start| simd.read(start.offset(offset)));
+                        offset += stream.step;
                     }
-                    total = F::fold(total, in_last_vector.select(simd.read(input), identity));
-                    total = F::fold(total, total.rotate_elements_left::<8>());
-                    total = F::fold(total, total.rotate_elements_left::<4>());
-                    total = F::fold(total, total.rotate_elements_left::<2>());
-                    total = F::fold(total, total.rotate_elements_left::<1>());
-                    simd.write(register.add(row * VECTOR_BYTES), simd.ints(total[0]));
+                    fold!(|total, start| in_last_vector.select(simd.read(start.offset(offset)), identity));
+                    fold!(|total, _| total.rotate_elements_left::<8>());
+                    fold!(|total, _| total.rotate_elements_left::<4>());
+                    fold!(|total, _| total.rotate_elements_left::<2>());
+                    fold!(|total, _| total.rotate_elements_left::<1>());
+                    for (total, row) in totals.iter().zip(&rows) {
+                        simd.write(register.add(row * VECTOR_BYTES), simd.ints(total[0]));
+                    }
                 }
             }
         },

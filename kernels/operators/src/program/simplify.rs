@@ -1,7 +1,7 @@
 //! Rewrites that save passes over a tile and change no result.
 
 use super::Instruction::{self, Apply, Store};
-use crate::{NanMode, Op};
+use crate::{NanMode, Op, Reducer};
 
 /// For each instruction whose effect reaches a store, the last instruction that needs it.
 pub(crate) fn liveness(instructions: &[Instruction]) -> Vec<Option<usize>> {
@@ -40,6 +40,7 @@ pub(crate) fn simplify(instructions: &mut [Instruction]) {
         }
     }
     for index in 0..instructions.len() {
+        absorb_addend(instructions, index);
         let Some(&first) = instructions[index].operands().first() else { continue };
         let is_sole_user = sole_user(instructions, first) == Some(index);
         let (earlier, later) = instructions.split_at_mut(index);
@@ -61,6 +62,20 @@ pub(crate) fn simplify(instructions: &mut [Instruction]) {
                 std::mem::swap(previous, next);
             }
             _ => {}
+        }
+    }
+}
+
+/// Lets a scaled byte take the other term of the sum at `index` as its addend.
+fn absorb_addend(instructions: &mut [Instruction], index: usize) {
+    let Apply(Op::Combine(Reducer::Add), terms) = instructions[index].clone() else { return };
+    for (scaled, other) in [(terms[0], terms[1]), (terms[1], terms[0])] {
+        if let Apply(op @ Op::RescaleByte(_), operands) = &instructions[scaled]
+            && instructions[operands[1]] == Instruction::Constant(0)
+            && sole_user(instructions, scaled) == Some(index)
+        {
+            instructions[index] = Apply(op.clone(), [operands[0], other].into_iter().collect());
+            return;
         }
     }
 }
