@@ -124,8 +124,8 @@ def deqp_runner() -> Path:
     return _toolset("deqp-runner", [pin], lambda prefix: run([*command, prefix])) / "bin/deqp-runner"
 
 
-def site_packages() -> Path:
-    return next(python_tools().glob("lib/python3*/site-packages"))
+def site_packages(prefix: Path | None = None) -> Path:
+    return next((prefix or python_tools()).glob("lib/python3*/site-packages"))
 
 
 def _prepend(env: Environment, name: str, *paths: Path) -> None:
@@ -185,5 +185,5 @@ def peer_environment(layers: bool = True, vector_width: int | None = None) -> En
 
 
 def build(*packages: str) -> None:
-    """Builds the named Cargo packages, or the driver and the `softtensor` command."""
+    """Builds the named Cargo packages, or the whole workspace."""
     run(["cargo", "build", "--release", *(f"--package={name}" for name in packages)])

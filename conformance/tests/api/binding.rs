@@ -177,7 +177,7 @@ struct Capture {
 
 /// Creates a working tensor, afresh or from a capture, and captures it.
 fn capture(gpu: &Gpu, model: Model, earlier: Option<&Capture>) -> Capture {
-    let (device, heap) = (gpu.handle(), model == Model::Heap);
+    let heap = model == Model::Heap;
     let replay = |data: &Vec<u8>| {
         info!(OpaqueCaptureDescriptorDataCreateInfoEXT {
             opaque_capture_descriptor_data: data.as_ptr().cast()
@@ -202,7 +202,7 @@ fn capture(gpu: &Gpu, model: Model, earlier: Option<&Capture>) -> Capture {
     };
     if heap {
         let sizes: vk::PhysicalDeviceDescriptorHeapTensorPropertiesARM = gpu.instance.properties();
-        capture.tensor.resize(sizes.tensor_capture_replay_opaque_data_size, 0);
+        capture.tensor = heap_capture_data(gpu, handle, 0).unwrap();
         capture.descriptor.resize(sizes.tensor_descriptor_size as usize, 0);
         let mut range = vk::HostAddressRangeEXT {
             address: capture.tensor.as_mut_ptr().cast(),
@@ -221,22 +221,9 @@ fn capture(gpu: &Gpu, model: Model, earlier: Option<&Capture>) -> Capture {
         });
         tensor.view = gpu.try_view_info(&view).unwrap();
         let sizes: vk::PhysicalDeviceDescriptorBufferTensorPropertiesARM = gpu.instance.properties();
-        capture.tensor.resize(sizes.tensor_capture_replay_descriptor_data_size, 0);
-        capture.view.resize(sizes.tensor_view_capture_replay_descriptor_data_size, 0);
+        capture.tensor = tensor_capture_data(gpu, handle).unwrap();
+        capture.view = view_capture_data(gpu, tensor.view).unwrap();
         capture.descriptor.resize(sizes.tensor_descriptor_size, 0);
-        let of_tensor = info!(TensorCaptureDescriptorDataInfoARM { tensor: handle });
-        let of_view = info!(TensorViewCaptureDescriptorDataInfoARM { tensor_view: tensor.view });
-        let (tensor_data, view_data) = (capture.tensor.as_mut_ptr().cast(), capture.view.as_mut_ptr().cast());
-        unsafe {
-            gpu.arm
-                .get_tensor_opaque_capture_descriptor_data_arm(device, &of_tensor, tensor_data)
-                .result()
-                .unwrap();
-            gpu.arm
-                .get_tensor_view_opaque_capture_descriptor_data_arm(device, &of_view, view_data)
-                .result()
-                .unwrap();
-        }
         Binding::from(&tensor).buffer_descriptor(gpu, 0, &mut capture.descriptor);
     }
 

@@ -126,3 +126,39 @@ pub fn replayable_memory(gpu: &Gpu, needs: vk::MemoryRequirements, opaque_captur
     let flags = Flags::DEVICE_ADDRESS | Flags::DEVICE_ADDRESS_CAPTURE_REPLAY;
     gpu.allocate_with(needs, next(&info!(MemoryAllocateFlagsInfo { p_next: next(&address), flags })))
 }
+
+/// Calls a command that fills `size` bytes.
+fn captured(size: usize, call: impl FnOnce(*mut std::ffi::c_void) -> vk::Result) -> VkResult<Vec<u8>> {
+    let mut data = vec![0u8; size];
+    call(data.as_mut_ptr().cast()).result_with_success(data)
+}
+
+pub fn tensor_capture_data(gpu: &Gpu, tensor: vk::TensorARM) -> VkResult<Vec<u8>> {
+    let sizes: vk::PhysicalDeviceDescriptorBufferTensorPropertiesARM = gpu.instance.properties();
+    let info = info!(TensorCaptureDescriptorDataInfoARM { tensor });
+    captured(sizes.tensor_capture_replay_descriptor_data_size, |data| unsafe {
+        gpu.arm.get_tensor_opaque_capture_descriptor_data_arm(gpu.handle(), &info, data)
+    })
+}
+
+pub fn view_capture_data(gpu: &Gpu, tensor_view: vk::TensorViewARM) -> VkResult<Vec<u8>> {
+    let sizes: vk::PhysicalDeviceDescriptorBufferTensorPropertiesARM = gpu.instance.properties();
+    let info = info!(TensorViewCaptureDescriptorDataInfoARM { tensor_view });
+    captured(sizes.tensor_view_capture_replay_descriptor_data_size, |data| unsafe {
+        gpu.arm.get_tensor_view_opaque_capture_descriptor_data_arm(gpu.handle(), &info, data)
+    })
+}
+
+/// With `shortfall` bytes less room than the driver asks for.
+pub fn heap_capture_data(gpu: &Gpu, tensor: vk::TensorARM, shortfall: usize) -> VkResult<Vec<u8>> {
+    let sizes: vk::PhysicalDeviceDescriptorHeapTensorPropertiesARM = gpu.instance.properties();
+    let size = sizes.tensor_capture_replay_opaque_data_size - shortfall;
+    captured(size, |address| unsafe {
+        gpu.arm.get_tensor_opaque_capture_data_arm(
+            gpu.handle(),
+            1,
+            &tensor,
+            &mut vk::HostAddressRangeEXT { address, size },
+        )
+    })
+}

@@ -1,3 +1,11 @@
 //! Calls that break a rule. Each gets a message that names the rule, and never a crash.
 
 mod bind;
+mod memory;
+mod tensors;
+
+use softtensor_conformance::*;
+
+fn without(features: &[&str]) -> Gpu {
+    Gpu::with(Config { without: features, ..Default::default() })
+}
