@@ -1,0 +1,81 @@
+"""Times networks on Softtensor, onnxruntime and the peer, in turns on the same cores, and prints Markdown tables."""
+
+import argparse
+import re
+import statistics
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import measure
+import networks
+import toolbox
+from benchmarks import duration, heading, ratio, row
+
+
+def table(titles: Sequence[str], found: Sequence[Path], columns: Callable[[Path], list[str | float]]) -> None:
+    """Numbers among the columns are ratios, and get a geometric mean."""
+    heading("Network", *titles)
+    lines = []
+    for network in found:
+        lines.append(columns(network))
+        row([network.name, *(cell if isinstance(cell, str) else ratio(cell) for cell in lines[-1])])
+    means = [[cell for cell in column if not isinstance(cell, str)] for column in zip(*lines, strict=True)]
+    row(["**Geometric mean**", *(ratio(statistics.geometric_mean(ratios)) if ratios else "" for ratios in means)])
+
+
+def best(rounds: int, *contestants: Callable[[], measure.Timing]) -> list[measure.Timing]:
+    """Takes turns, so that a slow spell of the machine falls on all."""
+    results = zip(*([contestant() for contestant in contestants] for _ in range(rounds)), strict=True)
+    return [measure.Timing(min(t.inference for t in runs), min(t.creation for t in runs)) for runs in results]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", type=Path, help="a folder of networks, each with a twin in native/")
+    parser.add_argument("filter", nargs="?", default="", help="only networks that match this regular expression")
+    parser.add_argument("--tables", nargs="+", choices=["native", "peer", "scaling"], default=["native", "peer", "scaling"])
+    parser.add_argument("--rounds", type=int, default=5, help="processes for each timing, of which the best counts")
+    parser.add_argument("--repeats", type=int, default=100, help="inferences in each process, of which the median counts")
+    parser.add_argument("--widths", type=int, nargs="+", default=[256, 512], help="the peer's vector widths to try")
+    args = parser.parse_args()
+    found = [network for network in networks.find(args.models) if re.search(args.filter, network.name)]
+    if not found:
+        parser.error(f"there is no such network in {args.models}")
+    env = toolbox.softtensor_environment()
+    for network in found:
+        networks.check(network, env, same_bits=False)
+
+    def ours(network: Path, **settings: str) -> Callable[[], measure.Timing]:
+        return lambda: measure.scenario(network, env | settings, args.repeats)
+
+    def against_native(network: Path) -> list[str | float]:
+        own, native = best(args.rounds, ours(network), lambda: measure.native(network, args.repeats))
+        pairs = [(own.inference, native.inference), (own.creation, native.creation)]
+        return [cell for mine, other in pairs for cell in (duration(mine), duration(other), other / mine)]
+
+    def against_peer(network: Path) -> list[str | float]:
+        mine, peers = best(args.rounds, ours(network))[0].inference, measure.peers(args.widths)
+        other = min(measure.scenario(network, peer, 1).inference for peer in peers)
+        runs = [[measure.cold(network, env) for _ in range(args.rounds)], [measure.cold(network, p) for p in peers]]
+        cold, peer_cold = (min(run.seconds for run in side) for side in runs)
+        memory, peer_memory = (min(run.megabytes for run in side) for side in runs)
+        times: list[str | float] = [duration(mine), duration(other), other / mine]
+        times += [duration(cold), duration(peer_cold), peer_cold / cold]
+        return [*times, f"{memory:.0f} MB", f"{peer_memory:.0f} MB", peer_memory / memory]
+
+    def scaling(network: Path) -> list[str | float]:
+        settings = [{}, {"SOFTTENSOR_THREADS": "1"}, {"SOFTTENSOR_ISA": "avx2"}]
+        usual, *others = best(args.rounds, *(ours(network, **setting) for setting in settings))
+        return [duration(usual.inference), *(other.inference / usual.inference for other in others)]
+
+    if "native" in args.tables:
+        table(["Inference", "onnxruntime", "Ratio", "Creation", "onnxruntime", "Ratio"], found, against_native)
+    if "peer" in args.tables:
+        titles = [title for first in ("Inference", "Cold process", "Peak memory") for title in (first, "Peer", "Ratio")]
+        table(titles, found, against_peer)
+    if "scaling" in args.tables:
+        table([f"Inference on {measure.CORES} threads", "Slowdown on 1 thread", "Slowdown on AVX2"], found, scaling)
+
+
+if __name__ == "__main__":
+    main()
