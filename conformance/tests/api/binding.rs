@@ -204,13 +204,6 @@ fn capture(gpu: &Gpu, model: Model, earlier: Option<&Capture>) -> Capture {
         let sizes: vk::PhysicalDeviceDescriptorHeapTensorPropertiesARM = gpu.instance.properties();
         capture.tensor = heap_capture_data(gpu, handle, 0).unwrap();
         capture.descriptor.resize(sizes.tensor_descriptor_size as usize, 0);
-        let mut range = vk::HostAddressRangeEXT {
-            address: capture.tensor.as_mut_ptr().cast(),
-            size: capture.tensor.len(),
-        };
-        unsafe { gpu.arm.get_tensor_opaque_capture_data_arm(device, 1, &handle, &mut range) }
-            .result()
-            .unwrap();
         Binding::from(&tensor).heap_descriptor(gpu, 0, &mut capture.descriptor).unwrap();
     } else {
         let view = info!(TensorViewCreateInfoARM {
