@@ -8,6 +8,7 @@ from pathlib import Path
 
 import measure
 import networks
+
 import toolbox
 from benchmarks import duration, heading, ratio, row
 
@@ -33,9 +34,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path, help="a folder of networks, each with a twin in native/")
     parser.add_argument("filter", nargs="?", default="", help="only networks that match this regular expression")
-    parser.add_argument("--tables", nargs="+", choices=["native", "peer", "scaling"], default=["native", "peer", "scaling"])
+    parser.add_argument(
+        "--tables", nargs="+", choices=["native", "peer", "scaling"], default=["native", "peer", "scaling"]
+    )
     parser.add_argument("--rounds", type=int, default=5, help="processes for each timing, of which the best counts")
-    parser.add_argument("--repeats", type=int, default=100, help="inferences in each process, of which the median counts")
+    parser.add_argument(
+        "--repeats", type=int, default=100, help="inferences in each process, of which the median counts"
+    )
     parser.add_argument("--widths", type=int, nargs="+", default=[256, 512], help="the peer's vector widths to try")
     args = parser.parse_args()
     found = [network for network in networks.find(args.models) if re.search(args.filter, network.name)]

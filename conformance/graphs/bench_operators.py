@@ -12,13 +12,13 @@ import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 import measure
-import toolbox
+import numpy as np
 import tools
-from benchmarks import duration, heading, ratio, row
 from model import SUMS, Model, Tensor
+
+import toolbox
+from benchmarks import duration, heading, ratio, row
 
 SIDES = {"small": 8, "large": 128}
 CHANNELS = 64

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
+import tools
 
 import toolbox
-import tools
 
 CORES = len(os.sched_getaffinity(0))
 

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tosa_tools import tosa_serializer as ts  # type: ignore[import-untyped]
-
 import tools
 from tools import Array
+from tosa_tools import tosa_serializer as ts  # type: ignore[import-untyped]
 
 Shape = Sequence[int]
 TYPES = {
@@ -78,10 +77,14 @@ class Model:
         constant = self.serializer.addConst([len(values)], ts.DType.SHAPE, np.array(values, "int64"))
         return Tensor(constant.name, (len(values),), "shape")
 
-    def ops(self, name: str, inputs: Sequence[Tensor], shape: Shape, dtype: str, count: int, *rest: Any) -> list[Tensor]:
+    def ops(
+        self, name: str, inputs: Sequence[Tensor], shape: Shape, dtype: str, count: int, *rest: Any
+    ) -> list[Tensor]:
         """An operator with `count` results, and the attributes `rest`."""
         shape = tuple(map(int, shape))
-        results = [Tensor(self.serializer.addIntermediate(shape, TYPES[dtype]).name, shape, dtype) for _ in range(count)]
+        results = [
+            Tensor(self.serializer.addIntermediate(shape, TYPES[dtype]).name, shape, dtype) for _ in range(count)
+        ]
         attribute, op = ts.TosaSerializerAttribute(), getattr(ts.Op, name)
         attribute.setAttribute(op, *rest)
         self.serializer.addOperator(op, [x.name for x in inputs], [x.name for x in results], attribute)

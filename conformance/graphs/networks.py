@@ -7,8 +7,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
-import toolbox
 import tools
+
+import toolbox
 
 
 def find(folder: Path) -> list[Path]:

@@ -10,12 +10,12 @@ import random
 import shutil
 from collections.abc import Callable
 
-import numpy as np
-
 import networks
-import toolbox
+import numpy as np
 import tools
 from model import SUMS, Model, Tensor
+
+import toolbox
 
 MAX_ELEMENTS = 150_000
 CHANNELS = [1, 2, 3, 4, 5, 8, 15, 16, 17, 24, 32, 48, 63, 64, 80, 96, 130]
@@ -87,7 +87,14 @@ class Grower:
             y = self.model.transpose_conv(x, weights, bias, stride=self.some(1, 3, 2), pad=pad, zeros=self.zeros())
         else:
             y = self.model.conv(
-                x, weights, bias, stride=stride, pad=pad, dilation=dilation, zeros=self.zeros(), depthwise=kind == "depthwise"
+                x,
+                weights,
+                bias,
+                stride=stride,
+                pad=pad,
+                dilation=dilation,
+                zeros=self.zeros(),
+                depthwise=kind == "depthwise",
             )
         return self.narrow(y, scale / 128)
 
@@ -123,7 +130,11 @@ class Grower:
         wide = self.model.map("CAST", x, dtype="float32" if self.is_float else "int32") if x.dtype != "float32" else x
         y = self.model.reduce(name, wide, axis)
         if name == "REDUCE_SUM":
-            y = self.model.map("MUL", y, 1 / x.shape[axis]) if self.is_float else self.model.map("INTDIV", y, x.shape[axis])
+            y = (
+                self.model.map("MUL", y, 1 / x.shape[axis])
+                if self.is_float
+                else self.model.map("INTDIV", y, x.shape[axis])
+            )
         if self.random.random() < 0.7:
             y = self.model.map("SUB", wide, y)
         return self.model.map("CAST", y, dtype=x.dtype) if y.dtype != x.dtype else y

@@ -43,7 +43,9 @@ def call(name: str, *arguments: str | Path, cwd: Path, env: Mapping[str, str] | 
     """Runs one of the programs, and returns what it printed."""
     command = [program(name), *arguments]
     try:
-        done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, errors="replace", timeout=600, check=False)
+        done = subprocess.run(
+            command, cwd=cwd, env=env, capture_output=True, errors="replace", timeout=600, check=False
+        )
     except subprocess.TimeoutExpired as error:
         raise CaseError(f"{name} timed out") from error
     if done.returncode != 0:

@@ -11,9 +11,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+import tools
 
 import toolbox
-import tools
 
 EXTENSIONS = ["int16", "bf16", "fp8e4m3", "fp8e5m2", "fft", "doubleround", "inexactround"]
 # The generator also covers operators that TOSA.001000.1 has no instruction for.

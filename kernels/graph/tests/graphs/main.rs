@@ -1,0 +1,9 @@
+//! Graphs with results worked out by hand, run on every instruction set. The TOSA suite under
+//! `conformance` covers the operators themselves.
+
+mod inspection;
+mod known_faults;
+mod limits;
+mod module;
+mod refusals;
+mod running;

@@ -1,0 +1,106 @@
+//! Data that TOSA leaves undefined, and the memory that a run is given.
+
+use std::alloc::{GlobalAlloc, System};
+use std::cell::Cell;
+
+use softtensor_graph::Error;
+use softtensor_tensor::{Layout, Pool, Span, TensorRef};
+
+use crate::module::*;
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: the system allocator does the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: std::alloc::Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, address: *mut u8, layout: std::alloc::Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(address, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn a_run_allocates_nothing() {
+    let (module, mut counts) = (network(1), Vec::with_capacity(1000));
+    module.dispatch(&module.compile().unwrap(), &Pool::new(1), &mut |_| counts.push(ALLOCATIONS.get()));
+    assert!(counts.len() > 10 && counts.iter().all(|&count| count == counts[0]));
+}
+
+#[test]
+fn division_by_zero_and_its_overflow_do_not_trap() {
+    let module = vectors(INTDIV, I32, I32, &[&[7, i32::MIN, -7, i32::MAX], &[0, -1, 2, i32::MAX - 1]]);
+    assert_eq!(module.run::<i32>(), [0, i32::MIN, -3, 1]);
+}
+
+#[test]
+fn indices_out_of_range_gather_zeros_and_scatter_nothing() {
+    let mut module = Module::default();
+    let values = module.input(I32, &[1, 2, 2], &[1, 2, 3, 4]);
+    let indices = module.input(I32, &[1, 4], &[-1, 1, 2, i32::MAX]);
+    let updates = module.input(I32, &[1, 4, 2], &[10, 11, 20, 21, 30, 31, 40, 41]);
+    module.output(GATHER, I32, &[1, 4, 2], &[values, indices]);
+    module.output(SCATTER, I32, &[1, 2, 2], &[values, indices, updates]);
+    assert_eq!(module.run::<i32>(), [0, 0, 3, 4, 0, 0, 0, 0, 1, 2, 20, 21]);
+}
+
+#[test]
+fn a_long_int16_product_needs_all_48_bits() {
+    const TERMS: usize = 70_001;
+    let mut module = Module::default();
+    let (a, b) = (
+        module.input(I16, &[1, 1, TERMS], &vec![i16::MAX; TERMS]),
+        module.input(I16, &[1, TERMS, 1], &vec![-32_513i16; TERMS]),
+    );
+    let zero = module.list(I16, &[0]);
+    module.output(MATMUL, I64, &[1, 1, 1], &[a, b, zero, zero]);
+    assert_eq!(module.run::<i64>(), [TERMS as i64 * 32_767 * -32_513]);
+}
+
+#[test]
+fn padding_far_larger_than_the_input_takes_no_memory() {
+    let mut module = Module::default();
+    let operands =
+        [module.input(I8, &[1, 1, 1, 1], &[3i8]), module.constant(I8, &[1, 2, 2, 1], &[1i8, 2, 3, 4])];
+    module.conv(CONV2D, &[&[8192; 4], &[8192; 2], &[8192; 2]], operands, &[1, 2, 2, 1]);
+    assert!(module.compile().unwrap().transient_size() < 4096);
+    assert_eq!(module.run::<i32>(), [12, 9, 6, 3]);
+}
+
+#[test]
+fn declared_strides_change_no_result() {
+    let (packed, mut strided) = (network(2), network(2));
+    strided.resources[0].2 = Layout::strided(&[1, 3, 9, 9], &[400, 130, 13, 1]).unwrap();
+    strided.contents[0] = vec![0x55; 400];
+    for (row, bytes) in packed.contents[0].chunks(9).enumerate() {
+        strided.contents[0][row / 9 * 130 + row % 9 * 13..][..9].copy_from_slice(bytes);
+    }
+    assert_eq!(strided.run::<u8>(), packed.run::<u8>());
+}
+
+#[test]
+fn bound_tensors_may_have_other_strides_but_not_another_shape() {
+    let mut module = Module::default();
+    let input = module.input(I32, &[2, 2], &[0; 4]);
+    module.output(ABS, I32, &[2, 2], &[input]);
+    let (graph, pool) = (module.compile().unwrap(), Pool::new(1));
+    let run = |dims: &[usize], memory: usize| {
+        let mut words = [[-1, -2, 9, -3, -4, 9], [7; 6]];
+        let layout = Layout::strided(dims, &[12, 4]).unwrap();
+        let tensors =
+            words.each_mut().map(|words| TensorRef::new(Span::from_mut(words), I32, layout).unwrap());
+        graph.run(&pool, &tensors, Span::from_mut(&mut vec![0u8; memory])).map(|()| words[1])
+    };
+    assert_eq!(run(&[2, 2], graph.transient_size()), Ok([1, 2, 7, 3, 4, 7]));
+    assert!(matches!(run(&[1, 2], graph.transient_size()), Err(Error::Invalid(_))));
+    assert!(matches!(run(&[2, 2], graph.transient_size() - 1), Err(Error::Invalid(_))));
+}
