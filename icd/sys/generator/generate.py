@@ -1,9 +1,10 @@
-"""Rewrites this crate's generated files from the vk.xml of the vulkan-object package."""
+"""Rewrites the generated files of this crate and of the driver from the vk.xml of the vulkan-object package."""
 
 import subprocess
 from collections.abc import Iterable
 from itertools import chain
 
+import boundary
 import definitions
 import tables
 from model import CRATE, REGISTRY
@@ -20,6 +21,7 @@ def main() -> None:
     write("src/generated/definitions.rs", chain(imports, *parts))
     write("src/generated/tables.rs", chain(["use ash::vk;", "", "use crate::registry::*;", ""], tables.tables()))
     write("tests/generated/layouts.rs", definitions.layouts())
+    write("../src/boundary/generated.rs", chain(["use super::prelude::*;", ""], boundary.readers(), boundary.shims()))
     subprocess.run(["cargo", "fmt"], cwd=CRATE, check=True)
 
 

@@ -1,6 +1,7 @@
 """The registry's facts as Rust tables: extensions, commands, feature structures and formats."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 
 from model import REGISTRY, snake_case, stype_value, type_name
@@ -68,7 +69,7 @@ def promoted_properties() -> Iterator[str]:
 
 def format_row(entry: Format) -> str:
     value = next(f.value for f in REGISTRY.enums["VkFormat"].fields if f.name == entry.name)
-    components = ", ".join(f"(b'{c.type}', {c.bits})" for c in entry.components)
+    components = ", ".join(f"(b'{c.type}', {0 if entry.compressed else c.bits})" for c in entry.components)
     return (
         f'Format {{ value: {value}, name: "{entry.name}", class: "{entry.className}", size: {entry.blockSize}, '
         f"packed: {str(bool(entry.packed)).lower()}, numeric: Numeric::{entry.components[0].numericFormat.title()}, "
@@ -78,7 +79,7 @@ def format_row(entry: Format) -> str:
 
 def formats() -> Iterator[str]:
     for entry in REGISTRY.formats.values():
-        if not (entry.compressed or entry.planes or entry.chroma) and "X" not in entry.name:
+        if entry.compressed in (None, "BC") and not (entry.planes or entry.chroma or re.search(r"\dX\d", entry.name)):
             yield format_row(entry)
 
 

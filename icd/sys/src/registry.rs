@@ -58,10 +58,11 @@ pub enum Numeric {
     Ufloat,
     Sfloat,
     Srgb,
+    Sfixed5,
     Bool,
 }
 
-/// An uncompressed format of one plane.
+/// A format of one plane, uncompressed or BC.
 #[derive(Debug)]
 pub struct Format {
     pub value: i32,
@@ -72,6 +73,6 @@ pub struct Format {
     /// Packed formats list their components from the most significant bit, others in memory order.
     pub packed: bool,
     pub numeric: Numeric,
-    /// Each component's letter and width in bits.
+    /// Each component's letter and width in bits, which is 0 if it is compressed.
     pub components: &'static [(u8, u8)],
 }

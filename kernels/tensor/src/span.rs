@@ -1,5 +1,6 @@
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::AtomicU8;
 
 use bytemuck::Pod;
 
@@ -31,6 +32,10 @@ impl<'a> Span<'a> {
 
     pub fn from_mut<T: Pod>(values: &'a mut [T]) -> Self {
         Self { start: values.as_mut_ptr().cast(), len: size_of_val(values), lifetime: PhantomData }
+    }
+
+    pub fn from_atomic(bytes: &'a [AtomicU8]) -> Self {
+        Self { start: bytes.as_ptr().cast_mut().cast(), len: bytes.len(), lifetime: PhantomData }
     }
 
     pub const fn as_ptr(self) -> *mut u8 {

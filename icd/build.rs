@@ -1,0 +1,5 @@
+fn main() {
+    // The loader unloads a driver with its last instance. Staying mapped keeps the process-wide state of
+    // our libraries from leaking once per load, and keeps the code of a leaked device's threads in place.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+}

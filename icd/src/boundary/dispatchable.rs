@@ -1,0 +1,121 @@
+//! Dispatchable handles, and the frame in which every handler runs.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicUsize;
+
+use softtensor_sys::vk::Handle as _;
+
+use crate::command::{CommandBuffer, Recorder};
+use crate::error::Message;
+use crate::prelude::*;
+use crate::reporter::Reporter;
+
+/// The first field of a dispatchable object. The loader overwrites it with its dispatch table.
+#[repr(transparent)]
+pub struct LoaderSlot(AtomicUsize);
+
+impl Default for LoaderSlot {
+    fn default() -> Self {
+        Self(AtomicUsize::new(0x01cd_c0de))
+    }
+}
+
+/// An object whose handle is its address: a `#[repr(C)]` structure that begins with a [`LoaderSlot`].
+pub trait Dispatchable: Sized {
+    type Handle: vk::Handle;
+
+    fn reporter(&self) -> &Reporter;
+
+    fn handle(&self) -> Self::Handle {
+        Self::Handle::from_raw(std::ptr::from_ref(self).expose_provenance() as u64)
+    }
+}
+
+pub fn address_of<T: Dispatchable>(handle: T::Handle) -> *const T {
+    std::ptr::with_exposed_provenance(handle.as_raw() as usize)
+}
+
+pub type Outcome<T> = std::result::Result<T, vk::Result>;
+
+/// # Safety
+///
+/// `handle` must be null or live. The loader has already dereferenced it to get here.
+pub unsafe fn enter<T: Dispatchable, R>(
+    handle: T::Handle,
+    command: &str,
+    handler: impl FnOnce(&T, &Reporter) -> Result<R>,
+) -> Outcome<R> {
+    // SAFETY: the caller's promise.
+    let receiver =
+        unsafe { address_of::<T>(handle).as_ref() }.ok_or(vk::Result::ERROR_VALIDATION_FAILED_EXT)?;
+    guard(receiver.reporter(), command, || handler(receiver, receiver.reporter()))
+}
+
+/// The frame of a `vkCmd*` command, whose failure `vkEndCommandBuffer` returns.
+///
+/// # Safety
+///
+/// As for [`enter`].
+pub unsafe fn record(
+    handle: vk::CommandBuffer,
+    command: &'static str,
+    handler: impl FnOnce(&mut Recorder, &Reporter) -> Result,
+) -> Outcome<()> {
+    let record = |buffer: &CommandBuffer, reporter: &Reporter| {
+        buffer.record(command, |recorder| handler(recorder, reporter))
+    };
+    // SAFETY: the caller's promise.
+    unsafe { enter(handle, command, record) }
+}
+
+pub fn enter_global<R>(command: &str, handler: impl FnOnce(&Reporter, &Reporter) -> Result<R>) -> Outcome<R> {
+    let reporter = Reporter::default();
+    guard(&reporter, command, || handler(&reporter, &reporter))
+}
+
+fn guard<R>(reporter: &Reporter, command: &str, handler: impl FnOnce() -> Result<R>) -> Outcome<R> {
+    let result = catch_unwind(AssertUnwindSafe(handler))
+        .unwrap_or_else(|panic| Err(Error::from_panic(command, panic)));
+    result.map_err(|error| {
+        error.message.inspect(|message| reporter.error(message));
+        error.code
+    })
+}
+
+impl Error {
+    #[cold]
+    pub fn from_panic(activity: &str, panic: Box<dyn Any + Send>) -> Self {
+        let reason =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let text = format!("a fault in Softtensor itself, in {activity}: {}", reason.unwrap_or("unknown"));
+        Self::new(vk::Result::ERROR_UNKNOWN, Message::new("internal", &[], text))
+    }
+}
+
+/// What a command returns to C.
+pub trait IntoC<C> {
+    fn into_c(self) -> C;
+}
+
+impl IntoC<vk::Result> for Outcome<()> {
+    fn into_c(self) -> vk::Result {
+        self.err().unwrap_or(vk::Result::SUCCESS)
+    }
+}
+
+impl IntoC<()> for Outcome<()> {
+    fn into_c(self) {}
+}
+
+impl IntoC<u32> for Outcome<u32> {
+    fn into_c(self) -> u32 {
+        self.unwrap_or(0)
+    }
+}
+
+impl IntoC<u64> for Outcome<u64> {
+    fn into_c(self) -> u64 {
+        self.unwrap_or(0)
+    }
+}

@@ -1,0 +1,296 @@
+//! Dispatches of shaders and graphs.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use softtensor_graph::{Graph, PortInfo};
+use softtensor_shader::{Resources, Slot};
+use softtensor_tensor::TensorRef;
+use vk::TensorUsageFlagsARM as Usage;
+
+use super::bind::BindPoint;
+use super::{Command, Recorder};
+use crate::buffer::BufferRange;
+use crate::descriptor::Descriptor;
+use crate::descriptor::bound::{Bindings, BoundResources, BoundSet};
+use crate::error::Message;
+use crate::memory::Bindable;
+use crate::pipeline::{Code, Pipeline, Use};
+use crate::prelude::*;
+use crate::session::Session;
+
+pub struct Dispatch {
+    pipeline: Ref<Pipeline>,
+    bindings: Arc<Bindings>,
+    work: Work,
+}
+
+enum Work {
+    Groups { base: [u32; 3], count: [u32; 3] },
+    Indirect(BufferRange),
+    Graph(Ref<Session>),
+}
+
+/// The VUIDs that differ between shaders and graphs.
+struct Rules {
+    pipeline: &'static str,
+    set_bound: &'static str,
+    /// For a descriptor buffer where the pipeline takes sets, and the reverse.
+    model: [&'static str; 2],
+    descriptor_valid: &'static str,
+    /// For an unprotected and for a protected command buffer.
+    protection: [&'static str; 2],
+    usage: (Usage, &'static str, &'static str),
+}
+
+const SHADER: Rules = Rules {
+    pipeline: "VUID-vkCmdDispatch-None-08606",
+    set_bound: "VUID-vkCmdDispatch-None-08600",
+    model: ["VUID-vkCmdDispatch-None-08117", "VUID-vkCmdDispatch-None-08115"],
+    descriptor_valid: "VUID-vkCmdDispatch-None-08114",
+    protection: ["VUID-vkCmdDispatch-commandBuffer-02707", "VUID-vkCmdDispatch-commandBuffer-02712"],
+    usage: (Usage::SHADER, "SHADER", "VUID-vkCmdDispatch-pDescription-09900"),
+};
+
+const GRAPH: Rules = Rules {
+    pipeline: "VUID-vkCmdDispatchDataGraphARM-None-09799",
+    set_bound: "VUID-vkCmdDispatchDataGraphARM-None-09797",
+    model: ["VUID-vkCmdDispatchDataGraphARM-None-09938", "VUID-vkCmdDispatchDataGraphARM-None-09936"],
+    descriptor_valid: "VUID-vkCmdDispatchDataGraphARM-None-09935",
+    protection: [
+        "VUID-vkCmdDispatchDataGraphARM-commandBuffer-09800",
+        "VUID-vkCmdDispatchDataGraphARM-commandBuffer-09801",
+    ],
+    usage: (Usage::DATA_GRAPH, "DATA_GRAPH", "VUID-vkCmdDispatchDataGraphARM-pDescription-09930"),
+};
+
+pub fn groups(recorder: &mut Recorder, x: u32, y: u32, z: u32) -> Result {
+    groups_from(recorder, 0, 0, 0, x, y, z)
+}
+
+pub fn groups_from(
+    recorder: &mut Recorder,
+    base_x: u32,
+    base_y: u32,
+    base_z: u32,
+    x: u32,
+    y: u32,
+    z: u32,
+) -> Result {
+    let dispatch = Dispatch::new(
+        &recorder.state.compute,
+        Work::Groups { base: [base_x, base_y, base_z], count: [x, y, z] },
+    )?;
+    recorder.push(Command::Dispatch(dispatch))
+}
+
+pub fn indirect(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64) -> Result {
+    let rules = [
+        "VUID-vkCmdDispatchIndirect-buffer-parameter",
+        "VUID-vkCmdDispatchIndirect-buffer-02708",
+        "VUID-vkCmdDispatchIndirect-offset-00407",
+    ];
+    let counts =
+        recorder.get_range(buffer, offset, size_of::<vk::DispatchIndirectCommand>() as u64, rules)?;
+    let dispatch = Dispatch::new(&recorder.state.compute, Work::Indirect(counts))?;
+    recorder.push(Command::Dispatch(dispatch))
+}
+
+pub fn graph(
+    recorder: &mut Recorder,
+    session: vk::DataGraphPipelineSessionARM,
+    _: Option<&Input<vk::DataGraphPipelineDispatchInfoARM>>,
+) -> Result {
+    let session = recorder.get_bound(
+        session,
+        ["VUID-vkCmdDispatchDataGraphARM-session-parameter", "VUID-vkCmdDispatchDataGraphARM-session-09796"],
+    )?;
+    let dispatch = Dispatch::new(&recorder.state.graph, Work::Graph(session.clone()))?;
+    let (bound, own) = (&dispatch.pipeline, &session.pipeline);
+    require!(
+        Arc::ptr_eq(bound, own),
+        "VUID-vkCmdDispatchDataGraphARM-dataGraphPipeline-09951",
+        [session, bound],
+        "{session} belongs to {own}, but {bound} is bound"
+    );
+    let protected = recorder.recording.protected;
+    require!(
+        session.placement().needs.protected == protected,
+        GRAPH.protection[usize::from(protected)],
+        [session],
+        "{session} and the command buffer differ in being protected"
+    );
+    recorder.push(Command::Dispatch(dispatch))
+}
+
+impl Work {
+    fn rules(&self) -> &'static Rules {
+        if matches!(self, Self::Graph(_)) { &GRAPH } else { &SHADER }
+    }
+}
+
+impl Dispatch {
+    fn new(point: &BindPoint, work: Work) -> Result<Self> {
+        let rules = work.rules();
+        let pipeline =
+            point.pipeline.clone().ok_or_else(|| invalid!(rules.pipeline, [], "no pipeline is bound"))?;
+        let buffers = pipeline.uses_descriptor_buffers;
+        for &Use { set, .. } in &pipeline.uses {
+            match point.bindings.sets.get(set as usize) {
+                None | Some(BoundSet::Nothing) => {
+                    return Err(invalid!(
+                        rules.set_bound,
+                        [pipeline],
+                        "{pipeline} uses set {set}, which is not bound"
+                    ));
+                }
+                Some(BoundSet::Buffer(_)) => require!(
+                    buffers,
+                    rules.model[0],
+                    [pipeline],
+                    "set {set} is in a descriptor buffer, but {pipeline} lacks the flag for those"
+                ),
+                Some(BoundSet::Set(..)) => require!(
+                    !buffers,
+                    rules.model[1],
+                    [pipeline],
+                    "set {set} is a descriptor set, but {pipeline} takes descriptor buffers"
+                ),
+                Some(BoundSet::Pushed(..)) => {}
+            }
+        }
+        Ok(Self { pipeline, bindings: point.bindings.clone(), work })
+    }
+
+    /// Checks the descriptors in sets, which may change until the submit. One that refers to something destroyed
+    /// breaks the rule `vuid`. Those in application memory may change until the work runs.
+    pub fn check_descriptors(&self, device: &Device, protected: bool, vuid: &'static str) -> Result {
+        let (pipeline, rules) = (&self.pipeline, self.work.rules());
+        for (position, used) in pipeline.uses.iter().enumerate() {
+            let Use { set, binding, .. } = *used;
+            let Some((layout, contents)) = self.bindings.sets[set as usize].snapshot() else { continue };
+            let wanted = pipeline
+                .layout
+                .as_ref()
+                .and_then(|layout| layout.binding(set, binding))
+                .map(|binding| binding.ty);
+            let declared = layout.binding(binding).filter(|declared| Some(declared.ty) == wanted).ok_or_else(|| {
+                invalid!(rules.set_bound, [pipeline, layout], "set {set} was bound with {layout}, whose binding {binding} is not the one that {pipeline} uses")
+            })?;
+            let port =
+                if let Code::Graph(graph) = &pipeline.code { Some(&graph.ports()[position]) } else { None };
+            // A shader need not touch these, so they may hold anything.
+            if port.is_none()
+                && (declared.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND)
+                    || declared.ty == vk::DescriptorType::SAMPLER)
+            {
+                continue;
+            }
+            let descriptors =
+                contents.iter().skip(declared.first).take(declared.descriptors()).zip(0..used.elements.end);
+            for (descriptor, element) in descriptors.skip(used.elements.start as usize) {
+                let place = format_args!("set {set}, binding {binding}, element {element} of {pipeline}");
+                if let Some(dead) = descriptor.dead_object() {
+                    return Err(invalid!(
+                        vuid,
+                        [pipeline, dead],
+                        "{place} refers to {dead}, which has been {}",
+                        dead.fate()
+                    ));
+                }
+                if let Some(port) = port {
+                    let tensor =
+                        if let Descriptor::Tensor(view) = descriptor { view.elements() } else { None };
+                    check_port(pipeline, port, tensor)?;
+                }
+                advise!(
+                    device.reporter,
+                    !matches!(descriptor, Descriptor::Unwritten),
+                    rules.descriptor_valid,
+                    [pipeline],
+                    "{place} was never written, and acts as null"
+                );
+                if let Descriptor::Tensor(view) = descriptor {
+                    view.tensor.expect_usage(device, rules.usage.0, rules.usage.1, rules.usage.2);
+                }
+                if let Some((_, resource, placement)) = descriptor.resource() {
+                    let leaks = if protected {
+                        used.written && !placement.needs.protected
+                    } else {
+                        placement.needs.protected
+                    };
+                    require!(
+                        !leaks,
+                        rules.protection[usize::from(protected)],
+                        [pipeline, resource],
+                        "{resource}, at {place}, and the command buffer differ in being protected"
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn execute(&self, device: &Device) -> Result {
+        let resources = BoundResources::new(device, &self.pipeline, &self.bindings);
+        let (program, base, count) = match (&self.pipeline.code, &self.work) {
+            (Code::Graph(graph), Work::Graph(session)) => {
+                return self.run_graph(device, graph, session, &resources);
+            }
+            (Code::Shader(program), Work::Groups { base, count }) => (program, *base, *count),
+            (Code::Shader(program), Work::Indirect(counts)) => {
+                (program, [0; 3], counts.span().read(0).unwrap_or_default())
+            }
+            _ => unreachable!("each bind point takes its own kind of pipeline"),
+        };
+        program
+            .dispatch(&device.pool, base, count, &resources)
+            .or_else(|fault| device.signals.ensure_not_lost().and(Err(self.lost(fault))))
+    }
+
+    fn run_graph(
+        &self,
+        device: &Device,
+        graph: &Graph,
+        session: &Session,
+        resources: &BoundResources,
+    ) -> Result {
+        let tensors = graph.ports().iter().map(|info| {
+            let tensor = resources
+                .tensor(Slot::Binding { set: info.port.set, binding: info.port.binding }, info.port.element);
+            check_port(&self.pipeline, info, tensor)
+        });
+        let tensors: SmallVec<[_; 8]> = tensors.collect::<Result<_>>()?;
+        graph.run(&device.pool, &tensors, session.placement().span()).map_err(|error| self.lost(error))
+    }
+
+    fn lost(&self, cause: impl std::fmt::Display) -> Error {
+        let text = format!("{} stopped: {cause}", self.pipeline);
+        Error::new(
+            vk::Result::ERROR_DEVICE_LOST,
+            Message::new("device-lost", &[self.pipeline.header()], text),
+        )
+    }
+}
+
+/// The tensor that is bound to a graph's port must be like the one that the pipeline was created for.
+fn check_port<'a>(
+    pipeline: &Object<Pipeline>,
+    info: &PortInfo,
+    tensor: Option<TensorRef<'a>>,
+) -> Result<TensorRef<'a>> {
+    let (port, vuid) = (info.port, GRAPH.descriptor_valid);
+    let tensor = tensor.ok_or_else(|| invalid!(vuid, [pipeline], "{port} of {pipeline} holds no tensor"))?;
+    let (shape, element) = (tensor.layout().dims(), tensor.element());
+    let same_type = element == info.element
+        || (element.is_integer() && info.element.is_integer() && element.size() == info.element.size());
+    require!(
+        shape == info.layout.dims() && same_type,
+        vuid,
+        [pipeline],
+        "{port} of {pipeline} takes {:?} {:?}, but holds {element:?} {shape:?}",
+        info.element,
+        info.layout.dims()
+    );
+    Ok(tensor)
+}

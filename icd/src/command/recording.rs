@@ -1,0 +1,91 @@
+//! Recorded commands, and how they run.
+
+use std::sync::Arc;
+
+use softtensor_tensor::{copy, copy_bytes, fill};
+
+use super::dispatch::Dispatch;
+use crate::buffer::BufferRange;
+use crate::object::{AnyObject, Header};
+use crate::prelude::*;
+use crate::query::Queries;
+use crate::sync::event::Event;
+use crate::tensor::Tensor;
+
+pub enum Command {
+    CopyBuffer { source: BufferRange, destination: BufferRange },
+    FillBuffer { destination: BufferRange, word: u32 },
+    UpdateBuffer { destination: BufferRange, bytes: Box<[u8]> },
+    CopyTensor { source: Ref<Tensor>, destination: Ref<Tensor> },
+    Dispatch(Dispatch),
+    StoreEvent(Ref<Event>, bool),
+    WaitEvent(Ref<Event>),
+    ResetQueries(Queries),
+    WriteTimestamp(Queries),
+    CopyQueries { queries: Queries, destination: BufferRange, stride: u64, flags: vk::QueryResultFlags },
+    Secondary(Arc<Recording>),
+}
+
+#[derive(Default)]
+pub struct Recording {
+    /// Each with the name of the Vulkan command that recorded it.
+    pub commands: Vec<(&'static str, Command)>,
+    /// What must still be live at each submit.
+    pub objects: Vec<Arc<dyn AnyObject>>,
+    pub protected: bool,
+}
+
+impl Recording {
+    /// The checks that wait for the submit. A destroyed object breaks the rule `vuid`.
+    pub fn check(&self, device: &Device, buffer: &Header, vuid: &'static str) -> Result {
+        if let Some(dead) =
+            self.objects.iter().map(|object| object.any_header()).find(|header| header.is_destroyed())
+        {
+            return Err(invalid!(
+                vuid,
+                [buffer, dead],
+                "{buffer} uses {dead}, which has been {}",
+                dead.fate()
+            ));
+        }
+        self.commands.iter().try_for_each(|(_, command)| match command {
+            Command::Dispatch(dispatch) => dispatch.check_descriptors(device, self.protected, vuid),
+            Command::Secondary(recording) => recording.check(device, buffer, vuid),
+            _ => Ok(()),
+        })
+    }
+
+    pub fn execute(&self, device: &Device) -> Result {
+        self.commands.iter().try_for_each(|(_, command)| command.execute(device))
+    }
+}
+
+impl Command {
+    fn execute(&self, device: &Device) -> Result {
+        let pool = &device.pool;
+        match self {
+            Self::CopyBuffer { source, destination } => copy_bytes(pool, source.span(), destination.span()),
+            Self::FillBuffer { destination, word } => fill(pool, destination.span(), &word.to_le_bytes()),
+            Self::UpdateBuffer { destination, bytes } => destination.span().copy_from(bytes),
+            Self::CopyTensor { source, destination } => {
+                let element = source.description.format.element;
+                // Imported host memory is gone once it is freed, even under work in flight.
+                if let Some((source, destination)) =
+                    source.elements(element).zip(destination.elements(element))
+                {
+                    copy(device.settings.isa, pool, &source, &destination);
+                }
+            }
+            Self::Dispatch(dispatch) => dispatch.execute(device)?,
+            Self::StoreEvent(event, set) => event.store(device, *set),
+            Self::WaitEvent(event) => device.signals.wait(u64::MAX, || event.is_set())?,
+            Self::ResetQueries(queries) => queries.reset(),
+            Self::WriteTimestamp(queries) => queries.write_timestamp(device),
+            Self::CopyQueries { queries, destination, stride, flags } => {
+                queries.write_results(device, destination.span(), *stride, *flags)?;
+            }
+            Self::Secondary(recording) => recording.execute(device)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,255 @@
+//! What a command buffer has bound, and how a running kernel finds a resource in it.
+
+use std::sync::atomic::AtomicU8;
+use std::sync::{Arc, OnceLock};
+
+use bytemuck::Pod;
+use smallvec::SmallVec;
+use softtensor_image::View;
+use softtensor_shader::{MAX_PUSH_CONSTANTS, Resources, Slot};
+use softtensor_tensor::{Span, TensorRef};
+use vk::DescriptorType as Type;
+
+use super::Descriptor;
+use super::encoded::{ENCODED_SIZE, Encoded, encoded_size};
+use super::layout::SetLayout;
+use super::mapping::{Class, HeapLookup, Index, Mapping, Source};
+use super::set::{Contents, DescriptorSet};
+use crate::error::Message;
+use crate::memory::Addresses;
+use crate::pipeline::Pipeline;
+use crate::prelude::*;
+use crate::sampler::Sampler;
+
+#[derive(Clone, Default)]
+pub enum BoundSet {
+    #[default]
+    Nothing,
+    /// With its dynamic offsets.
+    Set(Ref<DescriptorSet>, SmallVec<[u32; 4]>),
+    Pushed(Ref<SetLayout>, Contents),
+    /// At this address in a descriptor buffer. Embedded samplers need none, and have 0.
+    Buffer(u64),
+}
+
+impl BoundSet {
+    /// The layout and the present descriptors of a set or a push.
+    pub fn snapshot(&self) -> Option<(&Ref<SetLayout>, Contents)> {
+        match self {
+            Self::Set(set, _) => Some((&set.layout, set.contents.lock().clone())),
+            Self::Pushed(layout, contents) => Some((layout, contents.clone())),
+            Self::Nothing | Self::Buffer(_) => None,
+        }
+    }
+}
+
+/// The state of one bind point, as a dispatch records it.
+#[derive(Clone)]
+pub struct Bindings {
+    pub sets: SmallVec<[BoundSet; 2]>,
+    pub push: [u8; MAX_PUSH_CONSTANTS as usize],
+    pub resource_heap: vk::DeviceAddressRangeKHR,
+    pub sampler_heap: vk::DeviceAddressRangeKHR,
+}
+
+impl Default for Bindings {
+    fn default() -> Self {
+        Self {
+            sets: SmallVec::new(),
+            push: [0; _],
+            resource_heap: Default::default(),
+            sampler_heap: Default::default(),
+        }
+    }
+}
+
+/// The resources of one dispatch. It keeps them all alive, and finds them with no lock.
+pub struct BoundResources<'a> {
+    device: &'a Device,
+    pipeline: &'a Object<Pipeline>,
+    bindings: &'a Bindings,
+    sets: SmallVec<[Option<(&'a Ref<SetLayout>, Contents)>; 2]>,
+    addresses: OnceLock<Arc<Addresses>>,
+    /// A copy that a shader cannot harm, for push data that is mapped as a buffer.
+    push_copy: OnceLock<Box<[AtomicU8]>>,
+}
+
+enum Found<'a> {
+    /// With its dynamic offset.
+    Descriptor(&'a Descriptor, u32),
+    /// Starts with an encoded descriptor.
+    Encoded(Span<'a>),
+    /// The bytes of a buffer that has no descriptor.
+    Bytes(Span<'a>),
+    Sampler(Sampler),
+}
+
+impl<'a> BoundResources<'a> {
+    pub fn new(device: &'a Device, pipeline: &'a Object<Pipeline>, bindings: &'a Bindings) -> Self {
+        let sets = bindings.sets.iter().map(BoundSet::snapshot).collect();
+        Self { device, pipeline, bindings, sets, addresses: OnceLock::new(), push_copy: OnceLock::new() }
+    }
+
+    fn addresses(&self) -> &Addresses {
+        self.addresses.get_or_init(|| self.device.addresses.snapshot())
+    }
+
+    fn find(&self, slot: Slot, index: u32, class: Class) -> Option<Found<'_>> {
+        match (slot, &self.pipeline.heap_mappings) {
+            (Slot::ResourceHeap | Slot::SamplerHeap, _) => {
+                Some(Found::Encoded(self.heap(class, index.into())))
+            }
+            (Slot::Binding { set, binding }, Some(mappings)) => {
+                let mapping = mappings
+                    .iter()
+                    .find(|mapping| (mapping.set, mapping.binding, mapping.class) == (set, binding, class))?;
+                self.find_mapped(mapping, index)
+            }
+            (Slot::Binding { set, binding }, None) => self.find_in_set(set, binding, index as usize, class),
+        }
+    }
+
+    fn find_in_set(&self, set: u32, number: u32, index: usize, class: Class) -> Option<Found<'_>> {
+        let (bound, held) = (self.bindings.sets.get(set as usize)?, self.sets[set as usize].as_ref());
+        let layout = held.map(|(layout, _)| *layout).or_else(|| self.pipeline.layout.as_ref()?.set(set))?;
+        let binding = layout.binding(number).filter(|binding| index < binding.descriptors())?;
+        if let Some(sampler) = binding.immutable_samplers.get(index).filter(|_| class == Class::Sampler) {
+            return Some(Found::Sampler(***sampler));
+        }
+        if let BoundSet::Buffer(address) = bound {
+            let size = encoded_size(binding.ty)?;
+            let second_half = if class == Class::Sampler && binding.ty == Type::COMBINED_IMAGE_SAMPLER {
+                ENCODED_SIZE
+            } else {
+                0
+            };
+            let start = address.wrapping_add((binding.byte_offset + index * size + second_half) as u64);
+            return Some(if binding.is_inline() {
+                Found::Bytes(self.addresses().span(start, binding.count.into()))
+            } else {
+                Found::Encoded(self.addresses().span(start, size as u64))
+            });
+        }
+        let dynamic_offset = match bound {
+            BoundSet::Set(_, offsets) if binding.is_dynamic() => {
+                *offsets.get(binding.first_dynamic + index)?
+            }
+            _ => 0,
+        };
+        Some(Found::Descriptor(held?.1.get(binding.first + index)?, dynamic_offset))
+    }
+
+    /// The heap for a class of descriptors, from `offset` on.
+    fn heap(&self, class: Class, offset: u64) -> Span<'_> {
+        let heap =
+            if class == Class::Sampler { self.bindings.sampler_heap } else { self.bindings.resource_heap };
+        self.addresses().span(heap.address, heap.size).clamped(offset as usize, usize::MAX)
+    }
+
+    fn pushed<T: Pod>(&self, offset: u32) -> Option<T> {
+        self.bindings.push.get(offset as usize..)?.get(..size_of::<T>()).map(bytemuck::pod_read_unaligned)
+    }
+
+    /// A value at `offset` from an address in push data.
+    fn indirect<T: Pod>(&self, push_offset: u32, offset: u64) -> Option<T> {
+        self.addresses().span(self.pushed::<u64>(push_offset)?.wrapping_add(offset), u64::MAX).read(0)
+    }
+
+    fn find_mapped(&self, mapping: &Mapping, index: u32) -> Option<Found<'_>> {
+        let at = |address| Found::Bytes(self.addresses().span(address, u64::MAX));
+        Some(match mapping.source {
+            Source::Heap(lookup) => Found::Encoded(self.heap(
+                mapping.class,
+                self.heap_offset(lookup, index.wrapping_add(mapping.first_element))?.into(),
+            )),
+            Source::EmbeddedSampler(sampler) => Found::Sampler(sampler),
+            Source::HeapData { heap_offset, push_offset } => Found::Bytes(
+                self.heap(Class::Buffer, heap_offset.wrapping_add(self.pushed(push_offset)?).into()),
+            ),
+            Source::PushData { push_offset } => {
+                let copy = self.push_copy.get_or_init(|| self.bindings.push.map(AtomicU8::new).into());
+                Found::Bytes(Span::from_atomic(copy).clamped(push_offset as usize, usize::MAX))
+            }
+            Source::PushAddress { push_offset } => at(self.pushed(push_offset)?),
+            Source::IndirectAddress { push_offset, address_offset } => {
+                at(self.indirect(push_offset, address_offset.into())?)
+            }
+        })
+    }
+
+    fn heap_offset(&self, lookup: HeapLookup, element: u32) -> Option<u32> {
+        let word: u32 = match lookup.index {
+            Index::Constant => 0,
+            Index::Pushed { push_offset } => self.pushed(push_offset)?,
+            Index::Indirect { push_offset, address_offset, per_element } => self.indirect(
+                push_offset,
+                u64::from(address_offset) + if per_element { 4 * u64::from(element) } else { 0 },
+            )?,
+        };
+        let (shift, mask) = lookup.index_bits;
+        let indexed = (word >> shift & mask).wrapping_mul(lookup.index_stride);
+        Some(lookup.offset.wrapping_add(indexed).wrapping_add(element.wrapping_mul(lookup.array_stride)))
+    }
+
+    pub fn image(&self, slot: Slot, index: u32) -> Option<View<'_>> {
+        match self.find(slot, index, Class::Texels)? {
+            Found::Descriptor(Descriptor::Image(view, _), _) => view.as_ref()?.texels(),
+            Found::Descriptor(Descriptor::TexelBuffer(view), _) => {
+                View::texel_buffer(view.range.span(), view.format.texel(false)?)
+            }
+            Found::Encoded(bytes) => bytes.read::<Encoded>(0)?.as_texels(self.addresses()),
+            _ => None,
+        }
+    }
+
+    pub fn sampler(&self, slot: Slot, index: u32) -> Option<softtensor_image::Sampler> {
+        match self.find(slot, index, Class::Sampler)? {
+            Found::Descriptor(Descriptor::Image(_, sampler), _) => Some(sampler.as_ref()?.state()),
+            Found::Encoded(bytes) => Some(bytes.read::<Sampler>(0)?.state()),
+            Found::Sampler(sampler) => Some(sampler.state()),
+            _ => None,
+        }
+    }
+}
+
+impl Resources for BoundResources<'_> {
+    fn push_constants(&self) -> &[u8] {
+        &self.bindings.push
+    }
+
+    fn buffer(&self, slot: Slot, index: u32) -> Span<'_> {
+        match self.find(slot, index, Class::Buffer) {
+            Some(Found::Descriptor(Descriptor::Buffer(range), offset)) => range.span_moved_by(offset),
+            Some(Found::Descriptor(Descriptor::Inline(bytes), _)) => Span::from_atomic(bytes),
+            Some(Found::Encoded(bytes)) => {
+                bytes.read::<Encoded>(0).map_or(Span::EMPTY, |encoded| encoded.as_buffer(self.addresses()))
+            }
+            Some(Found::Bytes(bytes)) => bytes,
+            _ => Span::EMPTY,
+        }
+    }
+
+    fn tensor(&self, slot: Slot, index: u32) -> Option<TensorRef<'_>> {
+        match self.find(slot, index, Class::Tensor)? {
+            Found::Descriptor(Descriptor::Tensor(view), _) => view.elements(),
+            Found::Encoded(bytes) => bytes.read::<Encoded>(0)?.as_tensor(self.addresses()),
+            _ => None,
+        }
+    }
+
+    fn address(&self, address: u64) -> Option<(u64, Span<'_>)> {
+        self.addresses().allocation(address)
+    }
+
+    fn cancelled(&self) -> bool {
+        self.device.signals.is_lost()
+    }
+
+    fn print(&self, text: &str) {
+        self.device.reporter.inform(&Message::new(
+            "debug-printf",
+            &[self.pipeline.header()],
+            text.trim_end_matches('\n').into(),
+        ));
+    }
+}

@@ -1,0 +1,146 @@
+//! Opaque capture data, with which a replay gets the same descriptor bytes as its capture.
+//!
+//! For a tensor or an image it is the object's address. Descriptors take nothing else from any object that
+//! could differ between runs, so for buffers, views and samplers it is zero.
+
+use std::ffi::c_void;
+use std::iter;
+
+use vk::TensorCreateFlagsARM as TensorFlags;
+
+use super::encoded::store;
+use crate::object::HandleOf;
+use crate::prelude::*;
+
+pub const CAPTURE_DATA_SIZE: usize = size_of::<u64>();
+
+/// The address that a create info replays, or 0. Data of the wrong size breaks the rule `vuid`.
+pub fn replayed_address<T: vk::TaggedStructure>(info: &Input<T>, vuid: &'static str) -> Result<u64> {
+    if let Some(range) =
+        info.chained::<vk::OpaqueCaptureDataCreateInfoEXT>().and_then(|chained| chained.data())
+    {
+        let bytes = range.address().try_into();
+        return bytes.map(u64::from_le_bytes).map_err(|_| {
+            invalid!(vuid, [], "captured data has {CAPTURE_DATA_SIZE} bytes, not {}", range.size)
+        });
+    }
+    let data = info
+        .chained::<vk::OpaqueCaptureDescriptorDataCreateInfoEXT>()
+        .map(|chained| chained.opaque_capture_descriptor_data);
+    // SAFETY: the application vouches for as many bytes as the device's properties say that captured data has.
+    Ok(data.filter(|data| !data.is_null()).map_or(0, |data| unsafe { data.cast::<u64>().read_unaligned() }))
+}
+
+fn put(out: *mut c_void, value: u64) -> Result {
+    require!(
+        !out.is_null(),
+        "VUID-vkGetTensorOpaqueCaptureDescriptorDataARM-pData-parameter",
+        [],
+        "the pointer is null"
+    );
+    // SAFETY: the application vouches for as many bytes as the device's properties say that captured data has.
+    unsafe { out.cast::<u64>().write_unaligned(value) };
+    Ok(())
+}
+
+/// For an object that needs nothing replayed.
+pub fn nothing(device: &Device, handle: impl HandleOf, vuid: &'static str, out: *mut c_void) -> Result {
+    device.get(handle, vuid).and_then(|_| put(out, 0))
+}
+
+fn tensor_address(
+    device: &Device,
+    tensor: vk::TensorARM,
+    flag: TensorFlags,
+    [live, flagged]: [&'static str; 2],
+) -> Result<u64> {
+    let tensor = device.get(tensor, live)?;
+    require!(
+        tensor.flags.contains(flag),
+        flagged,
+        [tensor],
+        "{tensor} was created without the capture/replay flag"
+    );
+    device.addresses.address_of(&tensor)
+}
+
+pub fn tensor(
+    device: &Device,
+    info: &Input<vk::TensorCaptureDescriptorDataInfoARM>,
+    out: *mut c_void,
+) -> Result {
+    for feature in ["descriptorBufferCaptureReplay", "descriptorBufferTensorDescriptors"] {
+        device.expect_feature(
+            feature,
+            "VUID-vkGetTensorOpaqueCaptureDescriptorDataARM-descriptorBufferCaptureReplay-09702",
+        );
+    }
+    let rules = [
+        "VUID-VkTensorCaptureDescriptorDataInfoARM-tensor-parameter",
+        "VUID-VkTensorCaptureDescriptorDataInfoARM-tensor-09705",
+    ];
+    put(out, tensor_address(device, info.tensor, TensorFlags::DESCRIPTOR_BUFFER_CAPTURE_REPLAY, rules)?)
+}
+
+pub fn tensor_view(
+    device: &Device,
+    info: &Input<vk::TensorViewCaptureDescriptorDataInfoARM>,
+    out: *mut c_void,
+) -> Result {
+    let view =
+        device.get(info.tensor_view, "VUID-VkTensorViewCaptureDescriptorDataInfoARM-tensorView-parameter")?;
+    let flagged = view.flags.contains(vk::TensorViewCreateFlagsARM::DESCRIPTOR_BUFFER_CAPTURE_REPLAY);
+    advise!(
+        device.reporter,
+        flagged,
+        "VUID-VkTensorViewCaptureDescriptorDataInfoARM-tensorView-09709",
+        [view],
+        "{view} was created without the capture/replay flag"
+    );
+    put(out, 0)
+}
+
+pub fn image(
+    device: &Device,
+    info: &Input<vk::ImageCaptureDescriptorDataInfoEXT>,
+    out: *mut c_void,
+) -> Result {
+    put(
+        out,
+        device.addresses.address_of(
+            &device.get(info.image, "VUID-VkImageCaptureDescriptorDataInfoEXT-image-parameter")?,
+        )?,
+    )
+}
+
+pub fn heap_tensors(
+    device: &Device,
+    tensors: &[vk::TensorARM],
+    ranges: &mut [Input<vk::HostAddressRangeEXT>],
+) -> Result {
+    device.expect_feature(
+        "descriptorHeapCaptureReplay",
+        "VUID-vkGetTensorOpaqueCaptureDataARM-descriptorHeapCaptureReplay-11391",
+    );
+    let rules = [
+        "VUID-vkGetTensorOpaqueCaptureDataARM-pTensors-parameter",
+        "VUID-vkGetTensorOpaqueCaptureDataARM-pTensors-11394",
+    ];
+    iter::zip(tensors, ranges).try_for_each(|(&tensor, range)| {
+        let address = tensor_address(device, tensor, TensorFlags::DESCRIPTOR_HEAP_CAPTURE_REPLAY, rules)?;
+        store(range.address(), &address.to_le_bytes(), "VUID-vkGetTensorOpaqueCaptureDataARM-size-11392")
+    })
+}
+
+pub fn heap_images(
+    device: &Device,
+    images: &[vk::Image],
+    ranges: &mut [Input<vk::HostAddressRangeEXT>],
+) -> Result {
+    iter::zip(images, ranges).try_for_each(|(&image, range)| {
+        let address = device
+            .addresses
+            .address_of(&device.get(image, "VUID-vkGetImageOpaqueCaptureDataEXT-pImages-parameter")?)?;
+        store(range.address(), &address.to_le_bytes(), "VUID-vkGetImageOpaqueCaptureDataEXT-size-11283")
+    })
+}

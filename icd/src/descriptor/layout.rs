@@ -1,0 +1,226 @@
+//! `VkDescriptorSetLayout` and `VkPipelineLayout`.
+
+use std::iter;
+
+use vk::DescriptorType as Type;
+
+use super::encoded::encoded_size;
+use crate::physical::limits::{MAX_BOUND_SETS, MAX_DESCRIPTORS, MAX_INLINE_BLOCK_SIZE};
+use crate::prelude::*;
+use crate::sampler::Sampler;
+
+pub struct Binding {
+    pub number: u32,
+    pub ty: Type,
+    /// Of descriptors, or of the bytes of an inline uniform block.
+    pub count: u32,
+    pub flags: vk::DescriptorBindingFlags,
+    pub immutable_samplers: Vec<Ref<Sampler>>,
+    /// Where the binding starts among a set's descriptors, among its dynamic offsets, and in a descriptor buffer.
+    pub first: usize,
+    pub first_dynamic: usize,
+    pub byte_offset: usize,
+}
+
+impl Binding {
+    pub fn is_inline(&self) -> bool {
+        self.ty == Type::INLINE_UNIFORM_BLOCK
+    }
+
+    pub fn is_dynamic(&self) -> bool {
+        matches!(self.ty, Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC)
+    }
+
+    pub fn is_variable(&self) -> bool {
+        self.flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)
+    }
+
+    /// The descriptors that the binding takes in a set. An inline uniform block is one.
+    pub fn descriptors(&self) -> usize {
+        (if self.is_inline() { self.count.min(1) } else { self.count }) as usize
+    }
+}
+
+#[derive(Default)]
+pub struct SetLayout {
+    /// Sorted by number.
+    pub bindings: Vec<Binding>,
+    pub descriptors: usize,
+    pub dynamic_offsets: usize,
+    pub byte_size: usize,
+}
+
+object_kind!(
+    SetLayout,
+    vk::DescriptorSetLayout,
+    "descriptor set layout",
+    "VUID-vkDestroyDescriptorSetLayout-descriptorSetLayout-parameter"
+);
+
+impl SetLayout {
+    fn new(device: &Device, info: &Input<vk::DescriptorSetLayoutCreateInfo>) -> Result<Self> {
+        let flags = info
+            .chained::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>()
+            .map_or(&[][..], |chained| chained.binding_flags());
+        let flags = flags.iter().copied().chain(iter::repeat(vk::DescriptorBindingFlags::empty()));
+        let mut declared: Vec<_> = iter::zip(info.bindings(), flags).collect();
+        declared.sort_by_key(|(binding, _)| binding.binding);
+        let mut layout = Self::default();
+        for (info, flags) in declared {
+            let (number, ty, count) = (info.binding, info.descriptor_type, info.descriptor_count);
+            require!(
+                layout.binding(number).is_none(),
+                "VUID-VkDescriptorSetLayoutCreateInfo-binding-00279",
+                [],
+                "binding {number} is declared twice"
+            );
+            let Some(size) = encoded_size(ty) else {
+                return Err(invalid!(
+                    "VUID-VkDescriptorSetLayoutBinding-descriptorType-parameter",
+                    [],
+                    "binding {number} has the unsupported type {ty:?}"
+                ));
+            };
+            let samplers = if matches!(ty, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER) {
+                info.immutable_samplers()
+            } else {
+                &[]
+            };
+            let samplers = samplers.iter().map(|&sampler| {
+                device.get(sampler, "VUID-VkDescriptorSetLayoutBinding-descriptorType-00282")
+            });
+            let binding = Binding {
+                number,
+                ty,
+                count,
+                flags,
+                immutable_samplers: samplers.collect::<Result<_>>()?,
+                first: layout.descriptors,
+                first_dynamic: layout.dynamic_offsets,
+                byte_offset: layout.byte_size.next_multiple_of(16),
+            };
+            layout.descriptors += binding.descriptors();
+            layout.dynamic_offsets += if binding.is_dynamic() { count as usize } else { 0 };
+            layout.byte_size = binding.byte_offset + size * count as usize;
+            layout.bindings.push(binding);
+        }
+        Ok(layout)
+    }
+
+    pub fn binding(&self, number: u32) -> Option<&Binding> {
+        self.bindings_from(number).first()
+    }
+
+    /// The binding of that number and all after it; none if there is no such binding.
+    pub fn bindings_from(&self, number: u32) -> &[Binding] {
+        self.bindings
+            .binary_search_by_key(&number, |binding| binding.number)
+            .map_or(&[], |index| &self.bindings[index..])
+    }
+
+    fn is_within_limits(&self) -> bool {
+        let inline_blocks_fit = self
+            .bindings
+            .iter()
+            .all(|binding| !binding.is_inline() || binding.count <= MAX_INLINE_BLOCK_SIZE);
+        // Each type may reach its own limit.
+        inline_blocks_fit && self.descriptors <= 8 * MAX_DESCRIPTORS as usize
+    }
+}
+
+pub fn create(
+    device: &Device,
+    info: &Input<vk::DescriptorSetLayoutCreateInfo>,
+    handle: &mut vk::DescriptorSetLayout,
+) -> Result {
+    let layout = SetLayout::new(device, info)?;
+    require!(
+        layout.is_within_limits(),
+        "VUID-vkCreateDescriptorSetLayout-support-09582",
+        [],
+        "a layout of {} descriptors and {} bytes is too large",
+        layout.descriptors,
+        layout.byte_size
+    );
+    device.create(layout, handle)
+}
+
+pub fn support(
+    device: &Device,
+    info: &Input<vk::DescriptorSetLayoutCreateInfo>,
+    out: &mut Output<vk::DescriptorSetLayoutSupport>,
+) -> Result {
+    out.supported = vk::FALSE;
+    let layout = SetLayout::new(device, info)?;
+    out.supported = layout.is_within_limits().into();
+    let variable = layout.bindings.iter().find(|binding| binding.is_variable());
+    let most = variable
+        .map_or(0, |binding| if binding.is_inline() { MAX_INLINE_BLOCK_SIZE } else { MAX_DESCRIPTORS });
+    out.offer(
+        vk::DescriptorSetVariableDescriptorCountLayoutSupport::default().max_variable_descriptor_count(most),
+    );
+    Ok(())
+}
+
+pub fn byte_size(device: &Device, layout: vk::DescriptorSetLayout, size: &mut u64) -> Result {
+    *size = device.get(layout, "VUID-vkGetDescriptorSetLayoutSizeEXT-layout-parameter")?.byte_size as u64;
+    Ok(())
+}
+
+pub fn byte_offset(
+    device: &Device,
+    layout: vk::DescriptorSetLayout,
+    binding: u32,
+    offset: &mut u64,
+) -> Result {
+    let layout = device.get(layout, "VUID-vkGetDescriptorSetLayoutBindingOffsetEXT-layout-parameter")?;
+    *offset = layout.binding(binding).map_or(0, |binding| binding.byte_offset as u64);
+    Ok(())
+}
+
+pub struct PipelineLayout {
+    sets: Vec<Option<Ref<SetLayout>>>,
+    pub has_push_constants: bool,
+}
+
+object_kind!(
+    PipelineLayout,
+    vk::PipelineLayout,
+    "pipeline layout",
+    "VUID-vkDestroyPipelineLayout-pipelineLayout-parameter"
+);
+
+impl PipelineLayout {
+    pub fn set(&self, set: u32) -> Option<&Ref<SetLayout>> {
+        self.sets.get(set as usize)?.as_ref()
+    }
+
+    pub fn binding(&self, set: u32, binding: u32) -> Option<&Binding> {
+        self.set(set)?.binding(binding)
+    }
+}
+
+pub fn create_pipeline_layout(
+    device: &Device,
+    info: &Input<vk::PipelineLayoutCreateInfo>,
+    handle: &mut vk::PipelineLayout,
+) -> Result {
+    let count = info.set_layouts().len();
+    require!(
+        count <= MAX_BOUND_SETS,
+        "VUID-VkPipelineLayoutCreateInfo-setLayoutCount-00286",
+        [],
+        "there are {count} sets, and the limit is {MAX_BOUND_SETS}"
+    );
+    let sets = info
+        .set_layouts()
+        .iter()
+        .map(|&set| device.get_optional(set, "VUID-VkPipelineLayoutCreateInfo-pSetLayouts-parameter"));
+    device.create(
+        PipelineLayout {
+            sets: sets.collect::<Result<_>>()?,
+            has_push_constants: info.push_constant_range_count > 0,
+        },
+        handle,
+    )
+}

@@ -1,0 +1,86 @@
+//! `VkDescriptorUpdateTemplate`. Vulkan gives no layout for tensor entries; ours are one `VkTensorViewARM` each.
+
+use std::ffi::c_void;
+
+use super::set::{Destination, Source, SourceKind, Update};
+use crate::prelude::*;
+
+pub struct Template {
+    entries: Vec<vk::DescriptorUpdateTemplateEntry>,
+    pub bind_point: vk::PipelineBindPoint,
+}
+
+object_kind!(
+    Template,
+    vk::DescriptorUpdateTemplate,
+    "update template",
+    "VUID-vkDestroyDescriptorUpdateTemplate-descriptorUpdateTemplate-parameter"
+);
+
+impl Template {
+    /// `data` is the pointer that the application passed with this template.
+    pub fn apply(&self, update: &mut Update, data: *const c_void) -> Result {
+        require!(
+            !data.is_null(),
+            "VUID-vkUpdateDescriptorSetWithTemplate-pData-01685",
+            [],
+            "the data is null"
+        );
+        for entry in &self.entries {
+            let at = Destination {
+                binding: entry.dst_binding,
+                element: entry.dst_array_element,
+                ty: entry.descriptor_type,
+            };
+            let (first, count) = (data.wrapping_byte_add(entry.offset), entry.descriptor_count as usize);
+            let items = (0..count).map(|index| first.wrapping_byte_add(index * entry.stride));
+            // SAFETY: the application vouches that the data holds, at each place that the entry names, the
+            // structure that the entry's descriptor type takes.
+            unsafe {
+                match SourceKind::of(at.ty) {
+                    SourceKind::Image => update.store(at, items.map(|item| Source::Image(read(item)))),
+                    SourceKind::Buffer => update.store(at, items.map(|item| Source::Buffer(read(item)))),
+                    SourceKind::TexelBuffer => {
+                        update.store(at, items.map(|item| Source::TexelBuffer(read(item))))
+                    }
+                    SourceKind::Tensor => update.store(at, items.map(|item| Source::Tensor(read(item)))),
+                    SourceKind::Bytes => {
+                        update.store_bytes(at, std::slice::from_raw_parts(first.cast(), count))
+                    }
+                }
+            }?;
+        }
+        Ok(())
+    }
+}
+
+/// # Safety
+///
+/// `item` must point to a `T`, which need not be aligned.
+unsafe fn read<T>(item: *const c_void) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { item.cast::<T>().read_unaligned() }
+}
+
+pub fn create(
+    device: &Device,
+    info: &Input<vk::DescriptorUpdateTemplateCreateInfo>,
+    handle: &mut vk::DescriptorUpdateTemplate,
+) -> Result {
+    device.create(
+        Template { entries: info.descriptor_update_entries().to_vec(), bind_point: info.pipeline_bind_point },
+        handle,
+    )
+}
+
+pub fn update(
+    device: &Device,
+    set: vk::DescriptorSet,
+    template: vk::DescriptorUpdateTemplate,
+    data: *const c_void,
+) -> Result {
+    let set = device.get(set, "VUID-vkUpdateDescriptorSetWithTemplate-descriptorSet-parameter")?;
+    let template =
+        device.get(template, "VUID-vkUpdateDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter")?;
+    set.update(device, |update| template.apply(update, data))
+}

@@ -1,0 +1,203 @@
+//! `VkDevice`.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Weak};
+
+use parking_lot::RwLock;
+use softtensor_sys::registry::Origin;
+use softtensor_sys::vk::Handle as _;
+use softtensor_tensor::Pool;
+
+use crate::boundary::{Dispatchable, LoaderSlot};
+use crate::command::CommandBuffers;
+use crate::memory::{AddressSpace, Heap};
+use crate::object::{Header, ObjectTable};
+use crate::physical::{PhysicalDevice, QUEUE_COUNT, capabilities};
+use crate::prelude::*;
+use crate::profile::Profile;
+use crate::queue::Queue;
+use crate::reporter::Reporter;
+use crate::settings::Settings;
+use crate::sync::Signals;
+
+#[repr(C)]
+pub struct Device {
+    loader: LoaderSlot,
+    header: Header,
+    this: Weak<Device>,
+    pub reporter: Arc<Reporter>,
+    pub settings: Arc<Settings>,
+    pub profile: &'static Profile,
+    api_minor: u32,
+    extensions: Vec<&'static str>,
+    features: HashSet<&'static str>,
+    pub objects: ObjectTable,
+    pub command_buffers: CommandBuffers,
+    pub heap: Heap,
+    pub addresses: AddressSpace,
+    pub signals: Signals,
+    pub pool: Pool,
+    /// Queues and command buffers refer back to the device, so `shut_down` empties both lists.
+    queues: RwLock<Vec<Arc<Queue>>>,
+}
+
+impl Dispatchable for Device {
+    type Handle = vk::Device;
+
+    fn reporter(&self) -> &Reporter {
+        &self.reporter
+    }
+}
+
+pub fn create(
+    physical: &PhysicalDevice,
+    info: &Input<vk::DeviceCreateInfo>,
+    handle: &mut vk::Device,
+) -> Result {
+    let settings = physical.settings.clone();
+    let extensions =
+        capabilities::select_extensions(capabilities::DEVICE_EXTENSIONS, &info.enabled_extension_names())?;
+    let features = info.requested_features(|structure| capabilities::provides(&structure.origin));
+    if let Some(feature) =
+        features.iter().find(|feature| !capabilities::has_feature(settings.profile, feature))
+    {
+        let text = format!("the feature {feature} is not supported");
+        return Err(Error::unsupported(vk::Result::ERROR_FEATURE_NOT_PRESENT, text));
+    }
+    for request in info.queue_create_infos() {
+        let (family, count) = (request.queue_family_index, request.queue_count);
+        require!(
+            family == 0,
+            "VUID-VkDeviceQueueCreateInfo-queueFamilyIndex-00381",
+            [],
+            "there is no queue family {family}"
+        );
+        require!(
+            count <= QUEUE_COUNT,
+            "VUID-VkDeviceQueueCreateInfo-queueCount-00382",
+            [],
+            "{count} queues were asked for, of {QUEUE_COUNT}"
+        );
+    }
+    let device = Arc::new_cyclic(|this: &Weak<Device>| Device {
+        loader: LoaderSlot::default(),
+        header: Header::new(vk::ObjectType::DEVICE, "device", this.as_ptr().addr() as u64),
+        this: this.clone(),
+        reporter: physical.reporter.clone(),
+        profile: settings.profile,
+        api_minor: physical.api_minor,
+        extensions,
+        features: features.into_iter().collect(),
+        objects: ObjectTable::new(),
+        command_buffers: CommandBuffers::default(),
+        heap: Heap::new(physical.heap_size()),
+        addresses: AddressSpace::default(),
+        signals: Signals::default(),
+        pool: Pool::new(settings.threads),
+        queues: RwLock::default(),
+        settings,
+    });
+    for request in info.queue_create_infos() {
+        device
+            .queues
+            .write()
+            .extend((0..request.queue_count).map(|index| Queue::new(device.clone(), request.flags, index)));
+    }
+    *handle = device.handle();
+    std::mem::forget(device);
+    Ok(())
+}
+
+impl Device {
+    pub fn share(&self) -> Arc<Self> {
+        self.this.upgrade().expect("a device that is in use is alive")
+    }
+
+    /// Whether the application enabled the feature of that name in the registry.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.contains(name)
+    }
+
+    /// Reports, once, the use of a feature that the application did not enable. The feature works anyway.
+    pub fn expect_feature(&self, name: &str, vuid: &str) {
+        advise!(self.reporter, self.has_feature(name), vuid, [], "the {name} feature is not enabled");
+    }
+
+    /// Whether the application's API version or extensions include something.
+    pub fn enables(&self, origin: &Origin) -> bool {
+        let enabled =
+            |name| self.extensions.contains(name) || capabilities::INSTANCE_EXTENSIONS.contains(name);
+        origin.core_minor.is_some_and(|minor| minor <= self.api_minor)
+            || origin.extensions.iter().any(enabled)
+    }
+
+    pub fn queues(&self) -> Vec<Arc<Queue>> {
+        self.queues.read().clone()
+    }
+
+    /// Calls `visit` on the object of any type that `handle` names.
+    pub fn with_header(
+        &self,
+        object_type: vk::ObjectType,
+        handle: u64,
+        vuid: &'static str,
+        visit: impl FnOnce(&Header),
+    ) -> Result {
+        let missing = || invalid!(vuid, [], "{handle:#x} is not a live object of this device");
+        match object_type {
+            vk::ObjectType::DEVICE => visit(&self.header),
+            vk::ObjectType::QUEUE => {
+                visit(
+                    self.queues()
+                        .iter()
+                        .find(|queue| queue.handle().as_raw() == handle)
+                        .ok_or_else(missing)?
+                        .header(),
+                );
+            }
+            vk::ObjectType::COMMAND_BUFFER => {
+                visit(self.command_buffers.get(vk::CommandBuffer::from_raw(handle), vuid)?.header())
+            }
+            _ => visit(self.objects.find_any(handle).ok_or_else(missing)?.any_header()),
+        }
+        Ok(())
+    }
+
+    /// Stops the queues, abandoning any work that is left, and drops every object.
+    pub fn shut_down(&self) -> Result {
+        self.signals.lose_device();
+        std::mem::take(&mut *self.queues.write()).iter().for_each(|queue| queue.stop());
+        self.command_buffers.clear();
+        self.objects.drain();
+        Ok(())
+    }
+
+    fn find_queue(&self, flags: vk::DeviceQueueCreateFlags, family: u32, index: u32) -> Option<vk::Queue> {
+        let queues = self.queues.read();
+        queues
+            .iter()
+            .find(|queue| (queue.flags, 0, queue.index) == (flags, family, index))
+            .map(|queue| queue.handle())
+    }
+}
+
+pub fn queue(device: &Device, family: u32, index: u32, handle: &mut vk::Queue) -> Result {
+    let found = device.find_queue(vk::DeviceQueueCreateFlags::empty(), family, index);
+    *handle = found.unwrap_or_default();
+    require!(
+        found.is_some(),
+        "VUID-vkGetDeviceQueue-queueIndex-00385",
+        [],
+        "the device has no queue {index} of family {family}"
+    );
+    Ok(())
+}
+
+pub fn queue2(device: &Device, info: &Input<vk::DeviceQueueInfo2>, handle: &mut vk::Queue) -> Result {
+    *handle = device.find_queue(info.flags, info.queue_family_index, info.queue_index).unwrap_or_default();
+    Ok(())
+}
+
+pub fn wait_idle(device: &Device) -> Result {
+    device.queues().iter().try_for_each(|queue| queue.wait_idle())
+}

@@ -1,0 +1,176 @@
+//! The numbers by which shaders and encoded descriptors refer to memory, tensors and images.
+//!
+//! They are not host pointers. The driver looks each one up, so a forged or stale number reaches nothing, and
+//! a replay can ask for the number that its capture had.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use softtensor_tensor::Span;
+
+use super::Memory;
+use crate::error::Message;
+use crate::image::Image;
+use crate::object::ObjectKind;
+use crate::prelude::*;
+use crate::tensor::Tensor;
+
+/// Addresses are never reused, and at least this much lies unused between two allocations.
+const GAP: u64 = 1 << 16;
+const ORDINARY_START: u64 = 1 << 32;
+/// Replayable addresses have a range of their own, so ordinary allocations cannot take them first.
+const REPLAYABLE_START: u64 = 1 << 61;
+const END: u64 = 1 << 62;
+
+#[derive(Clone)]
+pub enum Addressee {
+    Memory(Ref<Memory>),
+    Tensor(Ref<Tensor>),
+    Image(Ref<Image>),
+}
+
+impl Addressee {
+    fn size(&self) -> u64 {
+        if let Self::Memory(memory) = self { memory.size } else { 1 }
+    }
+}
+
+/// An object's place in the address space: 0 until it first needs one.
+#[derive(Default)]
+pub struct Address(AtomicU64);
+
+pub trait Addressable: ObjectKind {
+    const ADDRESSEE: fn(Ref<Self>) -> Addressee;
+
+    fn address(&self) -> &Address;
+}
+
+/// Which address an object wants.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AddressRequest {
+    Ordinary,
+    Capture,
+    Replay(u64),
+}
+
+impl AddressRequest {
+    /// `captured` is 0 unless this is a replay.
+    pub fn new(replayable: bool, captured: u64) -> Self {
+        match captured {
+            0 if replayable => Self::Capture,
+            0 => Self::Ordinary,
+            address => Self::Replay(address),
+        }
+    }
+}
+
+/// The address space at one moment. A dispatch holds one, which keeps all that it may reach alive and lets it
+/// look addresses up with no lock.
+#[derive(Clone, Default)]
+pub struct Addresses(BTreeMap<u64, Addressee>);
+
+impl Addresses {
+    pub fn get(&self, address: u64) -> Option<&Addressee> {
+        self.0.get(&address)
+    }
+
+    /// The first address and the bytes of the allocation that holds `address`.
+    pub fn allocation(&self, address: u64) -> Option<(u64, Span<'_>)> {
+        match self.0.range(..=address).next_back()? {
+            (&base, Addressee::Memory(memory)) if address - base < memory.size => Some((base, memory.span())),
+            _ => None,
+        }
+    }
+
+    /// As much of `size` bytes from `address` as lies in one allocation.
+    pub fn span(&self, address: u64, size: u64) -> Span<'_> {
+        self.allocation(address)
+            .map_or(Span::EMPTY, |(base, span)| span.clamped((address - base) as usize, size as usize))
+    }
+}
+
+#[derive(Default)]
+pub struct AddressSpace(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    current: Arc<Addresses>,
+    ordinary_end: u64,
+    replayable_end: u64,
+}
+
+impl AddressSpace {
+    pub fn snapshot(&self) -> Arc<Addresses> {
+        self.0.lock().current.clone()
+    }
+
+    pub fn address_of<T: Addressable>(&self, object: &Ref<T>) -> Result<u64> {
+        match object.address().0.load(Ordering::Acquire) {
+            0 => self.insert(object, AddressRequest::Ordinary),
+            address => Ok(address),
+        }
+    }
+
+    fn insert<T: Addressable>(&self, object: &Ref<T>, request: AddressRequest) -> Result<u64> {
+        let (state, slot) = (&mut *self.0.lock(), &object.address().0);
+        if let address @ 1.. = slot.load(Ordering::Acquire) {
+            return Ok(address);
+        }
+        let (used_end, range) = match request {
+            AddressRequest::Ordinary => (&mut state.ordinary_end, ORDINARY_START..REPLAYABLE_START),
+            _ => (&mut state.replayable_end, REPLAYABLE_START..END),
+        };
+        let next = range.start.max(used_end.next_multiple_of(GAP) + GAP);
+        let address = if let AddressRequest::Replay(address) = request { address } else { next };
+        let addressee = T::ADDRESSEE(object.clone());
+        let end = address.saturating_add(addressee.size());
+        let taken = state
+            .current
+            .0
+            .range(..end)
+            .next_back()
+            .is_some_and(|(base, other)| base + other.size() > address);
+        if taken || !range.contains(&address) || !range.contains(&end) || !address.is_multiple_of(GAP) {
+            let text =
+                format!("the captured address {address:#x} is in use, or does not come from this driver");
+            return Err(match request {
+                AddressRequest::Replay(_) => Error::new(
+                    vk::Result::ERROR_INVALID_OPAQUE_CAPTURE_ADDRESS,
+                    Message::new("replay", &[], text),
+                ),
+                _ => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into(),
+            });
+        }
+        *used_end = end.max(*used_end);
+        Arc::make_mut(&mut state.current).0.insert(address, addressee);
+        slot.store(address, Ordering::Release);
+        Ok(address)
+    }
+
+    pub fn remove<T: Addressable>(&self, object: &Ref<T>) {
+        if let address @ 1.. = object.address().0.load(Ordering::Acquire) {
+            Arc::make_mut(&mut self.0.lock().current).0.remove(&address);
+        }
+    }
+}
+
+impl Device {
+    /// As `create`. A replayable object takes its address at once, and is not created if it cannot.
+    pub fn create_addressable<T: Addressable>(
+        &self,
+        value: T,
+        request: AddressRequest,
+        handle: &mut T::Handle,
+    ) -> Result {
+        let object = self.objects.insert(value)?;
+        if request != AddressRequest::Ordinary
+            && let Err(error) = self.addresses.insert(&object, request)
+        {
+            return self.destroy(object.handle()).and(Err(error));
+        }
+        *handle = object.handle();
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! The pages behind device memory.
+
+use std::ffi::c_void;
+use std::fs::File;
+use std::io;
+use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
+
+use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
+use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, fcntl_get_seals, memfd_create};
+use rustix::mm::{MsyncFlags, msync};
+use softtensor_tensor::Span;
+
+use crate::error::Message;
+use crate::prelude::*;
+
+pub const HOST_POINTER_ALIGNMENT: u64 = 4096;
+
+/// Zeroed pages that the kernel commits on first touch, or the application's own.
+pub enum Backing {
+    Private(MmapRaw),
+    /// A memfd that is sealed against shrinking, so no other process can take pages away.
+    Shared(MmapRaw, File),
+    Host(Span<'static>),
+}
+
+fn out_of_memory(size: usize, cause: io::Error) -> Error {
+    let text = format!("cannot map {size} bytes: {cause}");
+    Error::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, Message::new("out-of-memory", &[], text))
+}
+
+fn bad_handle(text: String) -> Error {
+    Error::new(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE, Message::new("external-handle", &[], text))
+}
+
+impl Backing {
+    pub fn private(size: usize) -> Result<Self> {
+        let mapping = MmapOptions::new().len(size).no_reserve_swap().map_anon();
+        Ok(Self::Private(mapping.map_err(|cause| out_of_memory(size, cause))?.into()))
+    }
+
+    pub fn exportable(size: usize) -> Result<Self> {
+        let create = || {
+            let file =
+                File::from(memfd_create("softtensor", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
+            file.set_len(size as u64)?;
+            fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
+            Ok(Self::Shared(MmapOptions::new().len(size).map_raw(&file)?, file))
+        };
+        create().map_err(|cause| out_of_memory(size, cause))
+    }
+
+    /// Takes ownership of the descriptor on success only, as Vulkan specifies.
+    pub fn import_fd(fd: RawFd, size: usize) -> Result<Self> {
+        let foreign =
+            || bad_handle(format!("file descriptor {fd} does not come from vkGetMemoryFdKHR of this driver"));
+        if fd < 0 {
+            return Err(foreign());
+        }
+        // SAFETY: the application lends the descriptor for this call; if it is closed, the system calls fail.
+        let borrowed = unsafe { BorrowedFd::borrow_raw(fd) };
+        if !fcntl_get_seals(borrowed).is_ok_and(|seals| seals.contains(SealFlags::SHRINK)) {
+            return Err(foreign());
+        }
+        let length = rustix::fs::fstat(borrowed).map_err(|_| foreign())?.st_size as usize;
+        if length < size {
+            return Err(bad_handle(format!(
+                "file descriptor {fd} holds {length} bytes, but {size} are imported"
+            )));
+        }
+        let mapping = MmapOptions::new().len(size).map_raw(fd).map_err(|cause| match cause.kind() {
+            io::ErrorKind::OutOfMemory => out_of_memory(size, cause),
+            _ => bad_handle(format!("cannot map file descriptor {fd}: {cause}")),
+        })?;
+        // SAFETY: a successful import hands the descriptor over.
+        Ok(Self::Shared(mapping, unsafe { OwnedFd::from_raw_fd(fd) }.into()))
+    }
+
+    pub fn import_host(pointer: *mut c_void, size: usize) -> Result<Self> {
+        let page_offset = pointer.addr() % rustix::param::page_size();
+        // SAFETY: an asynchronous msync changes nothing; it only fails if part of the range is not mapped.
+        let mapped =
+            unsafe { msync(pointer.wrapping_byte_sub(page_offset), size + page_offset, MsyncFlags::ASYNC) };
+        if pointer.is_null() || mapped.is_err() {
+            return Err(bad_handle(format!(
+                "{size} bytes at {pointer:p} are not all mapped in this process"
+            )));
+        }
+        // SAFETY: the application keeps the pages until it frees the memory, after which nothing uses the span.
+        Ok(Self::Host(unsafe { Span::from_raw(pointer.cast(), size) }))
+    }
+
+    pub fn span(&self) -> Span<'_> {
+        match self {
+            // SAFETY: the mapping is readable and writable, and lasts as long as `self`.
+            Self::Private(mapping) | Self::Shared(mapping, _) => unsafe {
+                Span::from_raw(mapping.as_mut_ptr(), mapping.len())
+            },
+            Self::Host(span) => *span,
+        }
+    }
+
+    pub fn export(&self) -> Option<Result<RawFd>> {
+        let Self::Shared(_, file) = self else { return None };
+        Some(file.try_clone().map(File::into_raw_fd).map_err(|_| vk::Result::ERROR_TOO_MANY_OBJECTS.into()))
+    }
+
+    /// Gives the pages back while stale references still hold the mapping.
+    pub fn release_pages(&self) {
+        if let Self::Private(mapping) | Self::Shared(mapping, _) = self {
+            // SAFETY: no Rust reference covers these bytes, so it is sound for them to read as zero from now on.
+            let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };
+        }
+    }
+}

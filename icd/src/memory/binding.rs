@@ -1,0 +1,250 @@
+//! Binding resources to memory. Tensors, buffers, images and sessions follow the same rules under different names.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+use softtensor_tensor::Span;
+use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Flags};
+
+use super::Memory;
+use crate::object::ObjectKind;
+use crate::prelude::*;
+
+/// A range of one allocation.
+#[derive(Clone)]
+pub struct Region {
+    pub memory: Ref<Memory>,
+    pub offset: u64,
+    pub size: u64,
+}
+
+/// What a resource asks of its memory.
+#[derive(Clone, Default)]
+pub struct Needs {
+    pub size: u64,
+    pub alignment: u64,
+    pub properties: vk::MemoryPropertyFlags,
+    pub protected: bool,
+    pub handle_types: HandleType,
+    /// Allocation flags, each with the rule that demands it.
+    pub flags: Vec<(Flags, &'static str)>,
+}
+
+impl Needs {
+    fn type_bits(&self, device: &Device) -> u32 {
+        device.profile.type_bits(self.properties, self.protected)
+    }
+
+    fn is_dedicated(&self, device: &Device) -> bool {
+        self.handle_types.intersects(device.profile.dedicated_handle_types)
+    }
+
+    pub fn requirements(&self, device: &Device) -> vk::MemoryRequirements {
+        vk::MemoryRequirements {
+            size: self.size,
+            alignment: self.alignment,
+            memory_type_bits: self.type_bits(device),
+        }
+    }
+
+    pub fn answer(&self, device: &Device, out: &mut Output<vk::MemoryRequirements2>) -> Result {
+        out.memory_requirements = self.requirements(device);
+        let dedicated = self.is_dedicated(device);
+        out.offer(
+            vk::MemoryDedicatedRequirements::default()
+                .prefers_dedicated_allocation(dedicated)
+                .requires_dedicated_allocation(dedicated),
+        );
+        Ok(())
+    }
+}
+
+/// A resource's needs, and the memory that it got.
+pub struct Placement {
+    pub needs: Needs,
+    region: OnceLock<Region>,
+}
+
+impl Placement {
+    pub fn new(needs: Needs) -> Self {
+        Self { needs, region: OnceLock::new() }
+    }
+
+    pub fn region(&self) -> Option<&Region> {
+        self.region.get()
+    }
+
+    /// Empty if the resource is unbound.
+    pub fn span(&self) -> Span<'_> {
+        self.region().map_or(Span::EMPTY, |region| {
+            region.memory.span().clamped(region.offset as usize, region.size as usize)
+        })
+    }
+}
+
+/// The VUID of each rule for one kind of resource.
+pub struct BindRules {
+    pub resource: &'static str,
+    pub memory: &'static str,
+    pub same_device: &'static str,
+    pub unbound: &'static str,
+    pub offset_inside: &'static str,
+    pub memory_type: &'static str,
+    pub alignment: &'static str,
+    pub size: &'static str,
+    pub needs_dedicated: &'static str,
+    pub dedicated_elsewhere: &'static str,
+    /// For exportable and for imported memory. `None` where a mismatch is let through.
+    pub handle_types: Option<[&'static str; 2]>,
+    pub protected: &'static str,
+    pub unprotected: &'static str,
+}
+
+pub trait Bindable: ObjectKind {
+    const RULES: BindRules;
+
+    fn placement(&self) -> &Placement;
+}
+
+impl<T: Bindable> Object<T> {
+    /// The resource's memory, which the rule `vuid` needs to be bound and not freed.
+    pub fn bound_region(&self, vuid: &'static str) -> Result<&Region> {
+        let region = self
+            .placement()
+            .region()
+            .ok_or_else(|| invalid!(vuid, [self], "{self} is not bound to memory"))?;
+        let memory = &region.memory;
+        require!(
+            !memory.header().is_destroyed(),
+            vuid,
+            [self, memory],
+            "{self} is bound to {memory}, which was freed"
+        );
+        Ok(region)
+    }
+}
+
+/// Checks every request before it binds any, so a refused call changes nothing.
+pub fn bind_all<T: Bindable>(
+    device: &Device,
+    requests: impl Iterator<Item = (T::Handle, vk::DeviceMemory, u64)>,
+) -> Result {
+    let rules = &T::RULES;
+    let mut accepted = SmallVec::<[(Ref<T>, Region); 1]>::new();
+    let mut named_before = BTreeSet::new();
+    for (resource, memory, offset) in requests {
+        let resource = device.get_own(resource, rules.resource, rules.same_device)?;
+        let memory = device.get_own(memory, rules.memory, rules.same_device)?;
+        named_before.extend(accepted.last().map(|(previous, _)| previous.header().raw_handle()));
+        let repeated = named_before.contains(&resource.header().raw_handle());
+        require!(!repeated, rules.unbound, [resource], "{resource} is named twice in one call");
+        require!(
+            resource.placement().region().is_none(),
+            rules.unbound,
+            [resource],
+            "{resource} is already bound"
+        );
+        check_kind_of_memory(device, &resource, &memory, offset)?;
+        check_range(&resource, &memory, offset)?;
+        let size = resource.placement().needs.size;
+        accepted.push((resource, Region { memory, offset, size }));
+    }
+    for (resource, region) in accepted {
+        let first = resource.placement().region.set(region).is_ok();
+        require!(first, rules.unbound, [resource], "another thread bound {resource} meanwhile");
+    }
+    Ok(())
+}
+
+fn check_range<T: Bindable>(resource: &Object<T>, memory: &Object<Memory>, offset: u64) -> Result {
+    let (rules, &Needs { size, alignment, .. }, total) =
+        (&T::RULES, &resource.placement().needs, memory.size);
+    require!(
+        offset < total,
+        rules.offset_inside,
+        [resource, memory],
+        "{resource} is bound at offset {offset}, but {memory} has {total} bytes"
+    );
+    require!(
+        offset.is_multiple_of(alignment),
+        rules.alignment,
+        [resource, memory],
+        "{resource} needs an alignment of {alignment}, but the offset is {offset}"
+    );
+    let room = total - offset;
+    require!(
+        size <= room,
+        rules.size,
+        [resource, memory],
+        "{resource} needs {size} bytes, but the memory has {room} after offset {offset}"
+    );
+    Ok(())
+}
+
+fn check_kind_of_memory<T: Bindable>(
+    device: &Device,
+    resource: &Object<T>,
+    memory: &Object<Memory>,
+    offset: u64,
+) -> Result {
+    let (rules, needs) = (&T::RULES, &resource.placement().needs);
+    // Protection comes first, because it is the more telling reason for a wrong memory type.
+    require!(
+        !needs.protected || memory.is_protected(),
+        rules.protected,
+        [resource, memory],
+        "{resource} is protected, but {memory} is not"
+    );
+    require!(
+        needs.protected || !memory.is_protected(),
+        rules.unprotected,
+        [resource, memory],
+        "{memory} is protected, but {resource} is not"
+    );
+    let (type_bits, index) = (needs.type_bits(device), memory.type_index);
+    require!(
+        type_bits >> index & 1 != 0,
+        rules.memory_type,
+        [resource, memory],
+        "{resource} allows the memory types {type_bits:#b}, but {memory} is of type {index}"
+    );
+    let dedicated_here = memory.dedicated_to == Some(resource.header().raw_handle());
+    require!(
+        dedicated_here || memory.dedicated_to.is_none(),
+        rules.dedicated_elsewhere,
+        [resource, memory],
+        "{memory} is dedicated to another resource than {resource}"
+    );
+    require!(
+        !dedicated_here || offset == 0,
+        rules.dedicated_elsewhere,
+        [resource, memory],
+        "{memory} is dedicated to {resource}, so the offset must be 0, not {offset}"
+    );
+    require!(
+        dedicated_here || !needs.is_dedicated(device),
+        rules.needs_dedicated,
+        [resource, memory],
+        "{resource} needs a dedicated allocation, which {memory} is not"
+    );
+    let sharing = [(memory.exports, "exportable"), (memory.imported_from, "imported")];
+    for (vuid, (shared, how)) in rules.handle_types.into_iter().flatten().zip(sharing) {
+        let own = needs.handle_types;
+        require!(
+            shared.is_empty() || shared.intersects(own),
+            vuid,
+            [resource, memory],
+            "{memory} is {how} as {shared:?}, but {resource} was created for the handle types [{own:?}]"
+        );
+    }
+    for &(flag, vuid) in &needs.flags {
+        require!(
+            memory.flags.contains(flag),
+            vuid,
+            [resource, memory],
+            "{resource} needs memory that was allocated with {flag:?}, and {memory} was not"
+        );
+    }
+    Ok(())
+}

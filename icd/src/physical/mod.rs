@@ -1,0 +1,114 @@
+//! `VkPhysicalDevice`.
+
+pub mod capabilities;
+pub mod external;
+pub mod formats;
+pub mod graph_support;
+pub mod limits;
+pub mod properties;
+
+use std::ffi::CStr;
+use std::sync::{Arc, OnceLock};
+
+use crate::boundary::{Dispatchable, Enumeration, LoaderSlot};
+use crate::prelude::*;
+use crate::reporter::Reporter;
+use crate::settings::Settings;
+
+/// In the one queue family. Each starts a thread when it is first used.
+pub const QUEUE_COUNT: u32 = 4;
+
+#[repr(C)]
+pub struct PhysicalDevice {
+    loader: LoaderSlot,
+    pub reporter: Arc<Reporter>,
+    pub settings: Arc<Settings>,
+    /// Of the Vulkan version that the application asked for.
+    pub api_minor: u32,
+    heap_size: OnceLock<u64>,
+}
+
+impl Dispatchable for PhysicalDevice {
+    type Handle = vk::PhysicalDevice;
+
+    fn reporter(&self) -> &Reporter {
+        &self.reporter
+    }
+}
+
+impl PhysicalDevice {
+    pub fn new(settings: Arc<Settings>, api_minor: u32) -> Self {
+        Self {
+            loader: LoaderSlot::default(),
+            reporter: Arc::default(),
+            settings,
+            api_minor,
+            heap_size: OnceLock::new(),
+        }
+    }
+
+    /// The machine's memory, or the container's limit.
+    pub fn heap_size(&self) -> u64 {
+        *self.heap_size.get_or_init(|| {
+            let mut system = sysinfo::System::new();
+            system.refresh_memory();
+            system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+        })
+    }
+
+    fn queue_family(&self) -> vk::QueueFamilyProperties {
+        let mut queue_flags =
+            vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER | vk::QueueFlags::DATA_GRAPH_ARM;
+        if self.settings.profile.has_protected_memory() {
+            queue_flags |= vk::QueueFlags::PROTECTED;
+        }
+        vk::QueueFamilyProperties {
+            queue_flags,
+            queue_count: QUEUE_COUNT,
+            timestamp_valid_bits: 64,
+            min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
+        }
+    }
+}
+
+pub fn extensions(
+    _: &PhysicalDevice,
+    layer: Option<&CStr>,
+    list: Enumeration<vk::ExtensionProperties>,
+) -> Result {
+    capabilities::list_extensions(capabilities::DEVICE_EXTENSIONS, layer, list)
+}
+
+pub fn features(physical: &PhysicalDevice, features: &mut vk::PhysicalDeviceFeatures) -> Result {
+    *features = Output::core_features(|name| capabilities::has_feature(physical.settings.profile, name));
+    Ok(())
+}
+
+pub fn features2(physical: &PhysicalDevice, features: &mut Output<vk::PhysicalDeviceFeatures2>) -> Result {
+    let supported = |name: &str| capabilities::has_feature(physical.settings.profile, name);
+    features.fill_features(|structure| capabilities::provides(&structure.origin), supported);
+    Ok(())
+}
+
+pub fn queue_families(physical: &PhysicalDevice, list: Enumeration<vk::QueueFamilyProperties>) -> Result {
+    list.fill(&[physical.queue_family()])
+}
+
+pub fn queue_families2(
+    physical: &PhysicalDevice,
+    list: Enumeration<Output<vk::QueueFamilyProperties2>>,
+) -> Result {
+    list.fill_with(&[physical.queue_family()], |item, family| item.queue_family_properties = *family)
+}
+
+pub fn memory_properties(
+    physical: &PhysicalDevice,
+    properties: &mut vk::PhysicalDeviceMemoryProperties,
+) -> Result {
+    let types = physical.settings.profile.memory_types.iter();
+    let types: Vec<_> =
+        types.map(|&property_flags| vk::MemoryType { property_flags, heap_index: 0 }).collect();
+    let heap = vk::MemoryHeap { size: physical.heap_size(), flags: vk::MemoryHeapFlags::DEVICE_LOCAL };
+    *properties = vk::PhysicalDeviceMemoryProperties::default().memory_types(&types).memory_heaps(&[heap]);
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! Everything that compiled code depends on, as plain values that can be hashed and stored.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use softtensor_graph::{Graph, Port, Request};
+use softtensor_shader::{Options, Program, Specialization};
+use softtensor_tensor::{Element, Layout, Span, TensorRef};
+
+use crate::error::Message;
+use crate::format::Format;
+use crate::prelude::*;
+use crate::tensor::Description;
+
+#[derive(Clone)]
+pub enum Code {
+    Shader(Arc<Program>),
+    Graph(Arc<Graph>),
+}
+
+#[derive(BorshSerialize, BorshDeserialize)]
+pub struct Recipe<'a> {
+    words: Cow<'a, [u32]>,
+    entry_point: Cow<'a, str>,
+    /// Each constant's id and bytes.
+    specialization: Vec<(u32, Cow<'a, [u8]>)>,
+    /// `None` for a shader.
+    pub graph: Option<GraphInputs<'a>>,
+}
+
+#[derive(BorshSerialize, BorshDeserialize)]
+pub struct GraphInputs<'a> {
+    /// Each with its id, and its elements with no padding, which may hold anything.
+    pub constants: Vec<(u32, Shape, Cow<'a, [u8]>)>,
+    /// Each with its set, binding and array element.
+    pub resources: Vec<([u32; 3], Shape)>,
+}
+
+#[derive(BorshSerialize, BorshDeserialize)]
+pub struct Shape {
+    format: i32,
+    dims: Vec<usize>,
+    strides: Vec<usize>,
+}
+
+impl Shape {
+    pub fn of(Description { format, layout, .. }: &Description) -> Self {
+        Self {
+            format: format.format.vulkan.as_raw(),
+            dims: layout.dims().to_vec(),
+            strides: layout.strides().to_vec(),
+        }
+    }
+
+    fn decode(&self) -> Option<(Element, Layout)> {
+        Some((
+            Format::find(vk::Format::from_raw(self.format))?.as_tensor_format()?.element,
+            Layout::strided(&self.dims, &self.strides)?,
+        ))
+    }
+}
+
+/// The error of a compiler, as Vulkan reports it.
+fn refusal(unsupported: bool, text: String) -> Error {
+    if unsupported {
+        Error::unsupported(vk::Result::ERROR_FEATURE_NOT_PRESENT, text)
+    } else {
+        invalid!("VUID-VkShaderModuleCreateInfo-pCode-08737", [], "{text}")
+    }
+}
+
+impl From<softtensor_graph::Error> for Error {
+    fn from(error: softtensor_graph::Error) -> Self {
+        match error {
+            softtensor_graph::Error::OutOfMemory(_) => Error::new(
+                vk::Result::ERROR_OUT_OF_HOST_MEMORY,
+                Message::new("out-of-memory", &[], error.to_string()),
+            ),
+            _ => refusal(matches!(error, softtensor_graph::Error::Unsupported(_)), error.to_string()),
+        }
+    }
+}
+
+impl<'a> Recipe<'a> {
+    pub fn new(
+        words: &'a [u32],
+        entry_point: &'a std::ffi::CStr,
+        specialization: Option<&'a Input<vk::SpecializationInfo>>,
+    ) -> Result<Self> {
+        let (entries, data) =
+            specialization.map_or((&[][..], &[][..]), |info| (info.map_entries(), info.data()));
+        let value = |entry: &vk::SpecializationMapEntry| match data
+            .get(entry.offset as usize..)
+            .and_then(|rest| rest.get(..entry.size))
+        {
+            Some(bytes) => Ok((entry.constant_id, bytes.into())),
+            None => Err(invalid!(
+                "VUID-VkSpecializationInfo-pMapEntries-00774",
+                [],
+                "{entry:?} lies outside the {} bytes of data",
+                data.len()
+            )),
+        };
+        let specialization = entries.iter().map(value).collect::<Result<_>>()?;
+        Ok(Self {
+            words: words.into(),
+            entry_point: entry_point.to_string_lossy(),
+            specialization,
+            graph: None,
+        })
+    }
+
+    pub fn compile(&self, device: &Device) -> Result<Code> {
+        let mut specialization = Specialization::new();
+        self.specialization.iter().for_each(|(id, bytes)| specialization.insert(*id, bytes));
+        let (words, entry_point, isa) = (&self.words, &self.entry_point, device.settings.isa);
+        let _mode = softtensor_tensor::DefaultFloatMode::enter();
+        let Some(inputs) = &self.graph else {
+            let program = Program::compile(words, entry_point, &specialization, &Options::new(isa));
+            let program = program.map_err(|error| {
+                refusal(matches!(error, softtensor_shader::Error::Unsupported(_)), error.to_string())
+            })?;
+            return Ok(Code::Shader(Arc::new(program)));
+        };
+        let constants = inputs.constants.iter().map(|(id, shape, bytes)| {
+            let (element, layout) = shape.decode()?;
+            // SAFETY: the bytes outlive the compilation, which only reads its constants.
+            let span = unsafe { Span::from_raw(bytes.as_ptr().cast_mut(), bytes.len()) };
+            Some((*id, TensorRef::new(span, element, layout.to_packed())?))
+        });
+        let resources = inputs.resources.iter().map(|&([set, binding, element], ref shape)| {
+            shape.decode().map(|(ty, layout)| (Port { set, binding, element }, ty, layout))
+        });
+        // Only a recipe from forged cache data can fail to decode.
+        let constants: Vec<_> = constants.collect::<Option<_>>().ok_or(vk::Result::ERROR_UNKNOWN)?;
+        let resources: Vec<_> = resources.collect::<Option<_>>().ok_or(vk::Result::ERROR_UNKNOWN)?;
+        let request = Request {
+            words,
+            entry_point,
+            specialization: &specialization,
+            constants: &constants,
+            resources: &resources,
+            isa,
+        };
+        Ok(Code::Graph(Arc::new(Graph::compile(&request, &device.pool)?)))
+    }
+}

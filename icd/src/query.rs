@@ -1,0 +1,135 @@
+//! `VkQueryPool`, for timestamps.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustix::time::{ClockId, clock_gettime};
+use softtensor_tensor::Span;
+use vk::QueryResultFlags as Flags;
+
+use crate::prelude::*;
+
+const MAX_QUERIES: u32 = 1 << 24;
+/// The monotonic clock has left zero behind before any program runs.
+const UNAVAILABLE: u64 = 0;
+
+pub struct QueryPool(Box<[AtomicU64]>);
+
+object_kind!(QueryPool, vk::QueryPool, "query pool", "VUID-vkDestroyQueryPool-queryPool-parameter");
+
+/// Some queries of a pool.
+pub struct Queries {
+    pub pool: Ref<QueryPool>,
+    range: Range<usize>,
+}
+
+impl Queries {
+    pub fn new(
+        device: &Device,
+        pool: vk::QueryPool,
+        first: u32,
+        count: u32,
+        [live, inside]: [&'static str; 2],
+    ) -> Result<Self> {
+        let pool = device.get(pool, live)?;
+        let (range, total) = (first as usize..first as usize + count as usize, pool.0.len());
+        require!(range.end <= total, inside, [pool], "the queries {range:?} exceed the {total} of {pool}");
+        Ok(Self { pool, range })
+    }
+
+    fn values(&self) -> &[AtomicU64] {
+        &self.pool.0[self.range.clone()]
+    }
+
+    pub fn reset(&self) {
+        self.values().iter().for_each(|value| value.store(UNAVAILABLE, Ordering::Release));
+    }
+
+    pub fn write_timestamp(&self, device: &Device) {
+        let now = clock_gettime(ClockId::Monotonic);
+        let nanoseconds = now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64;
+        self.values().iter().for_each(|value| value.store(nanoseconds, Ordering::Release));
+        device.signals.notify();
+    }
+
+    /// The bytes that the results take.
+    pub fn results_size(&self, stride: u64, flags: Flags) -> u64 {
+        let words = 1 + u64::from(flags.contains(Flags::WITH_AVAILABILITY));
+        let last = self.range.len().checked_sub(1);
+        last.map_or(0, |last| {
+            stride.saturating_mul(last as u64).saturating_add(words * word_size(flags) as u64)
+        })
+    }
+
+    /// Returns whether every result was available.
+    pub fn write_results(&self, device: &Device, out: Span, stride: u64, flags: Flags) -> Result<bool> {
+        if flags.contains(Flags::WAIT) {
+            device.signals.wait(u64::MAX, || {
+                self.values().iter().all(|value| value.load(Ordering::Acquire) != UNAVAILABLE)
+            })?;
+        }
+        let (size, mut complete) = (word_size(flags), true);
+        for (index, value) in self.values().iter().enumerate() {
+            let put = |word: usize, value: u64| {
+                out.clamped(index * stride as usize + word * size, size).copy_from(&value.to_le_bytes())
+            };
+            let value = value.load(Ordering::Acquire);
+            complete &= value != UNAVAILABLE;
+            if value != UNAVAILABLE || flags.contains(Flags::PARTIAL) {
+                put(0, value);
+            }
+            if flags.contains(Flags::WITH_AVAILABILITY) {
+                put(1, (value != UNAVAILABLE).into());
+            }
+        }
+        Ok(complete)
+    }
+}
+
+fn word_size(flags: Flags) -> usize {
+    if flags.contains(Flags::TYPE_64) { 8 } else { 4 }
+}
+
+pub fn create(device: &Device, info: &Input<vk::QueryPoolCreateInfo>, handle: &mut vk::QueryPool) -> Result {
+    // Occlusion pools are core Vulkan, though without a graphics queue their queries never become available.
+    if ![vk::QueryType::TIMESTAMP, vk::QueryType::OCCLUSION].contains(&info.query_type) {
+        let text = format!("queries of type {:?} are not supported", info.query_type);
+        return Err(Error::unsupported(vk::Result::ERROR_FEATURE_NOT_PRESENT, text));
+    }
+    if info.query_count > MAX_QUERIES {
+        return Err(Error::unsupported(
+            vk::Result::ERROR_OUT_OF_HOST_MEMORY,
+            format!("a pool holds at most {MAX_QUERIES} queries"),
+        ));
+    }
+    device.create(QueryPool((0..info.query_count).map(|_| AtomicU64::new(UNAVAILABLE)).collect()), handle)
+}
+
+pub fn reset(device: &Device, pool: vk::QueryPool, first: u32, count: u32) -> Result {
+    let rules = ["VUID-vkResetQueryPool-queryPool-parameter", "VUID-vkResetQueryPool-firstQuery-09437"];
+    Queries::new(device, pool, first, count, rules).map(|queries| queries.reset())
+}
+
+pub fn results(
+    device: &Device,
+    pool: vk::QueryPool,
+    first: u32,
+    count: u32,
+    out: &mut [u8],
+    stride: u64,
+    flags: Flags,
+) -> Result {
+    let rules =
+        ["VUID-vkGetQueryPoolResults-queryPool-parameter", "VUID-vkGetQueryPoolResults-firstQuery-09437"];
+    let queries = Queries::new(device, pool, first, count, rules)?;
+    let (needed, room) = (queries.results_size(stride, flags), out.len());
+    require!(
+        needed <= room as u64,
+        "VUID-vkGetQueryPoolResults-dataSize-00817",
+        [queries.pool],
+        "the results take {needed} bytes, but there are {room}"
+    );
+    let complete = queries.write_results(device, Span::from_mut(out), stride, flags)?;
+    device.signals.ensure_not_lost()?;
+    if complete { Ok(()) } else { Err(vk::Result::NOT_READY.into()) }
+}

@@ -1,0 +1,170 @@
+//! `VkQueue`: runs submitted batches in order.
+//!
+//! Each queue has a thread, so work proceeds whatever the application does next. An application thread that
+//! blocks on the queue's work may run that work itself, which saves handing it over and back.
+
+pub mod submit;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+use std::thread::{self, JoinHandle};
+
+use crossbeam::queue::SegQueue;
+use parking_lot::Mutex;
+use softtensor_tensor::DefaultFloatMode;
+
+use crate::boundary::{Dispatchable, LoaderSlot};
+use crate::command::Recording;
+use crate::error::Message;
+use crate::object::Header;
+use crate::prelude::*;
+use crate::reporter::Reporter;
+use crate::sync::fence::Fence;
+use crate::sync::semaphore::Semaphore;
+
+#[derive(Default)]
+pub struct Batch {
+    waits: Vec<(Ref<Semaphore>, u64)>,
+    recordings: Vec<Arc<Recording>>,
+    signals: Vec<(Ref<Semaphore>, u64)>,
+    fence: Option<Ref<Fence>>,
+}
+
+#[repr(C)]
+pub struct Queue {
+    loader: LoaderSlot,
+    header: Header,
+    this: Weak<Queue>,
+    device: Arc<Device>,
+    pub flags: vk::DeviceQueueCreateFlags,
+    pub index: u32,
+    pending: SegQueue<Batch>,
+    /// Held by the thread that takes and runs batches.
+    runner: Mutex<()>,
+    submitted: AtomicU64,
+    completed: AtomicU64,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Dispatchable for Queue {
+    type Handle = vk::Queue;
+
+    fn reporter(&self) -> &Reporter {
+        &self.device.reporter
+    }
+}
+
+impl Queue {
+    pub fn new(device: Arc<Device>, flags: vk::DeviceQueueCreateFlags, index: u32) -> Arc<Self> {
+        Arc::new_cyclic(|this: &Weak<Self>| Self {
+            loader: LoaderSlot::default(),
+            header: Header::new(vk::ObjectType::QUEUE, "queue", this.as_ptr().addr() as u64),
+            this: this.clone(),
+            device,
+            flags,
+            index,
+            pending: SegQueue::new(),
+            runner: Mutex::default(),
+            submitted: AtomicU64::new(0),
+            completed: AtomicU64::new(0),
+            thread: Mutex::default(),
+        })
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.completed.load(Ordering::Acquire) >= self.submitted.load(Ordering::Acquire)
+    }
+
+    pub fn wait_idle(&self) -> Result {
+        self.help_until(|| false);
+        self.device.signals.wait(u64::MAX, || self.is_idle())
+    }
+
+    /// Runs pending batches on this thread until `done` holds, unless another thread is at it already.
+    pub fn help_until(&self, done: impl Fn() -> bool) {
+        if let Some(_runner) = self.runner.try_lock() {
+            self.run_pending(done);
+        }
+    }
+
+    /// Joins the thread. The device must have been marked lost, which ends any work.
+    pub fn stop(&self) {
+        if let Some(thread) = self.thread.lock().take() {
+            thread.thread().unpark();
+            // `run_pending` catches every panic.
+            let _ = thread.join();
+        }
+    }
+
+    /// Accepts checked batches. Nothing can fail once the thread exists, so a refused submit changes nothing.
+    fn enqueue(&self, batches: impl Iterator<Item = Batch>) -> Result {
+        let this = self.this.upgrade().expect("a queue that is in use is alive");
+        let mut thread = self.thread.lock();
+        let thread = match &mut *thread {
+            Some(thread) => thread,
+            empty => empty.insert(this.clone().start_thread()?),
+        };
+        for mut batch in batches {
+            batch.waits.iter_mut().for_each(|(semaphore, value)| *value = semaphore.enqueue_wait(*value));
+            batch.signals.iter_mut().for_each(|(semaphore, value)| *value = semaphore.enqueue_signal(*value));
+            batch.fence.iter().for_each(|fence| fence.enqueue(&this));
+            self.submitted.fetch_add(1, Ordering::Release);
+            self.pending.push(batch);
+        }
+        thread.thread().unpark();
+        Ok(())
+    }
+
+    fn start_thread(self: Arc<Self>) -> Result<JoinHandle<()>> {
+        let serve = move || {
+            while !self.device.signals.is_lost() {
+                // A helper may leave batches behind, so wait for it rather than go to sleep.
+                if !self.pending.is_empty() {
+                    let _runner = self.runner.lock();
+                    self.run_pending(|| false);
+                } else {
+                    thread::park();
+                }
+            }
+        };
+        thread::Builder::new().name("softtensor-queue".into()).spawn(serve).map_err(|cause| {
+            let text = format!("cannot start the queue's thread: {cause}");
+            Error::new(vk::Result::ERROR_OUT_OF_HOST_MEMORY, Message::new("out-of-memory", &[], text))
+        })
+    }
+
+    fn run_pending(&self, done: impl Fn() -> bool) {
+        let _mode = DefaultFloatMode::enter();
+        let signals = &self.device.signals;
+        while !done()
+            && !signals.is_lost()
+            && let Some(batch) = self.pending.pop()
+        {
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.run(batch)));
+            if let Err(error) =
+                outcome.unwrap_or_else(|panic| Err(Error::from_panic("submitted work", panic)))
+            {
+                error.message.inspect(|message| self.device.reporter.error(message));
+                signals.lose_device();
+            }
+        }
+    }
+
+    fn run(&self, Batch { waits, recordings, signals, fence }: Batch) -> Result {
+        self.device
+            .signals
+            .wait(u64::MAX, || waits.iter().all(|(semaphore, value)| semaphore.value() >= *value))?;
+        // Each recording is dropped before anyone hears of the end, so memory that is freed then goes at once.
+        recordings.into_iter().try_for_each(|recording| recording.execute(&self.device))?;
+        self.completed.fetch_add(1, Ordering::Release);
+        signals.iter().for_each(|(semaphore, value)| semaphore.signal(*value));
+        fence.inspect(|fence| fence.signal());
+        self.device.signals.notify();
+        Ok(())
+    }
+}

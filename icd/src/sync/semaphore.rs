@@ -1,0 +1,104 @@
+//! `VkSemaphore`. A binary semaphore is a timeline that counts its signals.
+
+use std::iter;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::prelude::*;
+
+pub struct Semaphore {
+    pub timeline: bool,
+    value: AtomicU64,
+    /// Of a binary semaphore, how many signals and waits have been submitted.
+    signals: AtomicU64,
+    waits: AtomicU64,
+}
+
+object_kind!(Semaphore, vk::Semaphore, "semaphore", "VUID-vkDestroySemaphore-semaphore-parameter");
+
+impl Semaphore {
+    pub fn value(&self) -> u64 {
+        self.value.load(Ordering::Acquire)
+    }
+
+    pub fn signal(&self, value: u64) {
+        self.value.fetch_max(value, Ordering::AcqRel);
+    }
+
+    /// Of a binary semaphore, the submitted signals that no submitted wait consumes.
+    pub fn unconsumed_signals(&self) -> u64 {
+        self.signals.load(Ordering::Relaxed).saturating_sub(self.waits.load(Ordering::Relaxed))
+    }
+
+    /// The value that a submitted wait waits for.
+    pub fn enqueue_wait(&self, timeline_value: u64) -> u64 {
+        if self.timeline { timeline_value } else { self.waits.fetch_add(1, Ordering::Relaxed) + 1 }
+    }
+
+    /// The value that a submitted signal sets.
+    pub fn enqueue_signal(&self, timeline_value: u64) -> u64 {
+        if self.timeline { timeline_value } else { self.signals.fetch_add(1, Ordering::Relaxed) + 1 }
+    }
+}
+
+pub fn create(device: &Device, info: &Input<vk::SemaphoreCreateInfo>, handle: &mut vk::Semaphore) -> Result {
+    let timeline = info
+        .chained::<vk::SemaphoreTypeCreateInfo>()
+        .filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
+    let value = AtomicU64::new(timeline.map_or(0, |kind| kind.initial_value));
+    device
+        .create(Semaphore { timeline: timeline.is_some(), value, signals: 0.into(), waits: 0.into() }, handle)
+}
+
+fn get_timeline(
+    device: &Device,
+    handle: vk::Semaphore,
+    [live, timeline]: [&'static str; 2],
+) -> Result<Ref<Semaphore>> {
+    let semaphore = device.get(handle, live)?;
+    require!(semaphore.timeline, timeline, [semaphore], "{semaphore} is not a timeline semaphore");
+    Ok(semaphore)
+}
+
+pub fn counter_value(device: &Device, semaphore: vk::Semaphore, value: &mut u64) -> Result {
+    let rules = [
+        "VUID-vkGetSemaphoreCounterValue-semaphore-parameter",
+        "VUID-vkGetSemaphoreCounterValue-semaphore-03255",
+    ];
+    *value = get_timeline(device, semaphore, rules)?.value();
+    device.signals.ensure_not_lost()
+}
+
+pub fn signal(device: &Device, info: &Input<vk::SemaphoreSignalInfo>) -> Result {
+    let rules =
+        ["VUID-VkSemaphoreSignalInfo-semaphore-parameter", "VUID-VkSemaphoreSignalInfo-semaphore-03257"];
+    let semaphore = get_timeline(device, info.semaphore, rules)?;
+    let (current, value) = (semaphore.value(), info.value);
+    advise!(
+        device.reporter,
+        value > current,
+        "VUID-VkSemaphoreSignalInfo-value-03258",
+        [semaphore],
+        "{semaphore} is at {current}, and cannot go to {value}"
+    );
+    semaphore.signal(value);
+    device.signals.notify();
+    Ok(())
+}
+
+pub fn wait(device: &Device, info: &Input<vk::SemaphoreWaitInfo>, timeout: u64) -> Result {
+    let rules =
+        ["VUID-VkSemaphoreWaitInfo-pSemaphores-parameter", "VUID-VkSemaphoreWaitInfo-pSemaphores-03256"];
+    let semaphores: Vec<_> =
+        info.semaphores().iter().map(|&handle| get_timeline(device, handle, rules)).collect::<Result<_>>()?;
+    let needed = if info.flags.contains(vk::SemaphoreWaitFlags::ANY) {
+        semaphores.len().min(1)
+    } else {
+        semaphores.len()
+    };
+    let reached = || {
+        iter::zip(&semaphores, info.values())
+            .filter(|(semaphore, value)| semaphore.value() >= **value)
+            .count()
+    };
+    device.signals.wait(timeout, || reached() >= needed)
+}

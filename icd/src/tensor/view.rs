@@ -1,0 +1,88 @@
+//! `VkTensorViewARM`.
+
+use softtensor_tensor::TensorRef;
+use vk::{TensorUsageFlagsARM as Usage, TensorViewCreateFlagsARM as Flags};
+
+use super::Tensor;
+use crate::format::{Format, TensorFormat};
+use crate::prelude::*;
+
+pub struct TensorView {
+    pub tensor: Ref<Tensor>,
+    pub format: TensorFormat,
+    pub flags: Flags,
+}
+
+object_kind!(
+    TensorView,
+    vk::TensorViewARM,
+    "tensor view",
+    "VUID-vkDestroyTensorViewARM-tensorView-parameter"
+);
+
+impl TensorView {
+    pub fn new(device: &Device, info: &Input<vk::TensorViewCreateInfoARM>) -> Result<Self> {
+        let tensor = device.get(info.tensor, "VUID-VkTensorViewCreateInfoARM-tensor-parameter")?;
+        tensor.bound_region("VUID-VkTensorViewCreateInfoARM-tensor-09749")?;
+        let (own, wanted) = (tensor.description.format.format, Format::name_of(info.format));
+        let mutable = tensor.flags.contains(vk::TensorCreateFlagsARM::MUTABLE_FORMAT);
+        require!(
+            mutable || info.format == own.vulkan,
+            "VUID-VkTensorViewCreateInfoARM-tensor-09743",
+            [tensor],
+            "{tensor} has the format {own} and is not mutable, so it has no view as {wanted}"
+        );
+        let compatible = Format::find(info.format).is_some_and(|format| format.class == own.class);
+        require!(
+            compatible,
+            "VUID-VkTensorViewCreateInfoARM-tensor-09744",
+            [tensor],
+            "{wanted} is not compatible with {own}, the format of {tensor}"
+        );
+        let format = Format::for_tensors(info.format, "VUID-VkTensorViewCreateInfoARM-usage-09748")?;
+
+        let reporter = &device.reporter;
+        advise!(
+            reporter,
+            info.has_right_tag(),
+            "VUID-VkTensorViewCreateInfoARM-sType-sType",
+            [],
+            "sType is {:?}",
+            info.s_type
+        );
+        tensor.expect_usage(
+            device,
+            Usage::SHADER | Usage::DATA_GRAPH,
+            "SHADER or DATA_GRAPH",
+            "VUID-VkTensorViewCreateInfoARM-usage-09747",
+        );
+        if info.flags.contains(Flags::DESCRIPTOR_BUFFER_CAPTURE_REPLAY) {
+            device.expect_feature(
+                "descriptorBufferCaptureReplay",
+                "VUID-VkTensorViewCreateInfoARM-flags-09745",
+            );
+        } else {
+            let replays = info.chained::<vk::OpaqueCaptureDescriptorDataCreateInfoEXT>().is_some();
+            advise!(
+                reporter,
+                !replays,
+                "VUID-VkTensorViewCreateInfoARM-pNext-09746",
+                [],
+                "captured data needs the DESCRIPTOR_BUFFER_CAPTURE_REPLAY flag"
+            );
+        }
+        Ok(Self { tensor, format, flags: info.flags })
+    }
+
+    pub fn elements(&self) -> Option<TensorRef<'_>> {
+        self.tensor.elements(self.format.element)
+    }
+}
+
+pub fn create(
+    device: &Device,
+    info: &Input<vk::TensorViewCreateInfoARM>,
+    handle: &mut vk::TensorViewARM,
+) -> Result {
+    device.create(TensorView::new(device, info)?, handle)
+}
