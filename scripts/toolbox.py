@@ -58,7 +58,7 @@ def run(command: Sequence[str | Path], env: Mapping[str, str] | None = None, cwd
         sys.exit(f"failed with status {status}: {text}")
 
 
-def _toolset(name: str, pins: Sequence[str], install: Callable[[Path], None]) -> Path:
+def toolset(name: str, pins: Sequence[str], install: Callable[[Path], None]) -> Path:
     prefix = TOOLS / name
     stamp = prefix / "pins.txt"
     # Both kinds of prefix hold absolute paths, so a moved one is installed afresh.
@@ -82,33 +82,33 @@ def venv(name: str, pins: Sequence[str]) -> Path:
         run([sys.executable, "-m", "venv", prefix])
         run([prefix / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile", *pins])
 
-    return _toolset(name, pins, install)
+    return toolset(name, pins, install)
 
 
-def _conda(name: str, pins: Sequence[str]) -> Path:
+def conda(name: str, pins: Sequence[str]) -> Path:
     def install(prefix: Path) -> None:
         python = venv("rattler", ["py-rattler==0.30.0"]) / "bin/python"
         run([python, ROOT / "scripts/conda_install.py", prefix, TOOLS / "cache", *pins])
 
-    return _toolset(name, pins, install)
+    return toolset(name, pins, install)
 
 
 @cache
 def loader() -> Path:
     """The prefix of a current Vulkan loader alone."""
-    return _conda("loader", [LOADER])
+    return conda("loader", [LOADER])
 
 
 @cache
 def old_loader() -> Path:
     """The prefix of the loader version that Debian 12 ships, which predates the ARM extensions."""
-    return _conda("old-loader", ["libvulkan-loader=1.3.239"])
+    return conda("old-loader", ["libvulkan-loader=1.3.239"])
 
 
 @cache
 def vulkan_tools() -> Path:
     """The prefix of the loader, headers, validation layer, shader compilers and lavapipe."""
-    return _conda("vulkan", VULKAN_PINS)
+    return conda("vulkan", VULKAN_PINS)
 
 
 @cache
@@ -121,7 +121,7 @@ def python_tools() -> Path:
 def deqp_runner() -> Path:
     pin = "deqp-runner@0.24.0"
     command = ["cargo", "install", "--quiet", "--debug", "--bin=deqp-runner", pin, "--root"]
-    return _toolset("deqp-runner", [pin], lambda prefix: run([*command, prefix])) / "bin/deqp-runner"
+    return toolset("deqp-runner", [pin], lambda prefix: run([*command, prefix])) / "bin/deqp-runner"
 
 
 def site_packages(prefix: Path | None = None) -> Path:
