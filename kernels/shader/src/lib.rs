@@ -6,6 +6,8 @@ mod exec;
 mod front;
 mod interface;
 mod ir;
+#[cfg_attr(not(target_arch = "x86_64"), path = "native/absent.rs")]
+mod native;
 mod passes;
 mod program;
 mod resources;
@@ -33,12 +35,14 @@ pub const MAX_PUSH_CONSTANTS: u32 = 256;
 pub struct Options {
     /// The instruction set to run on.
     pub isa: Isa,
+    /// Whether to generate machine code, where the instruction set and the process allow it.
+    pub native: bool,
 }
 
 impl Options {
     /// The defaults for an instruction set.
     pub fn new(isa: Isa) -> Self {
-        Self { isa }
+        Self { isa, native: true }
     }
 }
 

@@ -12,9 +12,9 @@ use softtensor_tensor::{DefaultFloatMode, Pool};
 use crate::exec::HUGE_TENSOR_BYTES;
 use crate::interface::Interface;
 use crate::ir::{Function, launch};
-use crate::passes::{self, Packing, Shape};
+use crate::passes::{self, Packing};
 use crate::variant::{Traits, Variant};
-use crate::{Error, Fault, Options, Resource, ResourceKind, Resources, SUBGROUP_SIZE, Specialization, front};
+use crate::{Error, Fault, Options, Resource, ResourceKind, Resources, Specialization, front};
 
 /// Work that is expected to take fewer nanoseconds than this stays on the calling thread.
 const MIN_TASK_NANOS: u64 = 10_000;
@@ -25,41 +25,26 @@ const TASKS_PER_THREAD: u64 = 16;
 struct Lowered {
     invocation: Function,
     interface: Interface,
-    shape: Shape,
+    traits: Traits,
     /// By [`Packing`].
     variants: [OnceLock<Variant>; 3],
 }
 
 impl Lowered {
-    fn new(source: &Source, huge_tensors: bool) -> Result<(Self, Traits), Error> {
+    fn new(source: &Source, huge_tensors: bool) -> Result<Self, Error> {
         let _mode = DefaultFloatMode::enter();
         let module = Module::parse(&source.words, &source.specialization)?;
         let (invocation, interface) =
             front::lower(&module, source.words.len(), &source.entry_point, huge_tensors)?;
-        let invocation = passes::prune(invocation);
-        let traits = Traits::of(&invocation);
-        Ok((
-            Self { shape: traits.shape(&interface), invocation, interface, variants: Default::default() },
-            traits,
-        ))
+        let mut invocation = passes::prune(invocation);
+        passes::defer_atomics(&mut invocation);
+        Ok(Self { traits: Traits::of(&invocation), invocation, interface, variants: Default::default() })
     }
 
     fn variant(&self, count: [u32; 3], options: &Options) -> &Variant {
-        let (columns, rows) = (u64::from(count[0]), u64::from(count[1]) * u64::from(count[2]));
-        let padded = columns.next_multiple_of(self.shape.groups_per_wave().into());
-        let shape = match self.shape.packing {
-            Packing::Single => self.shape,
-            // With one workgroup, much more is uniform.
-            _ if (columns, rows) == (1, 1) => {
-                let lanes = self.shape.group_lanes.next_multiple_of(SUBGROUP_SIZE);
-                Shape { packing: Packing::Single, lanes, ..self.shape }
-            }
-            _ if rows > 1 && padded * 3 > columns * 4 && columns * rows < 1 << 31 => {
-                Shape { packing: Packing::Flat, ..self.shape }
-            }
-            _ => self.shape,
-        };
-        self.variants[shape.packing as usize].get_or_init(|| Variant::new(&self.invocation, shape, options))
+        let packing = self.traits.packing(&self.interface, count, options);
+        self.variants[packing as usize]
+            .get_or_init(|| Variant::new(&self.invocation, &self.interface, self.traits, packing, options))
     }
 }
 
@@ -99,10 +84,11 @@ impl Program {
             entry_point: entry_point.into(),
             specialization: specialization.clone(),
         };
-        let (usual, traits) = Lowered::new(&source, false)?;
+        let usual = Lowered::new(&source, false)?;
         // A first guess: 50 ps for each instruction of each invocation, and loops that go round 100 times.
-        let steps = usual.invocation.body.len() as u64 * u64::from(usual.shape.group_lanes);
-        let group_time = AtomicU64::new(steps * if traits.has_loops { 5000 } else { 50 });
+        let steps = usual.invocation.body.len() as u64
+            * u64::from(usual.interface.workgroup_size.iter().product::<u32>());
+        let group_time = AtomicU64::new(steps * if usual.traits.has_loops { 5000 } else { 50 });
         Ok(Self { source, options: *options, usual, huge: OnceLock::new(), group_time })
     }
 
@@ -145,8 +131,7 @@ impl Program {
         }
         let _mode = DefaultFloatMode::enter();
         let lowered = if self.has_huge_tensors(resources) {
-            let huge =
-                self.huge.get_or_init(|| Lowered::new(&self.source, true).ok().map(|(lowered, _)| lowered));
+            let huge = self.huge.get_or_init(|| Lowered::new(&self.source, true).ok());
             huge.as_ref().ok_or(Fault::OutOfMemory)?
         } else {
             &self.usual

@@ -1,53 +1,19 @@
-//! What one thread needs to run a dispatch: its own memory, and a record for each region.
+//! What one thread needs to run a dispatch: a record for each region of memory.
 
 use rustc_hash::FxHashMap;
 use softtensor_tensor::Span;
 
+use super::Scratch;
+use super::atomic::Atomics;
 use crate::interface::Interface;
 use crate::ir::{WINDOW_BITS, field, launch, region};
-use crate::passes::Shape;
-use crate::{Fault, MAX_PUSH_CONSTANTS, ResourceKind, Resources};
+use crate::{MAX_PUSH_CONSTANTS, ResourceKind, Resources};
 
-const ALIGNMENT: usize = 64;
 /// Tensors from this size on need 64-bit offsets.
 pub const HUGE_TENSOR_BYTES: usize = 1 << 31;
 
-/// A thread's memory for a program: push constants, shared memory, private memory, tables and frames.
-pub struct Scratch {
-    bytes: Box<[u8]>,
-    sizes: [usize; 5],
-}
-
-impl Scratch {
-    pub fn new(interface: &Interface, shape: &Shape, frame_bytes: usize) -> Result<Self, Fault> {
-        let sizes = [
-            MAX_PUSH_CONSTANTS as usize,
-            (shape.shared_bytes * shape.groups_per_wave()) as usize,
-            shape.private_bytes as usize * (shape.lanes * shape.resident_waves()) as usize,
-            interface.tables.len(),
-            frame_bytes,
-        ];
-        // The spare bytes after each part let vector loads start anywhere in it.
-        let sizes = sizes.map(|size| size.next_multiple_of(ALIGNMENT) + 4 * ALIGNMENT);
-        let bytes = bytemuck::try_zeroed_slice_box(ALIGNMENT + sizes.iter().sum::<usize>());
-        let mut scratch = Self { bytes: bytes.map_err(|()| Fault::OutOfMemory)?, sizes };
-        scratch.parts()[3].copy_from(&interface.tables);
-        Ok(scratch)
-    }
-
-    pub fn size(&self) -> usize {
-        self.bytes.len()
-    }
-
-    fn parts(&mut self) -> [Span<'_>; 5] {
-        let whole = Span::from_mut(&mut self.bytes);
-        let mut end = whole.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        self.sizes.map(|size| {
-            end += size;
-            whole.clamped(end - size, size)
-        })
-    }
-}
+/// Leaving out the last offsets below 2^32 lets an access that starts there count as starting before the region.
+const MAX_REGION_BYTES: usize = u32::MAX as usize - 127;
 
 /// A region of memory, and the facts about it that shaders read.
 #[derive(Clone, Copy)]
@@ -61,14 +27,14 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     fn new(whole: Span<'a>) -> Self {
         let mut fields = [0; field::COUNT];
-        fields[usize::from(field::LENGTH)] = whole.len().min(u32::MAX as usize) as u64;
+        fields[usize::from(field::LENGTH)] = whole.len().min(MAX_REGION_BYTES) as u64;
         Self { start: whole.as_ptr(), fields, whole }
     }
 
     /// The bytes that a 32-bit offset reaches.
     #[inline(always)]
     pub fn span(&self) -> Span<'a> {
-        self.whole.clamped(0, u32::MAX as usize)
+        self.whole.clamped(0, MAX_REGION_BYTES)
     }
 }
 
@@ -87,22 +53,31 @@ pub struct Context<'a> {
     pub resources: &'a dyn Resources,
     /// Indexed by handle.
     pub records: Vec<Record<'a>>,
+    pub atomics: Atomics<'a>,
     handles: FxHashMap<Key, u32>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(interface: &'a Interface, resources: &'a dyn Resources, scratch: &'a mut Scratch) -> Self {
-        let [push_constants, shared, private, tables, frame] = scratch.parts();
+        let mut records = Vec::with_capacity(scratch.parts.records);
+        let [push_constants, shared, private, tables, frame] = scratch.spans();
         push_constants.copy_from(&[0; MAX_PUSH_CONSTANTS as usize]);
         push_constants.copy_from(resources.push_constants());
-        let mut records = Vec::with_capacity(region::FIRST_DESCRIPTOR as usize + interface.descriptors.len());
         records.extend([Span::EMPTY, push_constants, shared, private, tables].map(Record::new));
         let describe = |&(resource, index)| describe(interface, resources, resource, index);
         records.extend(
             interface.descriptors.iter().map(describe).map(|found| found.unwrap_or(Record::new(Span::EMPTY))),
         );
         let handles = FxHashMap::default();
-        Self { launch: [0; launch::LENGTH], frame: frame.as_ptr(), interface, resources, records, handles }
+        Self {
+            launch: [0; launch::LENGTH],
+            frame: frame.as_ptr(),
+            interface,
+            resources,
+            records,
+            atomics: Atomics::default(),
+            handles,
+        }
     }
 
     #[inline(always)]

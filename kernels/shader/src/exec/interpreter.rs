@@ -185,9 +185,8 @@ impl Assembler<'_> {
             Op::Phi | Op::Output(_) => return,
             Op::Call { .. } => {
                 self.slots.release(position.saturating_sub(1));
-                for output in function.followers(position, |op| matches!(op, Op::Output(_))) {
-                    let Op::Output(index) = function[output].op else { continue };
-                    results.resize(index.into(), self.slots.take(Ty::B64, true, position));
+                for (index, output) in function.outputs(position) {
+                    results.resize(index, self.slots.take(Ty::B64, true, position));
                     results.push(self.allocate(output, self.live.until[output.index()]));
                 }
             }
@@ -200,8 +199,7 @@ impl Assembler<'_> {
             }
         }
         let args: SmallVec<[Place; 6]> = inst.args.iter().map(|&arg| self.place(arg)).collect();
-        let last = inst.args.last().map_or(Ty::Void, |&arg| function[arg].ty);
-        self.steps.push(Step::Run(kernel::build(self.isa, inst, last, &args, &results)));
+        self.steps.push(Step::Run(kernel::build(self.isa, function, value, &args, &results)));
     }
 
     fn begin_loop(&mut self, position: usize) {

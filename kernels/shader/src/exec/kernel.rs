@@ -9,7 +9,7 @@ use softtensor_tensor::Isa;
 use super::{Context, alu, atomic, memory, print};
 use crate::SUBGROUP_SIZE;
 use crate::interface::Service;
-use crate::ir::{Inst, Lane, Op, Ty};
+use crate::ir::{Function, Lane, Op, Ty, Value, operand, region};
 
 /// Kernels work on one subgroup's lanes at a time.
 pub const CHUNK: usize = SUBGROUP_SIZE as usize;
@@ -65,6 +65,20 @@ impl Frame {
     pub fn write<T: Copy>(self, place: Place, chunk: usize, lanes: Chunk<T>) {
         // SAFETY: by the contract of `new`.
         unsafe { self.address::<T>(place, chunk).write(lanes) }
+    }
+
+    /// Writes `N` lanes of a chunk, from `first` on.
+    #[inline(always)]
+    pub fn write_lanes<T: Copy, const N: usize>(
+        self,
+        place: Place,
+        chunk: usize,
+        first: usize,
+        lanes: [T; N],
+    ) {
+        assert!(first + N <= CHUNK);
+        // SAFETY: by the contract of `new`, and the lanes are in the chunk.
+        unsafe { self.address::<T>(place, chunk).cast::<T>().add(first).cast::<[T; N]>().write(lanes) }
     }
 
     /// The first lane of a uniform 32-bit value.
@@ -201,9 +215,10 @@ fn look_up(
     })
 }
 
-/// The kernel of an instruction. `last` is the type of its last operand. A call has a result for each
+/// The kernel of an instruction. A call has a result for each
 /// output, up to the last that is used; any other instruction has exactly one.
-pub fn build(isa: Isa, inst: &Inst, last: Ty, args: &[Place], results: &[Place]) -> Kernel {
+pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], results: &[Place]) -> Kernel {
+    let inst = &function[value];
     let result = results.first().copied().unwrap_or_default();
     match inst.op {
         Op::Const(_) | Op::Undef => {
@@ -220,7 +235,7 @@ pub fn build(isa: Isa, inst: &Inst, last: Ty, args: &[Place], results: &[Place])
             #[inline(always)]
             |_, chunk| from_fn(|lane| (chunk * CHUNK + lane) as u32),
         ),
-        Op::Alu(op) => alu::build(isa, op, last, args, result),
+        Op::Alu(op) => alu::build(isa, op, function[inst.args[args.len() - 1]].ty, args, result),
         Op::Shuffle => {
             let (values, sources) = (args[0], args[1]);
             generate(
@@ -255,7 +270,10 @@ pub fn build(isa: Isa, inst: &Inst, last: Ty, args: &[Place], results: &[Place])
         }),
         Op::Load(access, _) => memory::load(isa, access, args, result),
         Op::Store(access) => memory::store(isa, access, args),
-        Op::Atomic(access, op) => atomic::build(access, op, args, result),
+        Op::Atomic(access, op) => {
+            let is_shared = function.constant(inst.args[operand::REGION]) == Some(region::SHARED.into());
+            atomic::build(isa, access, op, is_shared, args, result)
+        }
         Op::Fence => Box::new(|_| fence(Ordering::AcqRel)),
         Op::Call { service, .. } => {
             let args = args.to_vec();
@@ -263,7 +281,7 @@ pub fn build(isa: Isa, inst: &Inst, last: Ty, args: &[Place], results: &[Place])
                 Service::Print { format, numbers } => print::print(wave, format, numbers, &args),
             })
         }
-        Op::Builtin(_) | Op::Active | Op::Phi | Op::Barrier | Op::Output(_) => {
+        Op::Builtin(_) | Op::Active | Op::Phi | Op::Barrier | Op::Join | Op::Output(_) => {
             unreachable!("{:?} has no kernel", inst.op)
         }
     }

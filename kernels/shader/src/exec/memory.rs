@@ -59,7 +59,7 @@ impl Address {
 
 /// Whether each position is `step` after the one before.
 #[inline(always)]
-fn is_regular(positions: &Run<u32>, step: usize) -> bool {
+fn is_regular<const N: usize>(positions: &[u32; N], step: usize) -> bool {
     let mut differences = 0;
     for (lane, position) in positions.iter().enumerate() {
         differences |= position.wrapping_sub((lane * step) as u32) ^ positions[0];
@@ -67,48 +67,63 @@ fn is_regular(positions: &Run<u32>, step: usize) -> bool {
     differences == 0
 }
 
+/// Loads the lanes that have these positions, if they follow one another or are all the same.
 #[inline(always)]
-fn load_run<T: Item>(span: Span, positions: &Run<u32>) -> Run<T::Lane> {
+fn load_regular<T: Item, const N: usize>(span: Span, positions: &[u32; N]) -> Option<[T::Lane; N]> {
     let first = positions[0] as usize;
-    if is_regular(positions, size_of::<T>())
-        && let Some(items) = span.read::<Run<T>>(first)
-    {
-        return from_fn(|lane| items[lane].into());
+    if is_regular(positions, size_of::<T>()) {
+        let items = span.read::<[T; N]>(first)?;
+        return Some(from_fn(|lane| items[lane].into()));
     }
-    if is_regular(positions, 0) {
-        return [span.read::<T>(first).unwrap_or_default().into(); RUN];
-    }
-    let mut lanes = [T::Lane::default(); RUN];
-    for (lane, &position) in lanes.iter_mut().zip(positions) {
-        *lane = span.read::<T>(position as usize).unwrap_or_default().into();
-    }
-    lanes
+    is_regular(positions, 0).then(|| [span.read::<T>(first).unwrap_or_default().into(); N])
 }
 
 #[inline(always)]
 fn load_items<T: Item>(wave: &Wave, address: Address, result: Place) {
     let frame = wave.frame;
     let span = wave.context.record(frame.word(address.region)).span();
+    let read = |span: Span, position: u32| span.read::<T>(position as usize).unwrap_or_default().into();
     if result.is_uniform() {
-        let item = span.read::<T>(address.positions(frame, 0)[0] as usize).unwrap_or_default();
-        return frame.write::<T::Lane>(result, 0, [item.into(); CHUNK]);
+        return frame.write::<T::Lane>(result, 0, [read(span, address.positions(frame, 0)[0]); CHUNK]);
     }
     for chunk in wave.chunks.clone() {
         let positions = address.positions(frame, chunk);
-        let mut lanes = [T::Lane::default(); CHUNK];
-        if address.region.is_uniform() {
-            for (lanes, positions) in lanes.as_chunks_mut().0.iter_mut().zip(positions.as_chunks().0) {
-                *lanes = load_run::<T>(span, positions);
-            }
-        } else {
+        // Results go straight to the frame: a vector read of fresh scalar stores would stall.
+        if !address.region.is_uniform() {
             let regions = frame.read::<u32>(address.region, chunk);
             for lane in lanes_of(frame.bits(address.mask, chunk)) {
-                let span = wave.context.record(regions[lane]).span();
-                lanes[lane] = span.read::<T>(positions[lane] as usize).unwrap_or_default().into();
+                frame.write_lanes::<T::Lane, 1>(
+                    result,
+                    chunk,
+                    lane,
+                    [read(wave.context.record(regions[lane]).span(), positions[lane])],
+                );
+            }
+        } else if let Some(lanes) = load_regular::<T, CHUNK>(span, &positions) {
+            frame.write(result, chunk, lanes);
+        } else {
+            for (index, run) in positions.as_chunks::<RUN>().0.iter().enumerate() {
+                let lanes = load_regular::<T, RUN>(span, run).unwrap_or_else(
+                    #[inline(always)]
+                    || gather::<T>(span, run),
+                );
+                frame.write_lanes(result, chunk, index * RUN, lanes);
             }
         }
-        frame.write(result, chunk, lanes);
     }
+}
+
+/// Has no branch for each lane: positions outside read the last item instead, and are then cleared.
+#[inline(always)]
+fn gather<T: Item>(span: Span, positions: &Run<u32>) -> Run<T::Lane> {
+    let Some(last) = span.len().checked_sub(size_of::<T>()).map(|last| last as u32) else {
+        return Default::default();
+    };
+    let clamped: Run<u32> = from_fn(|lane| positions[lane].min(last));
+    // SAFETY: an item at `last` or before is inside the span, and every bit pattern is a valid item.
+    let items: Run<T> =
+        from_fn(|lane| unsafe { span.as_ptr().add(clamped[lane] as usize).cast::<T>().read_unaligned() });
+    from_fn(|lane| if positions[lane] <= last { items[lane].into() } else { Default::default() })
 }
 
 #[inline(always)]
@@ -126,7 +141,7 @@ fn store_items<T: Item>(wave: &Wave, address: Address, data: Place) {
             continue;
         }
         for (index, (positions, items)) in
-            positions.as_chunks().0.iter().zip(items.as_chunks::<RUN>().0).enumerate()
+            positions.as_chunks::<RUN>().0.iter().zip(items.as_chunks::<RUN>().0).enumerate()
         {
             let run = ((1 << RUN) - 1) << (index * RUN);
             if pending & run == run

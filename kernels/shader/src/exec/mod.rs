@@ -13,7 +13,14 @@ mod interpreter;
 mod kernel;
 mod memory;
 mod print;
+mod scratch;
 mod slots;
 
-pub use context::{Context, HUGE_TENSOR_BYTES, Scratch};
+pub use context::{Context, HUGE_TENSOR_BYTES};
 pub use interpreter::Interpreter;
+pub use scratch::{Parts, Scratch};
+#[cfg(target_arch = "x86_64")]
+pub use {
+    context::Record,
+    kernel::{Frame, Kernel, Place, Wave, build as build_kernel},
+};

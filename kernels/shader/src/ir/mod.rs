@@ -158,6 +158,8 @@ pub enum Atomic {
     CompareExchange,
     /// Combines the old value and the operand.
     Update(Alu),
+    /// The same with no result, at any time before the dispatch ends.
+    Deferred(Alu),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -189,6 +191,8 @@ pub enum Op {
     Atomic(Access, Atomic),
     /// Waits for the workgroup.
     Barrier,
+    /// Waits until every wave has finished the workgroup.
+    Join,
     /// Orders memory accesses as other workgroups see them.
     Fence,
     /// Performs an entry of the program's table of services. The first operand is a mask.
@@ -222,6 +226,7 @@ impl Op {
                 | Self::Store(_)
                 | Self::Atomic(..)
                 | Self::Barrier
+                | Self::Join
                 | Self::Fence
                 | Self::Call { effect: true, .. }
         )
@@ -291,12 +296,22 @@ impl Function {
         self.body.iter().filter_map(|node| if let Node::Inst(value) = *node { Some(value) } else { None })
     }
 
+    /// How often each value is an operand or a condition.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.insts.len()];
+        for node in &self.body {
+            let used = match node {
+                Node::Inst(value) => &self[*value].args[..],
+                Node::If(condition) | Node::While(condition) => std::slice::from_ref(condition),
+                _ => &[],
+            };
+            used.iter().for_each(|value| counts[value.index()] += 1);
+        }
+        counts
+    }
+
     /// The values that `attached` accepts among those right after `position`: a loop's phis or a call's outputs.
-    pub fn followers(
-        &self,
-        position: usize,
-        attached: fn(Op) -> bool,
-    ) -> impl Iterator<Item = Value> + Clone {
+    fn followers(&self, position: usize, attached: fn(Op) -> bool) -> impl Iterator<Item = Value> + Clone {
         self.body[position + 1..].iter().map_while(move |node| match *node {
             Node::Inst(value) if attached(self[value].op) => Some(value),
             _ => None,
@@ -306,6 +321,13 @@ impl Function {
     /// The phis of the loop that starts at `position`.
     pub fn phis(&self, position: usize) -> impl Iterator<Item = Value> + Clone {
         self.followers(position, |op| op == Op::Phi)
+    }
+
+    /// The outputs of the call at `position` that are used, with their numbers.
+    pub fn outputs(&self, position: usize) -> impl Iterator<Item = (usize, Value)> {
+        let numbered =
+            |value| if let Op::Output(index) = self[value].op { Some((index.into(), value)) } else { None };
+        self.followers(position, |op| matches!(op, Op::Output(_))).filter_map(numbered)
     }
 
     /// For each `If` and `Loop` the position of its end, and for each end and `While` that of its start.

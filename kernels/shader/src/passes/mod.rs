@@ -1,6 +1,7 @@
 //! The passes from a function of one invocation to code for a wave of them.
 
 mod address;
+mod defer;
 mod liveness;
 mod predicate;
 mod prune;
@@ -8,6 +9,7 @@ mod rewrite;
 mod uniformity;
 mod waves;
 
+pub use defer::defer_atomics;
 pub use liveness::Liveness;
 pub use prune::prune;
 pub use waves::{Packing, Shape};

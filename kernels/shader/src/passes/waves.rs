@@ -108,7 +108,7 @@ pub fn lay_out(invocation: &Function, shape: &Shape) -> Function {
                 if shape.concurrent {
                     wave(b.launch(launch::WAVE));
                     // The next workgroup reuses the shared memory.
-                    b.emit(Op::Barrier, Ty::Void, &[]);
+                    b.emit(Op::Join, Ty::Void, &[]);
                 } else if shape.waves_per_group() > 1 {
                     b.count(b.word(0), b.word(shape.waves_per_group()), 1, wave);
                 } else {
@@ -153,6 +153,7 @@ fn emit_wave(b: &Builder, invocation: &Function, shape: &Shape, [column, row]: [
         Builtin::SubgroupLane => local.divide(b, SUBGROUP_SIZE).1,
         Builtin::SharedBase => b.mul(neighbour, shape.shared_bytes),
         Builtin::PrivateLanes => b.word(shape.lanes),
+        Builtin::PrivateLane if shape.packing == Packing::Single => local.lane,
         Builtin::PrivateLane => lane,
         Builtin::PrivateBase if shape.concurrent => b.mul(wave, shape.private_bytes * shape.lanes),
         Builtin::PrivateBase => b.word(0),

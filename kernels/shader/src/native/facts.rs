@@ -1,0 +1,159 @@
+//! What instruction selection needs to know about the IR's values.
+
+use std::rc::Rc;
+
+use crate::ir::{Alu, Function, Node, Op, Ty, Value, launch, operand};
+use crate::passes::{Liveness, Shape};
+
+pub struct Facts {
+    pub live: Liveness,
+    pub uses: Vec<u32>,
+    /// For each value, the end of the innermost construct around it. Up to there it is never garbage.
+    pub scope_end: Vec<usize>,
+    /// Whether each value is computed in a general-purpose register.
+    pub is_scalar: Vec<bool>,
+    /// The lanes of the 32-bit and boolean values that depend on the lane's number alone.
+    pub lanes: Vec<Option<Rc<[u32]>>>,
+    /// A limit on each uniform 32-bit value, within its scope.
+    pub maximum: Vec<u32>,
+}
+
+fn has_scalar_form(op: Op) -> bool {
+    use Alu::*;
+    match op {
+        Op::Alu(alu) => matches!(
+            alu,
+            Add | Sub
+                | Mul
+                | UMulHigh
+                | UDiv
+                | And
+                | Or
+                | Xor
+                | Shl
+                | Shr
+                | Sar
+                | UMin
+                | UMax
+                | SMin
+                | SMax
+                | LeadingZeros
+                | CountOnes
+                | Eq
+                | Ne
+                | ULt
+                | ULe
+                | SLt
+                | SLe
+                | Select
+                | ZeroExtend
+                | SignExtend
+                | Narrow
+        ),
+        Op::Shuffle | Op::Ballot => false,
+        _ => true,
+    }
+}
+
+impl Facts {
+    pub fn new(function: &Function, partners: &[usize], shape: &Shape) -> Self {
+        let count = function.insts.len();
+        let mut facts = Self {
+            live: Liveness::new(function, partners),
+            uses: function.use_counts(),
+            scope_end: vec![0; count],
+            is_scalar: vec![true; count],
+            lanes: vec![None; count],
+            maximum: vec![u32::MAX; count],
+        };
+        let mut ends = vec![function.body.len()];
+        for (position, &node) in function.body.iter().enumerate() {
+            match node {
+                Node::Inst(value) => {
+                    facts.scope_end[value.index()] = ends[ends.len() - 1];
+                    facts.lanes[value.index()] = facts.evaluate(function, value, shape.lanes);
+                    facts.maximum[value.index()] =
+                        facts.bound(function, value, position, shape).unwrap_or(u32::MAX);
+                }
+                Node::If(_) | Node::Loop => ends.push(partners[position]),
+                Node::EndIf | Node::EndLoop => drop(ends.pop()),
+                Node::While(_) => {}
+            }
+        }
+        facts.choose_registers(function);
+        facts
+    }
+
+    pub fn maximum_at(&self, value: Value, position: usize) -> u32 {
+        if self.scope_end[value.index()] > position { self.maximum[value.index()] } else { u32::MAX }
+    }
+
+    fn evaluate(&self, function: &Function, value: Value, lanes: u32) -> Option<Rc<[u32]>> {
+        let inst = &function[value];
+        let is_known = |arg: &Value| self.lanes[arg.index()].is_some() || function.constant(*arg).is_some();
+        match inst.op {
+            Op::Lane => Some((0..lanes).collect()),
+            Op::Alu(alu) if inst.ty != Ty::B64 && inst.args.iter().all(is_known) => (0..lanes as usize)
+                .map(|lane| {
+                    let mut operands = [0; 3];
+                    for (operand, &arg) in operands.iter_mut().zip(&inst.args) {
+                        *operand = function
+                            .constant(arg)
+                            .or_else(|| Some(self.lanes[arg.index()].as_ref()?[lane].into()))?;
+                    }
+                    Some(alu.evaluate(function[*inst.args.last()?].ty, operands)? as u32)
+                })
+                .collect(),
+            _ => None,
+        }
+    }
+
+    fn bound(&self, function: &Function, value: Value, position: usize, shape: &Shape) -> Option<u32> {
+        let inst = &function[value];
+        let arg = |index: usize| self.maximum_at(inst.args[index], position);
+        let count = || function.constant(inst.args[1]).map(|count| count as u32 % 32);
+        match inst.op {
+            _ if inst.ty != Ty::B32 => None,
+            Op::Const(bits) => Some(bits as u32),
+            Op::Launch(launch::WAVE) => Some(shape.waves_per_group() - 1),
+            Op::Alu(Alu::Add) => arg(0).checked_add(arg(1)),
+            Op::Alu(Alu::Mul) => arg(0).checked_mul(arg(1)),
+            Op::Alu(Alu::Shl) => arg(0).checked_mul(1 << count()?),
+            Op::Alu(Alu::Shr) => Some(arg(0) >> count()?),
+            Op::Alu(Alu::And | Alu::UMin) => Some(arg(0).min(arg(1))),
+            _ => None,
+        }
+    }
+
+    /// Uniform integers go into general-purpose registers, unless they come from floats. A uniform load
+    /// goes there only if something there wants it.
+    fn choose_registers(&mut self, function: &Function) {
+        // The second round sees what the first found for the values that phis take next.
+        for value in function.values().chain(function.values()) {
+            let inst = &function[value];
+            let follows_operands = matches!(inst.op, Op::Alu(_) | Op::Phi)
+                && !matches!(inst.op, Op::Alu(Alu::UDiv | Alu::UMulHigh));
+            self.is_scalar[value.index()] = !function.is_varying(value)
+                && has_scalar_form(inst.op)
+                && (!follows_operands || inst.args.iter().all(|arg| self.is_scalar[arg.index()]));
+        }
+        let mut is_wanted = vec![false; function.insts.len()];
+        for value in function.values() {
+            let inst = &function[value];
+            match inst.op {
+                Op::Load(..) | Op::Store(_) => is_wanted[inst.args[operand::SHIFT].index()] = true,
+                _ if self.is_scalar[value.index()] => {
+                    inst.args.iter().for_each(|arg| is_wanted[arg.index()] = true)
+                }
+                _ => {}
+            }
+        }
+        for value in function.values() {
+            if matches!(function[value].op, Op::Load(access, _) if access.bytes >= 4)
+                && !is_wanted[value.index()]
+            {
+                self.is_scalar[value.index()] = false;
+            }
+        }
+    }
+}

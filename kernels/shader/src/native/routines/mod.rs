@@ -1,0 +1,93 @@
+//! Routines that the generated code calls. They keep every register but the temporaries.
+//!
+//! The memory routines take a vector of offsets, a mask, a number to add to the offsets in EAX, and the
+//! region's start in RCX and its length in RDX. Each lane's bytes travel as up to four words, which a load
+//! leaves in the first temporaries. They sort out at run time how the lanes lie in memory.
+
+pub mod avx2;
+pub mod avx512;
+
+use std::mem::offset_of;
+
+use iced_x86::Code;
+use iced_x86::Register::{self, ESI, K1, RAX, RDI, RSI, RSP, ZMM0};
+
+use super::asm::Arg::Imm32;
+use super::asm::Condition::Equal;
+use super::asm::{Asm, Label, Masking, Mem, emit};
+use super::layout::{COUNTDOWN, Header, RECORDS};
+use super::target::Target;
+
+/// The most bytes that a lane loads or stores at once.
+pub const ROW_BYTES: u32 = 16;
+/// The number that asks the host whether the dispatch was cancelled, where others name a kernel.
+const POLL: u32 = u32::MAX;
+pub const POLL_INTERVAL: u32 = 1 << 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Routine {
+    Load { bytes: u32 },
+    Store { bytes: u32 },
+    Poll,
+}
+
+impl Routine {
+    /// The routine that loads at least `bytes` bytes for each lane.
+    pub fn load(target: Target, bytes: u32) -> Self {
+        Self::Load {
+            bytes: if target == Target::Avx2 && bytes < 4 { bytes } else { bytes.next_multiple_of(4) },
+        }
+    }
+
+    /// `exit` leaves the generated code from any depth.
+    pub fn emit(self, asm: &mut Asm, exit: Label) {
+        match (self, asm.target) {
+            (Self::Load { bytes }, Target::Avx2) => avx2::load(asm, bytes),
+            (Self::Load { bytes }, Target::Avx512) => avx512::load(asm, bytes as usize / 4),
+            (Self::Store { bytes }, Target::Avx2) => avx2::store(asm, bytes),
+            (Self::Store { bytes }, Target::Avx512) => avx512::store(asm, bytes),
+            (Self::Poll, _) => poll(asm, exit),
+        }
+    }
+}
+
+/// Calls the host with `request`. It keeps no register of the allocator's, and sets the zero flag to stop.
+pub fn call_host(asm: &mut Asm, request: u32) {
+    let [host, callback] =
+        [offset_of!(Header, host), offset_of!(Header, callback)].map(|field| asm.layout.frame(field));
+    emit!(asm, Mov_r64_rm64, RDI, host);
+    emit!(asm, Mov_r32_imm32, ESI, Imm32(request));
+    emit!(asm, VEX_Vzeroupper);
+    emit!(asm, Call_rm64, callback);
+    emit!(asm, Mov_r64_rm64, RECORDS, RAX);
+    emit!(asm, Test_rm64_r64, RAX, RAX);
+}
+
+fn poll(asm: &mut Asm, exit: Label) {
+    // With the return address, this keeps the stack aligned to 16 bytes.
+    const SAVED_BYTES: i32 = 40 * 64 + 8;
+    let transfer = |asm: &mut Asm, is_save: bool| {
+        let scalars = [RSI, RDI, Register::R8, Register::R9, Register::R10, Register::R11];
+        let scalars = scalars.map(|register| (register, [Code::Mov_r64_rm64, Code::Mov_rm64_r64]));
+        let vectors = (0..asm.target.vector_registers() as u32).map(|n| {
+            (ZMM0 + n, [Code::EVEX_Vmovdqu32_zmm_k1z_zmmm512, Code::EVEX_Vmovdqu32_zmmm512_k1z_zmm])
+        });
+        let masks = (0..if asm.target == Target::Avx2 { 0 } else { 6 })
+            .map(|n| (K1 + n, [Code::VEX_Kmovw_kr_km16, Code::VEX_Kmovw_m16_kr]));
+        for (slot, (register, [load, store])) in (0..).zip(scalars.into_iter().chain(vectors).chain(masks)) {
+            let (register, memory) = (register.into(), Mem::at(RSP, 64 * slot).into());
+            let (code, args) = if is_save { (store, [memory, register]) } else { (load, [register, memory]) };
+            asm.emit(code, &args, Masking::None);
+        }
+    };
+    emit!(asm, Lea_r64_m, RSP, Mem::at(RSP, -SAVED_BYTES));
+    transfer(asm, true);
+    call_host(asm, POLL);
+    transfer(asm, false);
+    emit!(asm, Mov_r32_imm32, COUNTDOWN, Imm32(POLL_INTERVAL));
+    // One word more drops the return address.
+    emit!(asm, Lea_r64_m, RSP, Mem::at(RSP, SAVED_BYTES + 8));
+    asm.jump_if(Equal, exit);
+    emit!(asm, Lea_r64_m, RSP, Mem::at(RSP, -8));
+    emit!(asm, Retnq);
+}

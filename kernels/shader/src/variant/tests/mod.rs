@@ -1,0 +1,87 @@
+//! Random functions must give the same bytes on every executor as when each invocation is evaluated alone.
+
+mod generate;
+mod reference;
+
+use softtensor_tensor::{Isa, Span, TensorRef};
+
+use super::*;
+use crate::{Resource, ResourceKind, Slot};
+
+/// An input buffer and an output buffer.
+struct Buffers<'a>([Span<'a>; 2]);
+
+impl Resources for Buffers<'_> {
+    fn push_constants(&self) -> &[u8] {
+        &[]
+    }
+
+    fn buffer(&self, _: Slot, index: u32) -> Span<'_> {
+        self.0.get(index as usize).copied().unwrap_or(Span::EMPTY)
+    }
+
+    fn tensor(&self, _: Slot, _: u32) -> Option<TensorRef<'_>> {
+        None
+    }
+
+    fn address(&self, _: u64) -> Option<(u64, Span<'_>)> {
+        None
+    }
+
+    fn cancelled(&self) -> bool {
+        false
+    }
+
+    fn print(&self, _: &str) {}
+}
+
+fn check(seed: u64) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let workgroup_size = random
+        .choice([[1, 1, 1], [3, 1, 1], [8, 1, 1], [5, 3, 1], [8, 8, 1], [16, 2, 2], [50, 2, 1]])
+        .unwrap();
+    let (invocations, groups) = (workgroup_size.iter().product::<u32>(), random.u32(1..7));
+    let (slot, kind) = (Slot::Binding { set: 0, binding: 0 }, ResourceKind::StorageBuffer);
+    let interface = Interface {
+        workgroup_size,
+        resources: vec![Resource { slot, kind, count: Some(2), read: true, written: true }],
+        descriptors: vec![(0, 0), (0, 1)],
+        shared_bytes: 4 * invocations.next_multiple_of(4),
+        ..Interface::default()
+    };
+    let (function, output_bytes) = generate::function(&mut random, invocations, groups);
+    let mut input: Vec<u8> = (0..8 * random.usize(..300)).map(|_| random.u8(..)).collect();
+    // Leaving the end off makes the last stores fall outside.
+    let blank = vec![0xcd; output_bytes.saturating_sub(8 * random.usize(..3))];
+    let mut expected = blank.clone();
+    reference::run(
+        &function,
+        &interface,
+        groups,
+        [Span::from_mut(&mut input), Span::from_mut(&mut expected)],
+    );
+
+    let function = passes::prune(function);
+    for (isa, native) in Isa::available().into_iter().flat_map(|isa| [(isa, false), (isa, true)]) {
+        let traits = Traits { native_vectors: 1 << random.u32(..3), ..Traits::of(&function) };
+        let packing = random.choice([Packing::Single, Packing::Row, Packing::Flat]).unwrap();
+        let variant =
+            Variant::new(&function, &interface, traits, packing, &Options { native, ..Options::new(isa) });
+        assert_eq!(
+            matches!(variant.executor, Executor::Native(_)),
+            native && Native::vector_lanes(isa).is_some()
+        );
+        // The guard bytes show a store past the end.
+        let mut output = [&blank[..], &[0xcd; 128]].concat();
+        let buffers = Buffers([Span::from_mut(&mut input), Span::from_mut(&mut output[..blank.len()])]);
+        variant.run(&interface, &buffers, [groups, 1, 1, 0, 0, 0, 0, 1, 0, groups, 0]).unwrap();
+        let wrong = (0..output.len()).find(|&index| output[index] != *expected.get(index).unwrap_or(&0xcd));
+        assert_eq!(wrong, None, "seed {seed}, {isa}, native {native}, {:?}", variant.shape);
+    }
+}
+
+#[test]
+fn executors_agree_with_one_invocation_at_a_time() {
+    let seeds = std::env::var("SOFTTENSOR_TEST_SEEDS").map_or(400, |seeds| seeds.parse().unwrap());
+    (0..seeds).for_each(check);
+}
