@@ -41,17 +41,17 @@ impl Selector<'_> {
 
     pub fn store(&mut self, value: Value, access: Access) -> bool {
         let Some((address, uniform)) = self.address(value) else { return false };
-        let [offset, data] =
-            [operand::OFFSET, operand::DATA].map(|operand| self.store_operand(value, operand));
-        if self.bits(offset) == Some(0) && (access.bytes < 8 || !self.function.is_varying(data)) {
+        let is_uniform = |&(store, _, bytes): &(Value, u32, u32)| {
+            let [offset, data] = [operand::OFFSET, operand::DATA].map(|operand| self.store_operand(store, operand));
+            self.bits(offset) == Some(0) && (bytes < 8 || !self.function.is_varying(data))
+        };
+        let group = self.groups.of(value, access);
+        if group.members.iter().all(is_uniform) {
             self.store_uniform(value, access, address, uniform);
-        } else if access.bytes < 8 && self.is_dense(value, access.bytes.into()) {
+        } else if group.members.iter().all(|&(store, _, bytes)| bytes < 8 && self.is_dense(store, bytes)) {
             (0..self.slices).for_each(|index| self.store_dense(value, access, address, uniform, index));
-        } else {
-            let group = self.groups.of(value, access);
-            if group.members.iter().all(|member| self.facts.live.defined[member.0.index()] <= self.position) {
-                (0..self.slices).for_each(|index| self.store_group(&group, address, uniform, index));
-            }
+        } else if group.members.iter().all(|member| self.facts.live.defined[member.0.index()] <= self.position) {
+            (0..self.slices).for_each(|index| self.store_group(&group, address, uniform, index));
         }
         true
     }

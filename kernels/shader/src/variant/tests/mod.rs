@@ -52,7 +52,7 @@ fn check(seed: u64) {
     let (function, output_bytes) = generate::function(&mut random, invocations, groups);
     let mut input: Vec<u8> = (0..8 * random.usize(..300)).map(|_| random.u8(..)).collect();
     // Leaving the end off makes the last stores fall outside.
-    let blank = vec![0xcd; output_bytes.saturating_sub(8 * random.usize(..3))];
+    let blank = vec![0xcd_u8; output_bytes.saturating_sub(8 * random.usize(..3))];
     let mut expected = blank.clone();
     reference::run(
         &function,
