@@ -62,6 +62,12 @@ impl Extent {
         Self { buffer: view.buffer, origin: view.offset as usize, end }
     }
 
+    /// Whether a vector may be read from any element.
+    #[inline]
+    pub fn allows_overread(&self, memory: &dyn Memory) -> bool {
+        self.end.saturating_add(crate::OVERREAD) <= memory.span(self.buffer).len()
+    }
+
     /// The address of the view's first element. The whole extent is valid for as long as `memory` is.
     #[inline]
     pub fn resolve(&self, memory: &dyn Memory) -> *mut u8 {

@@ -2,11 +2,12 @@
 
 use std::ptr;
 
+use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{i8x16, i16x16, i32x16};
 
 use crate::access::{Extent, Rows};
-use crate::machine::{Machine, with_machine};
+use crate::machine::{Machine, read_first, with_machine, write_first};
 use crate::{Context, Kernel, LANES, View};
 
 /// Copies up to 64 bytes without a call, as two pieces that may overlap.
@@ -89,7 +90,11 @@ impl Transfer {
         let inner = axes.pop().unwrap_or(single);
         let gathers = inner.from != 0 && inner.from.abs() != single.from;
         let crossing = axes.iter().rposition(|axis| axis.from == single.from).filter(|_| gathers);
-        let outer = crossing.or(axes.len().checked_sub(1)).map_or(single, |index| axes.remove(index));
+        // A plane of a few elements would not repay finding it.
+        let nearest =
+            crossing.or(axes.len().checked_sub(1)).filter(|&index| inner.len * axes[index].len >= 4 * LANES);
+        let longest = || (0..axes.len()).max_by_key(|&index| axes[index].len);
+        let outer = nearest.or_else(longest).map_or(single, |index| axes.remove(index));
         let elements = BLOCK_BYTES / size;
         let width = inner.len.min(if crossing.is_some() { (elements / outer.len).max(64) } else { elements });
         let rows = |step: fn(&Axis) -> isize| {
@@ -141,7 +146,7 @@ impl Kernel for Transfer {
 ///
 /// As for every function below, each element of the block must be readable in the source and writable in
 /// the destination.
-unsafe fn copy_block<S: Machine, T: Copy, V: SimdBase<S, Array = [T; LANES]>>(
+unsafe fn copy_block<S: Machine, T: Pod, V: SimdBase<S, Array = [T; LANES]>>(
     simd: S,
     from: *const u8,
     to: *mut u8,
@@ -177,13 +182,27 @@ unsafe fn copy_block<S: Machine, T: Copy, V: SimdBase<S, Array = [T; LANES]>>(
                 (_, 2) if separates => separate::<T, 2>(from, to, outer.to, inner.len),
                 (_, 3) if separates => separate::<T, 3>(from, to, outer.to, inner.len),
                 (_, 4) if separates => separate::<T, 4>(from, to, outer.to, inner.len),
-                (LANES.., LANES..) if transposes => {
+                (5.., 5..) if transposes => {
                     // The last square of each axis overlaps the one before it.
-                    for y in (0..outer.len).step_by(LANES).map(|y| y.min(outer.len - LANES) as isize) {
-                        for x in (0..inner.len).step_by(LANES).map(|x| x.min(inner.len - LANES) as isize) {
+                    let starts = |len: usize| {
+                        (0..len)
+                            .step_by(LANES)
+                            .map(move |start| start.min(len.saturating_sub(LANES)) as isize)
+                    };
+                    for y in starts(outer.len) {
+                        for x in starts(inner.len) {
                             let (from, to) =
                                 (from.offset(x * inner.from + y * size), to.offset(y * outer.to + x * size));
-                            transpose_square::<S, T, V>(simd, from, inner.from, to, outer.to);
+                            if inner.len.min(outer.len) >= LANES {
+                                transpose_square::<S, T, V>(
+                                    simd,
+                                    from,
+                                    to,
+                                    [inner, outer].map(|axis| Axis { len: LANES, ..axis }),
+                                );
+                            } else {
+                                transpose_square::<S, T, V>(simd, from, to, [inner, outer]);
+                            }
                         }
                     }
                 }
@@ -257,28 +276,32 @@ unsafe fn separate<T: Copy, const N: usize>(from: *const u8, to: *mut u8, plane_
 
 /// Four perfect shuffles of sixteen rows transpose them.
 #[inline(always)]
-unsafe fn transpose_square<S: Machine, T: Copy, V: SimdBase<S, Array = [T; LANES]>>(
+unsafe fn transpose_square<S: Machine, T: Pod, V: SimdBase<S, Array = [T; LANES]>>(
     simd: S,
     from: *const u8,
-    from_step: isize,
     to: *mut u8,
-    to_step: isize,
+    [inner, outer]: [Axis; 2],
 ) {
     macro_rules! square {
         ($($index:literal)*) => {{
-            // SAFETY: rows of the square.
+            // SAFETY: rows of the block. Where it has too few, its last is repeated.
             let mut rows = unsafe {
-                [$(V::load_array(simd, from.offset($index * from_step).cast::<[T; LANES]>().read_unaligned())),*]
+                [$({
+                    let row = from.offset((inner.len as isize - 1).min($index) * inner.from);
+                    V::load_array(simd, read_first(simd, row, outer.len * size_of::<T>()))
+                }),*]
             };
-            for _ in 0..4 {
+for _ in 0..4 {
                 rows = [$({
                     let (upper, lower) = (rows[$index / 2], rows[$index / 2 + LANES / 2]);
                     if $index & 1 == 0 { upper.zip_low(lower) } else { upper.zip_high(lower) }
                 }),*];
             }
-            // SAFETY: rows of the square.
-            unsafe { $(to.offset($index * to_step).cast::<[T; LANES]>().write_unaligned(rows[$index].to_array());)* }
-        }};
+            $(if $index < outer.len {
+                // SAFETY: a row of the block.
+                unsafe { write_first(simd, to.offset($index * outer.to), inner.len * size_of::<T>(), rows[$index].to_array()) };
+            })*
+}};
     }
     square!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 }

@@ -8,7 +8,7 @@ use softtensor_tensor::Element;
 use softtensor_tensor::fp8::{E4M3, E5M2};
 
 use crate::LANES;
-use crate::machine::{Floats, Machine, Vector};
+use crate::machine::{Floats, Machine, Vector, read_first, write_first};
 
 /// The lane that holds an element with these bits.
 pub fn decode(element: Element, bits: u64) -> i32 {
@@ -43,13 +43,7 @@ pub(crate) trait Format {
     #[inline(always)]
     unsafe fn load<S: Machine>(simd: S, address: *const u8, count: usize) -> Vector<S> {
         // SAFETY: the caller's promise.
-        unsafe {
-            if count >= LANES {
-                Self::decode(simd, address.cast::<Self::Stored>().read_unaligned())
-            } else {
-                Self::decode(simd, simd.read_part(address, count * Self::SIZE))
-            }
-        }
+        Self::decode(simd, unsafe { read_first(simd, address, count * Self::SIZE) })
     }
 
     /// Writes `count` elements, or sixteen if there are more.
@@ -60,13 +54,7 @@ pub(crate) trait Format {
     #[inline(always)]
     unsafe fn store<S: Machine>(simd: S, address: *mut u8, count: usize, vector: Vector<S>) {
         // SAFETY: the caller's promise.
-        unsafe {
-            if count >= LANES {
-                address.cast::<Self::Stored>().write_unaligned(Self::encode(simd, vector));
-            } else {
-                simd.write_part(address, count * Self::SIZE, Self::encode(simd, vector));
-            }
-        }
+        unsafe { write_first(simd, address, count * Self::SIZE, Self::encode(simd, vector)) };
     }
 }
 

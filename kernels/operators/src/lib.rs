@@ -40,7 +40,7 @@ pub use view::{BufferId, Dims, Range, View};
 
 /// The lanes of a vector.
 pub const LANES: usize = 16;
-/// How far past its last element a convolution may read an operand.
+/// How far past its last element a kernel may read an operand, where the buffer reaches that far.
 pub const OVERREAD: usize = 64;
 
 /// One step of a compiled graph.

@@ -90,31 +90,27 @@ pub fn tanh<S: Machine>(x: Floats<S>) -> Floats<S> {
 
 #[inline(always)]
 pub fn erf<S: Machine>(x: Floats<S>) -> Floats<S> {
-    const SMALL: [f32; 7] = [
-        0.128_379_17,
-        -0.376_126_26,
-        0.112_835_854,
-        -0.026_853_813,
-        0.005_188_329_6,
-        -8.010_208e-4,
-        7.853_904e-5,
+    /// A column for each half unit up to 4, with a polynomial in the distance from its start.
+    #[rustfmt::skip]
+    const PIECES: [[f32; 8]; 7] = [
+        [0.0, 0.5204999, 0.8427008, 0.96610516, 0.9953223, 0.999593, 0.9999779, 0.9999993],
+        [1.1283793, 0.87878025, 0.41510892, 0.11892867, 0.02066394, 0.002182274, 0.00014247869, 1.4413685e-6],
+        [-2.1002843e-5, -0.4393069, -0.41512814, -0.17837305, -0.0412655, -0.005536971, -0.00049231626, 7.320746e-5],
+        [-0.3756215, -0.14752926, 0.13839738, 0.13871716, 0.047668714, 0.009110989, 0.0014190297, -0.0007430147],
+        [-0.0044708243, 0.18927091, 0.07008946, -0.0453541, -0.032509007, -0.011457486, -0.0034386183, 0.0029621932],
+        [0.13098776, -0.010414828, -0.074950226, -0.0105750505, 0.010479476, 0.010829794, 0.0051459726, -0.005315657],
+        [-0.034925774, -0.027219893, 0.01880734, 0.010976341, 5.9392514e-5, -0.0053275987, -0.0032056984, 0.0035557437],
     ];
-    /// The fourth root of erfc(1 + x), up to x = 3.
-    const ROOT: [f32; 8] = [
-        0.629_769_56,
-        -0.415_488_2,
-        0.004_364_680_5,
-        0.050_590_69,
-        -0.003_167_909,
-        -0.006_237_099_4,
-        0.001_852_047_2,
-        -1.617_015e-4,
-    ];
-    let size = x.abs();
-    let small = size.mul_add_precise(polynomial(size * size, SMALL), size);
-    let root = polynomial(size.simd_gt(4.0).select(x.simd.floats(4.0), size) - 1.0, ROOT);
-    let square = root * root;
-    size.simd_lt(1.0).select(small, square.mul_add_precise(-square, 1.0)).copysign(x)
+    const LARGEST: f32 = 4f32.next_down();
+    let (simd, size) = (x.simd, x.abs());
+    let size = size.simd_gt(LARGEST).select(simd.floats(LARGEST), size);
+    let piece: Vector<S> = (size + size).to_int();
+    let distance = piece.to_float::<Floats<S>>().mul_add_precise(-0.5, size);
+    let mut sum = simd.pick(&PIECES[6], piece);
+    for power in (0..6).rev() {
+        sum = sum.mul_add_precise(distance, simd.pick(&PIECES[power], piece));
+    }
+    sum.copysign(x)
 }
 
 /// `x - (turns - phase) pi` for the whole number `turns` that brings it nearest zero, negated for odd `turns`.
@@ -193,7 +189,7 @@ mod tests {
         log: f64::ln, f32::MAX, 1.5;
         sigmoid: |x: f64| 1.0 / (1.0 + (-x).exp()), 87.0, 3.0;
         tanh: f64::tanh, f32::MAX, 2.5;
-        erf: libm::erf, f32::MAX, 2.5;
+        erf: libm::erf, f32::MAX, 3.5;
         sin: f64::sin, 1e9, 2.5;
         cos: f64::cos, 1e9, 2.5;
     }

@@ -8,7 +8,7 @@ use softtensor_tensor::Element;
 
 use crate::format::{Format, each_lane, with_format};
 use crate::machine::{Floats, Machine, Vector};
-use crate::program::Pass;
+use crate::program::{Chain, Pass};
 use crate::rescale::round_shift;
 use crate::{ByteScale, Rescale, math};
 
@@ -90,6 +90,8 @@ pub enum Op {
     FloatGreater,
     FloatGreaterEqual,
     FloatClamp(f32, f32, NanMode),
+    /// Only made by simplifying a program.
+    Chain(Chain),
     Floor,
     Ceil,
     Rsqrt,
@@ -225,7 +227,11 @@ impl Op {
                     c
                 )));
             }
-            Self::RescaleByte(scale) => on!(Vector, |a, b| scale.apply(a) + b),
+            Self::RescaleByte(scale) => match scale.as_linear() {
+                Some((zero, factor)) => on!(Vector, |a, b| (a - zero) * factor + b),
+                None => on!(Vector, |a, b| scale.apply(a) + b),
+            },
+            Self::Chain(chain) => on!(Floats, |a, b, c| chain.apply(a, b, c)),
             Self::RescaleWide(rescale) => on!(Vector, |a, b, c| rescale.wide(a, b, c)),
             Self::Table(ref table) => {
                 let table = **table;

@@ -6,7 +6,7 @@ use softtensor_tensor::Element;
 
 use crate::access::Extent;
 use crate::format::{Format, with_format};
-use crate::machine::{Machine, VECTOR_BYTES, Vector};
+use crate::machine::{Machine, VECTOR_BYTES, Vector, read_first};
 use crate::op::{Fold, with_fold};
 use crate::program::Tile;
 use crate::tiled::Pixel;
@@ -109,9 +109,9 @@ impl Pooling {
             while left > 0 {
                 // SAFETY: the windows are clipped to the input, and at most `left` channels are read.
                 let vectors = unsafe {
-                    match left / LANES {
-                        4.. => run.fold::<S, W, 4>(simd, LANES),
-                        2.. => run.fold::<S, W, 2>(simd, LANES),
+                    match left.div_ceil(LANES) {
+                        4.. => run.fold::<S, W, 4>(simd, left),
+                        2.. => run.fold::<S, W, 2>(simd, left),
                         _ => run.fold::<S, W, 1>(simd, left),
                     }
                 };
@@ -132,7 +132,7 @@ trait WindowFold {
 
     /// # Safety
     ///
-    /// `lanes` channels for each vector must be readable. Only a single vector may have fewer than sixteen.
+    /// `lanes` channels must be readable, of which the last vector has at least one.
     unsafe fn fold<S: Machine, const N: usize>(totals: &mut [Vector<S>; N], pixel: *const u8, lanes: usize);
 
     #[inline(always)]
@@ -149,8 +149,13 @@ impl<F: Format, R: Fold> WindowFold for (F, R) {
     unsafe fn fold<S: Machine, const N: usize>(totals: &mut [Vector<S>; N], pixel: *const u8, lanes: usize) {
         for (index, total) in totals.iter_mut().enumerate() {
             // SAFETY: the caller's promise.
-            *total =
-                R::fold(*total, unsafe { F::load(total.simd, pixel.add(index * LANES * F::SIZE), lanes) });
+            *total = R::fold(*total, unsafe {
+                F::load(
+                    total.simd,
+                    pixel.add(index * LANES * F::SIZE),
+                    if index + 1 < N { LANES } else { lanes - index * LANES },
+                )
+            });
         }
     }
 }
@@ -168,12 +173,9 @@ impl WindowFold for GreatestBytes {
         // SAFETY: the caller's promise.
         let bytes = unsafe {
             match N {
-                4 => i8x64::load_array(simd, pixel.cast::<[i8; 64]>().read()),
-                2 => i8x32::load_array(simd, pixel.cast::<[i8; 32]>().read()).combine(0),
-                _ if lanes >= LANES => {
-                    i8x16::load_array(simd, pixel.cast::<[i8; 16]>().read()).combine(0).combine(0)
-                }
-                _ => i8x16::load_array(simd, simd.read_part(pixel, lanes)).combine(0).combine(0),
+                4 => i8x64::load_array(simd, read_first(simd, pixel, lanes)),
+                2 => i8x32::load_array(simd, read_first(simd, pixel, lanes)).combine(0),
+                _ => i8x16::load_array(simd, read_first(simd, pixel, lanes)).combine(0).combine(0),
             }
         };
         totals[0] = bytes.max(totals[0].bitcast::<i8x64<S>>()).bitcast();
@@ -214,7 +216,7 @@ impl Run {
                     mut output,
                     output_step,
                 } = *self;
-                let (lanes, next_row) = (if N > 1 { LANES } else { lanes }, y_step - width as isize * x_step);
+                let (lanes, next_row) = (lanes, y_step - width as isize * x_step);
                 for _ in 0..pixels.0 {
                     let (mut totals, mut pixel, mut x) = ([simd.ints(W::IDENTITY); N], corner, 0);
                     // One loop, because windows are mostly too narrow to repay an inner one.

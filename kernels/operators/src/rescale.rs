@@ -102,10 +102,16 @@ pub struct ByteScale {
 }
 
 impl ByteScale {
-    /// `None` unless the product by the fraction fits 32 bits.
+    /// `None` unless the product by the fraction fits 32 bits, as it does if there is no fraction.
     pub fn new(zero: i32, multiplier: i32, shift: i32) -> Option<Self> {
-        let shift = u32::try_from(shift).ok().filter(|shift| (2..=22).contains(shift))?;
-        Some(Self { zero, whole: multiplier >> shift, fraction: multiplier & ((1 << shift) - 1), shift })
+        let shift = u32::try_from(shift).ok().filter(|shift| (2..=30).contains(shift))?;
+        let fraction = multiplier & ((1 << shift) - 1);
+        (shift <= 22 || fraction == 0).then_some(Self { zero, whole: multiplier >> shift, fraction, shift })
+    }
+
+    /// The zero point and the factor, if that is a whole number.
+    pub fn as_linear(&self) -> Option<(i32, i32)> {
+        (self.fraction == 0).then_some((self.zero, self.whole))
     }
 
     #[inline(always)]

@@ -18,6 +18,13 @@ pub struct Sampling {
     pub outputs: usize,
 }
 
+impl Sampling {
+    /// Leaves an axis of this length as it is.
+    pub fn unchanged(outputs: usize) -> Self {
+        Self { unit: 1, step: 1, offset: 0, outputs }
+    }
+}
+
 /// The byte offsets of the two inputs around a sample, and their weights as lanes.
 #[derive(Clone, Copy)]
 struct Neighbours {
@@ -29,6 +36,8 @@ pub struct Resize {
     input: View,
     extent: Extent,
     bilinear: bool,
+    /// Whether each axis has samples between its inputs.
+    blends: [bool; 2],
     axes: [Vec<Neighbours>; 2],
 }
 
@@ -58,7 +67,13 @@ impl Resize {
             };
             (0..outputs as i64).map(|output| neighbours(output * step + offset)).collect()
         });
-        Self { extent: Extent::new(&input, 0), input, bilinear, axes }
+        Self {
+            extent: Extent::new(&input, 0),
+            input,
+            bilinear,
+            blends: samplings.map(|sampling| sampling.unit > 1),
+            axes,
+        }
     }
 
     pub(crate) fn shape(&self) -> (usize, usize) {
@@ -97,7 +112,7 @@ impl Resize {
             #[inline(always)]
             move || {
                 let (ys, xs, image_step) = (&self.axes[0][..], &self.axes[1][..], self.input.strides[0]);
-                let (tile, mut output) = (tile, register);
+                let (tile, mut output, blends) = (tile, register, self.blends);
                 let mut pixel = Pixel::new(tile.row, ys.len(), xs.len());
                 for _ in 0..tile.rows {
                     let (y, x) = (ys[pixel.y], xs[pixel.x]);
@@ -112,13 +127,28 @@ impl Resize {
                             let value = if MODE == NEAREST {
                                 F::load(simd, channel.offset(y.offsets[0] + x.offsets[0]), left)
                             } else {
-                                let mut lines = [simd.ints(0); 2];
-                                for (line, offset) in lines.iter_mut().zip(y.offsets) {
-                                    let first = F::load(simd, channel.offset(offset + x.offsets[0]), left);
-                                    let second = F::load(simd, channel.offset(offset + x.offsets[1]), left);
-                                    *line = mix::<S, MODE>(first, second, x.weights);
+                                let top = sample_row::<S, F, MODE>(
+                                    simd,
+                                    channel.offset(y.offsets[0]),
+                                    x,
+                                    blends[1],
+                                    left,
+                                );
+                                if blends[0] {
+                                    mix::<S, MODE>(
+                                        top,
+                                        sample_row::<S, F, MODE>(
+                                            simd,
+                                            channel.offset(y.offsets[1]),
+                                            x,
+                                            blends[1],
+                                            left,
+                                        ),
+                                        y.weights,
+                                    )
+                                } else {
+                                    top
                                 }
-                                mix::<S, MODE>(lines[0], lines[1], y.weights)
                             };
                             simd.write(output, value);
                         }
@@ -129,6 +159,28 @@ impl Resize {
                 }
             },
         );
+    }
+}
+
+/// # Safety
+///
+/// `lanes` channels must be readable at both neighbours in `row`.
+#[inline(always)]
+unsafe fn sample_row<S: Machine, F: Format, const MODE: u8>(
+    simd: S,
+    row: *const u8,
+    x: Neighbours,
+    blends: bool,
+    lanes: usize,
+) -> Vector<S> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let first = F::load(simd, row.offset(x.offsets[0]), lanes);
+        if blends {
+            mix::<S, MODE>(first, F::load(simd, row.offset(x.offsets[1]), lanes), x.weights)
+        } else {
+            first
+        }
     }
 }
 

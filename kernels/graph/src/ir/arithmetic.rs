@@ -1,7 +1,9 @@
 //! Building nodes that compute.
 
 use smallvec::SmallVec;
-use softtensor_operators::{ByteScale, Dims, MAX_REDUCED_COLUMNS, Op, Pooling, Reducer, Rescale, Window};
+use softtensor_operators::{
+    ByteScale, Dims, MAX_REDUCED_COLUMNS, Op, Pooling, Reducer, Rescale, Sampling, Window,
+};
 use softtensor_tensor::Element;
 
 use super::{Ir, Kind, Value, inverse};
@@ -117,6 +119,13 @@ impl Ir<'_> {
         self.push(Kind::Pool(reducer, windows), &[value], element, &dims)
     }
 
+    /// The result has 32-bit elements.
+    pub fn resize(&mut self, value: Value, samplings: [Sampling; 2], bilinear: bool) -> Value {
+        let (image, dims) = (self.image(value), self.dims(value));
+        let dims = [dims[0], samplings[0].outputs, samplings[1].outputs, dims[3]];
+        self.push(Kind::Resize(samplings, bilinear), &[image], lane_type(self[value].element), &dims)
+    }
+
     /// Reduces an axis to length one. The result has 32-bit elements.
     pub fn reduce(&mut self, value: Value, axis: usize, reducer: Reducer) -> Value {
         let mut dims = self.dims(value);
@@ -128,6 +137,15 @@ impl Ir<'_> {
                 let order: Dims = order.clone();
                 let reduced = self.reduce(self[value].inputs[0], order[axis], reducer);
                 self.permute(reduced, &order)
+            }
+            // Bytes are a quarter of the traffic, and a whole factor can as well follow the sum.
+            Kind::Map(Op::RescaleByte(scale))
+                if inner > 1 && reducer == Reducer::Add && scale.as_linear().is_some() =>
+            {
+                let (zero, factor) = scale.as_linear().unwrap_or_default();
+                let sum = self.reduce(self[value].inputs[0], axis, reducer);
+                let centred = self.map_with(Op::Sub, sum, zero.wrapping_mul(len as i32), Element::I32);
+                self.map_with(Op::Mul, centred, factor, Element::I32)
             }
             _ if inner > 1 => {
                 let image = self.reshape(value, &[outer, len, 1, inner]);

@@ -3,6 +3,7 @@
 //! A value is a tensor of at most 32 bits per element. Nodes only refer to earlier nodes.
 
 mod arithmetic;
+mod layout;
 mod movement;
 
 use std::ops::Index;

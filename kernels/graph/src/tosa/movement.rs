@@ -27,7 +27,7 @@ impl Call<'_, '_> {
             dims[axis] += other[axis];
         }
         self.expect_shape(&dims)?;
-        Ok(self.ir.concat(&values, axis))
+        Ok(self.ir.concat_in_layout(&values, axis))
     }
 
     pub fn pad(&mut self) -> Result<Value> {
@@ -49,7 +49,7 @@ impl Call<'_, '_> {
         if to > 1 {
             self.expect_shape(&self.sizes(1, "shape", dims.len(), 1)?)?;
         }
-        Ok(self.ir.reshape(self.first(), dims))
+        Ok(self.ir.reshape_in_layout(self.first(), dims))
     }
 
     pub fn reverse(&mut self) -> Result<Value> {
@@ -63,7 +63,7 @@ impl Call<'_, '_> {
         let inside =
             self.ir[self.first()].dims.iter().enumerate().all(|(axis, &dim)| start[axis] + size[axis] <= dim);
         ensure!(inside, "start {start:?} and size {size:?} reach outside the input");
-        Ok(self.ir.slice(
+        Ok(self.ir.slice_in_layout(
             self.first(),
             start.into_iter().zip(size).map(|(start, len)| Range::new(start, len)).collect(),
         ))
@@ -83,7 +83,9 @@ impl Call<'_, '_> {
             (0..self.rank() as i32).all(|axis| perms.contains(&axis)),
             "perms {perms:?} is no permutation"
         );
-        Ok(self.ir.permute(self.first(), &perms.iter().map(|&axis| axis as usize).collect::<Dims>()))
+        Ok(self
+            .ir
+            .permute_in_layout(self.first(), &perms.iter().map(|&axis| axis as usize).collect::<Dims>()))
     }
 
     /// GATHER or SCATTER.

@@ -1,13 +1,12 @@
 //! RESIZE.
 
 use softtensor_operators::{Op, Sampling};
-use softtensor_tensor::Element::{F32, I8, I16, I32};
+use softtensor_tensor::Element::{I8, I16, I32};
 
 use super::Tensor;
 use super::call::{Call, output_count};
 use crate::Result;
 use crate::error::ensure;
-use crate::ir::{Ir, Kind, Value};
 
 const NEAREST_NEIGHBOR: i32 = 1;
 const BILINEAR: i32 = 2;
@@ -37,22 +36,18 @@ impl Call<'_, '_> {
         let samplings = [sampling(0)?, sampling(1)?];
         let dims = [dims[0], samplings[0].outputs, samplings[1].outputs, dims[3]];
         self.expect_shape(&dims)?;
-        let sample = |ir: &mut Ir, value: Value| {
-            let (image, element) = (ir.image(value), if from.is_float() { F32 } else { I32 });
-            ir.push(Kind::Resize(samplings, mode == BILINEAR), &[image], element, &dims)
-        };
         let (input, ir) = (self.first(), &mut *self.ir);
         if (mode, from) == (BILINEAR, I16) {
             // Each byte's interpolation fits 32 bits.
             let [low, high] =
                 [(Op::And, 0xff, I32, 0), (Op::ShiftRight, 8, I8, 8)].map(|(op, operand, element, shift)| {
                     let byte = ir.map_with(op, input, operand, element);
-                    let sampled = sample(ir, byte);
+                    let sampled = ir.resize(byte, samplings, true);
                     Tensor::shifted(ir, sampled, shift)
                 });
             return Ok(low.plus(ir, high));
         }
-        let sampled = sample(ir, input);
+        let sampled = ir.resize(input, samplings, mode == BILINEAR);
         if from == I8 {
             ir.bound(sampled, 128 * (samplings[0].unit * samplings[1].unit) as u64);
         }

@@ -1,11 +1,13 @@
 //! What happens to sums: the start of the program in registers, and the rest on the tile.
 
+use std::sync::Arc;
+
 use fearless_simd::prelude::*;
 use softtensor_tensor::Element;
 
 use crate::access::{Extent, Matrix};
 use crate::format::{Format, Half, Short, Word};
-use crate::machine::{Machine, Vector, unroll};
+use crate::machine::{Machine, Vector, unroll, write_first};
 use crate::program::{Program, adopt_source, liveness, simplify, sole_user};
 use crate::{Instruction, LANES, Memory, NanMode, OVERREAD, Op, Rescale, math};
 
@@ -53,11 +55,13 @@ impl Parameter<*const u8> {
 
 /// The work done on sums before they leave their registers.
 #[derive(Clone, Copy)]
-pub(super) struct Finish<Place> {
+pub(super) struct Finish<'a, Place> {
     clamp: (f32, f32),
     rounds_to_half: bool,
     /// With the headroom, the multiplier and the shift.
     rescale: Option<(Rescale, u32, [Parameter<Place>; 2])>,
+    /// Only for results that are stored as bytes.
+    table: Option<&'a [i8; 256]>,
     /// The size of each stored result.
     bytes: usize,
 }
@@ -68,7 +72,8 @@ enum Rest {
 }
 
 pub(super) struct Epilogue {
-    finish: Finish<Extent>,
+    finish: Finish<'static, Extent>,
+    table: Option<Arc<[i8; 256]>>,
     rest: Rest,
 }
 
@@ -76,12 +81,15 @@ impl Epilogue {
     pub fn new(mut instructions: Vec<Instruction>, is_float: bool, rows: usize, columns: usize) -> Self {
         const UNBOUNDED: (f32, f32) = (f32::NEG_INFINITY, f32::INFINITY);
         simplify(&mut instructions);
-        let mut finish = Finish { clamp: UNBOUNDED, rounds_to_half: false, rescale: None, bytes: 4 };
+        let mut finish =
+            Finish { clamp: UNBOUNDED, rounds_to_half: false, rescale: None, table: None, bytes: 4 };
+        let mut table = None;
         let mut source = instructions.iter().position(|instruction| *instruction == Instruction::Source);
         while let Some(current) = source
             && let Some(user) = sole_user(&instructions, current)
         {
             let parameter = |operand: usize| Parameter::new(&instructions[operand], rows, columns);
+            let live = liveness(&instructions).iter().flatten().count();
             match instructions[user] {
                 Instruction::Apply(Op::FloatClamp(min, max, NanMode::Propagate), _)
                     if is_float && finish.clamp == UNBOUNDED && !finish.rounds_to_half =>
@@ -98,29 +106,37 @@ impl Epilogue {
                     };
                     finish.rescale = Some((rescale, headroom, [multiplier, shift]));
                 }
-                Instruction::Store(_, ref view) if liveness(&instructions).iter().flatten().count() == 2 => {
+                Instruction::Apply(Op::Table(ref entries), _)
+                    if finish.rescale.is_some()
+                        && live == 3
+                        && matches!(sole_user(&instructions, user).map(|store| &instructions[store]),
+ Some(Instruction::Store(_, view)) if view.element == Element::I8 && view.is_dense_over(columns)) =>
+                {
+                    table = Some(Arc::clone(entries));
+                }
+                Instruction::Store(_, ref view) if live == 2 => {
                     let is_narrow =
                         matches!(view.element, Element::I8 | Element::I16) && finish.rescale.is_some();
                     if !(is_narrow || view.element.size() == 4) || !view.is_dense_over(columns) {
                         break;
                     }
                     let rest = Rest::Destination(Matrix::new(view, rows, columns));
-                    return Self { finish: Finish { bytes: view.element.size(), ..finish }, rest };
+                    return Self { finish: Finish { bytes: view.element.size(), ..finish }, table, rest };
                 }
                 _ => break,
             }
             adopt_source(&mut instructions, current, user);
             source = Some(user);
         }
-        Self { finish, rest: Rest::Program(Program::new(&instructions, rows, columns)) }
+        Self { finish, table, rest: Rest::Program(Program::new(&instructions, rows, columns)) }
     }
 
-    pub fn finish(&self, memory: &dyn Memory) -> Finish<*const u8> {
-        let Finish { clamp, rounds_to_half, rescale, bytes } = self.finish;
+    pub fn finish(&self, memory: &dyn Memory) -> Finish<'_, *const u8> {
+        let Finish { clamp, rounds_to_half, rescale, bytes, .. } = self.finish;
         let rescale = rescale.map(|(rescale, headroom, parameters)| {
             (rescale, headroom, parameters.map(|parameter| parameter.resolve(memory)))
         });
-        Finish { clamp, rounds_to_half, rescale, bytes }
+        Finish { clamp, rounds_to_half, rescale, table: self.table.as_deref(), bytes }
     }
 
     /// Where finished sums go, if no program follows.
@@ -142,7 +158,7 @@ impl Epilogue {
     }
 }
 
-impl Finish<*const u8> {
+impl Finish<'_, *const u8> {
     /// Finishes and stores the sums of `count` columns, from `column` on, of several rows.
     ///
     /// # Safety
@@ -195,7 +211,7 @@ impl Finish<*const u8> {
             }
             if self.bytes == 1 {
                 // SAFETY: the caller's promise.
-                return unsafe { store_bytes(simd, &rescale, sums, rows, column, count) };
+                return unsafe { store_bytes(simd, &rescale, self.table, sums, rows, column, count) };
             }
             each!(|sum| rescale.halve(sum));
             if self.bytes == 2 {
@@ -238,6 +254,7 @@ unsafe fn store_as<S: Machine, F: Format, const HEIGHT: usize, const WIDTH: usiz
 unsafe fn store_bytes<S: Machine, const HEIGHT: usize, const WIDTH: usize>(
     simd: S,
     rescale: &Rescale,
+    table: Option<&[i8; 256]>,
     doubled: [[Vector<S>; HEIGHT]; WIDTH],
     rows: &[*mut u8; HEIGHT],
     column: usize,
@@ -251,6 +268,7 @@ unsafe fn store_bytes<S: Machine, const HEIGHT: usize, const WIDTH: usize>(
             *vector = doubled[(slot % width).min(WIDTH - 1)][(first + slot / width).min(HEIGHT - 1)];
         }
         let bytes = simd.halve_to_bytes(vectors, rescale.addend() as i16).max(rescale.min as i8).min(rescale.max as i8);
+        let bytes = if let Some(table) = table { simd.look_up_bytes(table, bytes) } else { bytes };
         let (low, high) = bytes.split();
         let (quarters, rows) = ([low.split(), high.split()], &rows[first..HEIGHT.min(first + 4 / width)]);
         macro_rules! write_rows {
@@ -268,19 +286,4 @@ unsafe fn store_bytes<S: Machine, const HEIGHT: usize, const WIDTH: usize>(
             _ => write_rows!(bytes),
         }
     });
-}
-
-/// # Safety
-///
-/// `count` bytes must be writable, and at most `N`.
-#[inline(always)]
-unsafe fn write_first<S: Machine, const N: usize>(simd: S, address: *mut u8, count: usize, bytes: [i8; N]) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if count == N {
-            address.cast::<[i8; N]>().write(bytes)
-        } else {
-            simd.write_part(address, count, bytes)
-        }
-    }
 }

@@ -93,7 +93,7 @@ pub(super) struct Block<'a> {
     pub bias: *const u8,
     pub column: usize,
     pub columns: usize,
-    pub finish: &'a Finish<*const u8>,
+    pub finish: &'a Finish<'a, *const u8>,
 }
 
 impl Block<'_> {

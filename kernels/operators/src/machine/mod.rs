@@ -184,6 +184,18 @@ pub(crate) trait Machine: Simd {
         sum + a.bitcast::<i16x32<Self>>().pairwise_dot_product(b.bitcast::<i16x32<Self>>())
     }
 
+    /// The entry of `table` that the low three bits of each lane select.
+    #[inline(always)]
+    fn pick(self, table: &[f32; 8], indices: Vector<Self>) -> Floats<Self> {
+        f32x16::load_array(self, indices.to_array().map(|index| table[index as usize % 8]))
+    }
+
+    /// The entry of `table` that each byte selects.
+    #[inline(always)]
+    fn look_up_bytes(self, table: &[i8; 256], indices: i8x64<Self>) -> i8x64<Self> {
+        i8x64::load_array(self, indices.to_array().map(|index| table[index as u8 as usize]))
+    }
+
     /// The entry of `table` that the low byte of each lane selects.
     #[inline(always)]
     fn look_up(self, table: &[i8; 256], indices: Vector<Self>) -> Vector<Self> {
@@ -237,5 +249,39 @@ pub(crate) fn prefetch(address: *const u8) {
     #[cfg(target_arch = "aarch64")]
     unsafe {
         std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
+    }
+}
+
+/// Reads a `T` of 16, 32 or 64 bytes, or as much of it as `len` covers.
+///
+/// # Safety
+///
+/// That much must be readable.
+#[inline(always)]
+pub(crate) unsafe fn read_first<S: Machine, T: Pod>(simd: S, address: *const u8, len: usize) -> T {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if len >= size_of::<T>() {
+            address.cast::<T>().read_unaligned()
+        } else {
+            simd.read_part(address, len)
+        }
+    }
+}
+
+/// Writes a `T` of 16, 32 or 64 bytes, or as much of it as `len` covers.
+///
+/// # Safety
+///
+/// That much must be writable.
+#[inline(always)]
+pub(crate) unsafe fn write_first<S: Machine, T: Pod>(simd: S, address: *mut u8, len: usize, value: T) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if len >= size_of::<T>() {
+            address.cast::<T>().write_unaligned(value)
+        } else {
+            simd.write_part(address, len, value)
+        }
     }
 }

@@ -11,6 +11,14 @@ use super::{ByteDot, Floats, Machine, Vector};
 
 impl Machine for Neon {
     #[inline(always)]
+    fn pick(self, table: &[f32; 8], indices: Vector<Self>) -> Floats<Self> {
+        let ([low, high], bytes) = (cast(*table), (indices & 7) * 0x0404_0404 + 0x0302_0100);
+        // SAFETY: `self` proves NEON.
+        let quarters = cast::<_, [uint8x16_t; 4]>(bytes.to_array())
+            .map(|bytes| unsafe { vqtbl2q_u8(uint8x16x2_t(low, high), bytes) });
+        f32x16::load_array(self, cast(quarters))
+    }
+    #[inline(always)]
     fn decode_halves(self, halves: [i16; 16]) -> Floats<Self> {
         let quarters = cast::<_, [int16x4_t; 4]>(halves).map(|halves| {
             let floats: float32x4_t;

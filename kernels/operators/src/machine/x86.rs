@@ -37,6 +37,16 @@ impl Machine for Avx2 {
     }
 
     #[inline(always)]
+    fn pick(self, table: &[f32; 8], indices: Vector<Self>) -> Floats<Self> {
+        let (table, [low, high]) = (cast(*table), cast(indices.to_array()));
+        // SAFETY: `self` proves AVX2.
+        f32x16::load_array(
+            self,
+            cast(unsafe { [_mm256_permutevar8x32_ps(table, low), _mm256_permutevar8x32_ps(table, high)] }),
+        )
+    }
+
+    #[inline(always)]
     fn mul_high(self, a: Vector<Self>, b: Vector<Self>) -> Vector<Self> {
         let (mut a, b): ([__m256i; 2], [__m256i; 2]) = (cast(a.to_array()), cast(b.to_array()));
         for (a, b) in a.iter_mut().zip(b) {
@@ -157,16 +167,25 @@ impl Machine for Avx512 {
     }
 
     #[inline(always)]
-    fn look_up(self, table: &[i8; 256], indices: Vector<Self>) -> Vector<Self> {
-        let [a, b, c, d]: [__m512i; 4] = cast(*table);
-        let indices = indices.into();
+    fn pick(self, table: &[f32; 8], indices: Vector<Self>) -> Floats<Self> {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_permutexvar_ps(indices.into(), cast([*table; 2])) }.simd_into(self)
+    }
+
+    #[inline(always)]
+    fn look_up_bytes(self, table: &[i8; 256], indices: i8x64<Self>) -> i8x64<Self> {
+        let ([a, b, c, d], indices) = (cast(*table), indices.into());
         // SAFETY: `self` proves VBMI.
-        let entries: Vector<Self> = unsafe {
+        unsafe {
             let (low, high) =
                 (_mm512_permutex2var_epi8(a, indices, b), _mm512_permutex2var_epi8(c, indices, d));
             _mm512_mask_blend_epi8(_mm512_movepi8_mask(indices), low, high).simd_into(self)
-        };
-        entries << 24 >> 24
+        }
+    }
+
+    #[inline(always)]
+    fn look_up(self, table: &[i8; 256], indices: Vector<Self>) -> Vector<Self> {
+        self.look_up_bytes(table, indices.bitcast()).bitcast::<Vector<Self>>() << 24 >> 24
     }
 }
 

@@ -1,10 +1,12 @@
 //! Chains of elementwise operations and row reductions, run on one cache-sized tile at a time.
 
+mod chain;
 mod run;
 mod simplify;
 
 use smallvec::SmallVec;
 
+pub use self::chain::Chain;
 pub(crate) use self::run::{Pass, Scratch, Tile};
 pub(crate) use self::simplify::{adopt_source, liveness, simplify, sole_user};
 use crate::access::Matrix;

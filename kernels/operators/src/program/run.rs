@@ -101,10 +101,18 @@ impl Pass {
     }
 }
 
-/// The tile where it lies, if it is evenly spaced rows of whole vectors there.
+/// The tile where it lies, if its rows are evenly spaced there, and are whole vectors or may be overread.
 #[inline]
-fn in_place(matrix: &Matrix, base: *mut u8, tile: Tile) -> Option<Stream> {
-    if !(matrix.element.size() == 4 && matrix.has_columns && tile.columns.is_multiple_of(LANES)) {
+fn in_place(
+    matrix: &Matrix,
+    base: *mut u8,
+    tile: Tile,
+    may_overread: impl FnOnce() -> bool,
+) -> Option<Stream> {
+    if !(matrix.element.size() == 4
+        && matrix.has_columns
+        && (tile.columns.is_multiple_of(LANES) || may_overread()))
+    {
         return None;
     }
     let (offset, run) = matrix.rows.locate(tile.row);
@@ -142,7 +150,7 @@ impl Program {
                         Some((Action::Store(Operand::Register(stored), matrix), _))
                             if stored == register && has_columns =>
                         {
-                            in_place(matrix, matrix.extent.resolve(memory), tile)
+                            in_place(matrix, matrix.extent.resolve(memory), tile, || false)
                                 .inspect(|_| _ = actions.next())
                         }
                         _ => None,
@@ -162,7 +170,7 @@ impl Program {
                 Action::Load(ref matrix) => {
                     let base = matrix.extent.resolve(memory);
                     // SAFETY: the tile lies in the matrix, which `base` starts, and fits a register.
-                    with_format!(matrix.element, F => unsafe { load::<S, F>(simd, matrix, base, tile, output) })
+                    in_place(matrix, base, tile, || matrix.extent.allows_overread(memory)).unwrap_or_else(|| with_format!(matrix.element, F => unsafe { load::<S, F>(simd, matrix, base, tile, output) }))
                 }
                 Action::Reduce(reducer, operand) => {
                     // SAFETY: the stream covers the tile, and a register has a vector for each row.
@@ -229,9 +237,6 @@ unsafe fn load<S: Machine, F: Format>(
     tile: Tile,
     register: *mut u8,
 ) -> Stream {
-    if let Some(stream) = in_place(matrix, base, tile) {
-        return stream;
-    }
     let mut stream = Stream::in_register(register, tile.vectors(), matrix.has_columns);
     let base = base.wrapping_add(if matrix.has_columns { tile.column * F::SIZE } else { 0 });
     let rows = if matrix.rows.are_all_the_same() { 1 } else { tile.rows };

@@ -1,5 +1,6 @@
 //! Rewrites that save passes over a tile and change no result.
 
+use super::Chain;
 use super::Instruction::{self, Apply, Store};
 use crate::{NanMode, Op, Reducer};
 
@@ -40,7 +41,16 @@ pub(crate) fn simplify(instructions: &mut [Instruction]) {
         }
     }
     for index in 0..instructions.len() {
-        absorb_addend(instructions, index);
+        // Only neighbours merge, so that operands stay in registers for at most one more operation.
+        let neighbour = instructions[..index]
+            .iter()
+            .rposition(|earlier| matches!(earlier, Apply(op, _) if *op != Op::Identity));
+        if let Some(neighbour) =
+            neighbour.filter(|&neighbour| sole_user(instructions, neighbour) == Some(index))
+            && let Some(merged) = merge(instructions, neighbour, index)
+        {
+            (instructions[neighbour], instructions[index]) = (Instruction::Constant(0), merged);
+        }
         let Some(&first) = instructions[index].operands().first() else { continue };
         let is_sole_user = sole_user(instructions, first) == Some(index);
         let (earlier, later) = instructions.split_at_mut(index);
@@ -48,12 +58,6 @@ pub(crate) fn simplify(instructions: &mut [Instruction]) {
         match (&mut *previous, &mut later[0]) {
             // Storing rounds.
             (Op::Round(element), Store(operand, view)) if *element == view.element => *operand = inputs[0],
-            (Op::Rescale(rescale) | Op::RescaleHigh(rescale, _), &mut Apply(Op::Clamp(min, max), _))
-                if is_sole_user =>
-            {
-                (rescale.min, rescale.max) = (rescale.min.clamp(min, max), rescale.max.clamp(min, max));
-                later[0] = std::mem::replace(&mut earlier[first], Instruction::Constant(0));
-            }
             // Rounding goes last, where a store may absorb it. It keeps order, and a clamp's bounds.
             (
                 Op::Round(element),
@@ -66,16 +70,35 @@ pub(crate) fn simplify(instructions: &mut [Instruction]) {
     }
 }
 
-/// Lets a scaled byte take the other term of the sum at `index` as its addend.
-fn absorb_addend(instructions: &mut [Instruction], index: usize) {
-    let Apply(Op::Combine(Reducer::Add), terms) = instructions[index].clone() else { return };
-    for (scaled, other) in [(terms[0], terms[1]), (terms[1], terms[0])] {
-        if let Apply(op @ Op::RescaleByte(_), operands) = &instructions[scaled]
-            && instructions[operands[1]] == Instruction::Constant(0)
-            && sole_user(instructions, scaled) == Some(index)
+/// One instruction for the one at `first` and its only user.
+fn merge(instructions: &[Instruction], first: usize, user: usize) -> Option<Instruction> {
+    let (Apply(mut op, mut operands), Apply(next, inputs)) =
+        (instructions[first].clone(), &instructions[user])
+    else {
+        return None;
+    };
+    match (&mut op, next) {
+        (Op::Rescale(rescale) | Op::RescaleHigh(rescale, _), &Op::Clamp(min, max)) => {
+            (rescale.min, rescale.max) = (rescale.min.clamp(min, max), rescale.max.clamp(min, max));
+        }
+        (Op::RescaleByte(_), Op::Combine(Reducer::Add))
+            if instructions[operands[1]] == Instruction::Constant(0) =>
         {
-            instructions[index] = Apply(op.clone(), [operands[0], other].into_iter().collect());
-            return;
+            operands[1] = *inputs.iter().find(|&&input| input != first)?;
+        }
+        _ => {
+            let (chain, chained) = match op {
+                Op::Chain(chain) => (chain, [operands[0], operands[1], operands[2]]),
+                _ => {
+                    let &start = operands
+                        .iter()
+                        .find(|&&operand| !matches!(instructions[operand], Instruction::Constant(_)))?;
+                    Chain::EMPTY.then([start; 3], instructions, start, first)?
+                }
+            };
+            let (chain, chained) = chain.then(chained, instructions, first, user)?;
+            return Some(Apply(Op::Chain(chain), chained.into()));
         }
     }
+    Some(Apply(op, operands))
 }

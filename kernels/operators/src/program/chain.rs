@@ -1,0 +1,73 @@
+//! Several cheap float operations in one pass.
+
+use super::Instruction;
+use crate::machine::{Floats, Machine};
+use crate::{NanMode, Op, Reducer, math};
+
+/// `clamp(a + offset) * scales[0] * b * scales[1] + c`, rounded after each operation as separate passes
+/// would. Stages that are not in use change nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Chain {
+    offset: f32,
+    bounds: (f32, f32),
+    scales: [f32; 2],
+    multiplies: bool,
+    adds: bool,
+    /// How many stages, used or not, lie behind.
+    passed: u8,
+}
+
+impl Chain {
+    pub(super) const EMPTY: Self = Self {
+        offset: -0.0,
+        bounds: (f32::NEG_INFINITY, f32::INFINITY),
+        scales: [1.0; 2],
+        multiplies: false,
+        adds: false,
+        passed: 0,
+    };
+
+    /// This chain with its operands, followed by the instruction at `next` on the chain's `result`.
+    pub(super) fn then(
+        mut self,
+        mut operands: [usize; 3],
+        instructions: &[Instruction],
+        result: usize,
+        next: usize,
+    ) -> Option<(Self, [usize; 3])> {
+        let Instruction::Apply(op, inputs) = &instructions[next] else { return None };
+        let other = *inputs.iter().find(|&&input| input != result).unwrap_or(&result);
+        let constant = if let Instruction::Constant(bits) = instructions[other] {
+            Some(f32::from_bits(bits as u32))
+        } else {
+            None
+        };
+        match (op, constant, self.passed) {
+            (Op::Combine(Reducer::FloatAdd), Some(offset), 0) => (self.offset, self.passed) = (offset, 1),
+            (&Op::FloatClamp(min, max, NanMode::Propagate), _, ..=1) => {
+                (self.bounds, self.passed) = ((min, max), 2)
+            }
+            (Op::Combine(Reducer::FloatMul), Some(scale), ..=2) => (self.scales[0], self.passed) = (scale, 3),
+            (Op::Combine(Reducer::FloatMul), None, ..=3) => {
+                (self.multiplies, operands[1], self.passed) = (true, other, 4)
+            }
+            (Op::Combine(Reducer::FloatMul), Some(scale), ..=4) => (self.scales[1], self.passed) = (scale, 5),
+            (Op::Combine(Reducer::FloatAdd), _, ..=5) => {
+                (self.adds, operands[2], self.passed) = (true, other, 6)
+            }
+            _ => return None,
+        }
+        Some((self, operands))
+    }
+
+    #[inline(always)]
+    pub(crate) fn apply<S: Machine>(&self, a: Floats<S>, b: Floats<S>, c: Floats<S>) -> Floats<S> {
+        let mut value = math::clamp(a + self.offset, self.bounds.0, self.bounds.1) * self.scales[0];
+        if self.multiplies {
+            value = value * b * self.scales[1];
+        } else if self.passed >= 5 {
+            value *= self.scales[1];
+        }
+        if self.adds { value + c } else { value }
+    }
+}
