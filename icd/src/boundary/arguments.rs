@@ -24,12 +24,12 @@ pub unsafe fn required_mut<'a, C, T>(pointer: *mut C, vuid: &'static str) -> Res
 
 /// Null gives an empty slice.
 pub unsafe fn slice<'a, C, T>(pointer: *const C, count: usize) -> &'a [T] {
-    // SAFETY: the module's contract. With a count of zero the pointer may be garbage.
+    // With a count of zero the pointer may be garbage.
     if pointer.is_null() || count == 0 {
-        &[]
-    } else {
-        unsafe { std::slice::from_raw_parts(pointer.cast(), count) }
+        return &[];
     }
+    // SAFETY: the module's contract.
+    unsafe { std::slice::from_raw_parts(pointer.cast(), count) }
 }
 
 pub unsafe fn required_slice<'a, C, T>(
@@ -37,8 +37,11 @@ pub unsafe fn required_slice<'a, C, T>(
     count: usize,
     vuid: &'static str,
 ) -> Result<&'a [T]> {
+    if count > 0 {
+        present((!pointer.is_null()).then_some(()), vuid)?;
+    }
     // SAFETY: the module's contract.
-    if pointer.is_null() && count > 0 { present(None, vuid) } else { Ok(unsafe { slice(pointer, count) }) }
+    Ok(unsafe { slice(pointer, count) })
 }
 
 pub unsafe fn slice_mut<'a, C, T>(pointer: *mut C, count: usize, vuid: &'static str) -> Result<&'a mut [T]> {

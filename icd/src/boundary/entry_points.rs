@@ -1,7 +1,7 @@
 //! The handler of each command. Aliases follow from the registry.
 
 use super::generated::*;
-use crate::command::{self, CommandBuffer, bind, dispatch, transfer};
+use crate::command::{self, CommandBuffer, bind, dispatch, image_transfer, transfer};
 use crate::descriptor::{self, capture, encoded};
 use crate::memory::bind_all;
 use crate::physical::{self, external, formats, graph_support};
@@ -247,6 +247,16 @@ entry_points! {
     vkCmdCopyBuffer2 => transfer::copy_buffer2,
     vkCmdFillBuffer => transfer::fill_buffer,
     vkCmdUpdateBuffer => transfer::update_buffer,
+    vkCmdCopyImage => image_transfer::copy_image,
+    vkCmdCopyImage2 => image_transfer::copy_image2,
+    vkCmdCopyBufferToImage => image_transfer::upload,
+    vkCmdCopyBufferToImage2 => image_transfer::upload2,
+    vkCmdCopyImageToBuffer => image_transfer::download,
+    vkCmdCopyImageToBuffer2 => image_transfer::download2,
+    vkCmdBlitImage => image_transfer::blit,
+    vkCmdBlitImage2 => image_transfer::blit2,
+    vkCmdClearColorImage => image_transfer::clear_color,
+    vkCmdClearDepthStencilImage => image_transfer::clear_depth_stencil,
     vkCmdPipelineBarrier => command::sync::pipeline_barrier,
     vkCmdPipelineBarrier2 => command::sync::pipeline_barrier2,
     vkCmdSetEvent => command::sync::set_event,

@@ -3,6 +3,7 @@
 pub mod bind;
 pub mod buffer;
 pub mod dispatch;
+pub mod image_transfer;
 pub mod pool;
 mod recording;
 pub mod sync;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use softtensor_tensor::{copy, copy_bytes, fill};
+use softtensor_tensor::{TensorRef, copy, copy_bytes, fill};
 
 use super::dispatch::Dispatch;
+use super::image_transfer::{Blit, Surface, Window};
 use crate::buffer::BufferRange;
 use crate::object::{AnyObject, Header};
 use crate::prelude::*;
@@ -13,16 +14,37 @@ use crate::sync::event::Event;
 use crate::tensor::Tensor;
 
 pub enum Command {
-    CopyBuffer { source: BufferRange, destination: BufferRange },
-    FillBuffer { destination: BufferRange, word: u32 },
-    UpdateBuffer { destination: BufferRange, bytes: Box<[u8]> },
-    CopyTensor { source: Ref<Tensor>, destination: Ref<Tensor> },
+    CopyBuffer {
+        source: BufferRange,
+        destination: BufferRange,
+    },
+    FillBuffer {
+        destination: BufferRange,
+        word: u32,
+    },
+    UpdateBuffer {
+        destination: BufferRange,
+        bytes: Box<[u8]>,
+    },
+    CopyTensor {
+        source: Ref<Tensor>,
+        destination: Ref<Tensor>,
+    },
+    /// From the first to the second.
+    CopyWindow(Box<[Window; 2]>),
+    Blit(Box<Blit>),
+    Clear(Box<Surface>, [u32; 4]),
     Dispatch(Dispatch),
     StoreEvent(Ref<Event>, bool),
     WaitEvent(Ref<Event>),
     ResetQueries(Queries),
     WriteTimestamp(Queries),
-    CopyQueries { queries: Queries, destination: BufferRange, stride: u64, flags: vk::QueryResultFlags },
+    CopyQueries {
+        queries: Queries,
+        destination: BufferRange,
+        stride: u64,
+        flags: vk::QueryResultFlags,
+    },
     Secondary(Arc<Recording>),
 }
 
@@ -62,19 +84,28 @@ impl Recording {
 
 impl Command {
     fn execute(&self, device: &Device) -> Result {
-        let pool = &device.pool;
+        let (isa, pool) = (device.settings.isa, &device.pool);
+        // Imported host memory is gone once it is freed, even under work in flight, which then does nothing.
+        let copy_present = |source: Option<TensorRef>, destination: Option<TensorRef>| {
+            source.zip(destination).inspect(|(source, destination)| copy(isa, pool, source, destination));
+        };
         match self {
             Self::CopyBuffer { source, destination } => copy_bytes(pool, source.span(), destination.span()),
             Self::FillBuffer { destination, word } => fill(pool, destination.span(), &word.to_le_bytes()),
             Self::UpdateBuffer { destination, bytes } => destination.span().copy_from(bytes),
             Self::CopyTensor { source, destination } => {
                 let element = source.description.format.element;
-                // Imported host memory is gone once it is freed, even under work in flight.
-                if let Some((source, destination)) =
-                    source.elements(element).zip(destination.elements(element))
-                {
-                    copy(device.settings.isa, pool, &source, &destination);
+                copy_present(source.elements(element), destination.elements(element));
+            }
+            Self::CopyWindow(windows) => copy_present(windows[0].bytes(), windows[1].bytes()),
+            Self::Blit(blit) => {
+                let Blit { source: (source, from), destination: (destination, to), linear } = &**blit;
+                if let Some((source, destination)) = source.view().zip(destination.view()) {
+                    destination.blit(isa, pool, *to, &source, *from, *linear);
                 }
+            }
+            Self::Clear(surface, value) => {
+                surface.view().iter().for_each(|view| view.clear(isa, pool, *value))
             }
             Self::Dispatch(dispatch) => dispatch.execute(device)?,
             Self::StoreEvent(event, set) => event.store(device, *set),

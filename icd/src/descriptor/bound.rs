@@ -32,9 +32,11 @@ pub enum BoundSet {
     Buffer(u64),
 }
 
+type Snapshot<'a> = (&'a Ref<SetLayout>, Contents);
+
 impl BoundSet {
     /// The layout and the present descriptors of a set or a push.
-    pub fn snapshot(&self) -> Option<(&Ref<SetLayout>, Contents)> {
+    pub fn snapshot(&self) -> Option<Snapshot<'_>> {
         match self {
             Self::Set(set, _) => Some((&set.layout, set.contents.lock().clone())),
             Self::Pushed(layout, contents) => Some((layout, contents.clone())),
@@ -68,7 +70,7 @@ pub struct BoundResources<'a> {
     device: &'a Device,
     pipeline: &'a Object<Pipeline>,
     bindings: &'a Bindings,
-    sets: SmallVec<[Option<(&'a Ref<SetLayout>, Contents)>; 2]>,
+    sets: SmallVec<[Option<Snapshot<'a>>; 2]>,
     addresses: OnceLock<Arc<Addresses>>,
     /// A copy that a shader cannot harm, for push data that is mapped as a buffer.
     push_copy: OnceLock<Box<[AtomicU8]>>,

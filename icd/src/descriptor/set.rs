@@ -102,11 +102,11 @@ pub struct Update<'a> {
 }
 
 /// The binding and the element of each of `count` descriptors, or bytes, from `at` on.
-fn positions<'a>(
-    layout: &'a Object<SetLayout>,
+fn positions(
+    layout: &Object<SetLayout>,
     at: Destination,
     count: usize,
-) -> Result<SmallVec<[(&'a Binding, usize); 4]>> {
+) -> Result<SmallVec<[(&Binding, usize); 4]>> {
     let Destination { binding, element, ty } = at;
     let bindings = layout.bindings_from(binding);
     let first = bindings.first().ok_or_else(|| {

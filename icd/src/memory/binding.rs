@@ -19,6 +19,12 @@ pub struct Region {
     pub size: u64,
 }
 
+impl Region {
+    pub fn span(&self) -> Span<'_> {
+        self.memory.span().clamped(self.offset as usize, self.size as usize)
+    }
+}
+
 /// What a resource asks of its memory.
 #[derive(Clone, Default)]
 pub struct Needs {
@@ -77,9 +83,7 @@ impl Placement {
 
     /// Empty if the resource is unbound.
     pub fn span(&self) -> Span<'_> {
-        self.region().map_or(Span::EMPTY, |region| {
-            region.memory.span().clamped(region.offset as usize, region.size as usize)
-        })
+        self.region().map_or(Span::EMPTY, Region::span)
     }
 }
 

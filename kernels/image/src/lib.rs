@@ -2,13 +2,26 @@
 //!
 //! Every image is addressed by three coordinates. The third is the slice of a 3D image, and otherwise the
 //! array layer times the number of samples plus the sample.
+//!
+//! The calls work on many lanes at once, given as one slice per coordinate or component. An empty slice stands
+//! for zeros. Components travel as 32 bits: integers for integer formats, and `f32` for all others.
 
+mod access;
+mod blit;
+mod blocks;
+mod components;
+mod cube;
+mod filter;
 mod format;
+mod lanes;
 mod layout;
+mod sample;
 mod sampler;
 mod view;
 
+pub use blit::Corners;
 pub use format::{Codec, Encoding, Field, Format, Numeric};
 pub use layout::{ImageLayout, Level, MAX_LEVELS};
+pub use sample::{Lod, Lookup};
 pub use sampler::{AddressMode, Comparison, Sampler};
 pub use view::{Component, Dimension, View};

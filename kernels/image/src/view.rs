@@ -58,6 +58,7 @@ impl<'a> View<'a> {
             let [x, y, z] = level.extent.map(|side| side.checked_sub(1));
             let last = [x? / format.block_side(), y? / format.block_side(), z?];
             span.get(level.offset_of(last, format.size), format.size)?;
+            u32::try_from(level.row_pitch).ok()?;
             *view.levels.get_mut(view.level_count)? = level;
             view.level_count += 1;
         }
@@ -68,6 +69,10 @@ impl<'a> View<'a> {
     pub fn texel_buffer(span: Span<'a>, format: Format) -> Option<Self> {
         let width = (span.len() / format.size).min(i32::MAX as usize) as u32;
         Self::new(span, format, Dimension::Line, [Level { extent: [width, 1, 1], ..Level::default() }])
+    }
+
+    pub(crate) fn unswizzled(&self) -> Self {
+        Self { swizzle: Self::IDENTITY, ..*self }
     }
 
     pub fn span(&self) -> Span<'a> {

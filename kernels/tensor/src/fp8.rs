@@ -1,59 +1,27 @@
-//! The two 8-bit floating-point formats of the Open Compute Project. The conversions have no branches
-//! that a compiler cannot turn into selects, so loops over them vectorise.
+//! The two 8-bit floating-point formats of the Open Compute Project.
+
+use crate::SmallFloat;
 
 /// An 8-bit floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fp8 {
-    mantissa_bits: u32,
-    bias: u32,
-    /// The encoding of the largest finite value. The next one up is infinity, or NaN where there is none.
-    max_finite: u32,
-    nan: u32,
-}
+pub struct Fp8(SmallFloat);
 
 /// Largest value 448, no infinities.
-pub const E4M3: Fp8 = Fp8 { mantissa_bits: 3, bias: 7, max_finite: 0x7e, nan: 0x7f };
+pub const E4M3: Fp8 = Fp8(SmallFloat { mantissa_bits: 3, bias: 7, max_finite: 0x7e, nan: 0x7f });
 /// Largest value 57,344.
-pub const E5M2: Fp8 = Fp8 { mantissa_bits: 2, bias: 15, max_finite: 0x7b, nan: 0x7e };
+pub const E5M2: Fp8 = Fp8(SmallFloat::with_half_exponent(2));
 
 impl Fp8 {
     #[inline(always)]
     pub fn to_f32(self, bits: u8) -> f32 {
-        let magnitude = u32::from(bits & 0x7f);
-        let value = if magnitude > self.max_finite {
-            let infinite = magnitude == self.max_finite + 1 && magnitude != self.nan;
-            if infinite { f32::INFINITY } else { f32::NAN }
-        } else if magnitude >> self.mantissa_bits == 0 {
-            magnitude as f32 * power_of_two(128 - self.bias - self.mantissa_bits)
-        } else {
-            f32::from_bits((magnitude << (23 - self.mantissa_bits)) + ((127 - self.bias) << 23))
-        };
-        f32::from_bits(value.to_bits() | u32::from(bits & 0x80) << 24)
+        f32::from_bits(self.0.decode(u32::from(bits & 0x7f)).to_bits() | u32::from(bits & 0x80) << 24)
     }
 
-    /// Rounds to nearest, ties to even. Values too large, infinities included, become the largest finite
-    /// value if `saturate` is set, and otherwise infinity (E5M2) or NaN (E4M3).
+    /// As [`SmallFloat::encode`], with the sign.
     #[inline(always)]
     pub fn round(self, value: f32, saturate: bool) -> u8 {
-        let magnitude = value.to_bits() & 0x7fff_ffff;
-        let dropped = 23 - self.mantissa_bits;
-        let rounded = if magnitude < (128 - self.bias) << 23 {
-            // Adding a power of two whose last place is the smallest subnormal lets the FPU round.
-            let anchor = power_of_two(128 - self.bias + dropped);
-            (f32::from_bits(magnitude) + anchor).to_bits() - anchor.to_bits()
-        } else {
-            let half = (1 << (dropped - 1)) - 1 + (magnitude >> dropped & 1);
-            (magnitude - ((127 - self.bias) << 23) + half) >> dropped
-        };
-        let encoded =
-            if value.is_nan() { self.nan } else { rounded.min(self.max_finite + u32::from(!saturate)) };
-        (encoded | value.to_bits() >> 24 & 0x80) as u8
+        (self.0.encode(value, saturate) | value.to_bits() >> 24 & 0x80) as u8
     }
-}
-
-#[inline(always)]
-fn power_of_two(biased_exponent: u32) -> f32 {
-    f32::from_bits(biased_exponent << 23)
 }
 
 #[cfg(test)]
@@ -76,7 +44,7 @@ mod tests {
     #[test]
     fn rounds_to_the_nearest_value_and_ties_to_even() {
         for format in [E4M3, E5M2] {
-            for low in 0..format.max_finite as u8 {
+            for low in 0..format.0.max_finite as u8 {
                 let middle = (format.to_f32(low) + format.to_f32(low + 1)) / 2.0;
                 assert_eq!(format.round(-format.to_f32(low), false), low | 0x80);
                 assert_eq!(format.round(middle.next_down(), false), low);

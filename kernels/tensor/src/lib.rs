@@ -13,6 +13,7 @@ pub mod fp8;
 mod isa;
 mod layout;
 mod pool;
+mod small_float;
 mod span;
 
 pub use copy::{copy, copy_bytes, fill};
@@ -22,4 +23,5 @@ pub use float_mode::DefaultFloatMode;
 pub use isa::Isa;
 pub use layout::{Layout, MAX_RANK, TensorRef};
 pub use pool::Pool;
+pub use small_float::SmallFloat;
 pub use span::Span;

@@ -1,0 +1,96 @@
+//! Blits and clears.
+
+use softtensor_tensor::{Isa, Pool, fill};
+
+use crate::lanes::{LANES, chunks, each};
+use crate::{AddressMode, Comparison, Dimension, Lookup, Sampler, View};
+
+/// Two opposite corners of a box. Along an axis where the second is the lower, a blit mirrors.
+pub type Corners = [[i32; 3]; 2];
+
+/// Enough work to be worth a task.
+const TASK_TEXELS: usize = 1 << 14;
+
+impl View<'_> {
+    /// Calls `row(y, z)` for each row of a box of `size`.
+    fn for_each_row(pool: &Pool, size: [usize; 3], row: impl Fn(usize, usize) + Sync) {
+        let (rows, task_rows) = (size[1] * size[2], TASK_TEXELS.div_ceil(size[0].max(1)));
+        pool.for_each(rows.div_ceil(task_rows), |task, _| {
+            (task * task_rows..rows.min((task + 1) * task_rows))
+                .for_each(|index| row(index % size[1], index / size[1]));
+        });
+    }
+
+    /// Scales the box `from` of the first level of `source` onto the box `to` of this view's.
+    pub fn blit(&self, isa: Isa, pool: &Pool, to: Corners, source: &View, from: Corners, linear: bool) {
+        let sampler = Sampler {
+            linear_magnification: linear,
+            linear_minification: linear,
+            linear_mipmaps: false,
+            unnormalized: true,
+            address_modes: [AddressMode::ClampToEdge; 3],
+            lod_bias: 0.0,
+            min_lod: 0.0,
+            max_lod: 0.0,
+            comparison: Comparison { less: false, equal: false, greater: false },
+            border: [0; 4],
+        };
+        let start = [0, 1, 2].map(|axis| to[0][axis].min(to[1][axis]));
+        let size = [0, 1, 2].map(|axis| to[0][axis].abs_diff(to[1][axis]) as usize);
+        let scales =
+            [0, 1, 2].map(|axis| (from[1][axis] - from[0][axis]) as f32 / (to[1][axis] - to[0][axis]) as f32);
+        let source_of = |axis: usize, index: i32| {
+            ((index - to[0][axis]) as f32 + 0.5) * scales[axis] + from[0][axis] as f32
+        };
+        Self::for_each_row(pool, size, |y, z| {
+            let (y, z) = (start[1] + y as i32, start[2] + z as i32);
+            let (t, r) = ([source_of(1, y); LANES], [source_of(2, z); LANES]);
+            let layer =
+                if source.dimension == Dimension::Volume { [0.0; LANES] } else { [r[0].floor(); LANES] };
+            let mut texels = [[0; LANES]; 4];
+            for chunk in chunks(size[0]) {
+                let x = each(|lane| start[0] + (chunk.start + lane) as i32);
+                let lookup = Lookup {
+                    coordinates: [&each(|lane| source_of(0, x[lane])), &t, &r],
+                    layer: &layer,
+                    ..Lookup::default()
+                };
+                source.sample(isa, &sampler, &lookup, &mut texels.each_mut().map(|lanes| &mut lanes[..]));
+                self.write(
+                    isa,
+                    [&x, &[y; LANES], &[z; LANES]],
+                    texels.each_ref().map(|lanes| &lanes[..]),
+                    |lane| lane < chunk.len(),
+                );
+            }
+        });
+    }
+
+    /// Sets every texel of the first level.
+    pub fn clear(&self, isa: Isa, pool: &Pool, color: [u32; 4]) {
+        let (level, format, components) =
+            (&self.levels()[0], self.format(), color.map(|value| [value; LANES]));
+        let size = level.extent.map(|side| side as usize);
+        if format.shares_texels() {
+            return Self::for_each_row(pool, size, |y, z| {
+                for chunk in chunks(size[0]) {
+                    let x = each(|lane| (chunk.start + lane) as i32);
+                    self.write(
+                        isa,
+                        [&x, &[y as i32; LANES], &[z as i32; LANES]],
+                        components.each_ref().map(|lanes| &lanes[..]),
+                        |_| true,
+                    );
+                }
+            });
+        }
+        let words = format.encode(&components).map(|lanes| lanes[0]);
+        let (pattern, row_bytes) = (&bytemuck::bytes_of(&words)[..format.size], size[0] * format.size);
+        if level.row_pitch == row_bytes {
+            return fill(pool, self.span().clamped(level.offset, level.slice_pitch * size[2]), pattern);
+        }
+        for row in 0..size[1] * size[2] {
+            fill(pool, self.span().clamped(level.offset + row * level.row_pitch, row_bytes), pattern);
+        }
+    }
+}

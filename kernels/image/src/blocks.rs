@@ -1,0 +1,36 @@
+//! The BC formats, decoded one block at a time as they are read.
+
+use crate::components::SRGB_TO_LINEAR;
+use crate::{Codec, Numeric};
+
+impl Codec {
+    pub(crate) fn components(self) -> usize {
+        match self {
+            Self::Bc4 => 1,
+            Self::Bc5 => 2,
+            Self::Bc1Opaque | Self::Bc6 | Self::Bc6Signed => 3,
+            Self::Bc1 | Self::Bc2 | Self::Bc3 | Self::Bc7 => 4,
+        }
+    }
+
+    /// The 16 texels of a block, row by row. Only the format's own components are meaningful.
+    pub(crate) fn decode(self, block: &[u8; 16], numeric: Numeric) -> [[f32; 4]; 16] {
+        let signed = numeric == Numeric::Snorm || self == Self::Bc6Signed;
+        let (mut bytes, mut floats, count) = ([0; 64], [0.0; 64], self.components());
+        match self {
+            Self::Bc1Opaque | Self::Bc1 => bcdec_rs::bc1(block, &mut bytes, 16),
+            Self::Bc2 => bcdec_rs::bc2(block, &mut bytes, 16),
+            Self::Bc3 => bcdec_rs::bc3(block, &mut bytes, 16),
+            Self::Bc7 => bcdec_rs::bc7(block, &mut bytes, 16),
+            Self::Bc4 => bcdec_rs::bc4_float(block, &mut floats, 4 * count, signed),
+            Self::Bc5 => bcdec_rs::bc5_float(block, &mut floats, 4 * count, signed),
+            Self::Bc6 | Self::Bc6Signed => bcdec_rs::bc6h_float(block, &mut floats, 4 * count, signed),
+        }
+        let value = |texel: usize, component: usize| match (self, bytes[texel * 4 + component]) {
+            (Self::Bc4 | Self::Bc5 | Self::Bc6 | Self::Bc6Signed, _) => floats[texel * count + component],
+            (_, byte) if numeric == Numeric::Srgb && component < 3 => SRGB_TO_LINEAR[usize::from(byte)],
+            (_, byte) => f32::from(byte) / 255.0,
+        };
+        std::array::from_fn(|texel| std::array::from_fn(|component| value(texel, component)))
+    }
+}
