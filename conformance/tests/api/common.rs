@@ -162,3 +162,12 @@ pub fn heap_capture_data(gpu: &Gpu, tensor: vk::TensorARM, shortfall: usize) -> 
         )
     })
 }
+
+/// Checks a shader that sums each block of 64 words, squared, through shared memory.
+pub fn check_block_sums(spirv: &[u32]) {
+    let gpu = Gpu::open();
+    let (values, sums) = (gpu.buffer_from(&iota(300)), gpu.buffer(4 * 5));
+    gpu.compute(spirv, bindings![&values, &sums], [5, 1, 1]);
+    let expected = iota(300).chunks(64).map(|block| block.iter().map(|v| v * v).sum()).collect::<Vec<u32>>();
+    assert_eq!(sums.read::<u32>(), expected);
+}

@@ -50,17 +50,22 @@ fn queries_offer_file_descriptors_and_host_pointers_for_tensors_and_buffers() {
 
 #[test]
 fn two_processes_share_a_tensor_with_no_copy() {
-    let (gpu, desc) = (Gpu::open(), words(&[1000]));
+    let desc = words(&[1000]);
+    if let Ok(fd) = std::env::var("SHARED_FD") {
+        isolated(&[], || {
+            let gpu = Gpu::open();
+            let tensor = import(&gpu, &desc, fd.parse().unwrap());
+            gpu.compute(&glsl(INCREMENT), bindings![&tensor, &tensor], [1000, 1, 1]);
+            Vec::new()
+        });
+    }
+    let gpu = Gpu::open();
     let shared = exportable(&gpu, &desc);
     gpu.write(&shared, &iota(1000));
     let fd = unsafe { OwnedFd::from_raw_fd(export_fd(&gpu, &shared.memory)) };
     // A duplicate is inherited across exec.
     let inherited = unsafe { OwnedFd::from_raw_fd(libc::dup(fd.as_raw_fd())) };
-    isolated(&[&[("SHARED_FD", &inherited.as_raw_fd().to_string())]], || {
-        let tensor = import(&gpu, &desc, std::env::var("SHARED_FD").unwrap().parse().unwrap());
-        gpu.compute(&glsl(INCREMENT), bindings![&tensor, &tensor], [1000, 1, 1]);
-        Vec::new()
-    });
+    isolated(&[&[("SHARED_FD", &inherited.as_raw_fd().to_string())]], Vec::new);
     assert_eq!(gpu.read::<u32>(&shared), iota(1001)[1..]);
 }
 

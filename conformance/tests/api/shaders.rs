@@ -182,43 +182,6 @@ fn the_applications_rounding_mode_does_not_reach_shaders() {
     assert_eq!(operands.read::<f32>()[0], 1.0);
 }
 
-/// Checks a shader that sums each block of 64 words, squared, through shared memory.
-fn check_block_sums(spirv: &[u32]) {
-    let gpu = Gpu::open();
-    let (values, sums) = (gpu.buffer_from(&iota(300)), gpu.buffer(4 * 5));
-    gpu.compute(spirv, bindings![&values, &sums], [5, 1, 1]);
-    let expected = iota(300).chunks(64).map(|block| block.iter().map(|v| v * v).sum()).collect::<Vec<u32>>();
-    assert_eq!(sums.read::<u32>(), expected);
-}
-
-#[test]
-fn wgsl_compiled_by_naga_runs() {
-    let source = "
-        @group(0) @binding(0) var<storage, read> values: array<u32>;
-        @group(0) @binding(1) var<storage, read_write> sums: array<atomic<u32>>;
-        var<workgroup> squares: array<u32, 64>;
-        fn square(value: ptr<function, u32>) { *value *= *value; }
-        @compute @workgroup_size(64)
-        fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) t: u32) {
-            if id.x < arrayLength(&values) {
-                var value = values[id.x];
-                square(&value);
-                squares[t] = value;
-            }
-            for (var half = 32u; half > 1u; half /= 2u) {
-                workgroupBarrier();
-                if t < half { squares[t] += squares[t + half]; }
-            }
-            workgroupBarrier();
-            if t < 2u { atomicAdd(&sums[id.x / 64u], squares[t]); }
-        }";
-    let module = naga::front::wgsl::parse_str(source).unwrap();
-    let analysis =
-        naga::valid::Validator::new(Default::default(), Default::default()).validate(&module).unwrap();
-    let options = naga::back::spv::Options { fake_missing_bindings: true, ..Default::default() };
-    check_block_sums(&naga::back::spv::write_vec(&module, &analysis, &options, None).unwrap());
-}
-
 #[test]
 fn hlsl_runs() {
     let source = "

@@ -64,17 +64,21 @@ fn tensor_address(
     device.addresses.address_of(&tensor)
 }
 
+fn expect_tensor_capture(device: &Device, vuid: &str) {
+    for feature in ["descriptorBufferCaptureReplay", "descriptorBufferTensorDescriptors"] {
+        device.expect_feature(feature, vuid);
+    }
+}
+
 pub fn tensor(
     device: &Device,
     info: &Input<vk::TensorCaptureDescriptorDataInfoARM>,
     out: *mut c_void,
 ) -> Result {
-    for feature in ["descriptorBufferCaptureReplay", "descriptorBufferTensorDescriptors"] {
-        device.expect_feature(
-            feature,
-            "VUID-vkGetTensorOpaqueCaptureDescriptorDataARM-descriptorBufferCaptureReplay-09702",
-        );
-    }
+    expect_tensor_capture(
+        device,
+        "VUID-vkGetTensorOpaqueCaptureDescriptorDataARM-descriptorBufferCaptureReplay-09702",
+    );
     let rules = [
         "VUID-VkTensorCaptureDescriptorDataInfoARM-tensor-parameter",
         "VUID-VkTensorCaptureDescriptorDataInfoARM-tensor-09705",
@@ -87,6 +91,10 @@ pub fn tensor_view(
     info: &Input<vk::TensorViewCaptureDescriptorDataInfoARM>,
     out: *mut c_void,
 ) -> Result {
+    expect_tensor_capture(
+        device,
+        "VUID-vkGetTensorViewOpaqueCaptureDescriptorDataARM-descriptorBufferCaptureReplay-09706",
+    );
     let view =
         device.get(info.tensor_view, "VUID-VkTensorViewCaptureDescriptorDataInfoARM-tensorView-parameter")?;
     let flagged = view.flags.contains(vk::TensorViewCreateFlagsARM::DESCRIPTOR_BUFFER_CAPTURE_REPLAY);

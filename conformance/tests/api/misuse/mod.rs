@@ -1,7 +1,10 @@
 //! Calls that break a rule. Each gets a message that names the rule, and never a crash.
 
+mod arguments;
 mod bind;
+mod graphs;
 mod memory;
+mod shaders;
 mod tensors;
 
 use softtensor_conformance::*;

@@ -68,10 +68,14 @@ fn create_infos_that_the_device_cannot_honour() {
 fn harmless_oddities_of_creation() {
     let gpu = Gpu::open();
     let data = [0u8; 256];
+    let heaps: vk::PhysicalDeviceDescriptorHeapTensorPropertiesARM = gpu.instance.properties();
     let for_buffers = info!(OpaqueCaptureDescriptorDataCreateInfoEXT {
         opaque_capture_descriptor_data: data.as_ptr().cast()
     });
-    let range = vk::HostAddressRangeConstEXT { address: data.as_ptr().cast(), size: data.len() };
+    let range = vk::HostAddressRangeConstEXT {
+        address: data.as_ptr().cast(),
+        size: heaps.tensor_capture_replay_opaque_data_size,
+    };
     let for_heaps = info!(OpaqueCaptureDataCreateInfoEXT { p_data: &range });
     for (vuid, desc, p_next) in [
         ("VUID-VkTensorDescriptionARM-tiling-09742", words(&[2, 2, 4]).also(Usage::IMAGE_ALIASING), null()),
@@ -83,7 +87,9 @@ fn harmless_oddities_of_creation() {
     ] {
         gpu.tolerated(vuid, gpu.try_tensor(&desc, p_next));
     }
-    let result = gpu.try_tensor(&words(&[1]).flags(Flags::DESCRIPTOR_HEAP_CAPTURE_REPLAY), next(&for_heaps));
+    let range = vk::HostAddressRangeConstEXT { size: data.len(), ..range };
+    let too_long = info!(OpaqueCaptureDataCreateInfoEXT { p_data: &range });
+    let result = gpu.try_tensor(&words(&[1]).flags(Flags::DESCRIPTOR_HEAP_CAPTURE_REPLAY), next(&too_long));
     gpu.refused("VUID-VkTensorCreateInfoARM-flags-11396", result);
 }
 
