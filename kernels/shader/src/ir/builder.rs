@@ -51,6 +51,10 @@ impl State {
         0
     }
 
+    fn is_in_scope(&self, value: Value) -> bool {
+        self.scopes.get(self.scope_of[value.index()] as usize).is_some_and(|scope| scope.level.is_some())
+    }
+
     /// The first of the open loops in which all of `args` are invariant.
     fn first_invariant_loop(&self, args: &[Value]) -> usize {
         let level = args.iter().map(|&arg| self.level(arg)).max().unwrap_or(0);
@@ -133,6 +137,11 @@ impl Builder {
         self.state.borrow().first_invariant_loop(&[value])
     }
 
+    /// Whether every construct around the definition of `value` is still open.
+    pub fn is_in_scope(&self, value: Value) -> bool {
+        self.state.borrow().is_in_scope(value)
+    }
+
     pub fn ty(&self, value: Value) -> Ty {
         self.state.borrow().function[value].ty
     }
@@ -198,10 +207,7 @@ impl Builder {
         let shareable = op.is_pure() || matches!(op, Op::Load(_, Stability::Epoch(_)));
         if shareable
             && let Some(&value) = state.known.get(&inst)
-            && state
-                .scopes
-                .get(state.scope_of[value.index()] as usize)
-                .is_some_and(|scope| scope.level.is_some())
+            && state.is_in_scope(value)
         {
             return value;
         }

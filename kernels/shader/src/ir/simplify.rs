@@ -23,14 +23,11 @@ impl Builder {
     }
 
     fn simplify_binary(&self, alu: Alu, ty: Ty, a: Value, b: Value) -> Option<Value> {
-        let contains =
-            |whole, part| self.operands::<2>(whole, alu).is_some_and(|parts| parts.contains(&part));
+        // A value from a closed `If` may be garbage, and `a` may be there to mask that.
+        let absorbs =
+            || self.is_in_scope(b) && self.operands::<2>(b, alu).is_some_and(|parts| parts.contains(&a));
         Some(match alu {
-            Alu::And | Alu::Or | Alu::UMin | Alu::UMax | Alu::SMin | Alu::SMax
-                if a == b || contains(b, a) =>
-            {
-                b
-            }
+            Alu::And | Alu::Or | Alu::UMin | Alu::UMax | Alu::SMin | Alu::SMax if a == b || absorbs() => b,
             Alu::Sub | Alu::Xor | Alu::Ne | Alu::ULt | Alu::SLt if a == b => self.constant(ty, 0),
             Alu::Eq | Alu::ULe | Alu::SLe if a == b => self.boolean(true),
             Alu::And | Alu::Or if ty == Ty::Bool && self.negated(b) == Some(a) => {

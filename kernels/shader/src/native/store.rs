@@ -42,7 +42,8 @@ impl Selector<'_> {
     pub fn store(&mut self, value: Value, access: Access) -> bool {
         let Some((address, uniform)) = self.address(value) else { return false };
         let is_uniform = |&(store, _, bytes): &(Value, u32, u32)| {
-            let [offset, data] = [operand::OFFSET, operand::DATA].map(|operand| self.store_operand(store, operand));
+            let [offset, data] =
+                [operand::OFFSET, operand::DATA].map(|operand| self.store_operand(store, operand));
             self.bits(offset) == Some(0) && (bytes < 8 || !self.function.is_varying(data))
         };
         let group = self.groups.of(value, access);
@@ -50,7 +51,11 @@ impl Selector<'_> {
             self.store_uniform(value, access, address, uniform);
         } else if group.members.iter().all(|&(store, _, bytes)| bytes < 8 && self.is_dense(store, bytes)) {
             (0..self.slices).for_each(|index| self.store_dense(value, access, address, uniform, index));
-        } else if group.members.iter().all(|member| self.facts.live.defined[member.0.index()] <= self.position) {
+        } else if group
+            .members
+            .iter()
+            .all(|member| self.facts.live.defined[member.0.index()] <= self.position)
+        {
             (0..self.slices).for_each(|index| self.store_group(&group, address, uniform, index));
         }
         true

@@ -11,15 +11,18 @@ pub fn prune(mut function: Function) -> Function {
     // For a loop, the position of its `While`.
     let mut exit = vec![OUTSIDE; body.len()];
     let mut pending = Vec::new();
-    let mut current = OUTSIDE;
+    let (mut current, mut unreachable_until) = (OUTSIDE, 0);
     for (position, &node) in body.iter().enumerate() {
         parent[position] = current;
         match node {
             Node::Inst(value) => {
                 position_of[value.index()] = position;
-                if function[value].op.has_effect() {
+                if function[value].op.has_effect() && position >= unreachable_until {
                     pending.push(position);
                 }
+            }
+            Node::If(condition) if function.constant(condition) == Some(0) => {
+                (current, unreachable_until) = (position, unreachable_until.max(partners[position]));
             }
             Node::If(_) | Node::Loop => current = position,
             Node::While(_) => exit[current] = position,
