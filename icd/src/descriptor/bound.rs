@@ -192,8 +192,10 @@ impl<'a> BoundResources<'a> {
         let indexed = (word >> shift & mask).wrapping_mul(lookup.index_stride);
         Some(lookup.offset.wrapping_add(indexed).wrapping_add(element.wrapping_mul(lookup.array_stride)))
     }
+}
 
-    pub fn image(&self, slot: Slot, index: u32) -> Option<View<'_>> {
+impl Resources for BoundResources<'_> {
+    fn image(&self, slot: Slot, index: u32) -> Option<View<'_>> {
         match self.find(slot, index, Class::Texels)? {
             Found::Descriptor(Descriptor::Image(view, _), _) => view.as_ref()?.texels(),
             Found::Descriptor(Descriptor::TexelBuffer(view), _) => {
@@ -204,7 +206,7 @@ impl<'a> BoundResources<'a> {
         }
     }
 
-    pub fn sampler(&self, slot: Slot, index: u32) -> Option<softtensor_image::Sampler> {
+    fn sampler(&self, slot: Slot, index: u32) -> Option<softtensor_image::Sampler> {
         match self.find(slot, index, Class::Sampler)? {
             Found::Descriptor(Descriptor::Image(_, sampler), _) => Some(sampler.as_ref()?.state()),
             Found::Encoded(bytes) => Some(bytes.read::<Sampler>(0)?.state()),
@@ -212,9 +214,7 @@ impl<'a> BoundResources<'a> {
             _ => None,
         }
     }
-}
 
-impl Resources for BoundResources<'_> {
     fn push_constants(&self) -> &[u8] {
         &self.bindings.push
     }

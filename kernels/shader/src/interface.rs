@@ -7,7 +7,54 @@ use crate::front::Number;
 #[derive(Debug)]
 pub enum Service {
     /// `debugPrintfEXT`, with one operand for each number. Floats arrive as doubles.
-    Print { format: String, numbers: Vec<Number> },
+    Print {
+        format: String,
+        numbers: Vec<Number>,
+    },
+    Image(ImageCall),
+    OutOfBounds(Overrun),
+}
+
+/// An image instruction. Its operands are an image, a sampler, and then one for each role.
+#[derive(Debug)]
+pub struct ImageCall {
+    pub operation: ImageOperation,
+    pub roles: Vec<Role>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageOperation {
+    Fetch,
+    Write,
+    Sample,
+    /// Of this component.
+    Gather(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Coordinate(u8),
+    Layer,
+    Lod,
+    Gradient { direction: u8, axis: u8 },
+    Offset(u8),
+    Reference,
+    Component(u8),
+}
+
+/// An access outside a buffer or a tensor.
+#[derive(Clone, Copy, Debug)]
+pub struct Overrun {
+    pub writes: bool,
+    pub position: Position,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Position {
+    /// This many, at an offset.
+    Bytes(u32),
+    /// At some coordinates.
+    Element,
 }
 
 #[derive(Debug, Default)]

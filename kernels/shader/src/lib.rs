@@ -9,6 +9,7 @@ mod ir;
 #[cfg_attr(not(target_arch = "x86_64"), path = "native/absent.rs")]
 mod native;
 mod passes;
+mod profile;
 mod program;
 mod resources;
 mod variant;
@@ -37,12 +38,14 @@ pub struct Options {
     pub isa: Isa,
     /// Whether to generate machine code, where the instruction set and the process allow it.
     pub native: bool,
+    /// Whether to call [`Resources::out_of_bounds`].
+    pub report_out_of_bounds: bool,
 }
 
 impl Options {
     /// The defaults for an instruction set.
     pub fn new(isa: Isa) -> Self {
-        Self { isa, native: true }
+        Self { isa, native: true, report_out_of_bounds: false }
     }
 }
 

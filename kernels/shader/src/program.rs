@@ -1,25 +1,29 @@
 //! A compiled shader, and the sharing of a dispatch among threads.
 
 use std::fmt;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use softtensor_spirv::Module;
 use softtensor_tensor::{DefaultFloatMode, Pool};
 
-use crate::exec::HUGE_TENSOR_BYTES;
 use crate::interface::Interface;
 use crate::ir::{Function, launch};
 use crate::passes::{self, Packing};
+use crate::profile::Profile;
 use crate::variant::{Traits, Variant};
-use crate::{Error, Fault, Options, Resource, ResourceKind, Resources, Specialization, front};
+use crate::{Error, Fault, Options, Resource, Resources, Specialization, front};
 
 /// Work that is expected to take fewer nanoseconds than this stays on the calling thread.
 const MIN_TASK_NANOS: u64 = 10_000;
 /// Several tasks for each thread even out uneven workgroups and uneven threads.
 const TASKS_PER_THREAD: u64 = 16;
+
+/// The most profiles whose code a program keeps.
+const MAX_PROFILES: usize = 64;
 
 /// The code for one invocation, and the variants that dispatches have needed so far.
 struct Lowered {
@@ -31,11 +35,11 @@ struct Lowered {
 }
 
 impl Lowered {
-    fn new(source: &Source, huge_tensors: bool) -> Result<Self, Error> {
+    fn new(source: &Source, profile: &Profile, options: &Options) -> Result<Self, Error> {
         let _mode = DefaultFloatMode::enter();
         let module = Module::parse(&source.words, &source.specialization)?;
         let (invocation, interface) =
-            front::lower(&module, source.words.len(), &source.entry_point, huge_tensors)?;
+            front::lower(&module, source.words.len(), &source.entry_point, profile, options)?;
         let mut invocation = passes::prune(invocation);
         passes::defer_atomics(&mut invocation);
         Ok(Self { traits: Traits::of(&invocation), invocation, interface, variants: Default::default() })
@@ -59,8 +63,8 @@ pub struct Program {
     source: Source,
     options: Options,
     usual: Lowered,
-    /// The same with 64-bit offsets into tensors, made when a dispatch first needs it.
-    huge: OnceLock<Option<Lowered>>,
+    /// The same for the descriptors of recent dispatches, oldest first.
+    specialized: Mutex<Vec<(Profile, Arc<Lowered>)>>,
     /// How long a workgroup is expected to take, in picoseconds.
     group_time: AtomicU64,
 }
@@ -84,12 +88,12 @@ impl Program {
             entry_point: entry_point.into(),
             specialization: specialization.clone(),
         };
-        let usual = Lowered::new(&source, false)?;
+        let usual = Lowered::new(&source, &Profile::default(), options)?;
         // A first guess: 50 ps for each instruction of each invocation, and loops that go round 100 times.
         let steps = usual.invocation.body.len() as u64
             * u64::from(usual.interface.workgroup_size.iter().product::<u32>());
         let group_time = AtomicU64::new(steps * if usual.traits.has_loops { 5000 } else { 50 });
-        Ok(Self { source, options: *options, usual, huge: OnceLock::new(), group_time })
+        Ok(Self { source, options: *options, usual, specialized: Mutex::default(), group_time })
     }
 
     /// The descriptors that the entry point uses.
@@ -102,15 +106,26 @@ impl Program {
         self.usual.interface.workgroup_size
     }
 
-    fn has_huge_tensors(&self, resources: &dyn Resources) -> bool {
-        let interface = &self.usual.interface;
-        interface.descriptors.iter().any(|&(resource, index)| {
-            let Resource { slot, kind, .. } = interface.resources[resource as usize];
-            matches!(kind, ResourceKind::Tensor { .. })
-                && resources
-                    .tensor(slot, index)
-                    .is_some_and(|tensor| tensor.span().len() >= HUGE_TENSOR_BYTES)
-        })
+    /// The code for these descriptors, unless the usual code is the one to use.
+    fn specialize(&self, resources: &dyn Resources) -> Result<Option<Arc<Lowered>>, Fault> {
+        let profile = Profile::of(&self.usual.interface, resources);
+        if profile == Profile::default() {
+            return Ok(None);
+        }
+        let mut specialized = self.specialized.lock();
+        if let Some((_, lowered)) = specialized.iter().find(|known| known.0 == profile) {
+            return Ok(Some(lowered.clone()));
+        }
+        let lowered = match Lowered::new(&self.source, &profile, &self.options) {
+            Ok(lowered) => Arc::new(lowered),
+            // Inline code can take a very large shader past the limits.
+            Err(_) => return if profile.has_huge_tensors { Err(Fault::OutOfMemory) } else { Ok(None) },
+        };
+        if specialized.len() == MAX_PROFILES {
+            specialized.remove(0);
+        }
+        specialized.push((profile, lowered.clone()));
+        Ok(Some(lowered))
     }
 
     /// Runs `count` workgroups along each axis, numbered from `base`. Counts above [`MAX_WORKGROUP_COUNT`]
@@ -130,12 +145,8 @@ impl Program {
             return Ok(());
         }
         let _mode = DefaultFloatMode::enter();
-        let lowered = if self.has_huge_tensors(resources) {
-            let huge = self.huge.get_or_init(|| Lowered::new(&self.source, true).ok());
-            huge.as_ref().ok_or(Fault::OutOfMemory)?
-        } else {
-            &self.usual
-        };
+        let specialized = self.specialize(resources)?;
+        let lowered = specialized.as_deref().unwrap_or(&self.usual);
         let variant = lowered.variant(count, &self.options);
         let (columns, rows) = match variant.shape.packing {
             Packing::Flat => (groups as u32, 1),

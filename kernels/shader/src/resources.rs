@@ -1,5 +1,6 @@
 //! What a program needs from the driver, and how it asks for it.
 
+use softtensor_image::{Sampler, View};
 use softtensor_tensor::{Element, Span, TensorRef};
 
 /// Where a descriptor lives. An index goes with it: the array element of a binding, or the byte offset
@@ -31,6 +32,16 @@ pub enum ResourceKind {
     StorageTexelBuffer,
 }
 
+impl ResourceKind {
+    pub(crate) fn has_view(self) -> bool {
+        !matches!(self, Self::UniformBuffer | Self::StorageBuffer | Self::Tensor { .. } | Self::Sampler)
+    }
+
+    pub(crate) fn has_sampler(self) -> bool {
+        matches!(self, Self::Sampler | Self::CombinedImageSampler)
+    }
+}
+
 /// A binding or heap that the entry point uses. A slot is listed once for each way in which it is declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -55,6 +66,12 @@ pub trait Resources: Sync {
     /// A tensor view, unless it is null, unbound or out of range.
     fn tensor(&self, slot: Slot, index: u32) -> Option<TensorRef<'_>>;
 
+    /// An image view or a texel buffer, unless it is null, unbound or out of range.
+    fn image(&self, slot: Slot, index: u32) -> Option<View<'_>>;
+
+    /// A sampler, or that of a combined image sampler.
+    fn sampler(&self, slot: Slot, index: u32) -> Option<Sampler>;
+
     /// The first address and the bytes of the allocation that holds a buffer device address.
     fn address(&self, address: u64) -> Option<(u64, Span<'_>)>;
 
@@ -63,4 +80,10 @@ pub trait Resources: Sync {
 
     /// Receives the text of one `debugPrintfEXT`.
     fn print(&self, text: &str);
+
+    /// Hears of an access outside a buffer or a tensor, if the program was compiled to report them: the
+    /// descriptor, unless the access went through an address or a null element of an array, and a text such
+    /// as `invocation [3, 0, 0] reads element [3], but the shape is [3]`. One instruction may be reported
+    /// several times in a dispatch. A tensor read with an out-of-bounds value is not reported.
+    fn out_of_bounds(&self, _descriptor: Option<(Slot, u32)>, _text: &str) {}
 }

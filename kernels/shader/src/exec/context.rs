@@ -1,16 +1,15 @@
 //! What one thread needs to run a dispatch: a record for each region of memory.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use softtensor_image::{Sampler, View};
 use softtensor_tensor::Span;
 
 use super::Scratch;
 use super::atomic::Atomics;
 use crate::interface::Interface;
 use crate::ir::{WINDOW_BITS, field, launch, region};
-use crate::{MAX_PUSH_CONSTANTS, ResourceKind, Resources};
-
-/// Tensors from this size on need 64-bit offsets.
-pub const HUGE_TENSOR_BYTES: usize = 1 << 31;
+use crate::profile::HUGE_BYTES;
+use crate::{MAX_PUSH_CONSTANTS, Resource, ResourceKind, Resources, Slot};
 
 /// Leaving out the last offsets below 2^32 lets an access that starts there count as starting before the region.
 const MAX_REGION_BYTES: usize = u32::MAX as usize - 127;
@@ -22,13 +21,35 @@ pub struct Record<'a> {
     pub start: *mut u8,
     pub fields: [u64; field::COUNT],
     whole: Span<'a>,
+    pub descriptor: Option<(Slot, u32)>,
+    /// Its position among the context's textures.
+    texture: Option<u32>,
 }
 
 impl<'a> Record<'a> {
     fn new(whole: Span<'a>) -> Self {
         let mut fields = [0; field::COUNT];
         fields[usize::from(field::LENGTH)] = whole.len().min(MAX_REGION_BYTES) as u64;
-        Self { start: whole.as_ptr(), fields, whole }
+        Self { start: whole.as_ptr(), fields, whole, descriptor: None, texture: None }
+    }
+
+    fn with(mut self, first: u8, numbers: &[usize]) -> Self {
+        self.fields[first.into()..]
+            .iter_mut()
+            .zip(numbers)
+            .for_each(|(field, &number)| *field = number as u64);
+        self
+    }
+
+    /// The region is the first level.
+    fn of_view(view: &View<'a>) -> Self {
+        let level = &view.levels()[0];
+        Self::new(view.span().clamped(level.offset, usize::MAX))
+            .with(field::LEVELS, &[view.levels().len()])
+            .with(field::LAYERS, &[view.size(0)[2] as usize])
+            .with(field::SAMPLES, &[view.samples as usize])
+            .with(field::EXTENTS, &level.extent.map(|side| side as usize))
+            .with(field::STRIDES, &[view.format().size, level.row_pitch, level.slice_pitch])
     }
 
     /// The bytes that a 32-bit offset reaches.
@@ -36,6 +57,11 @@ impl<'a> Record<'a> {
     pub fn span(&self) -> Span<'a> {
         self.whole.clamped(0, MAX_REGION_BYTES)
     }
+}
+
+pub struct Texture<'a> {
+    pub view: Option<View<'a>>,
+    pub sampler: Option<Sampler>,
 }
 
 /// What a record was looked up by.
@@ -54,6 +80,9 @@ pub struct Context<'a> {
     /// Indexed by handle.
     pub records: Vec<Record<'a>>,
     pub atomics: Atomics<'a>,
+    /// The services that have reported a fault.
+    pub reported: FxHashSet<u32>,
+    textures: Vec<Texture<'a>>,
     handles: FxHashMap<Key, u32>,
 }
 
@@ -64,20 +93,23 @@ impl<'a> Context<'a> {
         push_constants.copy_from(&[0; MAX_PUSH_CONSTANTS as usize]);
         push_constants.copy_from(resources.push_constants());
         records.extend([Span::EMPTY, push_constants, shared, private, tables].map(Record::new));
-        let describe = |&(resource, index)| describe(interface, resources, resource, index);
-        records.extend(
-            interface.descriptors.iter().map(describe).map(|found| found.unwrap_or(Record::new(Span::EMPTY))),
-        );
-        let handles = FxHashMap::default();
-        Self {
-            launch: [0; launch::LENGTH],
-            frame: frame.as_ptr(),
-            interface,
-            resources,
-            records,
-            atomics: Atomics::default(),
-            handles,
+        let (atomics, reported, textures, handles) = Default::default();
+        let (launch, frame) = ([0; launch::LENGTH], frame.as_ptr());
+        let mut context =
+            Self { launch, frame, interface, resources, records, atomics, reported, textures, handles };
+        for &(resource, index) in &interface.descriptors {
+            let null = || Record {
+                descriptor: Some((interface.resources[resource as usize].slot, index)),
+                ..Record::new(Span::EMPTY)
+            };
+            let record = context.describe(resource, index).unwrap_or_else(null);
+            context.records.push(record);
         }
+        context
+    }
+
+    pub fn texture(&self, handle: u32) -> Option<&Texture<'a>> {
+        self.textures.get(self.record(handle).texture? as usize)
     }
 
     #[inline(always)]
@@ -86,7 +118,7 @@ impl<'a> Context<'a> {
     }
 
     /// Only regions that exist get records, so garbage in idle lanes cannot grow the table without bound.
-    fn intern(&mut self, key: Key, find: impl FnOnce(&Self) -> Option<Record<'a>>) -> u32 {
+    fn intern(&mut self, key: Key, find: impl FnOnce(&mut Self) -> Option<Record<'a>>) -> u32 {
         if let Some(&handle) = self.handles.get(&key) {
             return handle;
         }
@@ -97,9 +129,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn resolve(&mut self, resource: u32, index: u32) -> u32 {
-        self.intern(Key::Descriptor { resource, index }, |this| {
-            describe(this.interface, this.resources, resource, index)
-        })
+        self.intern(Key::Descriptor { resource, index }, |this| this.describe(resource, index))
     }
 
     pub fn locate(&mut self, address: u64) -> u32 {
@@ -119,34 +149,36 @@ impl<'a> Context<'a> {
             (!rest.is_empty()).then(|| Record::new(rest))
         })
     }
-}
 
-fn describe<'a>(
-    interface: &Interface,
-    resources: &'a dyn Resources,
-    resource: u32,
-    index: u32,
-) -> Option<Record<'a>> {
-    let resource = &interface.resources[resource as usize];
-    match resource.kind {
-        ResourceKind::UniformBuffer | ResourceKind::StorageBuffer => {
-            Some(resources.buffer(resource.slot, index)).filter(|span| !span.is_empty()).map(Record::new)
-        }
-        ResourceKind::Tensor { rank, element } => {
-            let tensor = resources.tensor(resource.slot, index)?;
-            let layout = tensor.layout();
-            // A view that does not fit the shader's type behaves as a null descriptor.
-            if layout.rank() != rank as usize || layout.element_size() != element.size() {
-                return None;
+    fn describe(&mut self, resource: u32, index: u32) -> Option<Record<'a>> {
+        let (resources, Resource { slot, kind, .. }) =
+            (self.resources, self.interface.resources[resource as usize]);
+        let record = match kind {
+            ResourceKind::UniformBuffer | ResourceKind::StorageBuffer => {
+                Record::new(Some(resources.buffer(slot, index)).filter(|span| !span.is_empty())?)
             }
-            let mut record = Record::new(tensor.span());
-            record.fields[usize::from(field::HUGE)] = u64::from(tensor.span().len() >= HUGE_TENSOR_BYTES);
-            for (axis, (&extent, &stride)) in layout.dims().iter().zip(layout.strides()).enumerate() {
-                record.fields[usize::from(field::EXTENTS) + axis] = extent as u64;
-                record.fields[usize::from(field::STRIDES) + axis] = stride as u64;
+            ResourceKind::Tensor { rank, element } => {
+                let tensor = resources.tensor(slot, index)?;
+                let layout = tensor.layout();
+                // A view that does not fit the shader's type behaves as a null descriptor.
+                if layout.rank() != rank as usize || layout.element_size() != element.size() {
+                    return None;
+                }
+                let is_huge = tensor.span().len() >= HUGE_BYTES;
+                Record::new(tensor.span())
+                    .with(field::HUGE, &[is_huge.into()])
+                    .with(field::EXTENTS, layout.dims())
+                    .with(field::STRIDES, layout.strides())
             }
-            Some(record)
-        }
-        _ => None,
+            _ => {
+                let view = kind.has_view().then(|| resources.image(slot, index)).flatten();
+                let sampler = kind.has_sampler().then(|| resources.sampler(slot, index)).flatten();
+                let record =
+                    view.as_ref().map(Record::of_view).or(sampler.map(|_| Record::new(Span::EMPTY)))?;
+                self.textures.push(Texture { view, sampler });
+                Record { texture: Some(self.textures.len() as u32 - 1), ..record }
+            }
+        };
+        Some(Record { descriptor: Some((slot, index)), ..record })
     }
 }

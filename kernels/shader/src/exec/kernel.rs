@@ -6,7 +6,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use softtensor_tensor::Isa;
 
-use super::{Context, alu, atomic, memory, print};
+use super::{Context, alu, atomic, image, memory, print, report};
 use crate::SUBGROUP_SIZE;
 use crate::interface::Service;
 use crate::ir::{Function, Lane, Op, Ty, Value, operand, region};
@@ -276,9 +276,11 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
         }
         Op::Fence => Box::new(|_| fence(Ordering::AcqRel)),
         Op::Call { service, .. } => {
-            let args = args.to_vec();
+            let (args, results) = (args.to_vec(), results.to_vec());
             Box::new(move |wave| match &wave.context.interface.services[service as usize] {
                 Service::Print { format, numbers } => print::print(wave, format, numbers, &args),
+                Service::Image(call) => image::serve(wave, isa, call, &args, &results),
+                &Service::OutOfBounds(overrun) => report::out_of_bounds(wave, service, overrun, &args),
             })
         }
         Op::Builtin(_) | Op::Active | Op::Phi | Op::Barrier | Op::Join | Op::Output(_) => {

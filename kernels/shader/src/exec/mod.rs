@@ -9,14 +9,16 @@
 mod alu;
 mod atomic;
 mod context;
+mod image;
 mod interpreter;
 mod kernel;
 mod memory;
 mod print;
+mod report;
 mod scratch;
 mod slots;
 
-pub use context::{Context, HUGE_TENSOR_BYTES};
+pub use context::Context;
 pub use interpreter::Interpreter;
 pub use scratch::{Parts, Scratch};
 #[cfg(target_arch = "x86_64")]

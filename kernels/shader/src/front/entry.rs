@@ -7,16 +7,23 @@ use super::Lowering;
 use super::cells::Cells;
 use super::types::Types;
 use super::variables::{Plan, Variables};
-use crate::MAX_WORKGROUP_INVOCATIONS;
 use crate::interface::Interface;
 use crate::ir::{Builder, Function};
+use crate::profile::Profile;
+use crate::{MAX_WORKGROUP_INVOCATIONS, Options};
 
 /// Lowering may take this many steps, plus [`WORK_PER_WORD`] for each word of the module.
 const BASE_WORK: u64 = 4 << 20;
 const WORK_PER_WORD: u64 = 16;
 
 /// Lowers the compute entry point `name` of a module of `words` words.
-pub fn lower(module: &Module, words: usize, name: &str, huge_tensors: bool) -> Result<(Function, Interface)> {
+pub fn lower(
+    module: &Module,
+    words: usize,
+    name: &str,
+    profile: &Profile,
+    options: &Options,
+) -> Result<(Function, Interface)> {
     let entry_point = (module.entry_points.iter())
         .find(|entry_point| entry_point.model == ExecutionModel::GLCompute && entry_point.name == name)
         .ok_or_else(|| invalid!("the module has no compute entry point named {name:?}"))?;
@@ -31,7 +38,8 @@ pub fn lower(module: &Module, words: usize, name: &str, huge_tensors: bool) -> R
             types: &types,
             b: &b,
             interface: Interface { workgroup_size, ..Interface::default() },
-            huge_tensors,
+            profile,
+            options,
             objects: Default::default(),
             functions: Default::default(),
             frames: Vec::new(),

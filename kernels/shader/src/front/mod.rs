@@ -12,11 +12,13 @@ mod control;
 mod convert;
 mod entry;
 mod glsl;
+mod image;
 mod math;
 mod matrix;
 mod pointer;
 mod subgroup;
 mod tensor;
+mod texel;
 mod types;
 mod variables;
 
@@ -24,7 +26,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use softtensor_spirv::spv::Op;
+use softtensor_spirv::spv::{BuiltIn, Decoration, Op};
 use softtensor_spirv::{Id, Instruction, Module, Result, invalid, unsupported};
 
 use self::blocks::Blocks;
@@ -35,9 +37,10 @@ use self::pointer::Pointer;
 pub use self::types::Number;
 use self::types::Types;
 use self::variables::Variables;
-use crate::interface::{Interface, Service};
+use crate::interface::{Interface, Overrun, Service};
 use crate::ir::{self, Builder, Ty, Value, Values};
-use crate::{ResourceKind, Slot};
+use crate::profile::Profile;
+use crate::{Options, ResourceKind, Slot};
 
 /// The most scalars in one value.
 const MAX_SCALARS: u64 = 1 << 20;
@@ -54,8 +57,8 @@ struct Lowering<'a> {
     types: &'a Types<'a>,
     b: &'a Builder,
     interface: Interface,
-    /// Whether a tensor at a constant index may be too large for 31-bit offsets.
-    huge_tensors: bool,
+    profile: &'a Profile,
+    options: &'a Options,
     /// The type and the object of each id, from its latest definition.
     objects: FxHashMap<Id, (Id, Object)>,
     functions: FxHashMap<Id, Rc<Blocks<'a>>>,
@@ -146,7 +149,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn has_decoration(&self, inst: Instruction, decoration: softtensor_spirv::spv::Decoration) -> bool {
+    fn has_decoration(&self, inst: Instruction, decoration: Decoration) -> bool {
         inst.optional(1).is_some_and(|id| self.module.decoration(id, decoration).is_some())
     }
 
@@ -159,6 +162,21 @@ impl Lowering<'_> {
         (0..).zip(results).map(|(index, &ty)| b.emit(ir::Op::Output(index), ty, &[call])).collect()
     }
 
+    /// Reports an access at `position` in `region` where `is_inside` does not hold.
+    fn report_unless(
+        &mut self,
+        is_inside: Value,
+        overrun: Overrun,
+        region: Value,
+        position: &[Value],
+    ) -> Result<()> {
+        let args = [&[region], &self.builtin(BuiltIn::GlobalInvocationId)?[..], position].concat();
+        self.b.open(ir::Node::If(self.b.not(is_inside)));
+        self.call_service(Service::OutOfBounds(overrun), &args, &[]);
+        self.b.close();
+        Ok(())
+    }
+
     /// Lowers an instruction that is not control flow.
     #[inline(never)]
     fn instruction(&mut self, inst: Instruction) -> Result<()> {
@@ -169,6 +187,7 @@ impl Lowering<'_> {
             || self.conversion(inst)?
             || self.matrix(inst)?
             || self.tensor(inst)?
+            || self.image(inst)?
             || self.subgroup(inst)?;
         match inst.op {
             _ if handled => {}

@@ -6,6 +6,7 @@ use softtensor_tensor::{Element, MAX_RANK};
 
 use super::{Lowering, Number};
 use crate::ResourceKind;
+use crate::interface::{Overrun, Position};
 use crate::ir::{self, Alu, Node, Stability, Ty, Value, Values, WINDOW_BITS, field};
 
 fn declaration(module: &Module, ty: Id) -> Result<(Id, u32)> {
@@ -45,6 +46,10 @@ struct Run {
 }
 
 impl Run {
+    fn is_signed(&self) -> bool {
+        matches!(self.coordinate_type, Number::Int { signed: true, .. })
+    }
+
     fn element_bytes(&self) -> u32 {
         self.element.width().div_ceil(8)
     }
@@ -66,7 +71,7 @@ impl Lowering<'_> {
     fn element(&self, run: &Run, index: u32, is_huge: bool) -> [Value; 3] {
         let b = self.b;
         let from = run.coordinate_type.width();
-        let signed = matches!(run.coordinate_type, Number::Int { signed: true, .. });
+        let signed = run.is_signed();
         let offset_type = if is_huge { Ty::B64 } else { Ty::B32 };
         let (mut offset, mut exists) = (b.constant(offset_type, 0), b.boolean(true));
         for (axis, &coordinate) in (0..).zip(&run.coordinates) {
@@ -97,7 +102,7 @@ impl Lowering<'_> {
     fn by_size(&self, run: &Run, body: impl Fn(bool) -> Values) -> Values {
         let b = self.b;
         if b.as_constant(run.handle).is_some() {
-            return body(self.huge_tensors);
+            return body(self.profile.has_huge_tensors);
         }
         let is_huge = b.ne(b.field(run.handle, field::HUGE, Ty::B32), 0);
         let [small, huge] = [(b.not(is_huge), false), (is_huge, true)].map(|(condition, is_huge)| {
@@ -109,6 +114,32 @@ impl Lowering<'_> {
         huge.into_iter().zip(small).map(|(huge, small)| b.select(is_huge, huge, small)).collect()
     }
 
+    fn check_run(&mut self, run: &Run, count: u32, writes: bool) -> Result<()> {
+        if !self.options.report_out_of_bounds {
+            return Ok(());
+        }
+        let (b, from) = (self.b, run.coordinate_type.width());
+        for index in [0, count.saturating_sub(1)] {
+            let mut position: Values = run
+                .coordinates
+                .iter()
+                .map(|&value| b.resize(value, from, from.max(32), run.is_signed()))
+                .collect();
+            position.last_mut().into_iter().for_each(|innermost| *innermost = b.add(*innermost, index));
+            let [.., exists] = self.element(run, index, true);
+            self.report_unless(
+                exists,
+                Overrun { writes, position: Position::Element },
+                run.handle,
+                &position,
+            )?;
+            if count == 1 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     fn read_tensor(&mut self, inst: Instruction) -> Result<()> {
         let b = self.b;
         let [ty, _, tensor, coordinates] = inst.words()?;
@@ -117,7 +148,7 @@ impl Lowering<'_> {
         let flags = TensorOperands::from_bits_truncate(inst.optional(4).unwrap_or(0));
         let outside = match flags.contains(TensorOperands::OUT_OF_BOUNDS_VALUE_ARM) {
             true => self.scalar(inst.word(5)?)?,
-            false => b.constant(run.element.ty(), 0),
+            false => self.check_run(&run, count, false).map(|()| b.constant(run.element.ty(), 0))?,
         };
         let is_volatile = flags.contains(TensorOperands::MAKE_ELEMENT_VISIBLE_ARM);
         let stability = if is_volatile { Stability::Volatile } else { Stability::Epoch(self.epoch) };
@@ -137,6 +168,7 @@ impl Lowering<'_> {
         let [tensor, coordinates, object] = inst.words()?;
         let (run, values) = (self.run(tensor, coordinates)?, self.scalars(object)?);
         self.spend(values.len() as u64 * 16)?;
+        self.check_run(&run, values.len() as u32, true)?;
         self.by_size(&run, |is_huge| {
             for (index, &value) in (0..).zip(&values) {
                 let bits = if run.element == Number::Bool { b.replace(value, 1, b.word(0)) } else { value };

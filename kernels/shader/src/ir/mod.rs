@@ -82,7 +82,11 @@ pub mod field {
     pub const ADDRESS: u8 = 1;
     /// 1 if a tensor's offsets or extents may not fit 31 bits.
     pub const HUGE: u8 = 2;
-    pub const EXTENTS: u8 = 3;
+    pub const LEVELS: u8 = 3;
+    pub const LAYERS: u8 = 4;
+    pub const SAMPLES: u8 = 5;
+    /// A tensor's from the outermost axis in, and an image's from x on.
+    pub const EXTENTS: u8 = 6;
     pub const STRIDES: u8 = EXTENTS + 8;
     pub const COUNT: usize = STRIDES as usize + 8;
 }

@@ -23,6 +23,8 @@ pub fn defer_atomics(function: &mut Function) {
             }
             Op::Atomic(..) | Op::Fence | Op::Load(_, Stability::Volatile) => return,
             Op::Load(..) | Op::Store(_) => drop(accessed.insert(handle())),
+            // A call's first operand after the mask may be an image.
+            Op::Call { .. } => accessed.extend(inst.args.get(1).map(|&image| function.constant(image))),
             _ => {}
         }
     }

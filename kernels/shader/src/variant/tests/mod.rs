@@ -3,6 +3,7 @@
 mod generate;
 mod reference;
 
+use softtensor_image::{Sampler, View};
 use softtensor_tensor::{Isa, Span, TensorRef};
 
 use super::*;
@@ -21,6 +22,14 @@ impl Resources for Buffers<'_> {
     }
 
     fn tensor(&self, _: Slot, _: u32) -> Option<TensorRef<'_>> {
+        None
+    }
+
+    fn image(&self, _: Slot, _: u32) -> Option<View<'_>> {
+        None
+    }
+
+    fn sampler(&self, _: Slot, _: u32) -> Option<Sampler> {
         None
     }
 

@@ -1,0 +1,90 @@
+//! The facts about bound descriptors that code is specialised for.
+
+use std::collections::BTreeMap;
+
+use softtensor_image::{AddressMode, Component, Dimension, Encoding, Field, Numeric, Sampler, View};
+
+use crate::interface::Interface;
+use crate::{Resource, ResourceKind, Resources, Slot};
+
+/// Tensors and images from this size on need more than 31-bit offsets.
+pub const HUGE_BYTES: usize = 1 << 31;
+
+/// A view whose texels a shader can address and convert by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlainView {
+    pub texel_bytes: u32,
+    pub numeric: Numeric,
+    pub fields: [Field; 4],
+    pub swizzle: [Component; 4],
+    pub has_mipmaps: bool,
+    pub has_columns: bool,
+}
+
+impl PlainView {
+    fn of(view: &View) -> Option<Self> {
+        let format = view.format();
+        let Encoding::Fields(fields) = format.encoding else { return None };
+        let is_simple = |field: &Field| match format.numeric {
+            Numeric::Srgb => false,
+            Numeric::Float => matches!(field.bits, 0 | 16 | 32),
+            Numeric::Unorm | Numeric::Snorm => field.bits <= 16,
+            Numeric::Uint | Numeric::Sint => field.bits <= 32,
+        };
+        let fills_texel =
+            fields.iter().map(|field| usize::from(field.bits)).sum::<usize>() == 8 * format.size;
+        let is_addressable =
+            view.samples == 1 && view.dimension != Dimension::Cube && view.span().len() < HUGE_BYTES;
+        (fields.iter().all(is_simple) && fills_texel && format.size.is_power_of_two() && is_addressable).then(
+            || Self {
+                texel_bytes: format.size as u32,
+                numeric: format.numeric,
+                fields,
+                swizzle: view.swizzle,
+                has_mipmaps: view.levels().len() > 1,
+                has_columns: view.levels()[0].extent[0] > 1,
+            },
+        )
+    }
+}
+
+/// Only descriptors at constant indices count. The default suits any images, and tensors of usual sizes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Profile {
+    pub has_huge_tensors: bool,
+    pub views: BTreeMap<(Slot, u32), PlainView>,
+    pub samplers: BTreeMap<(Slot, u32), Sampler>,
+}
+
+impl Profile {
+    pub fn of(interface: &Interface, resources: &dyn Resources) -> Self {
+        let mut profile = Self::default();
+        for &(resource, index) in &interface.descriptors {
+            let Resource { slot, kind, .. } = interface.resources[resource as usize];
+            if let ResourceKind::Tensor { .. } = kind {
+                profile.has_huge_tensors |=
+                    resources.tensor(slot, index).is_some_and(|tensor| tensor.span().len() >= HUGE_BYTES);
+            }
+            if kind.has_view() {
+                profile.views.extend(
+                    resources
+                        .image(slot, index)
+                        .as_ref()
+                        .and_then(PlainView::of)
+                        .map(|view| ((slot, index), view)),
+                );
+            }
+            if kind.has_sampler() {
+                let is_plain = |sampler: &Sampler| {
+                    !sampler.address_modes.iter().any(|mode| {
+                        matches!(mode, AddressMode::MirroredRepeat | AddressMode::MirrorClampToEdge)
+                    })
+                };
+                profile.samplers.extend(
+                    resources.sampler(slot, index).filter(is_plain).map(|sampler| ((slot, index), sampler)),
+                );
+            }
+        }
+        profile
+    }
+}
