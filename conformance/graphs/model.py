@@ -130,6 +130,8 @@ class Model:
         pad, shape, outputs = list(pad), list(x.shape), []
         for axis, (window, step) in enumerate(zip(reach, stride, strict=True)):
             count, excess = divmod(shape[axis + 1] + pad[2 * axis] + pad[2 * axis + 1] - window, step)
+            if excess - pad[2 * axis + 1] >= shape[axis + 1]:
+                count, excess = count + 1, excess - step
             shape[axis + 1] -= max(0, excess - pad[2 * axis + 1])
             pad[2 * axis + 1] = max(0, pad[2 * axis + 1] - excess)
             outputs.append(count + 1)

@@ -30,6 +30,10 @@ PROGRAMS = {
 }
 
 
+# NumPy cannot write back the types of narrow floats as it found them, so headers are edited as text.
+SCALAR_SHAPE, VECTOR_SHAPE, HEADER_BYTES = b"'shape': (), }  ", b"'shape': (1,), }", 128
+
+
 class CaseError(Exception):
     """A tool failed, or a result was wrong."""
 
@@ -64,10 +68,10 @@ def convert(folder: Path, source: str, inputs: Sequence[str]) -> None:
             continue
         tensor["src"] = inputs[index]
         # SPIR-V has no tensors of rank 0.
-        values = np.load(folder / inputs[index])
-        if values.ndim == 0:
+        data = (folder / inputs[index]).read_bytes()
+        if SCALAR_SHAPE in data[:HEADER_BYTES]:
             tensor["src"] = f"vector_{index}.npy"
-            np.save(folder / tensor["src"], values.reshape(tensor["dims"]))
+            (folder / tensor["src"]).write_bytes(data.replace(SCALAR_SHAPE, VECTOR_SHAPE, 1))
     (folder / "scenario.json").write_text(json.dumps(scenario, indent=1))
 
 

@@ -10,14 +10,15 @@ from collections import defaultdict
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
 import tools
 
 import toolbox
 
 EXTENSIONS = ["int16", "bf16", "fp8e4m3", "fp8e5m2", "fft", "doubleround", "inexactround"]
-# The generator also covers operators that TOSA.001000.1 has no instruction for.
-FOREIGN = re.compile(r".*_shape|dim|const|identity|.*_adaptive|.*_block_scaled|matmul_t|row_gather|argmin")
+# The generator also covers operators that TOSA.001000.1 has no instruction for, and booleans in GATHER and SCATTER.
+FOREIGN = re.compile(
+    r"(.*_shape|dim|const|identity|.*_adaptive|.*_block_scaled|matmul_t|row_gather|argmin)/|(gather|scatter)/.*_b_"
+)
 
 
 def generate(seed: int) -> Path:
@@ -54,8 +55,11 @@ def check(case: Path, env: toolbox.Environment, same_bits: bool) -> None:
         tools.call("tosa_reference_model", "--test_desc", "desc.json", "--precise_mode=1", cwd=case)
         tools.convert(case, "test.tosa", description["ifm_file"])
     results = tools.run_scenario(case, case / "out", env)
-    for name, reference, result in zip(description["ofm_name"], description["ofm_file"], results, strict=True):
-        np.save(case / "out/judged.npy", result.reshape(description["meta"]["compliance"]["tensors"][name]["shape"]))
+    for index, (name, reference) in enumerate(zip(description["ofm_name"], description["ofm_file"], strict=True)):
+        data = (case / f"out/output_{index}.npy").read_bytes()
+        if not description["meta"]["compliance"]["tensors"][name]["shape"]:
+            data = data.replace(tools.VECTOR_SHAPE, tools.SCALAR_SHAPE, 1)
+        (case / "out/judged.npy").write_bytes(data)
         arguments = ["--test_desc", "desc.json", "--ofm_name", name]
         arguments += ["--imp_result_file", "out/judged.npy", "--ref_result_file", reference]
         if (case / f"bounds_{reference}").exists():
@@ -74,7 +78,11 @@ def main() -> None:
     parser.add_argument("--peer", action="store_true", help="run on Arm's emulation layer instead")
     args = parser.parse_args()
     cases = sorted(path.parent for path in generate(args.seed).glob("*/*/desc.json"))
-    cases = [case for case in cases if not FOREIGN.fullmatch(case.parent.name) and re.search(args.filter, case.name)]
+    cases = [
+        case
+        for case in cases
+        if not FOREIGN.match(f"{case.parent.name}/{case.name}") and re.search(args.filter, case.name)
+    ]
     if args.sample:
         cases = sample(cases, args.sample, args.seed)
     env = toolbox.peer_environment() if args.peer else toolbox.softtensor_environment()

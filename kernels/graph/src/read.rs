@@ -248,8 +248,9 @@ impl<'a> Reader<'a, '_> {
         let ty = self.tensor_type(constant.ty)?;
         let (mut literal, mut dims) = (&constant.value, ty.dims.clone());
         let mut repeated = 0;
-        while repeated < dims.len() && matches!(literal, Literal::Null | Literal::Replicated(_)) {
-            literal = literal.constituent(0).expect("repetitions have every constituent");
+        // Arm's converter replicates a scalar straight into a tensor of any rank.
+        while repeated < dims.len() && !matches!(literal, Literal::Composite(_)) {
+            literal = literal.constituent(0).unwrap_or(literal);
             dims[repeated] = 1;
             repeated += 1;
         }

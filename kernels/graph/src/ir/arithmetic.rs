@@ -89,7 +89,7 @@ impl Ir<'_> {
         dims: &[usize],
         element: Element,
     ) -> Value {
-        if (self[value].element, element, shifts.len()) == (Element::I8, Element::I32, 1)
+        if (self[value].element, rescale.max, shifts.len()) == (Element::I8, i32::MAX, 1)
             && let Some(scale) = ByteScale::new(rescale.input_zero, multipliers[0], shifts[0])
         {
             return self.map_with(Op::RescaleByte(scale), value, 0, element);

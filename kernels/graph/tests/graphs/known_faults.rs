@@ -91,6 +91,26 @@ fn a_constant_may_replicate_a_row() {
 }
 
 #[test]
+fn a_constant_of_any_rank_may_replicate_a_scalar() {
+    let mut module = Module::default();
+    let (input, scalar) = (module.input(I32, &[1, 2, 2], &[1, 2, 3, 4]), module.int(10));
+    let tens = module.replicated(I32, &[1, 2, 2], scalar);
+    module.output(ADD, I32, &[1, 2, 2], &[input, tens]);
+    assert_eq!(module.run::<i32>(), [11, 12, 13, 14]);
+}
+
+#[test]
+fn an_unsigned_output_has_its_zero_point_and_saturates() {
+    let mut module = Module::default();
+    let m = &mut module;
+    let (input, no, yes) = (m.input(I8, &[3], &[-100i8, 0, 100]), m.scalar(Bool, 0), m.scalar(Bool, 1));
+    let inputs = [input, m.list(I32, &[1 << 11]), m.list(I8, &[10]), m.list(I8, &[0]), m.list(I8, &[130])];
+    let attributes = [yes, m.int(1), no, no, yes];
+    m.output(RESCALE, I8, &[3], &[attributes, inputs].concat());
+    assert_eq!(module.run::<u8>(), [0, 130, 255]);
+}
+
+#[test]
 fn a_boolean_attribute_may_be_specialised() {
     let mut module = Module::default();
     let m = &mut module;

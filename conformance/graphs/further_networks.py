@@ -1,0 +1,84 @@
+"""Builds networks of several kinds with seeded weights, their reference outputs and their twins for onnxruntime."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from twin import Twin, Value
+
+
+def encoder_block(t: Twin, x: Value, width: int, heads: int) -> Value:
+    """One pre-norm encoder block over `[1, tokens, width]`."""
+    tokens, normed = x.real.shape[1], t.layer_norm(x)
+    query, key, value = (t.reshape(t.linear(normed, width), tokens, heads, width // heads) for _ in range(3))
+    scores = t.matmul(t.transpose(query, 1, 0, 2), t.transpose(key, 1, 2, 0))
+    mixed = t.matmul(t.softmax(t.combine("MUL", scores, (heads / width) ** 0.5)), t.transpose(value, 1, 0, 2))
+    x = t.combine("ADD", x, t.linear(t.reshape(t.transpose(mixed, 1, 0, 2), 1, tokens, width), width))
+    return t.combine("ADD", x, t.linear(t.activate(t.linear(t.layer_norm(x), 4 * width), "Gelu"), width))
+
+
+def vision_transformer(t: Twin, x: Value) -> Value:
+    x = t.planar(t.conv(x, 256, 16, 16))
+    x = t.transpose(t.reshape(x, 1, 256, x.real[0, 0].size), 0, 2, 1)
+    for _ in range(4):
+        x = encoder_block(t, x, 256, 4)
+    return t.layer_norm(x)
+
+
+def shuffle_and_excite(t: Twin, x: Value) -> Value:
+    x = t.max_pool(t.activate(t.conv(x, 32, 3, 2)))
+    for channels in (88, 176, 352):
+        x = t.activate(t.conv(t.conv(x, None, 3, 2), channels))
+        half, (height, width) = channels // 2, x.real.shape[1:3]
+        for _ in range(3):
+            y = t.activate(t.conv(t.conv(t.activate(t.conv(t.channels(x, half, channels), half)), None, 5), half))
+            gate = t.activate(t.conv(t.activate(t.conv(t.global_mean(y), half // 4)), half), "Sigmoid")
+            x = t.planar(t.concat([t.channels(x, 0, half), t.combine("MUL", y, gate)]))
+            x = t.transpose(t.reshape(x, 1, 2, half, height, width), 0, 2, 1, 3, 4)
+            x = t.interleaved(t.reshape(x, 1, channels, height, width))
+    return t.planar(t.conv(t.global_mean(t.activate(t.conv(x, 1024))), 1000))
+
+
+def dilated_segmenter(t: Twin, x: Value) -> Value:
+    skip = t.activate(t.conv(t.activate(t.conv(x, 24, 3, 2)), 48, 3, 2))
+    x = t.activate(t.conv(skip, 96, 3, 2))
+    for dilation in (1, 2, 4):
+        x = t.activate(t.combine("ADD", x, t.conv(t.activate(t.conv(x, None, 3, 1, dilation)), 96)))
+    x = t.concat([t.activate(t.conv(x, 48, 3, 1, dilation)) for dilation in (1, 4, 8)])
+    x = t.concat([t.upsample(t.activate(t.conv(x, 48)), 2), skip])
+    return t.planar(t.upsample(t.conv(t.activate(t.conv(x, 48, 3)), 19), 4))
+
+
+def upscaler(t: Twin, x: Value) -> Value:
+    x = first = t.activate(t.conv(x, 48, 3))
+    for _ in range(2):
+        x = t.combine("ADD", x, t.conv(t.activate(t.conv(x, 24, 3)), 48, 3))
+    x = t.planar(t.conv(t.combine("ADD", x, first), 27, 3))
+    height, width = x.real.shape[2:]
+    return t.reshape(
+        t.transpose(t.reshape(x, 1, 3, 3, 3, height, width), 0, 1, 4, 2, 5, 3), 1, 3, 3 * height, 3 * width
+    )
+
+
+NETWORKS: dict[str, tuple[Callable[[Twin, Value], Value], str, tuple[int, int]]] = {
+    "vision_transformer_int8": (vision_transformer, "int8", (160, 192)),
+    "shuffle_excite_int8": (shuffle_and_excite, "int8", (192, 256)),
+    "dilated_segmenter_fp32": (dilated_segmenter, "float32", (192, 320)),
+    "upscaler_fp16": (upscaler, "float16", (72, 120)),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--area", type=int, default=1, help="make images this many times as tall")
+    parser.add_argument("--only", nargs="+", choices=NETWORKS, default=NETWORKS, help="build only these")
+    args = parser.parse_args()
+    for name in args.only:
+        layers, dtype, (height, width) = NETWORKS[name]
+        twin = Twin(dtype)
+        twin.save(args.folder / name, layers(twin, twin.input(height * args.area, width)))
+
+
+if __name__ == "__main__":
+    main()
