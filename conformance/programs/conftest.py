@@ -4,6 +4,10 @@ import subprocess
 import pytest
 
 
+def pytest_addoption(parser):
+    parser.addoption("--models", help="a folder of networks for the scenario runner")
+
+
 @pytest.fixture(scope="session")
 def run():
     """Runs a program, checks its exit status and returns its output. A variable set to None is removed."""

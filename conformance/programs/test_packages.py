@@ -9,6 +9,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import toolbox
@@ -55,6 +56,14 @@ def test_the_manifest_alone_gives_one_device_that_runs_graphs(run, prefix):
     tests = ["is_one_vulkan_1_3_cpu_device", "constants_may_be_strided"]
     command = ["cargo", "test", "--release", "--workspace", "--test", "api", "--", *tests]
     assert "2 passed" in run(*command, cwd=toolbox.ROOT, VK_DRIVER_FILES=manifest, VK_ICD_FILENAMES=None)
+
+
+def test_arms_scenario_runner_runs_a_network(run, prefix, pytestconfig, tmp_path):
+    models = pytestconfig.getoption("models") or pytest.skip("no --models folder")
+    network = min(Path(models).glob("*int8"))
+    command = ["scenario_runner", "--scenario", network / "scenario.json", "--output", tmp_path]
+    run(prefix / "bin/softtensor", "run", "--", *command, cwd=tmp_path, VK_DRIVER_FILES="none.json")
+    assert np.array_equal(np.load(tmp_path / "output_0.npy"), np.load(network / "expected/output_0.npy"))
 
 
 def test_the_library_is_small_self_contained_and_exports_only_the_loader_interface(run, prefix):

@@ -277,7 +277,7 @@ impl Drop for Gpu {
         }
         let mut objects = Vec::from_iter(std::mem::take(&mut self.owned.lock().unwrap().objects));
         objects.sort_by_key(|&(_, order)| std::cmp::Reverse(order));
-        unsafe { self.device_wait_idle() }.unwrap();
+        assert!(matches!(unsafe { self.device_wait_idle() }, Ok(()) | Err(vk::Result::ERROR_DEVICE_LOST)));
         for ((kind, raw), _) in objects {
             self.destroy_raw(kind, raw);
         }

@@ -23,6 +23,8 @@ pub struct GraphOptions<'a> {
     pub flags: vk::PipelineCreateFlags2KHR,
     /// Joins the end of the `pNext` chain.
     pub p_next: Option<*const c_void>,
+    /// Replaces the graph's own words.
+    pub spirv: Option<&'a [u32]>,
     pub deferred: vk::DeferredOperationKHR,
     pub edit: Option<&'a dyn Fn(GraphInfos)>,
 }
@@ -62,7 +64,7 @@ impl Gpu {
         bound: &Bound,
         options: GraphOptions,
     ) -> VkResult<vk::Pipeline> {
-        let shader = self.module(&graph.spirv())?;
+        let shader = self.module(&options.spirv.map_or_else(|| graph.spirv(), <[_]>::to_vec))?;
         let layouts: Vec<_> = graph.resources.iter().map(Desc::description).collect();
         let resource =
             |(binding, layout)| info!(DataGraphPipelineResourceInfoARM { p_next: next(layout), binding });

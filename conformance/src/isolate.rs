@@ -29,7 +29,8 @@ pub fn isolated(environments: &[&[(&str, &str)]], body: impl FnOnce() -> Vec<u8>
             .output()
             .unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-        assert!(output.status.success(), "with {environment:?}: {}\n{stderr}", output.status);
+        let tail = &stderr[stderr.floor_char_boundary(stderr.len().saturating_sub(4000))..];
+        assert!(output.status.success(), "with {environment:?}: {}\n{tail}", output.status);
         Run { result: std::fs::read(path).unwrap(), stderr }
     };
     environments.iter().map(run).collect()

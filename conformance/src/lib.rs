@@ -21,6 +21,7 @@ mod instance;
 mod isolate;
 mod memory;
 mod shader;
+mod shader_file;
 mod tensor;
 
 pub use ash::prelude::VkResult;
@@ -35,6 +36,7 @@ pub use instance::{Instance, Message};
 pub use isolate::{Run, each_isa, isolated, with_profile};
 pub use memory::{Buffer, HOST, Memory};
 pub use shader::{Kernel, ShaderOptions};
+pub use shader_file::{Resource, ShaderFile};
 pub use softtensor_sys::prelude::*;
 pub use softtensor_sys::vk;
 pub use tensor::{Desc, Tensor};

@@ -29,7 +29,7 @@ fn one_shader_gives_the_same_bytes_through_every_model() {
     let (scale, bias) = (gpu.buffer_from(&[1000u32]), gpu.buffer_from(&iota(12)));
     let expected =
         Vec::from_iter((0..12).map(|i| data[2][i] * 1000 + data[i % 3].get(i).unwrap_or(&7) + i as u32 + 12));
-    for model in Model::ALL {
+    for model in tensor_models() {
         let result = gpu.tensor(&words(&[12]));
         let kernel = gpu.kernel(
             &shader,
@@ -48,7 +48,7 @@ fn one_shader_gives_the_same_bytes_through_every_model() {
 #[test]
 fn one_graph_gives_the_same_bytes_through_every_model_that_graphs_have() {
     let (gpu, graph) = (Gpu::open(), sum_graph(&[3, 5]));
-    for model in [Model::Set, Model::UpdateAfterBind, Model::Template, Model::DescriptorBuffer] {
+    for model in tensor_models().filter(|model| !matches!(model, Model::Push | Model::Heap)) {
         let tensors = gpu.graph_tensors(&graph);
         check_sum(&gpu, &gpu.graph(&graph, model, &tensors), &tensors, 1);
     }
@@ -117,7 +117,7 @@ fn a_null_tensor_descriptor_is_out_of_bounds_everywhere() {
             result = uint[](plain, padded, tensorSizeARM(nothing, 1));
         }",
     );
-    for model in Model::ALL {
+    for model in tensor_models() {
         let result = gpu.buffer_from(&[99u32; 3]);
         let kernel = gpu.kernel(&shader, model, bindings![Binding::null_tensor(), &result]);
         gpu.run(|cmd| kernel.dispatch(&gpu, cmd, [1; 3]));

@@ -5,15 +5,6 @@ use vk::PipelineCreationFeedbackFlags as Feedback;
 
 use crate::common::*;
 
-fn cache_from(gpu: &Gpu, data: &[u8]) -> vk::PipelineCache {
-    gpu.own(
-        unsafe {
-            gpu.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(data), None)
-        }
-        .unwrap(),
-    )
-}
-
 /// Creates a pipeline with a feedback structure, and tells whether the cache had it.
 fn with_feedback(create: impl FnOnce(*const std::ffi::c_void) -> vk::Pipeline) -> (vk::Pipeline, bool) {
     let mut feedback = vk::PipelineCreationFeedback::default();

@@ -22,10 +22,18 @@ const NARROW_FLOAT_FORMATS: [(Format, &str); 3] = [
     (Format::R8_SFLOAT_FPENCODING_FLOAT8E5M2_ARM, "floate5m2_t"),
 ];
 
+fn is_validated() -> bool {
+    std::env::var("VK_INSTANCE_LAYERS").is_ok_and(|layers| layers.contains("validation"))
+}
+
+/// The binding models, less templates under the validation layer, which crashes on a template of tensors.
+pub fn tensor_models() -> impl Iterator<Item = Model> {
+    Model::ALL.into_iter().filter(|&model| model != Model::Template || !is_validated())
+}
+
 /// The numeric tensor formats with their GLSL types, less those that an active validation layer predates.
 pub fn number_formats() -> impl Iterator<Item = (Format, &'static str)> {
-    let validated = std::env::var("VK_INSTANCE_LAYERS").is_ok_and(|layers| layers.contains("validation"));
-    NUMBER_FORMATS.into_iter().chain(NARROW_FLOAT_FORMATS.into_iter().filter(move |_| !validated))
+    NUMBER_FORMATS.into_iter().chain(NARROW_FLOAT_FORMATS.into_iter().filter(|_| !is_validated()))
 }
 
 pub fn all_formats() -> Vec<Format> {
@@ -170,4 +178,43 @@ pub fn check_block_sums(spirv: &[u32]) {
     gpu.compute(spirv, bindings![&values, &sums], [5, 1, 1]);
     let expected = iota(300).chunks(64).map(|block| block.iter().map(|v| v * v).sum()).collect::<Vec<u32>>();
     assert_eq!(sums.read::<u32>(), expected);
+}
+
+pub fn cache_from(gpu: &Gpu, data: &[u8]) -> vk::PipelineCache {
+    gpu.own(
+        unsafe {
+            gpu.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(data), None)
+        }
+        .unwrap(),
+    )
+}
+
+/// Runs until the word at binding 0 is not zero.
+pub const ENDLESS: &str = "
+    layout(binding = 0) buffer Flag { uint flag; };
+    void main() { while (atomicAdd(flag, 0) == 0) {} }";
+
+/// A semaphore and its value.
+pub type Point = Option<(vk::Semaphore, u64)>;
+
+/// Submits without waiting.
+pub fn enqueue(
+    gpu: &Gpu,
+    queue: vk::Queue,
+    wait: Point,
+    command_buffer: vk::CommandBuffer,
+    signal: Point,
+) -> vk::Fence {
+    let point = |(semaphore, value)| {
+        info!(SemaphoreSubmitInfo { semaphore, value, stage_mask: vk::PipelineStageFlags2::ALL_COMMANDS })
+    };
+    let (wait, signal, cmds) =
+        (wait.map(point), signal.map(point), [info!(CommandBufferSubmitInfo { command_buffer })]);
+    let submit = vk::SubmitInfo2::default()
+        .wait_semaphore_infos(wait.as_slice())
+        .command_buffer_infos(&cmds)
+        .signal_semaphore_infos(signal.as_slice());
+    let fence = gpu.fence();
+    unsafe { gpu.queue_submit2(queue, &[submit], fence) }.unwrap();
+    fence
 }

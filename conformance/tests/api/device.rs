@@ -111,43 +111,6 @@ fn a_bad_setting_fails_instance_creation_and_lists_the_valid_values() {
 }
 
 #[test]
-fn threads_end_with_the_device_and_the_library_can_be_loaded_again() {
-    isolated(&[&[("SOFTTENSOR_THREADS", "4")]], || {
-        let before = process_status("Threads");
-        for _ in 0..3 {
-            let gpu = Gpu::open();
-            let tensor = gpu.tensor_from(&Desc::optimal(Format::R32_UINT, &[1 << 20]), &iota(1 << 20));
-            assert_eq!(gpu.read::<u32>(&tensor)[12345], 12345);
-            drop(gpu);
-            // A joined thread stays in the count for a moment.
-            let ended = (0..1000).any(|_| {
-                std::thread::sleep(std::time::Duration::from_millis(2));
-                process_status("Threads") == before
-            });
-            assert!(ended);
-        }
-        Vec::new()
-    });
-}
-
-#[test]
-fn threads_use_one_device_at_once() {
-    let (gpu, spirv) = (&Gpu::open(), &glsl(INCREMENT));
-    std::thread::scope(|scope| {
-        for thread in 0..4u32 {
-            scope.spawn(move || {
-                for round in 0..10 {
-                    let (source, result) =
-                        (gpu.tensor_from(&words(&[2]), &[thread, round]), gpu.tensor(&words(&[2])));
-                    gpu.compute(spirv, bindings![&source, &result], [2, 1, 1]);
-                    assert_eq!(gpu.read::<u32>(&result), [thread + 1, round + 1]);
-                }
-            });
-        }
-    });
-}
-
-#[test]
 fn a_submit_may_mark_a_frame_boundary_with_tensors() {
     let gpu = Gpu::open();
     let (source, result) = (gpu.tensor_from(&words(&[4]), &iota(4)), gpu.tensor(&words(&[4])));

@@ -1,6 +1,6 @@
 //! Black-box tests through the real loader, in one binary so that it links once.
 //!
-//! Tests outside `misuse` are valid Vulkan: they also run under the validation layer, and any
+//! Tests outside `misuse` and `hardening` are valid Vulkan: they also run under the validation layer, and any
 //! message fails them. Those named `newer_than_the_layer` rely on later revisions than it knows. All tests run in both profiles.
 
 mod binding;
@@ -10,6 +10,7 @@ mod copies;
 mod device;
 mod external;
 mod graphs;
+mod hardening;
 mod images;
 mod memory;
 mod misuse;

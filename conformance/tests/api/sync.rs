@@ -13,29 +13,6 @@ fn copy(gpu: &Gpu, cmd: vk::CommandBuffer, from: &Buffer, to: &Buffer) {
     unsafe { gpu.cmd_copy_buffer(cmd, from.handle, to.handle, &[info!(BufferCopy { size: from.size })]) }
 }
 
-type Point = Option<(vk::Semaphore, u64)>;
-
-fn enqueue(
-    gpu: &Gpu,
-    queue: vk::Queue,
-    wait: Point,
-    command_buffer: vk::CommandBuffer,
-    signal: Point,
-) -> vk::Fence {
-    let point = |(semaphore, value)| {
-        info!(SemaphoreSubmitInfo { semaphore, value, stage_mask: Stage2::ALL_COMMANDS })
-    };
-    let (wait, signal, cmds) =
-        (wait.map(point), signal.map(point), [info!(CommandBufferSubmitInfo { command_buffer })]);
-    let submit = vk::SubmitInfo2::default()
-        .wait_semaphore_infos(wait.as_slice())
-        .command_buffer_infos(&cmds)
-        .signal_semaphore_infos(signal.as_slice());
-    let fence = gpu.fence();
-    unsafe { gpu.queue_submit2(queue, &[submit], fence) }.unwrap();
-    fence
-}
-
 #[test]
 fn fences_time_out_signal_and_reset() {
     let gpu = Gpu::open();

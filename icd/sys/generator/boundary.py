@@ -116,7 +116,8 @@ def argument(command: Command, param: Param) -> str | None:
         count = snake_case(param.length)
         counter = next(other for other in command.params if other.name == param.length)
         if counter.pointer:
-            value = checked.format(f"enumeration({name}, {count}, {vuid})?")
+            count_vuid = vuid.replace(f"-{param.name}-", f"-{counter.name}-")
+            value = checked.format(f"enumeration({name}, {count}, {count_vuid})?")
             return f"Enumeration<'_, {inner}, {rust_type(counter.type)}> = {value}"
         if param.const:
             reading = "slice({}, {} as usize)" if param.optional else "required_slice({}, {} as usize, {})?"

@@ -163,3 +163,14 @@ fn noise_in_a_descriptor_buffer_or_heap_reaches_nothing() {
     assert_eq!(gpu.read::<u32>(&bystander), [0; 64]);
     gpu.instance.messages();
 }
+
+#[test]
+fn an_export_of_a_kind_that_the_device_lacks() {
+    let gpu = Gpu::open();
+    let export =
+        info!(ExportMemoryAllocateInfo { handle_types: vk::ExternalMemoryHandleTypeFlags::DMA_BUF_EXT });
+    gpu.refused(
+        "VUID-VkExportMemoryAllocateInfo-handleTypes-09860",
+        gpu.try_allocate(4096, 0, next(&export)),
+    );
+}

@@ -142,3 +142,13 @@ fn a_blit_needs_a_graphics_queue_but_is_done() {
     assert!(gpu.instance.messages().iter().all(|message| !message.is_error));
     assert_eq!(gpu.read_image::<u8>(&image, 1), [60, 10, 255, 3]);
 }
+
+#[test]
+fn a_descriptor_type_that_heaps_do_not_hold() {
+    let gpu = Gpu::open();
+    let dynamic = Binding::buffer_range(Type::STORAGE_BUFFER_DYNAMIC, &gpu.buffer(4), 0, 4);
+    gpu.refused(
+        "VUID-VkResourceDescriptorInfoEXT-type-11210",
+        dynamic.heap_descriptor(&gpu, 0, &mut [0; 256]),
+    );
+}

@@ -1,0 +1,190 @@
+//! Damaged modules and caches: each gives an error, a miss or a pipeline that runs harmlessly.
+
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use softtensor_conformance::*;
+
+use super::{expect_no_internal_error, limit_address_space, seeds};
+use crate::common::*;
+
+/// Changes a few operands or instructions, mostly so that the module still parses.
+fn damage(rng: &mut Rng, module: &[u32]) -> Vec<u32> {
+    let (mut instructions, mut rest) = (Vec::new(), &module[5..]);
+    while let Some(first) = rest.first() {
+        instructions.push(rest.split_off(..(first >> 16) as usize).unwrap().to_vec());
+    }
+    for _ in 0..rng.u8(1..4) {
+        let (at, other) = (rng.usize(..instructions.len()), rng.usize(..instructions.len()));
+        let donor = instructions[other].clone();
+        let target = &mut instructions[at];
+        let operand = rng.usize(..target.len()).max(1).min(target.len() - 1);
+        match rng.u8(..12) {
+            0..3 => target[operand] = rng.u32(..module[3]),
+            3 | 4 => target[operand] = target[operand].wrapping_add_signed(rng.i32(-2..3)),
+            5 => target[operand] = rng.choice([0, 1, 8, 64, 1 << 16, 1 << 30, 1 << 31, u32::MAX]).unwrap(),
+            6 => target[operand] = donor[operand.min(donor.len() - 1)],
+            7 => target[0] = target[0] & !0xFFFF | donor[0] & 0xFFFF,
+            8 => target[0] = target[0].wrapping_add_signed(rng.i32(-3..4)),
+            9 => instructions.swap(at, other),
+            10 => instructions.insert(at, donor),
+            _ => drop(instructions.remove(at)),
+        }
+    }
+    let mut words = [&module[..5], &instructions.concat()].concat();
+    match rng.u8(..40) {
+        0 => words.truncate(rng.usize(1..words.len())),
+        1 => words[rng.usize(..5)] = rng.u32(..),
+        _ => {}
+    }
+    words
+}
+
+/// Runs each seed under caps on time and memory. A case may lose its device to the time limit.
+fn for_each_seed<T>(
+    count: u64,
+    prepare: impl Fn(&Gpu) -> T,
+    case: impl Fn(&Gpu, &T, &mut Rng) -> VkResult<()>,
+) {
+    let runs = isolated(&[&[("SOFTTENSOR_TIME_LIMIT", "1")]], || {
+        let open = || {
+            let gpu = Gpu::open();
+            let prepared = prepare(&gpu);
+            (gpu, prepared)
+        };
+        let (mut state, mut ran) = (open(), 0);
+        limit_address_space(4 << 30);
+        for seed in seeds(count) {
+            eprintln!("seed {seed}");
+            let start = Instant::now();
+            let outcome = case(&state.0, &state.1, &mut Rng::with_seed(seed));
+            assert!(start.elapsed() < Duration::from_secs(20), "seed {seed} took {:?}", start.elapsed());
+            expect_no_internal_error(&state.0, format_args!("seed {seed}"));
+            ran += u64::from(outcome.is_ok());
+            if outcome == Err(vk::Result::ERROR_DEVICE_LOST) || seed % 1000 == 999 {
+                state = open();
+            }
+        }
+        assert!(ran > seeds(count).count() as u64 / 50, "the damage was too heavy to reach execution");
+        Vec::new()
+    });
+    assert!(!runs[0].stderr.contains("panicked"));
+}
+
+#[test]
+#[ignore = "needs SOFTTENSOR_TIME_LIMIT"]
+fn shader_modules() {
+    let files = ShaderFile::all();
+    let modules: Vec<_> = files.iter().map(|file| std::sync::LazyLock::new(|| glsl(&file.source))).collect();
+    let prepare = |gpu: &Gpu| {
+        let bound = |file: &ShaderFile| {
+            let small = |resource: &Resource| {
+                let limit = if resource.kind == "buffer" { 1024 } else { 9 };
+                Resource {
+                    shape: resource.shape.iter().map(|&extent| extent.min(limit)).collect(),
+                    ..resource.clone()
+                }
+            };
+            gpu.bound(
+                Model::Set,
+                file.resources.iter().map(|resource| small(resource).create(gpu, 1).0).collect(),
+            )
+        };
+        Vec::from_iter(files.iter().map(bound))
+    };
+    for_each_seed(3000, prepare, |gpu, bounds, rng| {
+        let index = rng.usize(..files.len());
+        let (bound, options) = (&bounds[index], ShaderOptions::default());
+        let pipeline = gpu.try_pipeline(&damage(rng, &modules[index]), bound, options)?;
+        gpu.try_run(|cmd| unsafe {
+            gpu.cmd_bind_pipeline(cmd, bound.point, pipeline);
+            bound.bind(gpu, cmd);
+            bound.push_constants(gpu, cmd, &[16u32; 4]);
+            gpu.cmd_dispatch(cmd, 2, 1, 1);
+        })
+    });
+}
+
+/// A small quantised network, with operators of every family.
+fn network() -> GraphModule {
+    let (byte, word) = (Format::R8_UINT, Format::R32_UINT);
+    let (bytes, mut g) = (|shape: &[i64]| Desc::linear(byte, shape), GraphModule::default());
+    let input = g.input(&bytes(&[1, 6, 6, 4]));
+    let (weights, bias) =
+        (g.constant(&bytes(&[8, 3, 3, 4]), &random_bytes(1, 288)), g.constant(&words(&[8]), &iota(8)));
+    let (one, two, three, yes, no) = (g.uint(1), g.uint(2), g.uint(3), g.boolean(true), g.boolean(false));
+    let (pad, unit, pair, zero) =
+        (g.list(word, &[1; 4]), g.list(word, &[1, 1]), g.list(word, &[2, 2]), g.list(byte, &[0]));
+    let sums = g.op(
+        "CONV2D",
+        &words(&[1, 6, 6, 8]),
+        &[&pad, &unit, &unit, &one, &no, &input, &weights, &bias, &zero, &zero],
+    );
+    let (multiplier, shift, wide_zero) = (g.list(word, &[1 << 30]), g.list(byte, &[38]), g.list(word, &[0]));
+    let full = bytes(&[1, 6, 6, 8]);
+    let scaled =
+        g.op("RESCALE", &full, &[&yes, &one, &no, &no, &no, &sums, &multiplier, &shift, &wide_zero, &zero]);
+    let table = g.constant(&bytes(&[256]), &random_bytes(2, 256));
+    let mapped = g.op("TABLE", &full, &[&scaled, &table]);
+    let no_pad = g.list(word, &[0; 4]);
+    let pooled = g.op("MAX_POOL2D", &bytes(&[1, 3, 3, 8]), &[&pair, &pair, &no_pad, &one, &mapped]);
+    let (order, padding) = (g.list(word, &[0, 3, 1, 2]), g.list(word, &[0, 0, 0, 0, 1, 0, 0, 1]));
+    let planar = g.op("TRANSPOSE", &bytes(&[1, 8, 3, 3]), &[&order, &pooled]);
+    let padded = g.op("PAD", &bytes(&[1, 8, 4, 4]), &[&planar, &padding, &zero]);
+    let joined = g.op("CONCAT", &bytes(&[1, 8, 8, 4]), &[&two, &padded, &padded]);
+    let (start, size, flat) =
+        (g.list(word, &[0, 1, 2, 0]), g.list(word, &[1, 4, 4, 4]), g.list(word, &[1, 8, 8]));
+    let part = g.op("SLICE", &bytes(&[1, 4, 4, 4]), &[&joined, &start, &size]);
+    let matrix = g.op("RESHAPE", &bytes(&[1, 8, 8]), &[&part, &flat]);
+    let product = g.op("MATMUL", &words(&[1, 8, 8]), &[&matrix, &matrix, &zero, &zero]);
+    let total = g.op("REDUCE_SUM", &words(&[1, 8, 1]), &[&two, &product]);
+    let centred = g.op("SUB", &words(&[1, 8, 8]), &[&product, &total]);
+    let best = g.op("ARGMAX", &words(&[1, 4, 4]), &[&three, &one, &part]);
+    g.output(&words(&[1, 8, 8]), &centred);
+    g.output(&words(&[1, 4, 4]), &best);
+    g
+}
+
+#[test]
+fn graph_modules() {
+    let graph = network();
+    let spirv = graph.spirv();
+    for_each_seed(
+        10_000,
+        |gpu| gpu.graph_tensors(&graph),
+        |gpu, tensors, rng| {
+            let (bound, damaged) = (gpu.graph_bound(Model::Set, tensors), damage(rng, &spirv));
+            let pipeline =
+                gpu.try_graph(&graph, &bound, GraphOptions { spirv: Some(&damaged), ..Default::default() })?;
+            let session = gpu.session(pipeline, bound);
+            gpu.try_run(|cmd| session.dispatch(gpu, cmd))
+        },
+    );
+}
+
+#[test]
+fn cache_data() {
+    let shader = glsl(INCREMENT);
+    let prepare = |gpu: &Gpu| {
+        let (tensor, cache) = (gpu.tensor(&words(&[1])), cache_from(gpu, &[]));
+        let bound = gpu.bound(Model::Set, bindings![&tensor, &tensor]);
+        gpu.try_pipeline(&shader, &bound, ShaderOptions { cache, ..Default::default() }).unwrap();
+        (tensor, unsafe { gpu.get_pipeline_cache_data(cache) }.unwrap())
+    };
+    for_each_seed(1000, prepare, |gpu, (tensor, data), rng| {
+        let (mut data, at) = (data.clone(), rng.usize(..data.len()));
+        match rng.u8(..4) {
+            0 => data.truncate(at),
+            1 => data[at..].iter_mut().take(8).for_each(|byte| *byte = 0xFF),
+            2 => data.extend_from_within(at..),
+            _ => data[at] ^= 1 << rng.u8(..8),
+        }
+        let (bound, cache) = (gpu.bound(Model::Set, bindings![tensor, tensor]), cache_from(gpu, &data));
+        let pipeline =
+            gpu.try_pipeline(&shader, &bound, ShaderOptions { cache, ..Default::default() }).unwrap();
+        gpu.write(tensor, &[41u32]);
+        gpu.run(|cmd| Kernel { pipeline, bound }.dispatch(gpu, cmd, [1; 3]));
+        assert_eq!(gpu.read::<u32>(tensor), [42]);
+        Ok(())
+    });
+}
