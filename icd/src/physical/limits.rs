@@ -5,7 +5,8 @@ use softtensor_sys::vk;
 
 use crate::profile::Profile;
 
-pub const MAX_TENSOR_ELEMENTS: u64 = 1 << 40;
+/// Not a power of two, because the Khronos CTS keeps only its low 32 bits for a dimension.
+pub const MAX_TENSOR_ELEMENTS: u64 = (1 << 40) - 1;
 /// Also the largest stride. It leaves room for the widest elements and for padding.
 pub const MAX_TENSOR_SIZE: u64 = 1 << 44;
 pub const MAX_BUFFER_SIZE: u64 = 1 << 44;
