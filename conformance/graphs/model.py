@@ -158,7 +158,7 @@ class Model:
 
     def matmul(self, a: Tensor, b: Tensor, zeros: Shape = (0, 0)) -> Tensor:
         inputs = [a, b, self.constant(zeros[:1], a.dtype), self.constant(zeros[1:], a.dtype)]
-        return self.op("MATMUL", inputs, [*a.shape[:2], b.shape[2]], SUMS[a.dtype])
+        return self.op("MATMUL", inputs, [*a.shape[:2], b.shape[2]], "float32" if a.is_float else SUMS[a.dtype])
 
     def pool(self, name: str, x: Tensor, kernel: Shape, stride: Shape, pad: Shape, zeros: Shape = (0, 0)) -> Tensor:
         x, pad, outputs = self.fit(x, kernel, stride, pad)

@@ -108,7 +108,9 @@ class Grower:
         else:
             other = self.fresh([x.shape[0], x.shape[2], self.random.choice(CHANNELS)], self.dtype, scale)
         y = self.model.matmul(x, other, self.zeros())
-        return self.model.clamp(y, -4, 4) if self.is_float else self.narrow(y, scale / np.iinfo(self.dtype).max)
+        if not self.is_float:
+            return self.narrow(y, scale / np.iinfo(self.dtype).max)
+        return self.model.clamp(y if y.dtype == x.dtype else self.model.map("CAST", y, dtype=x.dtype), -4, 4)
 
     def activate(self, x: Tensor) -> Tensor:
         if self.random.random() < 0.4:

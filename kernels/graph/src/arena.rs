@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use memmap2::{Advice, MmapOptions, MmapRaw};
+use memmap2::{MmapOptions, MmapRaw};
 use softtensor_operators::{BufferId, OVERREAD};
 use softtensor_tensor::Span;
 
 use crate::{Error, Result};
 
 const ALIGNMENT: usize = 64;
-const HUGE_PAGE: usize = 2 << 20;
 
 /// A buffer that is needed from step `first` to step `last`.
 pub(crate) struct Tenant {
@@ -53,28 +52,18 @@ pub(crate) fn plan(mut tenants: Vec<Tenant>, mut assign: impl FnMut(BufferId, us
 }
 
 /// Zeroed memory of the driver's own.
-pub(crate) struct Arena {
-    map: MmapRaw,
-    start: usize,
-    size: usize,
-}
+pub(crate) struct Arena(MmapRaw);
 
 impl Arena {
-    /// Large arenas ask for huge pages, which are far quicker to touch first and to stream through.
+    /// All of it is about to be written, so its pages are asked for in one go.
     pub fn new(size: usize) -> Result<Self> {
-        let page = if size >= HUGE_PAGE / 2 { HUGE_PAGE } else { 1 };
-        let map = MmapOptions::new().len(size.next_multiple_of(page) + page - 1).map_anon();
-        let map = MmapRaw::from(map.map_err(|_| Error::OutOfMemory(size))?);
-        if page == HUGE_PAGE {
-            // Only a hint: kernels without huge pages refuse it.
-            _ = map.advise(Advice::HugePage);
-        }
-        Ok(Self { start: map.as_ptr().align_offset(page), map, size })
+        let map = MmapOptions::new().len(size).populate().map_anon();
+        Ok(Self(map.map_err(|_| Error::OutOfMemory(size))?.into()))
     }
 
     pub fn span(&self) -> Span<'_> {
-        // SAFETY: the range lies in the mapping, which is writable and lives as long as `self`.
-        unsafe { Span::from_raw(self.map.as_mut_ptr().add(self.start), self.size) }
+        // SAFETY: the mapping is writable and lives as long as `self`.
+        unsafe { Span::from_raw(self.0.as_mut_ptr(), self.0.len()) }
     }
 }
 

@@ -59,13 +59,3 @@ macro_rules! limit {
 }
 
 pub(crate) use {ensure, invalid, limit};
-
-/// Collects values whose number the application chose.
-pub(crate) fn try_collect<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
-    let mut collected = Vec::new();
-    collected
-        .try_reserve_exact(values.len())
-        .map_err(|_| Error::OutOfMemory(values.len() * size_of::<T>()))?;
-    collected.extend(values);
-    Ok(collected)
-}

@@ -6,11 +6,13 @@ use softtensor_operators::{BufferId, Context, Memory, OVERREAD, View};
 use softtensor_tensor::{Element, Isa, Layout, MAX_RANK, Pool, Span, TensorRef, copy, copy_bytes};
 
 use crate::arena::{Arena, Tenant, plan};
-use crate::error::ensure;
+use crate::error::{ensure, limit};
 use crate::inspect::Purpose;
 use crate::ir::Buffer;
 use crate::schedule::{Action, Schedule, Step, schedule};
-use crate::{Event, Inspection, Operator, PortInfo, Request, Result, read};
+use crate::{
+    Event, Inspection, MAX_EXPANDED_BYTES, MAX_EXPANSION, Operator, PortInfo, Request, Result, read,
+};
 
 #[derive(Clone, Copy)]
 enum Location {
@@ -105,8 +107,15 @@ impl Graph {
             plan(tenants, |buffer, offset| locations[buffer] = location(offset, buffers[buffer].size()))
         };
         let transient_size = place(transient, |offset, size| Location::Transient { offset, size });
-        let constants = Arena::new(place(kept, |offset, size| Location::Kept { offset, size }))?;
-        let scratch = Arena::new(place(temporary, |offset, size| Location::Temporary { offset, size }))?;
+        let kept_size = place(kept, |offset, size| Location::Kept { offset, size });
+        let temporary_size = place(temporary, |offset, size| Location::Temporary { offset, size });
+        let given: usize = buffers.iter().filter_map(Buffer::data).map(Span::len).sum();
+        let (needed, allowed) = (kept_size + temporary_size, MAX_EXPANDED_BYTES + MAX_EXPANSION * given);
+        limit!(
+            needed <= allowed,
+            "{given} bytes of constants expand to {needed}, and the limit is {allowed}"
+        );
+        let (constants, scratch) = (Arena::new(kept_size)?, Arena::new(temporary_size)?);
         let graph = Self { isa: request.isa, ports, steps, locations, constants, transient_size };
         for (buffer, location) in buffers.iter().zip(&graph.locations) {
             if let (Some(data), &Location::Kept { offset, size }) = (buffer.data(), location) {

@@ -27,8 +27,10 @@ pub const MAX_TENSOR_BYTES: usize = 1 << 38;
 pub const MAX_WINDOW: usize = 1 << 20;
 /// The most products that a convolution or MATMUL may sum into one output.
 pub const MAX_DOT_LENGTH: usize = 1 << 24;
-/// How many bytes the constants written inside a module may expand to. One repeated value counts once.
-pub const MAX_INLINE_BYTES: usize = 1 << 28;
+/// How many bytes of constants and tables a module may expand to. One repeated value counts once.
+pub const MAX_EXPANDED_BYTES: usize = 1 << 29;
+/// How much folding and packing may multiply the size of constants, beyond [`MAX_EXPANDED_BYTES`].
+pub const MAX_EXPANSION: usize = 64;
 /// The most primitives that a graph may lower to. An operator takes about five.
 pub const MAX_PRIMITIVES: usize = 1 << 21;
 

@@ -11,10 +11,7 @@ use crate::error::{ensure, invalid, limit};
 use crate::inspect::Purpose;
 use crate::ir::{Buffer, Ir};
 use crate::tosa::{self, Operand, Tensor, TensorType};
-use crate::{
-    Error, Inspection, MAX_INLINE_BYTES, MAX_PRIMITIVES, MAX_TENSOR_BYTES, Operator, Port, PortInfo, Request,
-    Result,
-};
+use crate::{Error, Inspection, MAX_PRIMITIVES, MAX_TENSOR_BYTES, Operator, Port, PortInfo, Request, Result};
 
 const INSTRUCTION_SET: &str = "TOSA.001000.1";
 
@@ -28,7 +25,6 @@ struct Reader<'a, 'm> {
     /// What each id holds: one tensor, or the members of a structure.
     results: HashMap<Id, Vec<Tensor>>,
     operators: usize,
-    inline_bytes: usize,
 }
 
 pub(crate) fn read<'a>(request: &Request<'a>, inspection: Inspection) -> Result<(Ir<'a>, Vec<PortInfo>)> {
@@ -58,7 +54,6 @@ pub(crate) fn read<'a>(request: &Request<'a>, inspection: Inspection) -> Result<
         written: HashSet::new(),
         results: HashMap::new(),
         operators: 0,
-        inline_bytes: 0,
     };
     for instruction in &body.instructions {
         match instruction.op {
@@ -256,11 +251,7 @@ impl<'a> Reader<'a, '_> {
         }
         let size = ty.element.size();
         let length = dims.iter().product::<usize>() * size;
-        self.inline_bytes += length;
-        limit!(
-            self.inline_bytes <= MAX_INLINE_BYTES,
-            "inline constants expand to over {MAX_INLINE_BYTES} bytes"
-        );
+        self.ir.expand(length)?;
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(length).map_err(|_| Error::OutOfMemory(length))?;
         let shape: Vec<_> = dims[repeated..].iter().map(|&dim| dim as u64).collect();

@@ -1,10 +1,13 @@
 //! Copies between views, for the data movement that strides cannot absorb.
 
+use std::mem::MaybeUninit;
 use std::ptr;
 
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{i8x16, i16x16, i32x16};
+
+use softtensor_tensor::Isa;
 
 use crate::access::{Extent, Rows};
 use crate::machine::{Machine, read_first, with_machine, write_first};
@@ -62,6 +65,11 @@ pub struct Transfer {
 }
 
 const BLOCK_BYTES: usize = 16 << 10;
+/// Rows a multiple of this apart share at most two sets of a first-level cache.
+const CONFLICTING_STEP: isize = 2048;
+
+#[repr(align(64))]
+struct Stage(#[expect(dead_code, reason = "used through pointers")] [u8; BLOCK_BYTES]);
 
 impl Transfer {
     pub fn new(from: &View, to: &View) -> Self {
@@ -96,7 +104,11 @@ impl Transfer {
         let longest = || (0..axes.len()).max_by_key(|&index| axes[index].len);
         let outer = nearest.or_else(longest).map_or(single, |index| axes.remove(index));
         let elements = BLOCK_BYTES / size;
-        let width = inner.len.min(if crossing.is_some() { (elements / outer.len).max(64) } else { elements });
+        let width = inner.len.min(if crossing.is_some() {
+            (elements / outer.len).max(elements.isqrt()).next_multiple_of(LANES).min(elements)
+        } else {
+            elements
+        });
         let rows = |step: fn(&Axis) -> isize| {
             Rows::new(&axes.iter().map(|axis| (axis.len, step(axis))).collect::<Vec<_>>())
         };
@@ -129,16 +141,53 @@ impl Kernel for Transfer {
                     block[axis].len = self.block[axis].min(block[axis].len - start);
                 }
                 // SAFETY: the block lies in both views.
-                with_machine!(context.isa, simd => unsafe {
-                    match self.size {
-                        1 => copy_block::<_, i8, i8x16<_>>(simd, from, to, block),
-                        2 => copy_block::<_, i16, i16x16<_>>(simd, from, to, block),
-                        4 => copy_block::<_, i32, i32x16<_>>(simd, from, to, block),
-                        _ => copy_elements::<i64>(from, to, block),
-                    }
-                });
+                unsafe { self.copy_staged(context.isa, from, to, block) };
             }
         });
+    }
+}
+
+impl Transfer {
+    /// A transposition walks down many rows at once. Where those would compete for the same few cache sets,
+    /// it works on a compact copy of them instead.
+    ///
+    /// # Safety
+    ///
+    /// As for [`copy_block`].
+    unsafe fn copy_staged(
+        &self,
+        isa: Isa,
+        mut from: *const u8,
+        to: *mut u8,
+        [mut inner, mut outer]: [Axis; 2],
+    ) {
+        let size = self.size as isize;
+        let copy = |from, to, block| {
+            // SAFETY: the caller's promise, and a stage holds any block.
+            with_machine!(isa, simd => unsafe {
+                match self.size {
+                    1 => copy_block::<_, i8, i8x16<_>>(simd, from, to, block),
+                    2 => copy_block::<_, i16, i16x16<_>>(simd, from, to, block),
+                    4 => copy_block::<_, i32, i32x16<_>>(simd, from, to, block),
+                    _ => copy_elements::<i64>(from, to, block),
+                }
+            })
+        };
+        let transposes = inner.to == size && outer.from == size && inner.len.min(outer.len) >= LANES;
+        let mut stages = MaybeUninit::<[Stage; 2]>::uninit();
+        let [source, destination] =
+            [0, 1].map(|index| stages.as_mut_ptr().cast::<Stage>().wrapping_add(index).cast::<u8>());
+        if transposes && size < 4 && inner.from % CONFLICTING_STEP == 0 {
+            let compact = outer.len as isize * size;
+            copy(from, source, [Axis { to: size, ..outer }, Axis { to: compact, ..inner }]);
+            (from, inner.from) = (source, compact);
+        }
+        if transposes && outer.to % CONFLICTING_STEP == 0 {
+            let compact = inner.len as isize * size;
+            copy(from, destination, [inner, Axis { to: compact, ..outer }]);
+            (from, inner.from, outer.from) = (destination, size, compact);
+        }
+        copy(from, to, [inner, outer]);
     }
 }
 

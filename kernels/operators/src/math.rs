@@ -27,6 +27,12 @@ fn polynomial<S: Machine, const N: usize>(x: Floats<S>, coefficients: [f32; N]) 
     sums[1].mul_add_precise(x, sums[0])
 }
 
+/// The bits, with every NaN as the positive quiet one.
+#[inline(always)]
+pub fn canonical<S: Machine>(x: Floats<S>) -> Vector<S> {
+    x.is_nan().select(x.simd.ints(0x7fc0_0000), x.bitcast())
+}
+
 /// NaN stays NaN.
 #[inline(always)]
 pub fn clamp<S: Machine>(x: Floats<S>, min: f32, max: f32) -> Floats<S> {

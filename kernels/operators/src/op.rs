@@ -252,7 +252,7 @@ impl Op {
                 with_format!(element, F => on!(Vector, |a| F::decode(simd, F::encode(simd, a)));
                 F16 Half, Bf16 Brain, F8E4M3 Float4x3, F8E5M2 Float5x2)
             }
-            Self::Canonical => on!(Floats, |a| a.is_nan().select(simd.ints(0x7fc0_0000), a.bitcast())),
+            Self::Canonical => on!(Floats, |a| math::canonical(a)),
             Self::FloatSub => on!(Floats, |a, b| a - b),
             Self::FloatDiv => on!(Floats, |a, b| a / b),
             Self::FloatEqual => on!(Floats, |a, b| flag!(a.simd_eq(b))),

@@ -15,8 +15,12 @@ use softtensor_operators::{
 use softtensor_tensor::{Element, Isa, Span};
 
 pub(crate) use self::movement::{Region, inverse};
+use crate::error::limit;
 use crate::inspect::Purpose;
-use crate::{Inspection, Operator};
+use crate::{Inspection, MAX_EXPANDED_BYTES, Operator, Result};
+
+/// Some seconds of work, and enough to pack billions of weights.
+const MAX_FOLDED_WORK: usize = 1 << 35;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Value(pub usize);
@@ -76,7 +80,7 @@ pub(crate) struct Node {
     pub inputs: SmallVec<[Value; 3]>,
     pub element: Element,
     pub dims: Dims,
-    /// Whether it depends on no input of the graph.
+    /// Whether it is known at creation.
     pub is_constant: bool,
     /// How many bits, with the sign, an integer is known to fit.
     pub bits: u32,
@@ -143,6 +147,9 @@ pub(crate) struct Ir<'a> {
     pub probes: Vec<Probe>,
     /// The operator that is being lowered.
     pub operator: Option<Operator>,
+    expanded_bytes: usize,
+    /// The element operations that constant folding has taken on.
+    folded_work: usize,
 }
 
 impl Index<Value> for Ir<'_> {
@@ -163,13 +170,42 @@ impl<'a> Ir<'a> {
             outputs: vec![],
             probes: vec![],
             operator: None,
+            expanded_bytes: 0,
+            folded_work: 0,
         }
+    }
+
+    /// Accounts for constants or tables that the compiler is about to build.
+    pub fn expand(&mut self, bytes: usize) -> Result<()> {
+        self.expanded_bytes = self.expanded_bytes.saturating_add(bytes);
+        limit!(
+            self.expanded_bytes <= MAX_EXPANDED_BYTES,
+            "constants and tables expand to over {MAX_EXPANDED_BYTES} bytes"
+        );
+        Ok(())
+    }
+
+    /// Whether there is time to compute a node of constants at creation. If not, each dispatch does.
+    fn affords_folding(&mut self, kind: &Kind, inputs: &[Value], dims: &[usize]) -> bool {
+        let (read, written) = (self[inputs[0]].elements(), dims.iter().product::<usize>());
+        let work = match kind {
+            _ if kind.is_view() => 0,
+            Kind::Conv(..) => read.saturating_mul(dims[dims.len() - 1]),
+            Kind::Pool(_, [down, across]) => written.saturating_mul(down.size * across.size),
+            _ => read.max(written),
+        };
+        let affords = work <= MAX_FOLDED_WORK - self.folded_work;
+        self.folded_work += if affords { work } else { 0 };
+        affords
     }
 
     pub fn push(&mut self, kind: Kind, inputs: &[Value], element: Element, dims: &[usize]) -> Value {
         let is_constant = match &kind {
             Kind::Stored(view) => self.buffers[view.buffer].data().is_some(),
-            _ => inputs.iter().all(|&input| self[input].is_constant),
+            _ => {
+                inputs.iter().all(|&input| self[input].is_constant)
+                    && self.affords_folding(&kind, inputs, dims)
+            }
         };
         let bits = if kind.is_view() { self[inputs[0]].bits } else { 8 * element.size() as u32 };
         let (inputs, dims, operator) = (inputs.into(), dims.into(), self.operator);

@@ -5,7 +5,7 @@ use softtensor_spirv::spv::Tosa0010001Op;
 use softtensor_tensor::Element;
 
 use super::{Tensor, TensorType, signature};
-use crate::error::{ensure, invalid, limit, try_collect};
+use crate::error::{ensure, invalid, limit};
 use crate::ir::{Ir, Value};
 use crate::{Error, MAX_WINDOW, Result};
 
@@ -83,8 +83,7 @@ impl<'c, 'a> Call<'c, 'a> {
                 let dynamic = || {
                     Error::Unsupported(format!("{name} must be a constant, as EXT-DYNAMIC is not offered"))
                 };
-                let mut lanes = self.ir.lanes(tensor.value).ok_or_else(dynamic)?;
-                try_collect((0..count).map(|_| lanes.next().unwrap_or(0)))
+                Ok(self.ir.lanes(tensor.value).ok_or_else(dynamic)?.collect())
             }
         }
     }

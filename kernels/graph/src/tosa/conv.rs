@@ -25,12 +25,18 @@ impl Call<'_, '_> {
     fn factors(&mut self, weight_type: Element, terms: usize) -> Result<[Factor; 2]> {
         let weights = self.typed(1, "the second operand", weight_type)?.value;
         let last = self.inputs.len() - 1;
+        let outputs: usize = self.result.dims.iter().product();
+        limit!(
+            outputs.checked_mul(terms).is_some_and(|work| work < 1 << 56),
+            "it sums over 2^56 products in all"
+        );
         let input_zero = self.zero_point(last - 1, "the input's zero point", self.element)?;
         let weight_zero = self.zero_point(last, "the second zero point", weight_type)?;
         limit!(
             terms <= MAX_DOT_LENGTH,
             "each output sums {terms} products, and the limit is {MAX_DOT_LENGTH}"
         );
+        self.ir.expand(terms * size_of::<isize>())?;
         let input = if self.element == I16 {
             self.first()
         } else {

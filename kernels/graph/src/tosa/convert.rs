@@ -71,6 +71,7 @@ impl Call<'_, '_> {
         dims.last_mut().into_iter().for_each(|last| *last = channels);
         self.typed(1, "multiplier", if scale32 { I32 } else { I16 })?;
         self.typed(2, "shift", I8)?;
+        self.ir.expand(channels * size_of::<[i32; 2]>())?;
         let (multipliers, shifts) =
             (self.constant(1, "multiplier", channels)?, self.constant(2, "shift", channels)?);
         let (min, max) = if to_unsigned { (0, unsigned_max(to)) } else { integer_range(to) };

@@ -28,6 +28,7 @@ impl Call<'_, '_> {
         } else {
             (self.ir.splat(F32, 0, &dims), false, width / 2 + 1)
         };
+        self.ir.expand((height + width) * size_of::<[f32; 2]>())?;
         let (signal, ir) = ([self.first(), imaginary], &mut *self.ir);
         let turned = signal.map(|part| ir.permute(part, &[0, 2, 1]));
         let turned = transform_columns(ir, turned, inverse).map(|part| {

@@ -10,6 +10,9 @@ use crate::ir::{Ir, Kind, Taps, Value};
 /// This many products of two bytes less their zero points still sum to 32 bits.
 const MAX_EXACT_TERMS: usize = 1 << 15;
 
+/// Knowing the largest bias allows a quicker RESCALE, but is not worth a long search.
+const MAX_SCANNED_BIAS: usize = 1 << 14;
+
 /// An operand with its zero point.
 #[derive(Clone, Copy)]
 pub(super) struct Factor {
@@ -111,6 +114,8 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
     let (shape, is_float) = (ir.dims(weights.value), product.is_float());
     let (batches, columns, window_axes) = (shape[0], shape[1], shape.len() - 3);
     let (run, taps) = (shape[shape.len() - 1], shape[2..shape.len() - 1].iter().product::<usize>());
+    let per_word = product.inputs_per_step();
+    let steps = taps * run.div_ceil(per_word);
     let Packing { panel, input_offset } = Packing::new(ir.isa, product, columns);
     let lanes = if is_float { F32 } else { I32 };
 
@@ -121,8 +126,7 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
         Product::DepthwiseBytes => ir.map_with(Op::Sub, words, weights.zero, I32),
         _ => ir.widen(words),
     };
-    let per_word = product.inputs_per_step();
-    let (panels, steps) = (columns.div_ceil(panel), taps * run.div_ceil(per_word));
+    let panels = columns.div_ceil(panel);
     words = ir.pad_with(
         words,
         &[[0, 0], [0, panels * panel - columns], [0, 0], [0, run.next_multiple_of(per_word) - run]],
@@ -133,8 +137,12 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
     let size = ir[words].elements();
     let mut packed = ir.dense(words, size, false);
 
-    let largest_bias =
-        bias.map_or(Some(0), |bias| ir.lanes(bias)?.map(|lane| u64::from(lane.unsigned_abs())).max());
+    let largest_bias = bias.map_or(Some(0), |bias| {
+        ir.lanes(bias)
+            .filter(|_| columns <= MAX_SCANNED_BIAS)?
+            .map(|lane| u64::from(lane.unsigned_abs()))
+            .max()
+    });
     let mut start = bias.unwrap_or_else(|| ir.splat(lanes, 0, &[1]));
     start = as_row(ir, start, 2);
     start = ir.retype(start, lanes);

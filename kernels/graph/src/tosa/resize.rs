@@ -36,6 +36,7 @@ impl Call<'_, '_> {
         let samplings = [sampling(0)?, sampling(1)?];
         let dims = [dims[0], samplings[0].outputs, samplings[1].outputs, dims[3]];
         self.expect_shape(&dims)?;
+        self.ir.expand((dims[1] + dims[2]) * size_of::<[isize; 3]>())?;
         let (input, ir) = (self.first(), &mut *self.ir);
         if (mode, from) == (BILINEAR, I16) {
             // Each byte's interpolation fits 32 bits.

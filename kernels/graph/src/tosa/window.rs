@@ -6,7 +6,7 @@ use softtensor_tensor::Element::{Bool, F32, I32};
 
 use super::call::{Call, integer_range, output_count};
 use crate::Result;
-use crate::error::{ensure, limit, try_collect};
+use crate::error::{ensure, limit};
 use crate::ir::Value;
 
 impl Call<'_, '_> {
@@ -48,33 +48,32 @@ impl Call<'_, '_> {
             (count, move |index| window.covered(index, len).len() as i32)
         });
         let dims = [1, heights.0, widths.0, 1];
+        self.ir.expand(heights.0 * widths.0 * size_of::<i32>())?;
         let table = |entry: &dyn Fn(i32) -> i32| {
-            try_collect(
+            Vec::from_iter(
                 (0..heights.0 * widths.0)
                     .map(|pixel| entry(heights.1(pixel / widths.0) * widths.1(pixel % widths.0))),
             )
         };
         let (input, ir) = (self.first(), &mut *self.ir);
         if element.is_float() {
-            let (sum, counts) = (
-                ir.pool(input, Reducer::FloatAdd, windows),
-                table(&|count| (count as f32).to_bits() as i32)?,
-            );
+            let (sum, counts) =
+                (ir.pool(input, Reducer::FloatAdd, windows), table(&|count| (count as f32).to_bits() as i32));
             let counts = ir.words(F32, &dims, &counts);
             let mean = ir.map(Op::FloatDiv, &[sum, counts], F32);
             return Ok(ir.narrow(mean, element));
         }
         let mut sum = ir.pool(input, Reducer::Add, windows);
         if input_zero != 0 {
-            let offsets = ir.words(I32, &dims, &table(&|count| count.wrapping_mul(-input_zero))?);
+            let offsets = ir.words(I32, &dims, &table(&|count| count.wrapping_mul(-input_zero)));
             sum = ir.add(sum, offsets);
         }
         ir.bound(sum, (area as u64) << (8 * element.size()));
         let log = |count: i32| 32 - (count - 1).leading_zeros() as i32;
-        let multipliers = table(&|count| ((((1 << 30) + 1) << log(count)) / i64::from(count)) as i32)?;
+        let multipliers = table(&|count| ((((1 << 30) + 1) << log(count)) / i64::from(count)) as i32);
         let (min, max) = integer_range(element);
         let rescale = Rescale { input_zero: 0, double_round: false, output_zero, min, max };
-        Ok(ir.rescale(sum, rescale, [&multipliers, &table(&|count| 30 + log(count))?], &dims, element))
+        Ok(ir.rescale(sum, rescale, [&multipliers, &table(&|count| 30 + log(count))], &dims, element))
     }
 
     pub fn reduce(&mut self) -> Result<Value> {
@@ -103,6 +102,7 @@ impl Call<'_, '_> {
         let ir = &mut *self.ir;
         let mut dims = ir.dims(input);
         limit!(dims[axis] <= i32::MAX as usize, "positions up to {} do not fit int32", dims[axis]);
+        ir.expand(dims[axis].min(1 << 17) * size_of::<i32>())?;
         let greatest = ir.reduce(input, axis, reducer);
         let found =
             ir.map(if self.element.is_float() { Op::FloatSame } else { Op::Equal }, &[input, greatest], Bool);

@@ -58,6 +58,7 @@ impl Parameter<*const u8> {
 pub(super) struct Finish<'a, Place> {
     clamp: (f32, f32),
     rounds_to_half: bool,
+    is_canonical: bool,
     /// With the headroom, the multiplier and the shift.
     rescale: Option<(Rescale, u32, [Parameter<Place>; 2])>,
     /// Only for results that are stored as bytes.
@@ -81,8 +82,14 @@ impl Epilogue {
     pub fn new(mut instructions: Vec<Instruction>, is_float: bool, rows: usize, columns: usize) -> Self {
         const UNBOUNDED: (f32, f32) = (f32::NEG_INFINITY, f32::INFINITY);
         simplify(&mut instructions);
-        let mut finish =
-            Finish { clamp: UNBOUNDED, rounds_to_half: false, rescale: None, table: None, bytes: 4 };
+        let mut finish = Finish {
+            clamp: UNBOUNDED,
+            rounds_to_half: false,
+            is_canonical: false,
+            rescale: None,
+            table: None,
+            bytes: 4,
+        };
         let mut table = None;
         let mut source = instructions.iter().position(|instruction| *instruction == Instruction::Source);
         while let Some(current) = source
@@ -96,6 +103,7 @@ impl Epilogue {
                 {
                     finish.clamp = (min, max);
                 }
+                Instruction::Apply(Op::Canonical, _) if is_float => finish.is_canonical = true,
                 Instruction::Apply(Op::Round(Element::F16), _) if is_float => finish.rounds_to_half = true,
                 Instruction::Apply(Op::RescaleHigh(rescale, headroom), ref operands)
                     if !is_float && finish.rescale.is_none() && rescale.input_zero == 0 =>
@@ -132,11 +140,11 @@ impl Epilogue {
     }
 
     pub fn finish(&self, memory: &dyn Memory) -> Finish<'_, *const u8> {
-        let Finish { clamp, rounds_to_half, rescale, bytes, .. } = self.finish;
+        let Finish { clamp, rounds_to_half, is_canonical, rescale, bytes, .. } = self.finish;
         let rescale = rescale.map(|(rescale, headroom, parameters)| {
             (rescale, headroom, parameters.map(|parameter| parameter.resolve(memory)))
         });
-        Finish { clamp, rounds_to_half, rescale, table: self.table.as_deref(), bytes }
+        Finish { clamp, rounds_to_half, is_canonical, rescale, table: self.table.as_deref(), bytes }
     }
 
     /// Where finished sums go, if no program follows.
@@ -187,6 +195,9 @@ impl Finish<'_, *const u8> {
         }
         if is_float {
             each!(|sum| math::clamp::<S>(sum.bitcast(), self.clamp.0, self.clamp.1).bitcast());
+            if self.is_canonical {
+                each!(|sum| math::canonical::<S>(sum.bitcast()));
+            }
             if self.rounds_to_half {
                 each!(|sum| Half::decode(simd, Half::encode(simd, sum)));
             }

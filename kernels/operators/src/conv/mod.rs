@@ -89,6 +89,7 @@ impl Packing {
         let vectors = columns.div_ceil(LANES);
         let panel = match vectors {
             _ if !wide => 1,
+
             ..=4 => vectors,
             _ if vectors.is_multiple_of(4) || vectors > 12 => 4,
             _ if vectors.is_multiple_of(3) || vectors == 5 => 3,

@@ -326,7 +326,7 @@ unsafe fn reduce<S: Machine, F: Fold>(simd: S, stream: Stream, tile: Tile, regis
                 let rows = [0, 1, 2, 3].map(|row| (first + row).min(tile.rows - 1));
                 let (starts, mut totals, mut offset) = (rows.map(|row| stream.row(row)), [identity; 4], 0);
                 macro_rules! fold {
-                    (|$total:ident, $start:pat_param| $other:expr) => {
+                    (|$total:ident, $start:ident| $other:expr) => {
                         for ($total, $start) in totals.iter_mut().zip(&starts) {
                             *$total = F::fold(*$total, $other);
                         }
@@ -339,15 +339,23 @@ unsafe fn reduce<S: Machine, F: Fold>(simd: S, stream: Stream, tile: Tile, regis
                         offset += stream.step;
                     }
                     fold!(|total, start| in_last_vector.select(simd.read(start.offset(offset)), identity));
-                    fold!(|total, _| total.rotate_elements_left::<8>());
-                    fold!(|total, _| total.rotate_elements_left::<4>());
-                    fold!(|total, _| total.rotate_elements_left::<2>());
-                    fold!(|total, _| total.rotate_elements_left::<1>());
+                    let halves =
+                        [fold_pairs::<S, F>(totals[0], totals[1]), fold_pairs::<S, F>(totals[2], totals[3])];
+                    let quarters = fold_pairs::<S, F>(halves[0], halves[1]);
+                    let eighths = fold_pairs::<S, F>(quarters, quarters);
+                    let totals = fold_pairs::<S, F>(eighths, eighths).to_array();
                     for (total, row) in totals.iter().zip(&rows) {
-                        simd.write(register.add(row * VECTOR_BYTES), simd.ints(total[0]));
+                        simd.write(register.add(row * VECTOR_BYTES), simd.ints(*total));
                     }
                 }
             }
         },
     );
+}
+
+/// Folds neighbouring lanes: those of `a` into the low half, and those of `b` into the high half.
+#[inline(always)]
+fn fold_pairs<S: Machine, F: Fold>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
+    let (even, odd) = a.deinterleave(b);
+    F::fold(even, odd)
 }
