@@ -88,7 +88,9 @@ fn vulkan_1_1(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties
             | Subgroup::SHUFFLE
             | Subgroup::SHUFFLE_RELATIVE
             | Subgroup::CLUSTERED
-            | Subgroup::QUAD,
+            | Subgroup::QUAD
+            | Subgroup::ROTATE_KHR
+            | Subgroup::ROTATE_CLUSTERED_KHR,
         max_multiview_view_count: 6,
         max_multiview_instance_index: (1 << 27) - 1,
         max_per_set_descriptors: MAX_DESCRIPTORS,

@@ -1,7 +1,7 @@
 //! What the code of a program refers to, besides its own values.
 
-use crate::Resource;
 use crate::front::Number;
+use crate::{Access, Resource};
 
 /// Work that [`Op::Call`](crate::ir::Op::Call) asks of the executor.
 #[derive(Debug)]
@@ -12,7 +12,16 @@ pub enum Service {
         numbers: Vec<Number>,
     },
     Image(ImageCall),
-    OutOfBounds(Overrun),
+    /// Its operands are a region and an offset.
+    Accessed {
+        access: Access,
+        bytes: u32,
+    },
+    /// Its operands are a region, the global invocation id and the position.
+    OutOfBounds {
+        access: Access,
+        position: Position,
+    },
 }
 
 /// An image instruction. Its operands are an image, a sampler, and then one for each role.
@@ -42,18 +51,14 @@ pub enum Role {
     Component(u8),
 }
 
-/// An access outside a buffer or a tensor.
-#[derive(Clone, Copy, Debug)]
-pub struct Overrun {
-    pub writes: bool,
-    pub position: Position,
-}
-
+/// How the place of an access is given.
 #[derive(Clone, Copy, Debug)]
 pub enum Position {
-    /// This many, at an offset.
+    /// This many, at an offset in a buffer.
     Bytes(u32),
-    /// At some coordinates.
+    /// This many bytes, at a device address.
+    Address(u32),
+    /// The coordinates of a tensor's element.
     Element,
 }
 

@@ -15,7 +15,7 @@ mod resources;
 mod variant;
 
 pub use program::Program;
-pub use resources::{Resource, ResourceKind, Resources, Slot};
+pub use resources::{Access, Resource, ResourceKind, Resources, Slot};
 pub use softtensor_spirv::{DESCRIPTOR_SIZE, Error, Specialization};
 use softtensor_tensor::Isa;
 
@@ -38,14 +38,14 @@ pub struct Options {
     pub isa: Isa,
     /// Whether to generate machine code, where the instruction set and the process allow it.
     pub native: bool,
-    /// Whether to call [`Resources::out_of_bounds`].
-    pub report_out_of_bounds: bool,
+    /// Whether to call [`Resources::accessed`] and [`Resources::out_of_bounds`].
+    pub observed: bool,
 }
 
 impl Options {
     /// The defaults for an instruction set.
     pub fn new(isa: Isa) -> Self {
-        Self { isa, native: true, report_out_of_bounds: false }
+        Self { isa, native: true, observed: false }
     }
 }
 

@@ -54,6 +54,15 @@ pub struct Resource {
     pub written: bool,
 }
 
+/// What a shader does to some bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Access {
+    Read,
+    Write,
+    Atomic,
+}
+
 /// The state that is bound for one dispatch. Shaders may ask for any slot and index, from any thread.
 pub trait Resources: Sync {
     /// The push constants. Reads beyond them give zero.
@@ -81,9 +90,13 @@ pub trait Resources: Sync {
     /// Receives the text of one `debugPrintfEXT`.
     fn print(&self, text: &str);
 
-    /// Hears of an access outside a buffer or a tensor, if the program was compiled to report them: the
-    /// descriptor, unless the access went through an address or a null element of an array, and a text such
-    /// as `invocation [3, 0, 0] reads element [3], but the shape is [3]`. One instruction may be reported
-    /// several times in a dispatch. A tensor read with an out-of-bounds value is not reported.
+    /// Hears of each access inside a buffer or a tensor just before it is made, if the program is observed.
+    /// Neighbouring lanes' bytes come as one span.
+    fn accessed(&self, _bytes: Span<'_>, _access: Access) {}
+
+    /// Hears of an access outside a buffer or a tensor, if the program is observed: the descriptor, unless
+    /// the access went through an address, and a text such as `invocation [3, 0, 0] reads element [3], but
+    /// the shape is [3]`. One instruction may be reported several times in a dispatch. Null descriptors, and
+    /// tensor reads with an out-of-bounds value, are not reported.
     fn out_of_bounds(&self, _descriptor: Option<(Slot, u32)>, _text: &str) {}
 }

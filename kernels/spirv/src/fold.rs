@@ -1,7 +1,8 @@
 //! Evaluation of `OpSpecConstantOp`.
 
 use half::{bf16, f16};
-use spirv::Op;
+use softtensor_tensor::fp8::{E4M3, E5M2};
+use spirv::{Decoration, Op};
 
 use crate::{
     Constant, FloatKind, Id, Instruction, Module, Result, Type, Value, invalid, sign_extend, truncate,
@@ -13,7 +14,7 @@ pub(crate) const INSERT_BUDGET: u64 = 1 << 22;
 
 /// The value of an `OpSpecConstantOp`.
 pub(crate) fn evaluate(module: &Module, outer: Instruction) -> Result<Value> {
-    let ty = outer.word(0)?;
+    let [ty, id] = outer.words()?;
     let inst = Instruction { op: outer.enumerant(2, Op::from_u32)?, operands: outer.rest(3) };
     let operand = |index| module.constant(inst.word(index)?);
     let of_result_type = |constant: Constant| {
@@ -50,10 +51,10 @@ pub(crate) fn evaluate(module: &Module, outer: Instruction) -> Result<Value> {
         _ => match *module.ty(ty)? {
             Type::Vector { element, count } => Ok(Value::Composite(
                 (0..count)
-                    .map(|index| component(module, inst, element, Some(index)))
+                    .map(|index| component(module, inst, id, element, Some(index)))
                     .collect::<Result<_>>()?,
             )),
-            _ => component(module, inst, ty, None),
+            _ => component(module, inst, id, ty, None),
         },
     }
 }
@@ -84,7 +85,7 @@ fn insert(module: &Module, composite: &Constant, path: &[u32], object: &Constant
 }
 
 /// One component of an operation that works on each component alone.
-fn component(module: &Module, inst: Instruction, ty: Id, index: Option<u32>) -> Result<Value> {
+fn component(module: &Module, inst: Instruction, id: Id, ty: Id, index: Option<u32>) -> Result<Value> {
     let not_scalar = || invalid!("{inst} on constants needs scalars or vectors");
     let operand = |position| {
         let whole = module.constant(inst.word(position)?)?;
@@ -100,7 +101,10 @@ fn component(module: &Module, inst: Instruction, ty: Id, index: Option<u32>) -> 
         (Op::SNegate, ..) => a.wrapping_neg(),
         (Op::Not | Op::LogicalNot, ..) => !a,
         (Op::Select, ..) => operand(if a != 0 { 1 } else { 2 })?.0,
-        (Op::FConvert, &Type::Float(from), &Type::Float(to)) => encode(decode(a, from)?, to)?,
+        (Op::FConvert, &Type::Float(from), &Type::Float(to)) => {
+            let saturation = module.decoration(id, Decoration::SaturatedToLargestFloat8NormalConversionEXT);
+            encode(decode(a, from), to, saturation.is_some())
+        }
         (Op::QuantizeToF16, ..) => {
             let exact = f32::from_bits(a as u32);
             let rounded = f16::from_f32(exact).to_f32();
@@ -147,22 +151,28 @@ fn binary(inst: Instruction, a: u64, b: u64, width: u32) -> Result<u64> {
     })
 }
 
-fn decode(bits: u64, kind: FloatKind) -> Result<f64> {
-    Ok(match kind {
+fn decode(bits: u64, kind: FloatKind) -> f64 {
+    match kind {
+        FloatKind::F8E4M3 => E4M3.to_f32(bits as u8).into(),
+        FloatKind::F8E5M2 => E5M2.to_f32(bits as u8).into(),
         FloatKind::F16 => f16::from_bits(bits as u16).into(),
         FloatKind::BF16 => bf16::from_bits(bits as u16).into(),
         FloatKind::F32 => f32::from_bits(bits as u32).into(),
         FloatKind::F64 => f64::from_bits(bits),
-        _ => return Err(unsupported!("OpSpecConstantOp converting from {kind:?}")),
-    })
+    }
 }
 
-fn encode(value: f64, kind: FloatKind) -> Result<u64> {
-    Ok(match kind {
-        FloatKind::F16 => f16::from_f64(value).to_bits().into(),
-        FloatKind::BF16 => bf16::from_f64(value).to_bits().into(),
-        FloatKind::F32 => (value as f32).to_bits().into(),
+fn encode(value: f64, kind: FloatKind, saturates: bool) -> u64 {
+    // Rounding to odd on the way keeps the last rounding from being a double one.
+    let nearest = value as f32;
+    let chopped = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    let odd = f32::from_bits(chopped | u32::from(f64::from(nearest) != value));
+    match kind {
+        FloatKind::F8E4M3 => E4M3.round(odd, saturates).into(),
+        FloatKind::F8E5M2 => E5M2.round(odd, saturates).into(),
+        FloatKind::F16 => f16::from_f32(odd).to_bits().into(),
+        FloatKind::BF16 => bf16::from_f32(odd).to_bits().into(),
+        FloatKind::F32 => nearest.to_bits().into(),
         FloatKind::F64 => value.to_bits(),
-        _ => return Err(unsupported!("OpSpecConstantOp converting to {kind:?}")),
-    })
+    }
 }

@@ -98,11 +98,7 @@ impl<'a> Context<'a> {
         let mut context =
             Self { launch, frame, interface, resources, records, atomics, reported, textures, handles };
         for &(resource, index) in &interface.descriptors {
-            let null = || Record {
-                descriptor: Some((interface.resources[resource as usize].slot, index)),
-                ..Record::new(Span::EMPTY)
-            };
-            let record = context.describe(resource, index).unwrap_or_else(null);
+            let record = context.describe(resource, index).unwrap_or(Record::new(Span::EMPTY));
             context.records.push(record);
         }
         context

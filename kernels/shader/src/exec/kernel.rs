@@ -280,7 +280,10 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
             Box::new(move |wave| match &wave.context.interface.services[service as usize] {
                 Service::Print { format, numbers } => print::print(wave, format, numbers, &args),
                 Service::Image(call) => image::serve(wave, isa, call, &args, &results),
-                &Service::OutOfBounds(overrun) => report::out_of_bounds(wave, service, overrun, &args),
+                &Service::Accessed { access, bytes } => report::accessed(wave, access, bytes, &args),
+                &Service::OutOfBounds { access, position } => {
+                    report::out_of_bounds(wave, service, access, position, &args)
+                }
             })
         }
         Op::Builtin(_) | Op::Active | Op::Phi | Op::Barrier | Op::Join | Op::Output(_) => {

@@ -1,41 +1,71 @@
-//! Reports of accesses out of bounds.
+//! What observed programs tell the driver.
 
 use softtensor_spirv::sign_extend;
 
 use super::kernel::{Place, Wave, lanes_of};
-use crate::interface::{Overrun, Position};
+use crate::Access;
+use crate::interface::Position;
 use crate::ir::field;
+
+/// `args` are the mask, the region and the offset.
+pub fn accessed(wave: &Wave, access: Access, bytes: u32, args: &[Place]) {
+    let (frame, context) = (wave.frame, &*wave.context);
+    let announce = |(region, start, end): (u32, usize, usize)| {
+        let span = context.record(region).span().clamped(start, end - start);
+        if !span.is_empty() {
+            context.resources.accessed(span, access);
+        }
+    };
+    let mut run = (0, 0, 0);
+    for chunk in wave.chunks.clone() {
+        let (regions, offsets) = (frame.read::<u32>(args[1], chunk), frame.read::<u32>(args[2], chunk));
+        for lane in lanes_of(frame.bits(args[0], chunk)) {
+            let (region, start) = (regions[lane], offsets[lane] as usize);
+            if region != run.0 || !(run.1..=run.2).contains(&start) {
+                announce(std::mem::replace(&mut run, (region, start, start)));
+            }
+            run.2 = run.2.max(start + bytes as usize);
+        }
+    }
+    announce(run);
+}
 
 /// Reports the first active lane, once for each instruction and run. `args` are the mask, the region, the
 /// global invocation id and then the position.
-pub fn out_of_bounds(wave: &mut Wave, service: u32, overrun: Overrun, args: &[Place]) {
+pub fn out_of_bounds(wave: &mut Wave, service: u32, access: Access, position: Position, args: &[Place]) {
     let frame = wave.frame;
+    let is_null = |handle: u32| {
+        wave.context.record(handle).span().is_empty() && !matches!(position, Position::Address(_))
+    };
+    let lanes = |chunk| lanes_of(frame.bits(args[0], chunk)).map(move |lane| (chunk, lane));
     let first =
-        wave.chunks.clone().find_map(|chunk| Some((chunk, lanes_of(frame.bits(args[0], chunk)).next()?)));
+        wave.chunks.clone().flat_map(lanes).find(|&(chunk, lane)| !is_null(frame.read(args[1], chunk)[lane]));
     let Some((chunk, lane)) = first.filter(|_| wave.context.reported.insert(service)) else { return };
     let read = |place: &Place| frame.read_wide(*place, chunk)[lane];
     let (record, invocation) =
-        (wave.context.record(read(&args[1]) as u32), args[2..5].iter().map(read).collect::<Vec<_>>());
-    let (verb, position) = (if overrun.writes { "writes" } else { "reads" }, &args[5..]);
-    let what = match overrun.position {
+        (wave.context.record(read(&args[1]) as u32), Vec::from_iter(args[2..5].iter().map(read)));
+    let what = match position {
         Position::Bytes(bytes) => {
-            format!(
-                "{bytes} bytes at offset {}, but the range has {}",
-                read(&position[0]),
-                record.fields[usize::from(field::LENGTH)]
-            )
+            format!("{bytes} bytes at offset {}, but the range has {}", read(&args[5]), record.span().len())
+        }
+        Position::Address(bytes) => {
+            format!("{bytes} bytes at address {:#x}, which are not all in one allocation", read(&args[5]))
         }
         Position::Element => {
-            let coordinates: Vec<_> = position
-                .iter()
-                .map(|place| sign_extend(read(place), if place.is_wide { 64 } else { 32 }))
-                .collect();
+            let coordinate = |place: &Place| sign_extend(read(place), if place.is_wide { 64 } else { 32 });
+            let coordinates = Vec::from_iter(args[5..].iter().map(coordinate));
             format!(
                 "element {coordinates:?}, but the shape is {:?}",
                 &record.fields[field::EXTENTS.into()..][..coordinates.len()]
             )
         }
     };
-    let text = format!("invocation {invocation:?} {verb} {what}");
-    wave.context.resources.out_of_bounds(record.descriptor, &text);
+    let verb = match access {
+        Access::Read => "reads",
+        Access::Write => "writes",
+        Access::Atomic => "updates",
+    };
+    wave.context
+        .resources
+        .out_of_bounds(record.descriptor, &format!("invocation {invocation:?} {verb} {what}"));
 }

@@ -7,7 +7,7 @@ use super::pointer::{Pointer, Space};
 use super::types::MatrixLayout;
 use super::variables::{Content, Home};
 use super::{Lowering, MAX_SCALARS, Number};
-use crate::interface::{Overrun, Position};
+use crate::Access;
 use crate::ir::{self, Alu, Atomic, Builtin, Stability, Ty, Value, Values, region};
 
 /// A variable of at most this many scalars stays in cells even if it is indexed dynamically.
@@ -42,24 +42,7 @@ impl Lowering<'_> {
         Ok(scalars.into_iter().map(|(number, _)| self.b.undef(number.ty())).collect())
     }
 
-    /// Has an access of `bytes` bytes reported if it leaves its buffer.
-    fn check_bounds(&mut self, [region, offset]: [Value; 2], bytes: u32, writes: bool) -> Result<()> {
-        let b = self.b;
-        let is_buffer = b.as_constant(region).is_none_or(|handle| handle >= region::FIRST_DESCRIPTOR.into());
-        if !self.options.report_out_of_bounds || !is_buffer {
-            return Ok(());
-        }
-        let length = b.field(region, ir::field::LENGTH, Ty::B32);
-        let is_outside = b.or(b.ult(length, offset), b.ult(b.sub(length, offset), bytes));
-        self.report_unless(
-            b.not(is_outside),
-            Overrun { writes, position: Position::Bytes(bytes) },
-            region,
-            &[offset],
-        )
-    }
-
-    fn locations(&mut self, pointer: Pointer, ty: Id, writes: bool) -> Result<Vec<Location>> {
+    fn locations(&mut self, pointer: Pointer, ty: Id, access: Access) -> Result<Vec<Location>> {
         let b = self.b;
         let scalars = self.flatten(ty, pointer.matrix)?.into_iter();
         let (region, first, stride) = match pointer.space {
@@ -75,9 +58,12 @@ impl Lowering<'_> {
             }
             _ => {
                 let (region, offset) = self.place(pointer)?;
-                let end =
-                    scalars.clone().map(|(number, byte)| byte.saturating_add(number.bytes().into())).max();
-                self.check_bounds([region, offset], end.unwrap_or(0) as u32, writes)?;
+                self.observe_bytes(
+                    pointer,
+                    [region, offset],
+                    scalars.clone().map(|(number, byte)| (byte as u32, number.bytes())),
+                    access,
+                )?;
                 let locate = |(number, byte): (Number, u64)| Location {
                     number,
                     bytes: number.bytes(),
@@ -139,7 +125,7 @@ impl Lowering<'_> {
             Space::Memory { .. } | Space::Physical(_) if volatile || pointer.volatile => Stability::Volatile,
             _ => Stability::Epoch(self.epoch),
         };
-        let locations = self.locations(pointer, ty, false)?.into_iter();
+        let locations = self.locations(pointer, ty, Access::Read)?.into_iter();
         Ok(locations
             .map(|Location { number, bytes, region, offset }| {
                 self.note_use(region, true, false);
@@ -205,7 +191,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        for (location, &value) in self.locations(pointer, ty, true)?.into_iter().zip(values) {
+        for (location, &value) in self.locations(pointer, ty, Access::Write)?.into_iter().zip(values) {
             let Location { number, bytes, region, offset } = location;
             self.note_use(region, false, true);
             let bits = if number == Number::Bool { b.replace(value, 1, b.word(0)) } else { value };
@@ -267,7 +253,7 @@ impl Lowering<'_> {
         };
         let pointer = self.pointer(pointer)?;
         let (region, offset) = self.place(pointer)?;
-        self.check_bounds([region, offset], number.bytes(), inst.op != Op::AtomicLoad)?;
+        self.observe_bytes(pointer, [region, offset], [(0, number.bytes())], Access::Atomic)?;
         self.note_use(region, inst.op != Op::AtomicStore, inst.op != Op::AtomicLoad);
         let place = [region, offset, b.boolean(true)];
         let old = b.access(|access| ir::Op::Atomic(access, atomic), number.bytes(), place, &data);

@@ -37,8 +37,12 @@ impl Lowering<'_> {
             SAbs => each!(|x| b.abs(x)),
             FSign => each!(|x| b.select(b.fgt(b.fabs(x), 0.0), b.apply_sign(one(x), x), x)),
             SSign => each!(|x| b.smin(b.smax(x, -1), 1)),
-            Radians => each!(|x| b.fmul(x, PI / 180.0)),
-            Degrees => each!(|x| b.fmul(x, 180.0 / PI)),
+            Radians | Degrees => {
+                // Vulkan defines these by a factor of the result's own precision.
+                let (number, factor) =
+                    (self.types.number(inst.word(0)?)?, if op == Radians { PI / 180.0 } else { 180.0 / PI });
+                each!(|x| b.fmul(x, b.unpack(b.pack(b.like(x, factor), number), number, reading)))
+            }
             Sin => each!(|x| b.sin(x, 0)),
             Cos => each!(|x| b.sin(x, 1)),
             Tan => each!(|x| b.fdiv(b.sin(x, 0), b.sin(x, 1))),

@@ -234,7 +234,7 @@ impl Lowering<'_> {
         )?;
         let (offset, exists) =
             self.locate_texel(request.image, texel, self.types.number(request.ty.sampled_type)?.bytes());
-        let space = Space::Memory { region: request.image, constant: false };
+        let space = Space::Texel(request.image);
         let pointer =
             Pointer::new(space, b.select(exists, offset, b.word(u32::MAX)), Some(request.ty.sampled_type));
         self.objects.insert(inst.word(1)?, (inst.word(0)?, Object::Pointer(pointer)));

@@ -15,6 +15,7 @@ mod glsl;
 mod image;
 mod math;
 mod matrix;
+mod observe;
 mod pointer;
 mod subgroup;
 mod tensor;
@@ -26,7 +27,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use softtensor_spirv::spv::{BuiltIn, Decoration, Op};
+use softtensor_spirv::spv::{Decoration, Op};
 use softtensor_spirv::{Id, Instruction, Module, Result, invalid, unsupported};
 
 use self::blocks::Blocks;
@@ -37,7 +38,7 @@ use self::pointer::Pointer;
 pub use self::types::Number;
 use self::types::Types;
 use self::variables::Variables;
-use crate::interface::{Interface, Overrun, Service};
+use crate::interface::{Interface, Service};
 use crate::ir::{self, Builder, Ty, Value, Values};
 use crate::profile::Profile;
 use crate::{Options, ResourceKind, Slot};
@@ -160,21 +161,6 @@ impl Lowering<'_> {
         self.interface.services.push(service);
         let call = b.emit(op, Ty::Void, &[&[b.boolean(true)], args].concat());
         (0..).zip(results).map(|(index, &ty)| b.emit(ir::Op::Output(index), ty, &[call])).collect()
-    }
-
-    /// Reports an access at `position` in `region` where `is_inside` does not hold.
-    fn report_unless(
-        &mut self,
-        is_inside: Value,
-        overrun: Overrun,
-        region: Value,
-        position: &[Value],
-    ) -> Result<()> {
-        let args = [&[region], &self.builtin(BuiltIn::GlobalInvocationId)?[..], position].concat();
-        self.b.open(ir::Node::If(self.b.not(is_inside)));
-        self.call_service(Service::OutOfBounds(overrun), &args, &[]);
-        self.b.close();
-        Ok(())
     }
 
     /// Lowers an instruction that is not control flow.

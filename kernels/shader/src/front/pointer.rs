@@ -18,6 +18,8 @@ pub enum Space {
     Builtin(BuiltIn),
     /// Bytes of a region.
     Memory { region: Value, constant: bool },
+    /// Bytes of an image's first level.
+    Texel(Value),
     /// Bytes of the workgroup's shared memory.
     Shared,
     /// Bytes after a device address.
@@ -76,7 +78,7 @@ impl Lowering<'_> {
         let b = self.b;
         let Pointer { space, offset, .. } = self.enter_buffer(pointer);
         match space {
-            Space::Memory { region, .. } => Ok((region, offset)),
+            Space::Memory { region, .. } | Space::Texel(region) => Ok((region, offset)),
             Space::Shared => Ok((b.word(region::SHARED), b.add(b.builtin(Builtin::SharedBase), offset))),
             Space::Physical(address) => {
                 let region = b.emit(ir::Op::Locate, Ty::B32, &[address]);

@@ -5,9 +5,9 @@ use softtensor_spirv::{FloatKind, Id, Instruction, Module, Result, Type, invalid
 use softtensor_tensor::{Element, MAX_RANK};
 
 use super::{Lowering, Number};
-use crate::ResourceKind;
-use crate::interface::{Overrun, Position};
+use crate::interface::{Position, Service};
 use crate::ir::{self, Alu, Node, Stability, Ty, Value, Values, WINDOW_BITS, field};
+use crate::{Access, ResourceKind};
 
 fn declaration(module: &Module, ty: Id) -> Result<(Id, u32)> {
     match *module.ty(ty)? {
@@ -114,27 +114,18 @@ impl Lowering<'_> {
         huge.into_iter().zip(small).map(|(huge, small)| b.select(is_huge, huge, small)).collect()
     }
 
-    fn check_run(&mut self, run: &Run, count: u32, writes: bool) -> Result<()> {
-        if !self.options.report_out_of_bounds {
-            return Ok(());
-        }
+    fn observe_run(&mut self, run: &Run, count: u32, access: Access, may_leave: bool) -> Result<()> {
         let (b, from) = (self.b, run.coordinate_type.width());
-        for index in [0, count.saturating_sub(1)] {
-            let mut position: Values = run
-                .coordinates
-                .iter()
-                .map(|&value| b.resize(value, from, from.max(32), run.is_signed()))
-                .collect();
-            position.last_mut().into_iter().for_each(|innermost| *innermost = b.add(*innermost, index));
-            let [.., exists] = self.element(run, index, true);
-            self.report_unless(
-                exists,
-                Overrun { writes, position: Position::Element },
-                run.handle,
-                &position,
-            )?;
-            if count == 1 {
-                break;
+        let is_huge = self.profile.has_huge_tensors || b.as_constant(run.handle).is_none();
+        for index in 0..if self.options.observed { count } else { 0 } {
+            let [region, offset, exists] = self.element(run, index, is_huge);
+            self.call_if(exists, Service::Accessed { access, bytes: run.element_bytes() }, &[region, offset]);
+            if !may_leave {
+                let widened =
+                    run.coordinates.iter().map(|&value| b.resize(value, from, from.max(32), run.is_signed()));
+                let mut position: Values = widened.collect();
+                position.last_mut().into_iter().for_each(|innermost| *innermost = b.add(*innermost, index));
+                self.report_unless(exists, access, Position::Element, run.handle, &position)?;
             }
         }
         Ok(())
@@ -148,8 +139,9 @@ impl Lowering<'_> {
         let flags = TensorOperands::from_bits_truncate(inst.optional(4).unwrap_or(0));
         let outside = match flags.contains(TensorOperands::OUT_OF_BOUNDS_VALUE_ARM) {
             true => self.scalar(inst.word(5)?)?,
-            false => self.check_run(&run, count, false).map(|()| b.constant(run.element.ty(), 0))?,
+            false => b.constant(run.element.ty(), 0),
         };
+        self.observe_run(&run, count, Access::Read, flags.contains(TensorOperands::OUT_OF_BOUNDS_VALUE_ARM))?;
         let is_volatile = flags.contains(TensorOperands::MAKE_ELEMENT_VISIBLE_ARM);
         let stability = if is_volatile { Stability::Volatile } else { Stability::Epoch(self.epoch) };
         let read = |index, is_huge| {
@@ -168,7 +160,7 @@ impl Lowering<'_> {
         let [tensor, coordinates, object] = inst.words()?;
         let (run, values) = (self.run(tensor, coordinates)?, self.scalars(object)?);
         self.spend(values.len() as u64 * 16)?;
-        self.check_run(&run, values.len() as u32, true)?;
+        self.observe_run(&run, values.len() as u32, Access::Write, false)?;
         self.by_size(&run, |is_huge| {
             for (index, &value) in (0..).zip(&values) {
                 let bits = if run.element == Number::Bool { b.replace(value, 1, b.word(0)) } else { value };
