@@ -10,6 +10,8 @@ use softtensor_tensor::Pool;
 
 use crate::boundary::{Dispatchable, LoaderSlot};
 use crate::command::CommandBuffers;
+use crate::faults::Faults;
+use crate::inspect::Inspector;
 use crate::memory::{AddressSpace, Heap};
 use crate::object::{Header, ObjectTable};
 use crate::physical::{PhysicalDevice, QUEUE_COUNT, capabilities};
@@ -37,6 +39,8 @@ pub struct Device {
     pub addresses: AddressSpace,
     pub signals: Signals,
     pub pool: Pool,
+    pub inspector: Option<Inspector>,
+    pub faults: Faults,
     /// Queues and command buffers refer back to the device, so `shut_down` empties both lists.
     queues: RwLock<Vec<Arc<Queue>>>,
 }
@@ -64,8 +68,10 @@ pub fn create(
         let text = format!("the feature {feature} is not supported");
         return Err(Error::unsupported(vk::Result::ERROR_FEATURE_NOT_PRESENT, text));
     }
+    let mut count = 0u32;
     for request in info.queue_create_infos() {
-        let (family, count) = (request.queue_family_index, request.queue_count);
+        let family = request.queue_family_index;
+        count = count.saturating_add(request.queue_count);
         require!(
             family == 0,
             "VUID-VkDeviceQueueCreateInfo-queueFamilyIndex-00381",
@@ -94,15 +100,19 @@ pub fn create(
         addresses: AddressSpace::default(),
         signals: Signals::default(),
         pool: Pool::new(settings.threads),
+        inspector: Inspector::new(&settings),
+        faults: Faults::new(&settings),
         queues: RwLock::default(),
         settings,
     });
-    for request in info.queue_create_infos() {
-        device
-            .queues
-            .write()
-            .extend((0..request.queue_count).map(|index| Queue::new(device.clone(), request.flags, index)));
-    }
+    let requests = info
+        .queue_create_infos()
+        .iter()
+        .flat_map(|request| (0..request.queue_count).map(|index| (request.flags, index)));
+    *device.queues.write() = requests
+        .enumerate()
+        .map(|(number, (flags, index))| Queue::new(device.clone(), flags, index, number))
+        .collect();
     *handle = device.handle();
     std::mem::forget(device);
     Ok(())
@@ -168,7 +178,8 @@ impl Device {
         self.signals.lose_device();
         std::mem::take(&mut *self.queues.write()).iter().for_each(|queue| queue.stop());
         self.command_buffers.clear();
-        self.objects.drain();
+        let left = self.objects.drain();
+        self.inspector.iter().for_each(|inspector| inspector.report_leaks(self, &left));
         Ok(())
     }
 

@@ -24,7 +24,7 @@ pub struct Message {
 }
 
 /// An object that a message is about.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Subject {
     pub object_type: vk::ObjectType,
     pub handle: u64,

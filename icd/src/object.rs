@@ -71,6 +71,10 @@ impl Header {
         self
     }
 
+    pub fn object_type(&self) -> vk::ObjectType {
+        self.object_type
+    }
+
     pub fn raw_handle(&self) -> u64 {
         self.handle
     }
@@ -180,6 +184,11 @@ impl ObjectTable {
     pub fn new() -> Self {
         let owner = DEVICES_CREATED.fetch_add(1, Ordering::Relaxed) % u16::MAX + 1;
         Self { owner, slots: RwLock::default() }
+    }
+
+    /// The device's number in the process.
+    pub fn owner(&self) -> u16 {
+        self.owner
     }
 
     pub fn insert<T: ObjectKind>(&self, value: T) -> Result<Ref<T>> {

@@ -77,10 +77,7 @@ pub fn enter_global<R>(command: &str, handler: impl FnOnce(&Reporter, &Reporter)
 fn guard<R>(reporter: &Reporter, command: &str, handler: impl FnOnce() -> Result<R>) -> Outcome<R> {
     let result = catch_unwind(AssertUnwindSafe(handler))
         .unwrap_or_else(|panic| Err(Error::from_panic(command, panic)));
-    result.map_err(|error| {
-        error.message.inspect(|message| reporter.error(message));
-        error.code
-    })
+    result.map_err(|error| reporter.failure(error))
 }
 
 impl Error {

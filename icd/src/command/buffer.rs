@@ -68,6 +68,7 @@ impl CommandBuffer {
             recording,
             state,
             command_name: "",
+            calls: 0,
             failure: None,
         };
         *self.state.lock() = State::Recording(Box::new(recorder));
@@ -79,7 +80,7 @@ impl CommandBuffer {
         let State::Recording(recorder) = &mut *self.state.lock() else {
             return Err(self.not_recording(command));
         };
-        recorder.command_name = command;
+        (recorder.command_name, recorder.calls) = (command, recorder.calls.saturating_add(1));
         // Set first, so that a panic counts as a failure too.
         let earlier = recorder.failure.replace(vk::Result::ERROR_UNKNOWN);
         let outcome = handler(recorder);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use softtensor_graph::{Graph, PortInfo};
-use softtensor_shader::{Resources, Slot};
+use softtensor_shader::{Fault, Resources, Slot};
 use softtensor_tensor::TensorRef;
 use vk::TensorUsageFlagsARM as Usage;
 
@@ -14,13 +14,14 @@ use crate::buffer::BufferRange;
 use crate::descriptor::Descriptor;
 use crate::descriptor::bound::{Bindings, BoundResources, BoundSet};
 use crate::error::Message;
+use crate::inspect::{Probe, Watched};
 use crate::memory::Bindable;
 use crate::pipeline::{Code, Pipeline, Use};
 use crate::prelude::*;
 use crate::session::Session;
 
 pub struct Dispatch {
-    pipeline: Ref<Pipeline>,
+    pub pipeline: Ref<Pipeline>,
     bindings: Arc<Bindings>,
     work: Work,
 }
@@ -124,6 +125,18 @@ pub fn graph(
 }
 
 impl Work {
+    /// The first workgroup and the number of them, along each axis.
+    fn groups(&self, probe: Option<&Probe>) -> ([u32; 3], [u32; 3]) {
+        match self {
+            Self::Groups { base, count } => (*base, *count),
+            Self::Indirect(counts) => {
+                probe.inspect(|probe| probe.access_range(counts, vk::AccessFlags2::INDIRECT_COMMAND_READ));
+                ([0; 3], counts.span().read(0).unwrap_or_default())
+            }
+            Self::Graph(_) => Default::default(),
+        }
+    }
+
     fn rules(&self) -> &'static Rules {
         if matches!(self, Self::Graph(_)) { &GRAPH } else { &SHADER }
     }
@@ -231,37 +244,65 @@ impl Dispatch {
         Ok(())
     }
 
-    pub fn execute(&self, device: &Device) -> Result {
+    pub fn execute(&self, device: &Device, probe: Option<&Probe>) -> Result {
         let resources = BoundResources::new(device, &self.pipeline, &self.bindings);
-        let (program, base, count) = match (&self.pipeline.code, &self.work) {
+        let declared =
+            if let Code::Shader(program) = &self.pipeline.code { program.resources() } else { &[] };
+        let watched = probe.map(|probe| (probe, Watched::new(&resources, probe, declared)));
+        let outcome = match (&self.pipeline.code, &self.work) {
             (Code::Graph(graph), Work::Graph(session)) => {
-                return self.run_graph(device, graph, session, &resources);
+                self.run_graph(device, graph, session, &resources, watched.as_ref())
             }
-            (Code::Shader(program), Work::Groups { base, count }) => (program, *base, *count),
-            (Code::Shader(program), Work::Indirect(counts)) => {
-                (program, [0; 3], counts.span().read(0).unwrap_or_default())
+            (Code::Shader(program), work) => {
+                let (base, count) = work.groups(probe);
+                let resources: &dyn Resources =
+                    if let Some((_, watched)) = &watched { watched } else { &resources };
+                program.dispatch(&device.pool, base, count, resources).map_err(|fault| {
+                    match (fault, device.settings.time_limit) {
+                        (Fault::Cancelled, _) if device.signals.is_lost() => {
+                            vk::Result::ERROR_DEVICE_LOST.into()
+                        }
+                        (Fault::Cancelled, Some(limit)) => {
+                            self.lost(format_args!("it ran past SOFTTENSOR_TIME_LIMIT, {limit:?}"))
+                        }
+                        _ => self.lost(fault),
+                    }
+                })
             }
-            _ => unreachable!("each bind point takes its own kind of pipeline"),
+            (Code::Graph(_), _) => unreachable!("each bind point takes its own kind of pipeline"),
         };
-        program
-            .dispatch(&device.pool, base, count, &resources)
-            .or_else(|fault| device.signals.ensure_not_lost().and(Err(self.lost(fault))))
+        watched.into_iter().for_each(|(_, watched)| watched.finish());
+        outcome
     }
 
-    fn run_graph(
+    fn run_graph<'a>(
         &self,
         device: &Device,
         graph: &Graph,
-        session: &Session,
-        resources: &BoundResources,
+        session: &Object<Session>,
+        resources: &'a BoundResources,
+        watched: Option<&(&Probe, Watched<'a>)>,
     ) -> Result {
         let tensors = graph.ports().iter().map(|info| {
             let tensor = resources
                 .tensor(Slot::Binding { set: info.port.set, binding: info.port.binding }, info.port.element);
             check_port(&self.pipeline, info, tensor)
         });
-        let tensors: SmallVec<[_; 8]> = tensors.collect::<Result<_>>()?;
-        graph.run(&device.pool, &tensors, session.placement().span()).map_err(|error| self.lost(error))
+        let (tensors, transient): (SmallVec<[_; 8]>, _) =
+            (tensors.collect::<Result<_>>()?, session.placement().span());
+        let Some((probe, watched)) = watched else {
+            return graph.run(&device.pool, &tensors, transient).map_err(|error| self.lost(error));
+        };
+        graph.ports().iter().zip(&tensors).for_each(|(port, tensor)| watched.note_port(port, *tensor));
+        probe.access(
+            session.header().into(),
+            vk::AccessFlags2::DATA_GRAPH_WRITE_ARM,
+            transient,
+            std::iter::once(transient),
+        );
+        graph
+            .run_observed(&device.pool, &tensors, transient, &mut |event| probe.graph_event(event))
+            .map_err(|error| self.lost(error))
     }
 
     fn lost(&self, cause: impl std::fmt::Display) -> Error {

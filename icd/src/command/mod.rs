@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use buffer::CommandBuffer;
 pub use pool::CommandBuffers;
-pub use recording::{Command, Recording};
+pub use recording::{Command, Recorded, Recording};
 
 use crate::buffer::BufferRange;
 use crate::memory::Bindable;
@@ -28,6 +28,8 @@ pub struct Recorder {
     state: bind::BoundState,
     /// The Vulkan command that is being recorded.
     command_name: &'static str,
+    /// How many there have been, with that one.
+    calls: u32,
     /// The code of the first command that was refused.
     failure: Option<vk::Result>,
 }
@@ -38,7 +40,9 @@ impl Recorder {
     }
 
     fn push(&mut self, command: Command) -> Result {
-        self.recording.commands.push((self.command_name, command));
+        let (commands, index) = (&mut self.recording.commands, self.calls - 1);
+        let continues_call = commands.last().is_some_and(|last| last.index == index);
+        commands.push(Recorded { command, name: self.command_name, index, continues_call });
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! Recorded commands, and how they run.
 
+use std::fmt;
 use std::sync::Arc;
 
 use softtensor_tensor::{TensorRef, copy, copy_bytes, fill};
@@ -7,7 +8,10 @@ use softtensor_tensor::{TensorRef, copy, copy_bytes, fill};
 use super::dispatch::Dispatch;
 use super::image_transfer::{Blit, Surface, Window};
 use crate::buffer::BufferRange;
+use crate::inspect::Probe;
+use crate::inspect::hazards::Barrier;
 use crate::object::{AnyObject, Header};
+use crate::pipeline::Pipeline;
 use crate::prelude::*;
 use crate::query::Queries;
 use crate::sync::event::Event;
@@ -35,6 +39,8 @@ pub enum Command {
     Blit(Box<Blit>),
     Clear(Box<Surface>, [u32; 4]),
     Dispatch(Dispatch),
+    /// Recorded for the hazard check only, with the events that they wait for.
+    Barriers(Vec<Barrier>, Vec<Ref<Event>>),
     StoreEvent(Ref<Event>, bool),
     WaitEvent(Ref<Event>),
     ResetQueries(Queries),
@@ -48,10 +54,27 @@ pub enum Command {
     Secondary(Arc<Recording>),
 }
 
+/// A command with what messages say of it.
+pub struct Recorded {
+    pub command: Command,
+    /// The Vulkan command that recorded it, and that one's position in the command buffer.
+    pub name: &'static str,
+    pub index: u32,
+    /// Whether the same call recorded the command before it too.
+    pub continues_call: bool,
+}
+
+impl fmt::Display for Recorded {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} (command {}", self.name, self.index)?;
+        self.command.pipeline().iter().try_for_each(|pipeline| write!(formatter, ", {pipeline}"))?;
+        formatter.write_str(")")
+    }
+}
+
 #[derive(Default)]
 pub struct Recording {
-    /// Each with the name of the Vulkan command that recorded it.
-    pub commands: Vec<(&'static str, Command)>,
+    pub commands: Vec<Recorded>,
     /// What must still be live at each submit.
     pub objects: Vec<Arc<dyn AnyObject>>,
     pub protected: bool,
@@ -70,20 +93,28 @@ impl Recording {
                 dead.fate()
             ));
         }
-        self.commands.iter().try_for_each(|(_, command)| match command {
+        self.commands.iter().try_for_each(|recorded| match &recorded.command {
             Command::Dispatch(dispatch) => dispatch.check_descriptors(device, self.protected, vuid),
             Command::Secondary(recording) => recording.check(device, buffer, vuid),
             _ => Ok(()),
         })
     }
 
-    pub fn execute(&self, device: &Device) -> Result {
-        self.commands.iter().try_for_each(|(_, command)| command.execute(device))
+    /// `queue` is the queue's number in the device.
+    pub fn execute(&self, device: &Device, queue: usize) -> Result {
+        self.commands.iter().try_for_each(|recorded| match &device.inspector {
+            Some(inspector) => inspector.execute(device, queue, recorded),
+            None => recorded.command.execute(device, queue, None),
+        })
     }
 }
 
 impl Command {
-    fn execute(&self, device: &Device) -> Result {
+    pub fn pipeline(&self) -> Option<&Object<Pipeline>> {
+        if let Self::Dispatch(dispatch) = self { Some(&dispatch.pipeline) } else { None }
+    }
+
+    pub fn execute(&self, device: &Device, queue: usize, probe: Option<&Probe>) -> Result {
         let (isa, pool) = (device.settings.isa, &device.pool);
         // Imported host memory is gone once it is freed, even under work in flight, which then does nothing.
         let copy_present = |source: Option<TensorRef>, destination: Option<TensorRef>| {
@@ -107,7 +138,8 @@ impl Command {
             Self::Clear(surface, value) => {
                 surface.view().iter().for_each(|view| view.clear(isa, pool, *value))
             }
-            Self::Dispatch(dispatch) => dispatch.execute(device)?,
+            Self::Dispatch(dispatch) => dispatch.execute(device, probe)?,
+            Self::Barriers(..) => {}
             Self::StoreEvent(event, set) => event.store(device, *set),
             Self::WaitEvent(event) => device.signals.wait(u64::MAX, || event.is_set())?,
             Self::ResetQueries(queries) => queries.reset(),
@@ -115,7 +147,7 @@ impl Command {
             Self::CopyQueries { queries, destination, stride, flags } => {
                 queries.write_results(device, destination.span(), *stride, *flags)?;
             }
-            Self::Secondary(recording) => recording.execute(device)?,
+            Self::Secondary(recording) => recording.execute(device, queue)?,
         }
         Ok(())
     }

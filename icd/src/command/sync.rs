@@ -1,70 +1,165 @@
 //! Barriers, events and timestamps.
 //!
-//! A queue runs its commands one after another in coherent memory, so a barrier needs only to be checked.
+//! A queue runs its commands one after another in coherent memory, so only the hazard check needs barriers.
+
+use std::ops::Range;
+
+use vk::{AccessFlags2, PipelineStageFlags2};
 
 use super::{Command, Recorder};
+use crate::inspect::addresses;
+use crate::inspect::hazards::{Barrier, Scope};
+use crate::memory::Bindable;
 use crate::prelude::*;
 use crate::query::Queries;
+use crate::sync::event::Event;
 
-pub fn pipeline_barrier(
-    recorder: &mut Recorder,
-    _: vk::PipelineStageFlags,
-    _: vk::PipelineStageFlags,
-    _: vk::DependencyFlags,
-    _: &[Input<vk::MemoryBarrier>],
-    buffers: &[Input<vk::BufferMemoryBarrier>],
-    images: &[Input<vk::ImageMemoryBarrier>],
-) -> Result {
-    buffers.iter().try_for_each(|barrier| {
-        recorder.get(barrier.buffer, "VUID-VkBufferMemoryBarrier-buffer-parameter").map(drop)
-    })?;
-    images.iter().try_for_each(|barrier| {
-        recorder.get(barrier.image, "VUID-VkImageMemoryBarrier-image-parameter").map(drop)
-    })
+const ALL_MEMORY: Range<usize> = 0..usize::MAX;
+
+/// The barriers of one command, while they are read.
+struct Barriers<'a> {
+    recorder: &'a mut Recorder,
+    /// `None` unless hazards are checked.
+    list: Option<Vec<Barrier>>,
 }
 
-pub fn pipeline_barrier2(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) -> Result {
-    for barrier in info.buffer_memory_barriers() {
-        recorder.get(barrier.buffer, "VUID-VkBufferMemoryBarrier2-buffer-parameter")?;
+/// Both generations of barriers have the same members and the same bits, in fields of different widths.
+macro_rules! add_barrier {
+    ($barriers:expr, $src_stages:expr, $dst_stages:expr, $barrier:expr, $bytes:expr) => {{
+        let bytes = $bytes;
+        let scope = |stages: u64, accesses: u64| Scope {
+            stages: PipelineStageFlags2::from_raw(stages),
+            accesses: AccessFlags2::from_raw(accesses),
+        };
+        if let Some(list) = &mut $barriers.list {
+            let before = scope($src_stages.as_raw().into(), $barrier.src_access_mask.as_raw().into());
+            list.push(Barrier {
+                before,
+                after: scope($dst_stages.as_raw().into(), $barrier.dst_access_mask.as_raw().into()),
+                bytes,
+            });
+        }
+    }};
+}
+
+impl<'a> Barriers<'a> {
+    fn new(recorder: &'a mut Recorder) -> Self {
+        let checked = recorder.device.inspector.as_ref().is_some_and(|inspector| inspector.hazards.is_some());
+        Self { recorder, list: checked.then(Vec::new) }
     }
-    for barrier in info.image_memory_barriers() {
-        recorder.get(barrier.image, "VUID-VkImageMemoryBarrier2-image-parameter")?;
+
+    fn buffer(
+        &mut self,
+        buffer: vk::Buffer,
+        offset: u64,
+        size: u64,
+        vuid: &'static str,
+    ) -> Result<Range<usize>> {
+        Ok(addresses(
+            self.recorder.get(buffer, vuid)?.placement().span().clamped(offset as usize, size as usize),
+        ))
     }
-    let listed =
-        info.all_chained::<vk::TensorDependencyInfoARM>().flat_map(|list| list.tensor_memory_barriers());
-    for barrier in listed.chain(info.all_chained::<vk::TensorMemoryBarrierARM>()) {
-        let tensor = recorder.get_bound(
-            barrier.tensor,
-            ["VUID-VkTensorMemoryBarrierARM-tensor-parameter", "VUID-VkTensorMemoryBarrierARM-tensor-09758"],
-        )?;
+
+    fn image(&mut self, image: vk::Image, vuid: &'static str) -> Result<Range<usize>> {
+        Ok(addresses(self.recorder.get(image, vuid)?.placement().span()))
+    }
+
+    fn tensor(&mut self, barrier: &vk::TensorMemoryBarrierARM) -> Result<Range<usize>> {
+        let rules =
+            ["VUID-VkTensorMemoryBarrierARM-tensor-parameter", "VUID-VkTensorMemoryBarrierARM-tensor-09758"];
+        let tensor = self.recorder.get_bound(barrier.tensor, rules)?;
         let families = [barrier.src_queue_family_index, barrier.dst_queue_family_index];
         let known = families.iter().all(|&family| family == 0 || family >= vk::QUEUE_FAMILY_FOREIGN_EXT);
         advise!(
-            recorder.device.reporter,
+            self.recorder.device.reporter,
             known,
             "VUID-VkTensorMemoryBarrierARM-tensor-09756",
             [tensor],
             "the barrier of {tensor} names the queue families {families:?}, but there is only family 0"
         );
+        Ok(addresses(tensor.placement().span()))
     }
-    Ok(())
+
+    fn read_first_generation(
+        mut self,
+        [before, after]: [vk::PipelineStageFlags; 2],
+        memory: &[Input<vk::MemoryBarrier>],
+        buffers: &[Input<vk::BufferMemoryBarrier>],
+        images: &[Input<vk::ImageMemoryBarrier>],
+    ) -> Result<Self> {
+        // The stages are ordered even with no barrier in the lists.
+        for barrier in memory.iter().map(|barrier| **barrier).chain([vk::MemoryBarrier::default()]) {
+            add_barrier!(self, before, after, barrier, ALL_MEMORY);
+        }
+        for barrier in buffers {
+            add_barrier!(
+                self,
+                before,
+                after,
+                barrier,
+                self.buffer(
+                    barrier.buffer,
+                    barrier.offset,
+                    barrier.size,
+                    "VUID-VkBufferMemoryBarrier-buffer-parameter"
+                )?
+            );
+        }
+        for barrier in images {
+            add_barrier!(
+                self,
+                before,
+                after,
+                barrier,
+                self.image(barrier.image, "VUID-VkImageMemoryBarrier-image-parameter")?
+            );
+        }
+        Ok(self)
+    }
+
+    fn read(mut self, info: &Input<vk::DependencyInfo>) -> Result<Self> {
+        macro_rules! add_each {
+            ($list:expr, $barrier:ident => $bytes:expr) => {
+                for $barrier in $list {
+                    add_barrier!(self, $barrier.src_stage_mask, $barrier.dst_stage_mask, $barrier, $bytes);
+                }
+            };
+        }
+        add_each!(info.memory_barriers(), barrier => ALL_MEMORY);
+        add_each!(info.buffer_memory_barriers(), barrier => {
+            self.buffer(barrier.buffer, barrier.offset, barrier.size, "VUID-VkBufferMemoryBarrier2-buffer-parameter")?
+        });
+        add_each!(info.image_memory_barriers(), barrier => self.image(barrier.image, "VUID-VkImageMemoryBarrier2-image-parameter")?);
+        let listed =
+            info.all_chained::<vk::TensorDependencyInfoARM>().flat_map(|list| list.tensor_memory_barriers());
+        add_each!(listed.chain(info.all_chained()), barrier => self.tensor(barrier)?);
+        Ok(self)
+    }
+
+    fn record(self, events: &[vk::Event]) -> Result {
+        let events: Vec<Ref<Event>> = events
+            .iter()
+            .map(|&event| self.recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter"))
+            .collect::<Result<_>>()?;
+        events.iter().try_for_each(|event| self.recorder.push(Command::WaitEvent(event.clone())))?;
+        self.list.map_or(Ok(()), |list| self.recorder.push(Command::Barriers(list, events)))
+    }
 }
 
-pub fn set_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
-    let event = recorder.get(event, "VUID-vkCmdSetEvent-event-parameter")?;
-    recorder.push(Command::StoreEvent(event, true))
+pub fn pipeline_barrier(
+    recorder: &mut Recorder,
+    before: vk::PipelineStageFlags,
+    after: vk::PipelineStageFlags,
+    _: vk::DependencyFlags,
+    memory: &[Input<vk::MemoryBarrier>],
+    buffers: &[Input<vk::BufferMemoryBarrier>],
+    images: &[Input<vk::ImageMemoryBarrier>],
+) -> Result {
+    wait_events(recorder, &[], before, after, memory, buffers, images)
 }
 
-pub fn reset_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
-    let event = recorder.get(event, "VUID-vkCmdResetEvent-event-parameter")?;
-    recorder.push(Command::StoreEvent(event, false))
-}
-
-fn wait_for(recorder: &mut Recorder, events: &[vk::Event]) -> Result {
-    events.iter().try_for_each(|&event| {
-        let event = recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter")?;
-        recorder.push(Command::WaitEvent(event))
-    })
+pub fn pipeline_barrier2(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) -> Result {
+    Barriers::new(recorder).read(info)?.record(&[])
 }
 
 pub fn wait_events(
@@ -76,8 +171,7 @@ pub fn wait_events(
     buffers: &[Input<vk::BufferMemoryBarrier>],
     images: &[Input<vk::ImageMemoryBarrier>],
 ) -> Result {
-    wait_for(recorder, events)?;
-    pipeline_barrier(recorder, before, after, vk::DependencyFlags::empty(), memory, buffers, images)
+    Barriers::new(recorder).read_first_generation([before, after], memory, buffers, images)?.record(events)
 }
 
 pub fn wait_events2(
@@ -85,8 +179,20 @@ pub fn wait_events2(
     events: &[vk::Event],
     infos: &[Input<vk::DependencyInfo>],
 ) -> Result {
-    wait_for(recorder, events)?;
-    infos.iter().try_for_each(|info| pipeline_barrier2(recorder, info))
+    events
+        .iter()
+        .zip(infos)
+        .try_for_each(|(&event, info)| Barriers::new(recorder).read(info)?.record(&[event]))
+}
+
+pub fn set_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
+    let event = recorder.get(event, "VUID-vkCmdSetEvent-event-parameter")?;
+    recorder.push(Command::StoreEvent(event, true))
+}
+
+pub fn reset_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
+    let event = recorder.get(event, "VUID-vkCmdResetEvent-event-parameter")?;
+    recorder.push(Command::StoreEvent(event, false))
 }
 
 fn queries(

@@ -3,6 +3,8 @@
 use std::sync::atomic::AtomicU8;
 use std::sync::{Arc, OnceLock};
 
+use std::time::Instant;
+
 use bytemuck::Pod;
 use smallvec::SmallVec;
 use softtensor_image::View;
@@ -17,6 +19,7 @@ use super::mapping::{Class, HeapLookup, Index, Mapping, Source};
 use super::set::{Contents, DescriptorSet};
 use crate::error::Message;
 use crate::memory::Addresses;
+use crate::object::Header;
 use crate::pipeline::Pipeline;
 use crate::prelude::*;
 use crate::sampler::Sampler;
@@ -72,6 +75,7 @@ pub struct BoundResources<'a> {
     bindings: &'a Bindings,
     sets: SmallVec<[Option<Snapshot<'a>>; 2]>,
     addresses: OnceLock<Arc<Addresses>>,
+    deadline: Option<Instant>,
     /// A copy that a shader cannot harm, for push data that is mapped as a buffer.
     push_copy: OnceLock<Box<[AtomicU8]>>,
 }
@@ -89,7 +93,27 @@ enum Found<'a> {
 impl<'a> BoundResources<'a> {
     pub fn new(device: &'a Device, pipeline: &'a Object<Pipeline>, bindings: &'a Bindings) -> Self {
         let sets = bindings.sets.iter().map(BoundSet::snapshot).collect();
-        Self { device, pipeline, bindings, sets, addresses: OnceLock::new(), push_copy: OnceLock::new() }
+        let deadline = device.settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        Self {
+            device,
+            pipeline,
+            bindings,
+            sets,
+            deadline,
+            addresses: OnceLock::new(),
+            push_copy: OnceLock::new(),
+        }
+    }
+
+    /// The object behind a descriptor, where the descriptor tells.
+    pub fn owner(&self, slot: Slot, index: u32, class: Class) -> Option<&Header> {
+        match self.find(slot, index, class)? {
+            Found::Descriptor(descriptor, _) => descriptor.resource().map(|(_, resource, _)| resource),
+            Found::Encoded(bytes) => {
+                Some(bytes.read::<Encoded>(0)?.tensor_object(self.addresses())?.header())
+            }
+            Found::Bytes(_) | Found::Sampler(_) => None,
+        }
     }
 
     fn addresses(&self) -> &Addresses {
@@ -244,7 +268,7 @@ impl Resources for BoundResources<'_> {
     }
 
     fn cancelled(&self) -> bool {
-        self.device.signals.is_lost()
+        self.device.signals.is_lost() || self.deadline.is_some_and(|deadline| Instant::now() > deadline)
     }
 
     fn print(&self, text: &str) {

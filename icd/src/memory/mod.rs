@@ -99,6 +99,7 @@ pub fn allocate(
         .map_or(0, |chained| chained.opaque_capture_address);
     let request = AddressRequest::new(flags.contains(Flags::DEVICE_ADDRESS_CAPTURE_REPLAY), captured);
     let dedicated_to = dedication(device, info)?;
+    device.faults.allocate()?;
     let reservation = device.heap.reserve(size)?;
     let (backing, imported_from) = backing(info, exports)?;
     let address = Address::default();
@@ -114,6 +115,9 @@ pub fn allocate(
         address,
         reservation,
     };
+    device.inspector.iter().for_each(|inspector| {
+        inspector.prepare_memory(device, memory.backing.span(), !imported_from.is_empty())
+    });
     device.create_addressable(memory, request, handle)
 }
 

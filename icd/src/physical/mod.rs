@@ -40,14 +40,14 @@ impl PhysicalDevice {
     pub fn new(settings: Arc<Settings>, api_minor: u32) -> Self {
         Self {
             loader: LoaderSlot::default(),
-            reporter: Arc::default(),
-            settings,
+            reporter: Arc::new(Reporter::new(settings.on_finding)),
             api_minor,
-            heap_size: OnceLock::new(),
+            heap_size: settings.heap_size.map_or_else(OnceLock::new, OnceLock::from),
+            settings,
         }
     }
 
-    /// The machine's memory, or the container's limit.
+    /// The machine's memory or the container's limit, unless a setting gives it.
     pub fn heap_size(&self) -> u64 {
         *self.heap_size.get_or_init(|| {
             let mut system = sysinfo::System::new();

@@ -121,10 +121,10 @@ fn create_each<Info: vk::TaggedStructure>(
                 .for_each(|slot| slot.set(value));
         }
         if let Err(error) = created {
-            error.message.inspect(|message| device.reporter.error(message));
+            let code = device.reporter.failure(error);
             // An error outranks VK_PIPELINE_COMPILE_REQUIRED, which counts as a success.
             if outcome.as_raw() >= 0 {
-                outcome = error.code;
+                outcome = code;
             }
             if flags.contains(Flags::EARLY_RETURN_ON_FAILURE) {
                 break;

@@ -10,6 +10,7 @@ use softtensor_tensor::{Element, Layout, Span, TensorRef};
 
 use crate::error::Message;
 use crate::format::Format;
+use crate::inspect::Inspector;
 use crate::prelude::*;
 use crate::tensor::Description;
 
@@ -117,7 +118,10 @@ impl<'a> Recipe<'a> {
         let (words, entry_point, isa) = (&self.words, &self.entry_point, device.settings.isa);
         let _mode = softtensor_tensor::DefaultFloatMode::enter();
         let Some(inputs) = &self.graph else {
-            let program = Program::compile(words, entry_point, &specialization, &Options::new(isa));
+            let mut options = Options::new(isa);
+            options.native = device.settings.native_shaders;
+            options.observed = device.inspector.as_ref().is_some_and(Inspector::observes_shaders);
+            let program = Program::compile(words, entry_point, &specialization, &options);
             let program = program.map_err(|error| {
                 refusal(matches!(error, softtensor_shader::Error::Unsupported(_)), error.to_string())
             })?;
@@ -143,6 +147,7 @@ impl<'a> Recipe<'a> {
             resources: &resources,
             isa,
         };
-        Ok(Code::Graph(Arc::new(Graph::compile(&request, &device.pool)?)))
+        let inspection = device.inspector.as_ref().map(Inspector::graph_inspection).unwrap_or_default();
+        Ok(Code::Graph(Arc::new(Graph::compile_inspected(&request, inspection, &device.pool)?)))
     }
 }

@@ -10,13 +10,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 
+use std::time::Instant;
+
 use crossbeam::queue::SegQueue;
 use parking_lot::Mutex;
+use serde_json::json;
 use softtensor_tensor::DefaultFloatMode;
 
 use crate::boundary::{Dispatchable, LoaderSlot};
 use crate::command::Recording;
 use crate::error::Message;
+use crate::inspect::hazards::Clock;
 use crate::object::Header;
 use crate::prelude::*;
 use crate::reporter::Reporter;
@@ -25,10 +29,13 @@ use crate::sync::semaphore::Semaphore;
 
 #[derive(Default)]
 pub struct Batch {
-    waits: Vec<(Ref<Semaphore>, u64)>,
+    /// Each with the value that it must reach, and the stages that wait for that.
+    waits: Vec<(Ref<Semaphore>, u64, vk::PipelineStageFlags2)>,
     recordings: Vec<Arc<Recording>>,
     signals: Vec<(Ref<Semaphore>, u64)>,
     fence: Option<Ref<Fence>>,
+    /// What the host had seen end when it submitted the batch, if hazards are checked.
+    submitted_at: Clock,
 }
 
 #[repr(C)]
@@ -39,6 +46,8 @@ pub struct Queue {
     device: Arc<Device>,
     pub flags: vk::DeviceQueueCreateFlags,
     pub index: u32,
+    /// Among all the queues of the device.
+    number: usize,
     pending: SegQueue<Batch>,
     /// Held by the thread that takes and runs batches.
     runner: Mutex<()>,
@@ -56,7 +65,12 @@ impl Dispatchable for Queue {
 }
 
 impl Queue {
-    pub fn new(device: Arc<Device>, flags: vk::DeviceQueueCreateFlags, index: u32) -> Arc<Self> {
+    pub fn new(
+        device: Arc<Device>,
+        flags: vk::DeviceQueueCreateFlags,
+        index: u32,
+        number: usize,
+    ) -> Arc<Self> {
         Arc::new_cyclic(|this: &Weak<Self>| Self {
             loader: LoaderSlot::default(),
             header: Header::new(vk::ObjectType::QUEUE, "queue", this.as_ptr().addr() as u64),
@@ -64,6 +78,7 @@ impl Queue {
             device,
             flags,
             index,
+            number,
             pending: SegQueue::new(),
             runner: Mutex::default(),
             submitted: AtomicU64::new(0),
@@ -82,7 +97,9 @@ impl Queue {
 
     pub fn wait_idle(&self) -> Result {
         self.help_until(|| false);
-        self.device.signals.wait(u64::MAX, || self.is_idle())
+        self.device.signals.wait(u64::MAX, || self.is_idle())?;
+        self.device.host_sees(&self.header, u64::MAX);
+        Ok(())
     }
 
     /// Runs pending batches on this thread until `done` holds, unless another thread is at it already.
@@ -110,7 +127,8 @@ impl Queue {
             empty => empty.insert(this.clone().start_thread()?),
         };
         for mut batch in batches {
-            batch.waits.iter_mut().for_each(|(semaphore, value)| *value = semaphore.enqueue_wait(*value));
+            self.device.track(|hazards| batch.submitted_at = hazards.host_clock());
+            batch.waits.iter_mut().for_each(|(semaphore, value, _)| *value = semaphore.enqueue_wait(*value));
             batch.signals.iter_mut().for_each(|(semaphore, value)| *value = semaphore.enqueue_signal(*value));
             batch.fence.iter().for_each(|fence| fence.enqueue(&this));
             self.submitted.fetch_add(1, Ordering::Release);
@@ -149,18 +167,38 @@ impl Queue {
             if let Err(error) =
                 outcome.unwrap_or_else(|panic| Err(Error::from_panic("submitted work", panic)))
             {
-                error.message.inspect(|message| self.device.reporter.error(message));
+                self.device.reporter.failure(error);
                 signals.lose_device();
             }
         }
     }
 
-    fn run(&self, Batch { waits, recordings, signals, fence }: Batch) -> Result {
-        self.device
+    fn run(&self, Batch { waits, recordings, signals, fence, submitted_at }: Batch) -> Result {
+        let (device, number) = (&self.device, self.number);
+        device
             .signals
-            .wait(u64::MAX, || waits.iter().all(|(semaphore, value)| semaphore.value() >= *value))?;
+            .wait(u64::MAX, || waits.iter().all(|(semaphore, value, _)| semaphore.value() >= *value))?;
+        device.track(|hazards| {
+            hazards.start_batch(number, &submitted_at);
+            waits.iter().for_each(|(semaphore, value, stages)| {
+                hazards.wait_for_semaphore(number, semaphore.header().raw_handle(), *value, *stages)
+            });
+        });
+        let (start, count) =
+            (device.inspector.as_ref().map(|inspector| (inspector, Instant::now())), recordings.len());
         // Each recording is dropped before anyone hears of the end, so memory that is freed then goes at once.
-        recordings.into_iter().try_for_each(|recording| recording.execute(&self.device))?;
+        recordings.into_iter().try_for_each(|recording| recording.execute(device, number))?;
+        if let Some((inspector, start)) = start {
+            inspector.trace(device, number, "submit", (start, Instant::now()), || {
+                ("submit".into(), json!({ "command buffers": count }))
+            });
+        }
+        device.track(|hazards| {
+            let ends =
+                fence.iter().map(|fence| fence.header()).chain([&self.header]).map(|header| (header, 0));
+            let values = signals.iter().map(|(semaphore, value)| (semaphore.header(), *value));
+            ends.chain(values).for_each(|(header, value)| hazards.signal(number, header.raw_handle(), value));
+        });
         self.completed.fetch_add(1, Ordering::Release);
         signals.iter().for_each(|(semaphore, value)| semaphore.signal(*value));
         fence.inspect(|fence| fence.signal());

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::iter;
 
 use smallvec::SmallVec;
+use vk::PipelineStageFlags2 as Stages;
 
 use super::{Batch, Queue};
 use crate::prelude::*;
@@ -60,13 +61,17 @@ pub fn submit(queue: &Queue, submits: &[Input<vk::SubmitInfo>], fence: vk::Fence
     }
     let batches = submits.iter().map(|submit| {
         check_frame_boundary(&queue.device, submit)?;
+        let stages =
+            submit.wait_dst_stage_mask().iter().map(|stages| Stages::from_raw(stages.as_raw().into()));
+        let stages = stages.chain(iter::repeat(Stages::ALL_COMMANDS));
         let timeline = submit.chained::<vk::TimelineSemaphoreSubmitInfo>();
         queue.batch(
             &SUBMIT,
             submit
                 .chained::<vk::ProtectedSubmitInfo>()
                 .is_some_and(|chained| chained.protected_submit != vk::FALSE),
-            with_values(submit.wait_semaphores(), timeline.map(|timeline| timeline.wait_semaphore_values())),
+            with_values(submit.wait_semaphores(), timeline.map(|timeline| timeline.wait_semaphore_values()))
+                .zip(stages),
             submit.command_buffers().iter().copied(),
             with_values(
                 submit.signal_semaphores(),
@@ -83,7 +88,7 @@ pub fn submit2(queue: &Queue, submits: &[Input<vk::SubmitInfo2>], fence: vk::Fen
         queue.batch(
             &SUBMIT_2,
             submit.flags.contains(vk::SubmitFlags::PROTECTED),
-            submit.wait_semaphore_infos().iter().map(|info| (info.semaphore, info.value)),
+            submit.wait_semaphore_infos().iter().map(|info| ((info.semaphore, info.value), info.stage_mask)),
             submit.command_buffer_infos().iter().map(|info| info.command_buffer),
             submit.signal_semaphore_infos().iter().map(|info| (info.semaphore, info.value)),
         )
@@ -105,7 +110,7 @@ impl Queue {
         &self,
         rules: &SubmitRules,
         protected: bool,
-        waits: impl Iterator<Item = (vk::Semaphore, u64)>,
+        waits: impl Iterator<Item = ((vk::Semaphore, u64), Stages)>,
         command_buffers: impl Iterator<Item = vk::CommandBuffer>,
         signals: impl Iterator<Item = (vk::Semaphore, u64)>,
     ) -> Result<Batch> {
@@ -132,10 +137,12 @@ impl Queue {
             buffer.submittable(rules)
         };
         Ok(Batch {
-            waits: waits.map(semaphore).collect::<Result<_>>()?,
+            waits: waits
+                .map(|(wait, stages)| semaphore(wait).map(|(semaphore, value)| (semaphore, value, stages)))
+                .collect::<Result<_>>()?,
             recordings: command_buffers.map(recording).collect::<Result<_>>()?,
             signals: signals.map(semaphore).collect::<Result<_>>()?,
-            fence: None,
+            ..Batch::default()
         })
     }
 
@@ -161,6 +168,7 @@ impl Queue {
                 None => batches.push(Batch { fence: Some(fence), ..Batch::default() }),
             }
         }
+        self.device.faults.submit().inspect_err(|_| self.device.signals.lose_device())?;
         self.enqueue(batches.into_iter())
     }
 }
@@ -169,9 +177,12 @@ impl Queue {
 fn check_binary_waits(rules: &SubmitRules, batches: &[Batch]) -> Result {
     let mut available = HashMap::new();
     for batch in batches {
-        let steps =
-            batch.waits.iter().map(|wait| (wait, -1)).chain(batch.signals.iter().map(|signal| (signal, 1)));
-        for ((semaphore, _), change) in steps.filter(|((semaphore, _), _)| !semaphore.timeline) {
+        let steps = batch
+            .waits
+            .iter()
+            .map(|wait| (&wait.0, -1))
+            .chain(batch.signals.iter().map(|signal| (&signal.0, 1)));
+        for (semaphore, change) in steps.filter(|(semaphore, _)| !semaphore.timeline) {
             let count =
                 available.entry(semaphore.handle()).or_insert_with(|| semaphore.unconsumed_signals() as i64);
             *count += change;

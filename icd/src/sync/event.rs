@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::inspect::hazards::Hazards;
 use crate::prelude::*;
 
 pub struct Event(AtomicBool);
@@ -24,12 +25,17 @@ pub fn create(device: &Device, _: &Input<vk::EventCreateInfo>, handle: &mut vk::
 }
 
 pub fn status(device: &Device, event: vk::Event) -> Result {
-    let set = device.get(event, "VUID-vkGetEventStatus-event-parameter")?.is_set();
+    let event = device.get(event, "VUID-vkGetEventStatus-event-parameter")?;
     device.signals.ensure_not_lost()?;
-    Err(if set { vk::Result::EVENT_SET } else { vk::Result::EVENT_RESET }.into())
+    if !event.is_set() {
+        return Err(vk::Result::EVENT_RESET.into());
+    }
+    device.host_sees(event.header(), u64::MAX);
+    Err(vk::Result::EVENT_SET.into())
 }
 
 pub fn set(device: &Device, event: vk::Event) -> Result {
+    device.track(Hazards::host_signals);
     device.get(event, "VUID-vkSetEvent-event-parameter").map(|event| event.store(device, true))
 }
 

@@ -64,21 +64,26 @@ pub fn reset(device: &Device, fences: &[vk::Fence]) -> Result {
 }
 
 pub fn status(device: &Device, fence: vk::Fence) -> Result {
-    let signaled = device.get(fence, "VUID-vkGetFenceStatus-fence-parameter")?.is_signaled();
+    let fence = device.get(fence, "VUID-vkGetFenceStatus-fence-parameter")?;
     device.signals.ensure_not_lost()?;
-    if signaled { Ok(()) } else { Err(vk::Result::NOT_READY.into()) }
+    if observe(device, &fence) { Ok(()) } else { Err(vk::Result::NOT_READY.into()) }
+}
+
+/// Whether the fence is signalled, which the host then knows.
+fn observe(device: &Device, fence: &Object<Fence>) -> bool {
+    fence.is_signaled().then(|| device.host_sees(fence.header(), u64::MAX)).is_some()
 }
 
 pub fn wait(device: &Device, fences: &[vk::Fence], wait_all: vk::Bool32, timeout: u64) -> Result {
     let fences = get_all(device, fences, "VUID-vkWaitForFences-pFences-parameter")?;
-    if wait_all == vk::FALSE && fences.len() > 1 {
-        return device.signals.wait(timeout, || fences.iter().any(|fence| fence.is_signaled()));
-    }
-    if timeout >= PATIENT_TIMEOUT {
+    let needed = if wait_all == vk::FALSE { fences.len().min(1) } else { fences.len() };
+    if timeout >= PATIENT_TIMEOUT && needed == fences.len() {
         for fence in &fences {
             let queue = fence.pending_on.lock().as_ref().and_then(Weak::upgrade);
             queue.inspect(|queue| queue.help_until(|| !fence.is_pending()));
         }
     }
-    device.signals.wait(timeout, || fences.iter().all(|fence| fence.is_signaled()))
+    device.signals.wait(timeout, || fences.iter().filter(|fence| fence.is_signaled()).count() >= needed)?;
+    fences.iter().for_each(|fence| _ = observe(device, fence));
+    Ok(())
 }

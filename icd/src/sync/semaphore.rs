@@ -3,6 +3,7 @@
 use std::iter;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::inspect::hazards::Hazards;
 use crate::prelude::*;
 
 pub struct Semaphore {
@@ -59,12 +60,21 @@ fn get_timeline(
     Ok(semaphore)
 }
 
+/// The host has seen the semaphore at `value` or above.
+fn observe(device: &Device, semaphore: &Object<Semaphore>, value: u64) {
+    if value > 0 && semaphore.value() >= value {
+        device.host_sees(semaphore.header(), value);
+    }
+}
+
 pub fn counter_value(device: &Device, semaphore: vk::Semaphore, value: &mut u64) -> Result {
     let rules = [
         "VUID-vkGetSemaphoreCounterValue-semaphore-parameter",
         "VUID-vkGetSemaphoreCounterValue-semaphore-03255",
     ];
-    *value = get_timeline(device, semaphore, rules)?.value();
+    let semaphore = get_timeline(device, semaphore, rules)?;
+    *value = semaphore.value();
+    observe(device, &semaphore, *value);
     device.signals.ensure_not_lost()
 }
 
@@ -80,6 +90,7 @@ pub fn signal(device: &Device, info: &Input<vk::SemaphoreSignalInfo>) -> Result 
         [semaphore],
         "{semaphore} is at {current}, and cannot go to {value}"
     );
+    device.track(Hazards::host_signals);
     semaphore.signal(value);
     device.signals.notify();
     Ok(())
@@ -100,5 +111,7 @@ pub fn wait(device: &Device, info: &Input<vk::SemaphoreWaitInfo>, timeout: u64) 
             .filter(|(semaphore, value)| semaphore.value() >= **value)
             .count()
     };
-    device.signals.wait(timeout, || reached() >= needed)
+    device.signals.wait(timeout, || reached() >= needed)?;
+    iter::zip(&semaphores, info.values()).for_each(|(semaphore, value)| observe(device, semaphore, *value));
+    Ok(())
 }

@@ -1,6 +1,6 @@
 use softtensor_tensor::Span;
 
-use crate::{Format, Level, MAX_LEVELS};
+use crate::{Corners, Format, Level, MAX_LEVELS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dimension {
@@ -81,6 +81,26 @@ impl<'a> View<'a> {
 
     pub fn format(&self) -> &Format {
         &self.format
+    }
+
+    /// The bytes from the first texel of a level to the end of its last.
+    pub fn level_span(&self, level: usize) -> Span<'a> {
+        let (level, side) = (&self.levels()[level], self.format.block_side());
+        let [x, y, z] = level.extent.map(|count| count - 1);
+        let end = level.offset_of([x / side, y / side, z], self.format.size) + self.format.size;
+        self.span.clamped(level.offset, end - level.offset)
+    }
+
+    /// The bytes of each row of a box in the first level.
+    pub fn rows(&self, corners: Corners) -> impl Iterator<Item = Span<'a>> {
+        let [x, y, z] =
+            [(0, self.format.block_side()), (1, self.format.block_side()), (2, 1)].map(|(axis, side)| {
+                let [first, second] = corners.map(|corner| corner[axis] as u32);
+                first.min(second) / side..first.max(second).div_ceil(side)
+            });
+        let starts = z.flat_map(move |z| y.clone().map(move |y| [x.start, y, z]));
+        let length = (x.end - x.start) as usize * self.format.size;
+        starts.map(move |start| self.span.clamped(self.levels[0].offset_of(start, self.format.size), length))
     }
 
     /// Never empty. Offsets count from the start of the span.

@@ -1,0 +1,274 @@
+//! What one running command tells the inspector.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use softtensor_graph::Event;
+use softtensor_tensor::{Element, Span, TensorRef};
+use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+
+use super::hazards::{Barrier, Kind, Scope, Touch};
+use super::{Inspector, poison, report_failure};
+use crate::command::Recorded;
+use crate::error::{Message, Subject};
+use crate::object::Header;
+use crate::prelude::*;
+use crate::settings::Check;
+
+pub struct Probe<'a> {
+    inspector: &'a Inspector,
+    device: &'a Device,
+    queue: usize,
+    recorded: &'a Recorded,
+    touches: Mutex<Vec<Touch>>,
+    dispatch: OnceLock<u64>,
+    /// Set once a graph has shown its first NaN.
+    nan: OnceLock<()>,
+}
+
+/// How a message names a resource.
+#[derive(Clone)]
+pub struct Name {
+    pub text: String,
+    pub subject: Option<Subject>,
+}
+
+impl From<&Header> for Name {
+    fn from(header: &Header) -> Self {
+        Self { text: header.to_string(), subject: Some(header.subject()) }
+    }
+}
+
+/// The stretches of memory that a tensor's elements fill, in order.
+pub fn runs<'a>(tensor: &TensorRef<'a>) -> impl Iterator<Item = Span<'a>> + use<'a> {
+    let (span, layout) = (tensor.span(), *tensor.layout());
+    let (mut outer, mut length) = (layout.rank(), layout.element_size());
+    while outer > 0 && (layout.strides()[outer - 1] == length || layout.dims()[outer - 1] == 1) {
+        outer -= 1;
+        length *= layout.dims()[outer];
+    }
+    (0..layout.dims()[..outer].iter().product()).map(move |run: usize| {
+        let axes = layout.dims()[..outer].iter().zip(layout.strides()).rev();
+        let (offset, _) =
+            axes.fold((0, run), |(offset, rest), (dim, stride)| (offset + rest % dim * stride, rest / dim));
+        span.clamped(offset, length)
+    })
+}
+
+pub fn addresses(span: Span) -> Range<usize> {
+    span.as_ptr().addr()..span.as_ptr().addr() + span.len()
+}
+
+/// Sorts ranges, and joins those that meet.
+pub fn merge(runs: &mut Vec<Range<usize>>) {
+    runs.retain(|run| !run.is_empty());
+    runs.sort_by_key(|run| run.start);
+    runs.dedup_by(|next, run| {
+        let joins = next.start <= run.end;
+        run.end = if joins { run.end.max(next.end) } else { run.end };
+        joins
+    });
+}
+
+impl<'a> Probe<'a> {
+    pub(super) fn new(
+        inspector: &'a Inspector,
+        device: &'a Device,
+        queue: usize,
+        recorded: &'a Recorded,
+    ) -> Self {
+        Self {
+            inspector,
+            device,
+            queue,
+            recorded,
+            touches: Mutex::default(),
+            dispatch: OnceLock::new(),
+            nan: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn checks(&self, check: Check) -> bool {
+        self.inspector.checks(check)
+    }
+
+    /// `text` follows the name of the command.
+    pub(super) fn report(&self, id: &'static str, name: Option<&Name>, text: impl std::fmt::Display) {
+        let subjects =
+            self.recorded.command.pipeline().map(|pipeline| pipeline.header().subject()).into_iter();
+        let subjects = subjects.chain(name.and_then(|name| name.subject.clone())).collect();
+        self.device.reporter.finding(&Message {
+            id: id.into(),
+            text: format!("{} {text}", self.recorded),
+            subjects,
+        });
+    }
+
+    /// Reports a read that is about to find bytes which nobody wrote. Returns whether it did.
+    pub(super) fn check_read(&self, name: &Name, whole: Span, read: Span) -> bool {
+        let found = self.checks(Check::Uninitialized).then(|| poison::find(read, whole)).flatten();
+        let offset = found.map(|offset| read.as_ptr().addr() - whole.as_ptr().addr() + offset);
+        offset
+            .inspect(|offset| {
+                self.report(
+                    "uninitialized",
+                    Some(name),
+                    format_args!("reads {}, of which byte {offset} was never written", name.text),
+                )
+            })
+            .is_some()
+    }
+
+    /// `accesses` are the access types, other than those for all memory, of which a barrier needs one.
+    pub(super) fn touch(&self, name: Name, kind: Kind, accesses: Access, mut runs: Vec<Range<usize>>) {
+        merge(&mut runs);
+        let general = match kind {
+            Kind::Read => Access::MEMORY_READ,
+            Kind::Write => Access::MEMORY_WRITE,
+            Kind::Atomic => Access::MEMORY_READ | Access::MEMORY_WRITE,
+        };
+        let stages = if accesses == Access::INDIRECT_COMMAND_READ {
+            Stage::DRAW_INDIRECT
+        } else {
+            self.recorded.command.stages()
+        };
+        if !runs.is_empty() {
+            let (scope, command) =
+                (Scope { stages, accesses: accesses | general }, self.recorded.to_string());
+            self.touches.lock().push(Touch {
+                kind,
+                scope,
+                runs,
+                command,
+                resource: name.text,
+                subject: name.subject,
+            });
+        }
+    }
+
+    /// Call before the access. `whole` holds every one of `parts`.
+    pub fn access<'s>(
+        &self,
+        name: Name,
+        accesses: Access,
+        whole: Span,
+        parts: impl Iterator<Item = Span<'s>>,
+    ) {
+        let reads = !accesses.intersects(Access::TRANSFER_WRITE | Access::DATA_GRAPH_WRITE_ARM);
+        let (mut judging, mut runs) = (reads && self.checks(Check::Uninitialized), Vec::new());
+        if !judging && !self.checks(Check::Hazards) {
+            return;
+        }
+        for part in parts {
+            judging = judging && !self.check_read(&name, whole, part);
+            runs.push(addresses(part));
+        }
+        self.touch(name, if reads { Kind::Read } else { Kind::Write }, accesses, runs);
+    }
+
+    pub fn access_tensor(&self, name: Name, accesses: Access, tensor: &TensorRef) {
+        self.access(name, accesses, tensor.span(), runs(tensor));
+    }
+
+    pub fn barriers(&self, barriers: &[Barrier], event: Option<&Header>) {
+        self.device.track(|hazards| hazards.barriers(self.queue, barriers, event.map(Header::raw_handle)));
+    }
+
+    pub fn signal(&self, object: &Header) {
+        self.device.track(|hazards| hazards.signal(self.queue, object.raw_handle(), 0));
+    }
+
+    /// `origin` is a JSON object.
+    pub fn dump(&self, tensor: &TensorRef, origin: impl FnOnce() -> Value) {
+        let Some(dump) = &self.inspector.settings.dump else { return };
+        let mut entry = origin();
+        entry["dispatch"] = json!(self.dispatch.get_or_init(|| self.inspector.next_dispatch()));
+        entry["command"] = json!(self.recorded.name);
+        entry["pipeline"] =
+            json!(self.recorded.command.pipeline().and_then(|pipeline| pipeline.header().subject().name));
+        report_failure(self.device, dump.path(), dump.write(tensor, entry));
+    }
+
+    pub fn graph_event(&self, event: Event) {
+        match event {
+            Event::Step { operators, start, end } => {
+                self.inspector.trace(self.device, self.queue, "operator", (start, end), || {
+                    let kinds: Vec<_> =
+                        operators.iter().map(|operator| format!("{:?}", operator.kind)).collect();
+                    let indices: Vec<_> = operators.iter().map(|operator| operator.index).collect();
+                    (
+                        if kinds.is_empty() { "copy".into() } else { kinds.join(" + ") },
+                        json!({ "operators": indices }),
+                    )
+                })
+            }
+            Event::Result { operator, output, tensor } => {
+                self.dump(&tensor, || json!({ "operator": format!("{:?}", operator.kind), "index": operator.index, "id": operator.id, "output": output }));
+                if self.checks(Check::Nan)
+                    && self.nan.get().is_none()
+                    && let Some(position) = first_nan(&tensor)
+                {
+                    self.nan.get_or_init(|| {
+                        self.report(
+                            "nan",
+                            None,
+                            format_args!("gets its first NaN from {operator}, at {position:?}"),
+                        )
+                    });
+                }
+            }
+            Event::Violation { operator, condition, position } => {
+                self.report(
+                    "require",
+                    None,
+                    format_args!("breaks a REQUIRE of TOSA in {operator}, at {position:?}: {condition}"),
+                );
+            }
+        }
+    }
+
+    pub(super) fn finish(self, start: Instant) {
+        let (recorded, touches) = (self.recorded, self.touches.into_inner());
+        if recorded.command.stages().is_empty() {
+            return;
+        }
+        self.inspector.trace(self.device, self.queue, "command", (start, Instant::now()), || {
+            let pipeline = recorded.command.pipeline().and_then(|pipeline| pipeline.header().subject().name);
+            (
+                pipeline.unwrap_or_else(|| recorded.name.into()),
+                json!({ "command": recorded.name, "index": recorded.index }),
+            )
+        });
+        let mut findings = Vec::new();
+        self.device.track(|hazards| findings = hazards.record(self.queue, recorded.continues_call, touches));
+        findings.iter().for_each(|finding| self.device.reporter.finding(finding));
+    }
+}
+
+/// The coordinates of the first NaN of a packed tensor.
+fn first_nan(tensor: &TensorRef) -> Option<Vec<usize>> {
+    fn find<T: bytemuck::Pod + Into<u64>>(span: Span, largest_number: u64) -> Option<usize> {
+        let magnitude = u64::MAX >> (65 - 8 * size_of::<T>());
+        (0..span.len() / size_of::<T>()).position(|index| {
+            span.read::<T>(index * size_of::<T>())
+                .is_some_and(|bits| bits.into() & magnitude > largest_number)
+        })
+    }
+    let span = tensor.span();
+    let mut rest = match tensor.element() {
+        Element::F8E4M3 => find::<u8>(span, 0x7e),
+        Element::F8E5M2 => find::<u8>(span, 0x7c),
+        Element::F16 => find::<u16>(span, 0x7c00),
+        Element::Bf16 => find::<u16>(span, 0x7f80),
+        Element::F32 => find::<u32>(span, 0x7f80_0000),
+        _ => None,
+    }?;
+    let mut position = tensor.layout().dims().to_vec();
+    for coordinate in position.iter_mut().rev() {
+        (*coordinate, rest) = (rest % *coordinate, rest / *coordinate);
+    }
+    Some(position)
+}

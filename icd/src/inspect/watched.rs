@@ -1,0 +1,279 @@
+//! A dispatch's resources, with every use of them noted.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use parking_lot::Mutex;
+use serde_json::json;
+use softtensor_graph::PortInfo;
+use softtensor_image::{Sampler, View};
+use softtensor_shader::{Access as ShaderAccess, Resource, ResourceKind, Resources, Slot};
+use softtensor_tensor::{Element, Span, TensorRef};
+use vk::AccessFlags2 as Access;
+
+use super::hazards::Kind;
+use super::probe::{Name, Probe, addresses};
+use crate::descriptor::bound::BoundResources;
+use crate::descriptor::mapping::Class;
+use crate::prelude::*;
+use crate::settings::Check;
+
+const STORAGE_READ: Access =
+    Access::from_raw(Access::SHADER_READ.as_raw() | Access::SHADER_STORAGE_READ.as_raw());
+const STORAGE_WRITE: Access =
+    Access::from_raw(Access::SHADER_WRITE.as_raw() | Access::SHADER_STORAGE_WRITE.as_raw());
+
+/// A descriptor, or an allocation that the shader reached by its address.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Descriptor(Slot, u32),
+    Address(u64),
+}
+
+struct Used<'a> {
+    name: Name,
+    whole: Span<'a>,
+    tensor: Option<TensorRef<'a>>,
+    /// What the shader may do through this place.
+    reads: Access,
+    written: bool,
+    /// For reads, writes and atomics.
+    runs: [Vec<Range<usize>>; 3],
+    reported_uninitialized: bool,
+}
+
+pub struct Watched<'a> {
+    resources: &'a BoundResources<'a>,
+    probe: &'a Probe<'a>,
+    declared: &'a [Resource],
+    used: Mutex<BTreeMap<Place, Used<'a>>>,
+    reported_out_of_bounds: Mutex<Vec<Option<(Slot, u32)>>>,
+}
+
+fn describe(slot: Slot, index: u32) -> String {
+    match slot {
+        Slot::Binding { set, binding } => format!("set {set}, binding {binding}, element {index}"),
+        _ => format!("heap offset {index}"),
+    }
+}
+
+impl<'a> Watched<'a> {
+    /// `declared` is what the shader declares; a graph has none.
+    pub fn new(resources: &'a BoundResources<'a>, probe: &'a Probe<'a>, declared: &'a [Resource]) -> Self {
+        Self { resources, probe, declared, used: Mutex::default(), reported_out_of_bounds: Mutex::default() }
+    }
+
+    fn name(&self, slot: Slot, index: u32) -> Name {
+        let owner = [Class::Tensor, Class::Buffer, Class::Texels]
+            .into_iter()
+            .find_map(|class| self.resources.owner(slot, index, class));
+        let place = describe(slot, index);
+        Name {
+            text: owner.map_or(format!("the resource at {place}"), ToString::to_string),
+            subject: owner.map(|owner| owner.subject()),
+        }
+    }
+
+    fn declarations(&self, slot: Slot) -> impl Iterator<Item = &Resource> + Clone {
+        self.declared.iter().filter(move |resource| resource.slot == slot)
+    }
+
+    /// Notes the first use of a descriptor, and lets `first` add to the note.
+    fn note(&self, slot: Slot, index: u32, whole: Span<'a>, first: impl FnOnce(&mut Used<'a>)) {
+        self.used.lock().entry(Place::Descriptor(slot, index)).or_insert_with(|| {
+            let reads = self.declarations(slot).fold(Access::SHADER_READ, |reads, resource| {
+                reads
+                    | match resource.kind {
+                        ResourceKind::UniformBuffer => Access::UNIFORM_READ,
+                        ResourceKind::SampledImage
+                        | ResourceKind::CombinedImageSampler
+                        | ResourceKind::UniformTexelBuffer => Access::SHADER_SAMPLED_READ,
+                        _ => STORAGE_READ,
+                    }
+            });
+            let mut used = Used::new(
+                self.name(slot, index),
+                whole,
+                reads,
+                self.declarations(slot).any(|resource| resource.written),
+            );
+            first(&mut used);
+            used
+        });
+    }
+
+    fn check_view(&self, slot: Slot, index: u32, name: &Name, tensor: &TensorRef) {
+        let mut expected = self.declarations(slot).filter_map(|resource| match resource.kind {
+            ResourceKind::Tensor { rank, element } => Some((rank as usize, element)),
+            _ => None,
+        });
+        let (rank, element) = (tensor.layout().rank(), tensor.element());
+        // An unsigned type in SPIR-V has no signedness, and takes both.
+        let signless = |declared| {
+            [Element::U8, Element::U16, Element::U32, Element::U64].contains(&declared)
+                && element.is_integer()
+                && element.size() == declared.size()
+        };
+        if !expected
+            .clone()
+            .any(|declared| declared.0 == rank && (declared.1 == element || signless(declared.1)))
+            && let Some((wanted_rank, wanted)) = expected.next()
+        {
+            let (place, view) = (describe(slot, index), &name.text);
+            let text = format_args!(
+                "declares {place} as {wanted:?} of rank {wanted_rank}, but the view of {view} is {element:?} of rank {rank}"
+            );
+            self.probe.report("view-mismatch", Some(name), text);
+        }
+    }
+
+    /// Notes a graph's use of a tensor, before the graph runs.
+    pub fn note_port(&self, port: &PortInfo, tensor: TensorRef<'a>) {
+        let (slot, index) =
+            (Slot::Binding { set: port.port.set, binding: port.port.binding }, port.port.element);
+        self.note(slot, index, tensor.span(), |used| {
+            (used.tensor, used.written) = (Some(tensor), port.is_output)
+        });
+        let access = if port.is_output { Access::DATA_GRAPH_WRITE_ARM } else { Access::DATA_GRAPH_READ_ARM };
+        self.probe.access_tensor(self.name(slot, index), access, &tensor);
+    }
+
+    /// Call once the dispatch has run.
+    pub fn finish(self) {
+        for (place, used) in self.used.into_inner() {
+            if let (Some(tensor), Place::Descriptor(slot, element)) = (used.tensor, place) {
+                let (set, binding) = if let Slot::Binding { set, binding } = slot {
+                    (Some(set), Some(binding))
+                } else {
+                    (None, None)
+                };
+                let name = used.name.subject.as_ref().and_then(|subject| subject.name.as_ref());
+                self.probe.dump(&tensor, || json!({ "tensor": name, "set": set, "binding": binding, "element": element, "written": used.written }));
+            }
+            let kinds = [
+                (Kind::Read, used.reads),
+                (Kind::Write, STORAGE_WRITE),
+                (Kind::Atomic, STORAGE_READ | STORAGE_WRITE),
+            ];
+            for ((kind, accesses), runs) in kinds.into_iter().zip(used.runs) {
+                self.probe.touch(used.name.clone(), kind, accesses, runs);
+            }
+        }
+    }
+}
+
+impl<'a> Used<'a> {
+    fn new(name: Name, whole: Span<'a>, reads: Access, written: bool) -> Self {
+        Self {
+            name,
+            whole,
+            tensor: None,
+            reads,
+            written,
+            runs: Default::default(),
+            reported_uninitialized: false,
+        }
+    }
+
+    fn add(&mut self, kind: Kind, run: Range<usize>) {
+        let runs = &mut self.runs[kind as usize];
+        match runs.last_mut() {
+            Some(last) if last.start <= run.end && run.start <= last.end => {
+                *last = last.start.min(run.start)..last.end.max(run.end)
+            }
+            _ => {
+                // A shader may touch the same bytes without end, so the list is merged before it grows.
+                if runs.len() == runs.capacity() {
+                    super::probe::merge(runs);
+                    runs.reserve(runs.len().max(1024));
+                }
+                runs.push(run);
+            }
+        }
+    }
+}
+
+impl Resources for Watched<'_> {
+    fn push_constants(&self) -> &[u8] {
+        self.resources.push_constants()
+    }
+
+    fn buffer(&self, slot: Slot, index: u32) -> Span<'_> {
+        let span = self.resources.buffer(slot, index);
+        self.note(slot, index, span, |_| ());
+        span
+    }
+
+    fn tensor(&self, slot: Slot, index: u32) -> Option<TensorRef<'_>> {
+        let tensor = self.resources.tensor(slot, index)?;
+        self.note(slot, index, tensor.span(), |used| {
+            used.tensor = Some(tensor);
+            if self.probe.checks(Check::Views) {
+                self.check_view(slot, index, &used.name, &tensor);
+            }
+        });
+        Some(tensor)
+    }
+
+    /// Texels are not followed one by one, so a view counts as used whole.
+    fn image(&self, slot: Slot, index: u32) -> Option<View<'_>> {
+        let view = self.resources.image(slot, index)?;
+        self.note(slot, index, Span::EMPTY, |used| {
+            let kind = match (self.declarations(slot).any(|resource| resource.read), used.written) {
+                (false, false) => return,
+                (_, false) => Kind::Read,
+                (_, true) => Kind::Write,
+            };
+            (0..view.levels().len()).for_each(|level| used.add(kind, addresses(view.level_span(level))));
+        });
+        Some(view)
+    }
+
+    fn sampler(&self, slot: Slot, index: u32) -> Option<Sampler> {
+        self.resources.sampler(slot, index)
+    }
+
+    fn address(&self, address: u64) -> Option<(u64, Span<'_>)> {
+        let (base, span) = self.resources.address(address)?;
+        let name = || Name { text: format!("the memory at device address {base:#x}"), subject: None };
+        self.used
+            .lock()
+            .entry(Place::Address(base))
+            .or_insert_with(|| Used::new(name(), span, STORAGE_READ, true));
+        Some((base, span))
+    }
+
+    fn cancelled(&self) -> bool {
+        self.resources.cancelled()
+    }
+
+    fn print(&self, text: &str) {
+        self.resources.print(text);
+    }
+
+    fn out_of_bounds(&self, descriptor: Option<(Slot, u32)>, text: &str) {
+        let mut reported = self.reported_out_of_bounds.lock();
+        if self.probe.checks(Check::Bounds) && !reported.contains(&descriptor) {
+            reported.push(descriptor);
+            let name = descriptor.map(|(slot, index)| self.name(slot, index));
+            let target = name.as_ref().map_or("device memory", |name| &name.text);
+            self.probe.report("out-of-bounds", name.as_ref(), format_args!("goes outside {target}: {text}"));
+        }
+    }
+
+    fn accessed(&self, bytes: Span, access: ShaderAccess) {
+        let kind = match access {
+            ShaderAccess::Read => Kind::Read,
+            ShaderAccess::Write => Kind::Write,
+            ShaderAccess::Atomic => Kind::Atomic,
+        };
+        let mut all = self.used.lock();
+        // Of resources that alias each other, one that can be used this way gets the blame.
+        let holders = all.values_mut().filter(|used| used.whole.overlaps(bytes));
+        let Some(used) = holders.min_by_key(|used| used.written == (kind == Kind::Read)) else { return };
+        if kind != Kind::Write && !used.reported_uninitialized {
+            used.reported_uninitialized = self.probe.check_read(&used.name, used.whole, bytes);
+        }
+        used.add(kind, addresses(bytes));
+    }
+}
