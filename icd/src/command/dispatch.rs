@@ -281,7 +281,7 @@ impl Dispatch {
         graph: &Graph,
         session: &Object<Session>,
         resources: &'a BoundResources,
-        watched: Option<&(&Probe, Watched<'a>)>,
+        watched: Option<&(&Probe, Watched<'a, '_>)>,
     ) -> Result {
         let tensors = graph.ports().iter().map(|info| {
             let tensor = resources

@@ -42,8 +42,8 @@ struct Used<'a> {
     reported_uninitialized: bool,
 }
 
-pub struct Watched<'a> {
-    resources: &'a BoundResources<'a>,
+pub struct Watched<'a, 'r> {
+    resources: &'a BoundResources<'r>,
     probe: &'a Probe<'a>,
     declared: &'a [Resource],
     used: Mutex<BTreeMap<Place, Used<'a>>>,
@@ -57,9 +57,9 @@ fn describe(slot: Slot, index: u32) -> String {
     }
 }
 
-impl<'a> Watched<'a> {
+impl<'a, 'r> Watched<'a, 'r> {
     /// `declared` is what the shader declares; a graph has none.
-    pub fn new(resources: &'a BoundResources<'a>, probe: &'a Probe<'a>, declared: &'a [Resource]) -> Self {
+    pub fn new(resources: &'a BoundResources<'r>, probe: &'a Probe<'a>, declared: &'a [Resource]) -> Self {
         Self { resources, probe, declared, used: Mutex::default(), reported_out_of_bounds: Mutex::default() }
     }
 
@@ -193,7 +193,7 @@ impl<'a> Used<'a> {
     }
 }
 
-impl Resources for Watched<'_> {
+impl Resources for Watched<'_, '_> {
     fn push_constants(&self) -> &[u8] {
         self.resources.push_constants()
     }
