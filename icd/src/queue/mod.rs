@@ -167,7 +167,7 @@ impl Queue {
             if let Err(error) =
                 outcome.unwrap_or_else(|panic| Err(Error::from_panic("submitted work", panic)))
             {
-                self.device.reporter.failure(error);
+                let _ = self.device.reporter.failure(error);
                 signals.lose_device();
             }
         }
