@@ -148,7 +148,9 @@ impl Format {
             if !texel.is_integer() {
                 image |= Feature::COLOR_ATTACHMENT_BLEND;
             }
-            if texel.numeric != Numeric::Srgb {
+            // SPIR-V has no signed format with a 2-bit alpha, and the CTS has no consistent reference for storing one.
+            let tiny_signed_alpha = texel.numeric == Numeric::Sint && fields[3].bits == 2;
+            if texel.numeric != Numeric::Srgb && !tiny_signed_alpha {
                 let formatless = Feature::STORAGE_READ_WITHOUT_FORMAT | Feature::STORAGE_WRITE_WITHOUT_FORMAT;
                 image |= Feature::STORAGE_IMAGE | formatless;
                 buffer |= Feature::UNIFORM_TEXEL_BUFFER
@@ -224,4 +226,17 @@ fn texel(entry: &registry::Format, letters: &[u8], numeric: Numeric) -> Option<T
         entry.size
     };
     (fields != [Field::default(); 4]).then_some(Texel { size, numeric, encoding: Encoding::Fields(fields) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_format_has_the_numeric_type_that_its_name_gives() {
+        let names = [("_SRGB", Numeric::Srgb), ("_SNORM", Numeric::Snorm), ("_SINT", Numeric::Sint), ("FLOAT", Numeric::Float)];
+        for (format, texel) in TABLE.iter().filter_map(|format| Some((format, format.texel?))) {
+            assert!(names.iter().all(|&(part, numeric)| format.name.contains(part) == (texel.numeric == numeric)), "{format}");
+        }
+    }
 }

@@ -46,8 +46,7 @@ impl Queries {
     }
 
     pub fn write_timestamp(&self, device: &Device) {
-        let now = clock_gettime(ClockId::Monotonic);
-        let nanoseconds = now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64;
+        let nanoseconds = timestamp();
         self.values().iter().for_each(|value| value.store(nanoseconds, Ordering::Release));
         device.signals.notify();
     }
@@ -84,6 +83,12 @@ impl Queries {
         }
         Ok(complete)
     }
+}
+
+/// Nanoseconds on the monotonic clock.
+pub fn timestamp() -> u64 {
+    let now = clock_gettime(ClockId::Monotonic);
+    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }
 
 fn word_size(flags: Flags) -> usize {

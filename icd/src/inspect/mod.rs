@@ -10,12 +10,11 @@ mod watched;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rustix::time::{ClockId, clock_gettime};
 use serde_json::{Value, json};
 use softtensor_graph::Inspection;
 use softtensor_tensor::Span;
@@ -31,6 +30,7 @@ use crate::error::Message;
 
 use crate::object::AnyObject;
 use crate::prelude::*;
+use crate::query::timestamp;
 use crate::settings::{Check, Settings};
 
 pub struct Inspector {
@@ -41,6 +41,9 @@ pub struct Inspector {
 
 /// A list of leaks longer than this says nothing more.
 const LEAKS_NAMED: usize = 10;
+
+/// Counting from the monotonic clock's zero lines a trace up with timestamp queries and with the system's traces.
+static CLOCK_ZERO: LazyLock<Instant> = LazyLock::new(|| Instant::now() - Duration::from_nanos(timestamp()));
 
 impl Inspector {
     pub fn new(settings: &Arc<Settings>) -> Option<Self> {
@@ -97,10 +100,8 @@ impl Inspector {
         label: impl FnOnce() -> (String, Value),
     ) {
         let Some(trace) = &self.settings.trace else { return };
-        // The monotonic clock lines the trace up with timestamp queries and with the system's own traces.
-        let now = clock_gettime(ClockId::Monotonic);
-        let microseconds = |span: std::time::Duration| span.as_secs_f64() * 1e6;
-        let begin = now.tv_sec as f64 * 1e6 + now.tv_nsec as f64 / 1e3 - microseconds(start.elapsed());
+        let microseconds = |span: Duration| span.as_nanos() as f64 / 1e3;
+        let begin = microseconds(start.saturating_duration_since(*CLOCK_ZERO));
         let (name, arguments) = label();
         let track = device.objects.owner() as usize * 10 + queue;
         let event = json!({

@@ -70,9 +70,11 @@ def promoted_properties() -> Iterator[str]:
 def format_row(entry: Format) -> str:
     value = next(f.value for f in REGISTRY.enums["VkFormat"].fields if f.name == entry.name)
     components = ", ".join(f"(b'{c.type}', {0 if entry.compressed else c.bits})" for c in entry.components)
+    # The alpha of an sRGB format is UNORM, and may come first.
+    numeric = min(entry.components, key=lambda component: component.type == "A").numericFormat
     return (
         f'Format {{ value: {value}, name: "{entry.name}", class: "{entry.className}", size: {entry.blockSize}, '
-        f"packed: {str(bool(entry.packed)).lower()}, numeric: Numeric::{entry.components[0].numericFormat.title()}, "
+        f"packed: {str(bool(entry.packed)).lower()}, numeric: Numeric::{numeric.title()}, "
         f"components: &[{components}] }}"
     )
 

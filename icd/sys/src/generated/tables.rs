@@ -1393,7 +1393,7 @@ pub static FORMATS: &[Format] = &[
     Format { value: 54, name: "VK_FORMAT_A8B8G8R8_SSCALED_PACK32", class: "32-bit", size: 4, packed: true, numeric: Numeric::Sscaled, components: &[(b'A', 8), (b'B', 8), (b'G', 8), (b'R', 8)] },
     Format { value: 55, name: "VK_FORMAT_A8B8G8R8_UINT_PACK32", class: "32-bit", size: 4, packed: true, numeric: Numeric::Uint, components: &[(b'A', 8), (b'B', 8), (b'G', 8), (b'R', 8)] },
     Format { value: 56, name: "VK_FORMAT_A8B8G8R8_SINT_PACK32", class: "32-bit", size: 4, packed: true, numeric: Numeric::Sint, components: &[(b'A', 8), (b'B', 8), (b'G', 8), (b'R', 8)] },
-    Format { value: 57, name: "VK_FORMAT_A8B8G8R8_SRGB_PACK32", class: "32-bit", size: 4, packed: true, numeric: Numeric::Unorm, components: &[(b'A', 8), (b'B', 8), (b'G', 8), (b'R', 8)] },
+    Format { value: 57, name: "VK_FORMAT_A8B8G8R8_SRGB_PACK32", class: "32-bit", size: 4, packed: true, numeric: Numeric::Srgb, components: &[(b'A', 8), (b'B', 8), (b'G', 8), (b'R', 8)] },
     Format { value: 58, name: "VK_FORMAT_A2R10G10B10_UNORM_PACK32", class: "32-bit", size: 4, packed: true, numeric: Numeric::Unorm, components: &[(b'A', 2), (b'R', 10), (b'G', 10), (b'B', 10)] },
     Format { value: 59, name: "VK_FORMAT_A2R10G10B10_SNORM_PACK32", class: "32-bit", size: 4, packed: true, numeric: Numeric::Snorm, components: &[(b'A', 2), (b'R', 10), (b'G', 10), (b'B', 10)] },
     Format { value: 60, name: "VK_FORMAT_A2R10G10B10_USCALED_PACK32", class: "32-bit", size: 4, packed: true, numeric: Numeric::Uscaled, components: &[(b'A', 2), (b'R', 10), (b'G', 10), (b'B', 10)] },
