@@ -1,5 +1,6 @@
 """The `softtensor` command."""
 
+import re
 import shutil
 import signal
 
@@ -40,6 +41,17 @@ def test_run_selects_the_driver_and_drops_only_the_emulation_layers(run):
         "SOFTTENSOR_THREADS": "3",
         "SOFTTENSOR_ISA": "portable",
     }
+
+
+def test_every_setting_of_the_driver_has_a_flag(run):
+    variables = set(re.findall(r'"(SOFTTENSOR_\w+)"', (toolbox.ROOT / "icd/src/settings.rs").read_text()))
+    flags = [f"--{name.removeprefix('SOFTTENSOR_').lower().replace('_', '-')}=1" for name in variables]
+    assert len(flags) > 10
+    assert {f"{name}=1" for name in variables} <= set(run(COMMAND, "run", *flags, "env").splitlines())
+
+
+def test_the_checks_find_nothing_in_the_demo(run):
+    assert "elements match" in run(COMMAND, "demo", "--check=all", "--on-finding=exit")
 
 
 def test_run_passes_on_arguments_the_exit_status_and_signals(run):

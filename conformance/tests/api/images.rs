@@ -183,3 +183,17 @@ fn an_optimal_tensor_aliases_an_optimal_image_in_both_directions() {
         assert_eq!(gpu.read_image::<u8>(&image, 0), second, "{image_format:?}");
     }
 }
+
+#[test]
+fn srgb_formats_encode_colour_but_not_alpha_wherever_alpha_lies() {
+    let gpu = Gpu::open();
+    for format in [Format::R8G8B8A8_SRGB, Format::A8B8G8R8_SRGB_PACK32] {
+        let info = image_2d(format, 1, 1);
+        let image = gpu.image(info.usage(info.usage & !vk::ImageUsageFlags::STORAGE));
+        let colour = vk::ClearColorValue { float32: [0.0, 0.2, 1.0, 0.2] };
+        gpu.run(|cmd| unsafe {
+            gpu.cmd_clear_color_image(cmd, image.handle, ImageLayout::GENERAL, &colour, &[Image::ALL])
+        });
+        assert_eq!(gpu.read_image::<u8>(&image, 0), [0, 124, 255, 51], "{format:?}");
+    }
+}

@@ -118,3 +118,10 @@ fn destroying_null_handles_does_nothing() {
     gpu.destroy(vk::DeviceMemory::null());
     assert!(gpu.instance.messages().is_empty());
 }
+
+#[test]
+fn the_element_limit_is_a_valid_dimension_even_when_cut_to_32_bits() {
+    let gpu = Gpu::open();
+    let limit = gpu.instance.properties::<vk::PhysicalDeviceTensorPropertiesARM>().max_tensor_elements as u32;
+    assert!(gpu.needs(gpu.unbound(&Desc::linear(Format::R8_UINT, &[limit.into()]))).size >= limit.into());
+}

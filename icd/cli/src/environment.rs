@@ -6,18 +6,48 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-/// Flags for the `SOFTTENSOR_*` variables. The driver checks their values.
-#[derive(clap::Args, Default)]
-pub struct Settings {
+/// Declares a flag for each `SOFTTENSOR_*` variable. The driver checks the values.
+macro_rules! settings {
+    ($($(#[$help:meta])* $name:ident: $value:literal,)*) => {
+        #[derive(clap::Args, Default)]
+        pub struct Settings {
+            $($(#[$help])* #[arg(long, value_name = $value)] $name: Option<OsString>,)*
+        }
+
+        impl Settings {
+            fn variables(&self) -> impl Iterator<Item = (String, OsString)> {
+                let flags = [$((stringify!($name), self.$name.clone())),*].into_iter();
+                flags.filter_map(|(name, value)| Some((format!("SOFTTENSOR_{}", name.to_uppercase()), value?)))
+            }
+        }
+    };
+}
+
+settings! {
     /// Worker threads [default: one per core]
-    #[arg(long, value_name = "N")]
-    threads: Option<OsString>,
-    /// Instruction set: portable, avx2, avx512 or neon [default: the best available]
-    #[arg(long)]
-    isa: Option<OsString>,
-    /// default, or strict: a legal but unforgiving device
-    #[arg(long)]
-    profile: Option<OsString>,
+    threads: "N",
+    /// The instruction set: portable, avx2, avx512 or neon [default: the best available]
+    isa: "ISA",
+    /// Whether shaders become machine code: on or off
+    jit: "SWITCH",
+    /// The kind of device: default, or strict, which is legal but unforgiving
+    profile: "PROFILE",
+    /// Look for the program's mistakes: all, or a list of checks
+    check: "CHECKS",
+    /// What a check's finding does: report, exit or abort
+    on_finding: "ACTION",
+    /// Save each dispatch's tensors in this directory
+    dump: "DIR",
+    /// Write a timeline for Perfetto to this file
+    trace: "FILE",
+    /// Fail the Nth vkAllocateMemory
+    fail_allocation: "N",
+    /// Lose the device at the Nth submit
+    fail_submit: "N",
+    /// The size of the memory heap
+    heap_size: "BYTES",
+    /// Lose the device when work runs for longer than this
+    time_limit: "SECONDS",
 }
 
 const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
@@ -78,10 +108,8 @@ pub fn select_driver(settings: &Settings) -> Result<()> {
     let disabled = format!("{EMULATION_PREFIX}*,{}", env::var(LAYER_FILTER).unwrap_or_default());
     changes.push((LAYER_FILTER, disabled.trim_end_matches(',').into()));
 
-    let Settings { threads, isa, profile } = settings;
-    let flags = [("SOFTTENSOR_THREADS", threads), ("SOFTTENSOR_ISA", isa), ("SOFTTENSOR_PROFILE", profile)];
-    changes.extend(flags.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))));
-    for (name, value) in changes {
+    let changes = changes.into_iter().map(|(name, value)| (name.to_owned(), value));
+    for (name, value) in changes.chain(settings.variables()) {
         // SAFETY: `main` calls this before anything starts a thread.
         unsafe { if value.is_empty() { env::remove_var(name) } else { env::set_var(name, value) } }
     }

@@ -72,7 +72,6 @@ fn for_each_seed<T>(
 }
 
 #[test]
-#[ignore = "needs SOFTTENSOR_TIME_LIMIT"]
 fn shader_modules() {
     let files = ShaderFile::all();
     let modules: Vec<_> = files.iter().map(|file| std::sync::LazyLock::new(|| glsl(&file.source))).collect();

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bind;
+mod checks;
 mod graphs;
 mod memory;
 mod shaders;
