@@ -84,6 +84,11 @@ impl Instance {
         std::mem::take(&mut self.messages.lock().unwrap())
     }
 
+    /// Drops the findings of one of the driver's optional checks, which the test provokes on purpose.
+    pub fn forgive(&self, id: &str) {
+        self.messages.lock().unwrap().retain(|message| message.id != id);
+    }
+
     pub fn extensions(&self) -> Vec<String> {
         let extensions = unsafe { self.enumerate_device_extension_properties(self.physical) }.unwrap();
         extensions.iter().map(|e| e.extension_name_as_c_str().unwrap().to_str().unwrap().to_owned()).collect()

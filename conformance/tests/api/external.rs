@@ -84,6 +84,7 @@ fn imported_memory_outlives_its_exporter() {
 fn a_holder_of_the_descriptor_cannot_shrink_the_memory_under_the_driver() {
     let gpu = Gpu::open();
     let shared = exportable(&gpu, &words(&[5000]));
+    shared.memory.fill(0);
     let file = unsafe { std::fs::File::from_raw_fd(export_fd(&gpu, &shared.memory)) };
     assert!(file.set_len(0).is_err());
     gpu.compute(&glsl(INCREMENT), bindings![&shared, &shared], [5000, 1, 1]);

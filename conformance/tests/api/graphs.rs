@@ -48,6 +48,9 @@ fn inputs_and_outputs_may_be_strided_or_optimal_and_padding_is_left_alone() {
     for layouts in [[&strided, &optimal, &strided], [&optimal, &strided, &optimal]] {
         let graph = sum_graph_of(layouts);
         let tensors = gpu.graph_tensors(&graph);
+        if tensors[2].memory.is_mapped() {
+            tensors[2].memory.fill(0);
+        }
         check_sum(&gpu, &gpu.graph(&graph, Model::Set, &tensors), &tensors, 2);
         if tensors[2].desc.strides.is_some() {
             assert_eq!(tensors[2].memory.read::<u32>(20, 2), [0, 0]);

@@ -162,6 +162,7 @@ fn robust_buffer_access_reads_zero_and_drops_writes() {
     );
     let half = Binding::buffer_range(vk::DescriptorType::STORAGE_BUFFER, &data, 0, 4 * 64);
     gpu.compute(&shader, bindings![half, &result], [2, 1, 1]);
+    gpu.instance.forgive("out-of-bounds");
     assert_eq!(data.read::<u32>(), [vec![6; 64], vec![5; 192]].concat());
     assert_eq!(result.read::<u32>(), [vec![5; 64], vec![0; 192]].concat());
 }

@@ -11,6 +11,7 @@ fn an_application_that_assumes_packed_optimal_tensors_gets_wrong_data() {
         let (gpu, desc) = (Gpu::open(), Desc::optimal(Format::R32_UINT, &[3, 5]));
         let tensor = gpu.unbound(&desc);
         let tensor = gpu.place(tensor, &desc, gpu.allocate(gpu.needs(tensor)), 0);
+        tensor.memory.fill(0);
         tensor.memory.write(0, &iota(15));
         gpu.read(&tensor)
     });

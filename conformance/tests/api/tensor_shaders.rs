@@ -118,6 +118,7 @@ fn reads_are_out_of_bounds_per_element_and_per_axis_on_every_isa() {
             bindings![&tensor, &gpu.buffer_from(&probes), &result],
             [probes.len() as u32 / 10, 1, 1],
         );
+        gpu.instance.forgive("out-of-bounds");
         for ([z, y, x, _], got) in probes.into_iter().zip(result.read::<[u32; 5]>()) {
             let at =
                 |x: u32, outside| if z < 3 && y < 4 && x < 6 { 100 + z * 24 + y * 6 + x } else { outside };
@@ -148,6 +149,7 @@ fn writes_outside_the_tensor_reach_neither_padding_nor_other_rows() {
         }",
     );
     gpu.compute(&shader, bindings![&tensor, &gpu.buffer_from(&probes)], [probes.len() as u32, 1, 1]);
+    gpu.instance.forgive("out-of-bounds");
     expected[40 + 16 + 4..][..2].copy_from_slice(&[1, 2]);
     assert_eq!(tensor.memory.read::<u32>(0, expected.len()), expected);
 }

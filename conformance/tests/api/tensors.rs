@@ -60,6 +60,7 @@ fn one_call_binds_several_tensors_into_one_allocation() {
         info!(BindTensorMemoryInfoARM { tensor, memory: memory.handle, memory_offset: index * step })
     };
     gpu.try_bind_all(&Vec::from_iter((0..).zip(tensors).map(bind))).unwrap();
+    memory.fill(0);
     memory.write(step, &iota(10));
     gpu.run(|cmd| gpu.copy(cmd, tensors[1], tensors[2]));
     assert_eq!((memory.read::<u32>(0, 10), memory.read::<u32>(2 * step, 10)), (vec![0; 10], iota(10)));
