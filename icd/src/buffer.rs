@@ -101,6 +101,8 @@ pub fn create(device: &Device, info: &Input<vk::BufferCreateInfo>, handle: &mut 
 
 pub fn requirements(device: &Device, buffer: vk::Buffer, out: &mut vk::MemoryRequirements) -> Result {
     *out = device
+        .objects
+        .read()
         .get(buffer, "VUID-vkGetBufferMemoryRequirements-buffer-parameter")?
         .placement
         .needs
@@ -114,6 +116,8 @@ pub fn requirements2(
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
     device
+        .objects
+        .read()
         .get(info.buffer, "VUID-VkBufferMemoryRequirementsInfo2-buffer-parameter")?
         .placement
         .needs

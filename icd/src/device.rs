@@ -168,7 +168,7 @@ impl Device {
             vk::ObjectType::COMMAND_BUFFER => {
                 visit(self.command_buffers.get(vk::CommandBuffer::from_raw(handle), vuid)?.header())
             }
-            _ => visit(self.objects.find_any(handle).ok_or_else(missing)?.any_header()),
+            _ => visit(self.objects.read().header(handle).ok_or_else(missing)?),
         }
         Ok(())
     }

@@ -234,9 +234,17 @@ mod tests {
 
     #[test]
     fn a_format_has_the_numeric_type_that_its_name_gives() {
-        let names = [("_SRGB", Numeric::Srgb), ("_SNORM", Numeric::Snorm), ("_SINT", Numeric::Sint), ("FLOAT", Numeric::Float)];
+        let names = [
+            ("_SRGB", Numeric::Srgb),
+            ("_SNORM", Numeric::Snorm),
+            ("_SINT", Numeric::Sint),
+            ("FLOAT", Numeric::Float),
+        ];
         for (format, texel) in TABLE.iter().filter_map(|format| Some((format, format.texel?))) {
-            assert!(names.iter().all(|&(part, numeric)| format.name.contains(part) == (texel.numeric == numeric)), "{format}");
+            assert!(
+                names.iter().all(|&(part, numeric)| format.name.contains(part) == (texel.numeric == numeric)),
+                "{format}"
+            );
         }
     }
 }

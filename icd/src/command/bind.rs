@@ -1,73 +1,83 @@
 //! The commands that bind pipelines, descriptors and push constants.
 
 use std::ffi::c_void;
-use std::sync::Arc;
 
-use vk::PipelineBindPoint as Point;
+use softtensor_shader::MAX_PUSH_CONSTANTS;
+use vk::PipelineBindPoint as BindPoint;
 
-use super::Recorder;
-use crate::descriptor::Descriptor;
-use crate::descriptor::bound::{Bindings, BoundSet};
-use crate::descriptor::set::Update;
+use super::recording::append;
+use super::state::{Change, Point};
+use super::used::Id;
+use super::{Command, Recorder};
+use crate::descriptor::set::{Target, Update};
 use crate::physical::limits::MAX_BOUND_SETS;
 use crate::pipeline::{Code, Pipeline};
 use crate::prelude::*;
 
-#[derive(Default)]
-pub struct BindPoint {
-    pub pipeline: Option<Ref<Pipeline>>,
-    /// Dispatches share these until the next change.
-    pub bindings: Arc<Bindings>,
+/// As much of a bind point's state as checking a dispatch needs. The masks have a bit for each set.
+#[derive(Clone, Copy, Default)]
+pub struct Bound {
+    /// With the sets that it uses, and whether it takes descriptor buffers.
+    pub pipeline: Option<(Id<Pipeline>, u32, bool)>,
+    pub as_sets: u32,
+    pub in_buffers: u32,
+    pub pushed: u32,
 }
 
-#[derive(Default)]
-pub struct BoundState {
-    pub compute: BindPoint,
-    pub graph: BindPoint,
-    descriptor_buffers: Vec<vk::DeviceAddress>,
-}
+const _: () = assert!(MAX_BOUND_SETS <= u32::BITS as usize);
 
-impl BoundState {
-    fn point(&mut self, point: Point) -> Result<&mut BindPoint> {
-        match point {
-            Point::COMPUTE => Ok(&mut self.compute),
-            Point::DATA_GRAPH_ARM => Ok(&mut self.graph),
-            _ => Err(invalid!(
-                "VUID-vkCmdBindDescriptorSets-pipelineBindPoint-00361",
-                [],
-                "the queue has no bind point {point:?}"
-            )),
-        }
-    }
-
-    fn set(&mut self, point: Point, set: usize) -> Result<&mut BoundSet> {
-        require!(
-            set < MAX_BOUND_SETS,
-            "VUID-vkCmdBindDescriptorSets-firstSet-00360",
-            [],
-            "set {set} is beyond the limit of {MAX_BOUND_SETS}"
-        );
-        let sets = &mut Arc::make_mut(&mut self.point(point)?.bindings).sets;
-        sets.resize(sets.len().max(set + 1), BoundSet::Nothing);
-        Ok(&mut sets[set])
-    }
-
-    /// Graphs have no push constants and no heaps.
-    fn shader_bindings(&mut self) -> &mut Bindings {
-        Arc::make_mut(&mut self.compute.bindings)
-    }
-}
-
-pub fn pipeline(recorder: &mut Recorder, point: Point, pipeline: vk::Pipeline) -> Result {
-    let pipeline = recorder.get(pipeline, "VUID-vkCmdBindPipeline-pipeline-parameter")?;
+#[inline]
+fn place(point: BindPoint, set: usize) -> Result<(Point, u8)> {
+    require!(
+        set < MAX_BOUND_SETS,
+        "VUID-vkCmdBindDescriptorSets-firstSet-00360",
+        [],
+        "set {set} is beyond the limit of {MAX_BOUND_SETS}"
+    );
     match point {
-        Point::DATA_GRAPH_ARM => drop(pipeline.graph("VUID-vkCmdBindPipeline-pipelineBindPoint-09911")?),
-        Point::COMPUTE => require!(
-            matches!(pipeline.code, Code::Shader(_)),
-            "VUID-vkCmdBindPipeline-pipelineBindPoint-00779",
-            [pipeline],
-            "{pipeline} is not a compute pipeline"
-        ),
+        BindPoint::COMPUTE => Ok((Point::Compute, set as u8)),
+        BindPoint::DATA_GRAPH_ARM => Ok((Point::Graph, set as u8)),
+        _ => Err(invalid!(
+            "VUID-vkCmdBindDescriptorSets-pipelineBindPoint-00361",
+            [],
+            "the queue has no bind point {point:?}"
+        )),
+    }
+}
+
+impl Recorder {
+    #[inline(always)]
+    fn change(&mut self, change: Change) -> Result {
+        if let Change::Set { point, set, .. }
+        | Change::Pushed { point, set, .. }
+        | Change::Buffer { point, set, .. } = change
+        {
+            let bound = &mut self.bound[point as usize];
+            let mark = |mask: &mut u32, on: bool| *mask = *mask & !(1 << set) | u32::from(on) << set;
+            mark(&mut bound.as_sets, matches!(change, Change::Set { .. }));
+            mark(&mut bound.in_buffers, matches!(change, Change::Buffer { .. }));
+            mark(&mut bound.pushed, matches!(change, Change::Pushed { .. }));
+        }
+        self.push(Command::Change(change))
+    }
+}
+
+pub fn pipeline(recorder: &mut Recorder, point: BindPoint, pipeline: vk::Pipeline) -> Result {
+    let id = recorder.id(pipeline, "VUID-vkCmdBindPipeline-pipeline-parameter")?;
+    let pipeline = &recorder.recording.objects[id];
+    let point = match point {
+        BindPoint::DATA_GRAPH_ARM => {
+            pipeline.graph("VUID-vkCmdBindPipeline-pipelineBindPoint-09911").map(|_| Point::Graph)?
+        }
+        BindPoint::COMPUTE => {
+            require!(
+                matches!(pipeline.code, Code::Shader(_)),
+                "VUID-vkCmdBindPipeline-pipelineBindPoint-00779",
+                [pipeline],
+                "{pipeline} is not a compute pipeline"
+            );
+            Point::Compute
+        }
         _ => {
             return Err(invalid!(
                 "VUID-vkCmdBindPipeline-pipelineBindPoint-00778",
@@ -75,23 +85,25 @@ pub fn pipeline(recorder: &mut Recorder, point: Point, pipeline: vk::Pipeline) -
                 "the queue has no bind point {point:?}"
             ));
         }
-    }
-    recorder.state.point(point)?.pipeline = Some(pipeline);
+    };
+    let used = pipeline.uses.iter().fold(0, |mask, used| mask | 1 << used.set);
+    recorder.bound[point as usize].pipeline = Some((id, used, pipeline.uses_descriptor_buffers));
     Ok(())
 }
 
 pub fn descriptor_sets(
     recorder: &mut Recorder,
-    point: Point,
+    point: BindPoint,
     _: vk::PipelineLayout,
     first: u32,
     sets: &[vk::DescriptorSet],
     offsets: &[u32],
 ) -> Result {
     let mut remaining = offsets;
-    for (index, &set) in sets.iter().enumerate() {
-        let set = recorder.get(set, "VUID-vkCmdBindDescriptorSets-pDescriptorSets-parameter")?;
-        let own;
+    for (index, &handle) in sets.iter().enumerate() {
+        let object = recorder.id(handle, "VUID-vkCmdBindDescriptorSets-pDescriptorSets-parameter")?;
+        let (set, own);
+        set = &recorder.recording.objects[object];
         (own, remaining) = remaining.split_at_checked(set.layout.dynamic_offsets).ok_or_else(|| {
             invalid!(
                 "VUID-vkCmdBindDescriptorSets-dynamicOffsetCount-00359",
@@ -100,46 +112,48 @@ pub fn descriptor_sets(
                 offsets.len()
             )
         })?;
-        *recorder.state.set(point, first as usize + index)? = BoundSet::Set(set, own.into());
+        let ((point, set), offsets) =
+            (place(point, first as usize + index)?, append(&mut recorder.recording.offsets, own));
+        recorder.change(Change::Set { point, set, object, offsets })?;
     }
     Ok(())
 }
 
+#[inline]
 fn push_with(
     recorder: &mut Recorder,
-    point: Point,
     layout: vk::PipelineLayout,
     set: u32,
-    change: impl FnOnce(&mut Update) -> Result,
+    write: impl FnOnce(&mut Update) -> Result<BindPoint>,
 ) -> Result {
-    let device = &recorder.device;
-    let pipeline_layout = device.get(layout, "VUID-vkCmdPushDescriptorSet-layout-parameter")?;
-    let layout = pipeline_layout.set(set).ok_or_else(|| {
-        invalid!(
-            "VUID-vkCmdPushDescriptorSet-set-00364",
-            [pipeline_layout],
-            "{pipeline_layout} has no set {set}"
-        )
+    let (device, recording) = (&*recorder.device, &mut recorder.recording);
+    let (objects, start) = (device.objects.read(), recording.descriptors.len());
+    let whole = objects.get(layout, "VUID-vkCmdPushDescriptorSet-layout-parameter")?.object();
+    let layout = whole.set(set).ok_or_else(|| {
+        invalid!("VUID-vkCmdPushDescriptorSet-set-00364", [whole], "{whole} has no set {set}")
     })?;
-    let bound = recorder.state.set(point, set as usize)?;
-    // Earlier pushes stay, as long as their layout has the same shape.
-    let mut contents = match std::mem::take(bound) {
-        BoundSet::Pushed(_, contents) if contents.len() == layout.descriptors => contents,
-        _ => Arc::new(vec![Descriptor::Unwritten; layout.descriptors]),
-    };
-    change(&mut Update { device, layout, contents: Arc::make_mut(&mut contents) })?;
-    *bound = BoundSet::Pushed(layout.clone(), contents);
-    Ok(())
+    let point = write(&mut Update {
+        device,
+        objects: &objects,
+        layout,
+        target: Target::Push(&mut recording.descriptors),
+    })?;
+    let ((point, set), layout) = (place(point, set as usize)?, recording.objects.add(layout));
+    drop(objects);
+    let descriptors = start..recording.descriptors.len();
+    recorder.change(Change::Pushed { point, set, layout, descriptors })
 }
 
 pub fn push_descriptors(
     recorder: &mut Recorder,
-    point: Point,
+    point: BindPoint,
     layout: vk::PipelineLayout,
     set: u32,
     writes: &[Input<vk::WriteDescriptorSet>],
 ) -> Result {
-    push_with(recorder, point, layout, set, |update| writes.iter().try_for_each(|write| update.write(write)))
+    push_with(recorder, layout, set, |update| {
+        writes.iter().try_for_each(|write| update.write(write)).map(|()| point)
+    })
 }
 
 pub fn push_with_template(
@@ -149,20 +163,24 @@ pub fn push_with_template(
     set: u32,
     data: *const c_void,
 ) -> Result {
-    let template = recorder
-        .device
-        .get(template, "VUID-vkCmdPushDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter")?;
-    push_with(recorder, template.bind_point, layout, set, |update| template.apply(update, data))
+    push_with(recorder, layout, set, |update| {
+        let template = update
+            .objects
+            .get(template, "VUID-vkCmdPushDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter")?;
+        template.apply(update, data).map(|()| template.bind_point)
+    })
 }
 
 fn push_bytes(recorder: &mut Recorder, offset: u32, bytes: &[u8], vuid: &'static str) -> Result {
-    let push = &mut recorder.state.shader_bindings().push;
-    let (size, limit) = (bytes.len(), push.len());
-    let place = push.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..size));
-    place
-        .ok_or_else(|| invalid!(vuid, [], "{size} bytes at offset {offset} exceed the limit of {limit}"))?
-        .copy_from_slice(bytes);
-    Ok(())
+    let (offset, size) = (offset as usize, bytes.len());
+    require!(
+        offset + size <= MAX_PUSH_CONSTANTS as usize,
+        vuid,
+        [],
+        "{size} bytes at offset {offset} exceed the limit of {MAX_PUSH_CONSTANTS}"
+    );
+    let bytes = append(&mut recorder.recording.bytes, bytes);
+    recorder.change(Change::PushConstants { offset, bytes })
 }
 
 pub fn push_constants(
@@ -186,59 +204,56 @@ pub fn descriptor_buffers(
     recorder: &mut Recorder,
     infos: &[Input<vk::DescriptorBufferBindingInfoEXT>],
 ) -> Result {
-    recorder.state.descriptor_buffers = infos.iter().map(|info| info.address).collect();
+    recorder.descriptor_buffers.clear();
+    recorder.descriptor_buffers.extend(infos.iter().map(|info| info.address));
     Ok(())
 }
 
 pub fn descriptor_buffer_offsets(
     recorder: &mut Recorder,
-    point: Point,
+    point: BindPoint,
     _: vk::PipelineLayout,
     first: u32,
     buffers: &[u32],
     offsets: &[u64],
 ) -> Result {
     for (index, (&buffer, &offset)) in buffers.iter().zip(offsets).enumerate() {
-        let address = *recorder.state.descriptor_buffers.get(buffer as usize).ok_or_else(|| {
+        let address = *recorder.descriptor_buffers.get(buffer as usize).ok_or_else(|| {
             invalid!(
                 "VUID-vkCmdSetDescriptorBufferOffsetsEXT-pBufferIndices-08065",
                 [],
                 "no descriptor buffer is bound at index {buffer}"
             )
         })?;
-        *recorder.state.set(point, first as usize + index)? = BoundSet::Buffer(address.wrapping_add(offset));
+        let (point, set) = place(point, first as usize + index)?;
+        recorder.change(Change::Buffer { point, set, address: address.wrapping_add(offset) })?;
     }
     Ok(())
 }
 
-pub fn embedded_samplers(recorder: &mut Recorder, point: Point, _: vk::PipelineLayout, set: u32) -> Result {
-    recorder.state.set(point, set as usize).map(|bound| *bound = BoundSet::Buffer(0))
+pub fn embedded_samplers(
+    recorder: &mut Recorder,
+    point: BindPoint,
+    _: vk::PipelineLayout,
+    set: u32,
+) -> Result {
+    let (point, set) = place(point, set as usize)?;
+    recorder.change(Change::Buffer { point, set, address: 0 })
 }
 
 pub fn resource_heap(recorder: &mut Recorder, info: &Input<vk::BindHeapInfoEXT>) -> Result {
-    recorder.state.shader_bindings().resource_heap = info.heap_range;
-    Ok(())
+    recorder.change(Change::ResourceHeap(info.heap_range))
 }
 
 pub fn sampler_heap(recorder: &mut Recorder, info: &Input<vk::BindHeapInfoEXT>) -> Result {
-    recorder.state.shader_bindings().sampler_heap = info.heap_range;
-    Ok(())
+    recorder.change(Change::SamplerHeap(info.heap_range))
 }
 
-impl BoundState {
-    /// A secondary command buffer starts with the heaps that it is told of.
-    pub fn inheriting(info: Option<&Input<vk::CommandBufferInheritanceInfo>>) -> Self {
-        let mut state = Self::default();
-        if let Some(heaps) =
-            info.and_then(|info| info.chained::<vk::CommandBufferInheritanceDescriptorHeapInfoEXT>())
-        {
-            let range = |bound: Option<&Input<vk::BindHeapInfoEXT>>| {
-                bound.map(|bound| bound.heap_range).unwrap_or_default()
-            };
-            let bindings = state.shader_bindings();
-            (bindings.resource_heap, bindings.sampler_heap) =
-                (range(heaps.resource_heap_bind_info()), range(heaps.sampler_heap_bind_info()));
-        }
-        state
-    }
+/// A secondary command buffer starts with the heaps that it is told of.
+pub fn inherit(recorder: &mut Recorder, info: &Input<vk::CommandBufferInheritanceInfo>) -> Result {
+    let Some(heaps) = info.chained::<vk::CommandBufferInheritanceDescriptorHeapInfoEXT>() else {
+        return Ok(());
+    };
+    heaps.resource_heap_bind_info().map_or(Ok(()), |info| resource_heap(recorder, info))?;
+    heaps.sampler_heap_bind_info().map_or(Ok(()), |info| sampler_heap(recorder, info))
 }

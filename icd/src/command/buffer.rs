@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
-use super::bind::BoundState;
-use super::{Command, Recorder, Recording};
+use super::{Command, Recorder, Recording, bind};
 use crate::boundary::{Dispatchable, LoaderSlot};
-use crate::object::Header;
+use crate::object::{BriefLock, Header};
 use crate::prelude::*;
 use crate::queue::submit::SubmitRules;
 use crate::reporter::Reporter;
@@ -19,15 +16,29 @@ pub struct CommandBuffer {
     device: Arc<Device>,
     secondary: bool,
     pub protected: bool,
-    state: Mutex<State>,
+    state: BriefLock<State>,
 }
 
 /// A submit shares the recording, so resetting a pending buffer harms nothing.
 enum State {
-    Initial,
-    Recording(Box<Recorder>),
+    /// With the emptied lists of the last recording.
+    Initial(Recording),
+    Recording(Recorder),
     Executable(Arc<Recording>),
     Failed,
+}
+
+impl State {
+    /// An empty recording, with the memory of the last one unless a submit still has that.
+    fn take_lists(&mut self) -> Recording {
+        let mut recording = match std::mem::replace(self, Self::Failed) {
+            Self::Initial(recording) | Self::Recording(Recorder { recording, .. }) => recording,
+            Self::Executable(shared) => Arc::into_inner(shared).unwrap_or_default(),
+            Self::Failed => Recording::default(),
+        };
+        recording.clear();
+        recording
+    }
 }
 
 impl Dispatchable for CommandBuffer {
@@ -50,7 +61,7 @@ impl CommandBuffer {
             device,
             secondary,
             protected,
-            state: Mutex::new(State::Initial),
+            state: BriefLock::new(State::Initial(Recording::default())),
         })
     }
 
@@ -59,31 +70,30 @@ impl CommandBuffer {
     }
 
     pub fn begin(&self, info: &Input<vk::CommandBufferBeginInfo>) -> Result {
+        let state = &mut *self.state.lock();
+        let recording = Recording { protected: self.protected, ..state.take_lists() };
+        let mut recorder = Recorder::new(self.device.clone(), self.secondary, recording);
         // A primary buffer's inheritance pointer may be garbage.
-        let state = BoundState::inheriting(self.secondary.then(|| info.inheritance_info()).flatten());
-        let recording = Recording { protected: self.protected, ..Recording::default() };
-        let recorder = Recorder {
-            device: self.device.clone(),
-            secondary: self.secondary,
-            recording,
-            state,
-            command_name: "",
-            calls: 0,
-            failure: None,
-        };
-        *self.state.lock() = State::Recording(Box::new(recorder));
+        if self.secondary
+            && let Some(inherited) = info.inheritance_info()
+        {
+            bind::inherit(&mut recorder, inherited)?;
+        }
+        *state = State::Recording(recorder);
         Ok(())
     }
 
     /// Runs the handler of a `vkCmd*` command, and remembers its failure for `end`.
+    #[inline(always)]
     pub fn record(&self, command: &'static str, handler: impl FnOnce(&mut Recorder) -> Result) -> Result {
         let State::Recording(recorder) = &mut *self.state.lock() else {
             return Err(self.not_recording(command));
         };
-        (recorder.command_name, recorder.calls) = (command, recorder.calls.saturating_add(1));
+        recorder.command_name = command;
         // Set first, so that a panic counts as a failure too.
         let earlier = recorder.failure.replace(vk::Result::ERROR_UNKNOWN);
         let outcome = handler(recorder);
+        recorder.calls = recorder.calls.wrapping_add(1);
         recorder.failure = earlier.or(outcome.as_ref().err().map(|error| error.code));
         outcome
     }
@@ -118,13 +128,14 @@ impl CommandBuffer {
     }
 
     pub fn reset(&self) {
-        *self.state.lock() = State::Initial;
+        let state = &mut *self.state.lock();
+        *state = State::Initial(state.take_lists());
     }
 
     fn executable(&self, vuid: &'static str) -> Result<Arc<Recording>> {
         let trouble = match &*self.state.lock() {
             State::Executable(recording) => return Ok(recording.clone()),
-            State::Initial => "has not been recorded",
+            State::Initial(_) => "has not been recorded",
             State::Recording(_) => "has not been ended",
             State::Failed => "holds a command that was refused",
         };

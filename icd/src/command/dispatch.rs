@@ -1,18 +1,17 @@
 //! Dispatches of shaders and graphs.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 use softtensor_graph::{Graph, PortInfo};
 use softtensor_shader::{Fault, Resources, Slot};
 use softtensor_tensor::TensorRef;
 use vk::TensorUsageFlagsARM as Usage;
 
-use super::bind::BindPoint;
+use super::state::{Bindings, BoundSet, Point, State};
+use super::used::{Id, UsedObjects};
 use super::{Command, Recorder};
 use crate::buffer::BufferRange;
 use crate::descriptor::Descriptor;
-use crate::descriptor::bound::{Bindings, BoundResources, BoundSet};
+use crate::descriptor::bound::BoundResources;
 use crate::error::Message;
 use crate::inspect::{Probe, Watched};
 use crate::memory::Bindable;
@@ -20,16 +19,18 @@ use crate::pipeline::{Code, Pipeline, Use};
 use crate::prelude::*;
 use crate::session::Session;
 
-pub struct Dispatch {
-    pub pipeline: Ref<Pipeline>,
-    bindings: Arc<Bindings>,
-    work: Work,
-}
-
-enum Work {
+pub enum Work {
     Groups { base: [u32; 3], count: [u32; 3] },
     Indirect(BufferRange),
-    Graph(Ref<Session>),
+    Graph(Id<Session>),
+}
+
+/// A dispatch with the state that it runs in.
+pub struct Dispatch<'a> {
+    pub pipeline: &'a Object<Pipeline>,
+    bindings: &'a Bindings<'a>,
+    work: &'a Work,
+    objects: &'a UsedObjects,
 }
 
 /// The VUIDs that differ between shaders and graphs.
@@ -78,11 +79,9 @@ pub fn groups_from(
     y: u32,
     z: u32,
 ) -> Result {
-    let dispatch = Dispatch::new(
-        &recorder.state.compute,
-        Work::Groups { base: [base_x, base_y, base_z], count: [x, y, z] },
-    )?;
-    recorder.push(Command::Dispatch(dispatch))
+    let pipeline = ready_pipeline(recorder, Point::Compute, &SHADER)?;
+    recorder
+        .push(Command::Dispatch(pipeline, Work::Groups { base: [base_x, base_y, base_z], count: [x, y, z] }))
 }
 
 pub fn indirect(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64) -> Result {
@@ -93,23 +92,22 @@ pub fn indirect(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64) -> Res
     ];
     let counts =
         recorder.get_range(buffer, offset, size_of::<vk::DispatchIndirectCommand>() as u64, rules)?;
-    let dispatch = Dispatch::new(&recorder.state.compute, Work::Indirect(counts))?;
-    recorder.push(Command::Dispatch(dispatch))
+    recorder
+        .push(Command::Dispatch(ready_pipeline(recorder, Point::Compute, &SHADER)?, Work::Indirect(counts)))
 }
 
 pub fn graph(
     recorder: &mut Recorder,
-    session: vk::DataGraphPipelineSessionARM,
+    handle: vk::DataGraphPipelineSessionARM,
     _: Option<&Input<vk::DataGraphPipelineDispatchInfoARM>>,
 ) -> Result {
-    let session = recorder.get_bound(
-        session,
-        ["VUID-vkCmdDispatchDataGraphARM-session-parameter", "VUID-vkCmdDispatchDataGraphARM-session-09796"],
-    )?;
-    let dispatch = Dispatch::new(&recorder.state.graph, Work::Graph(session.clone()))?;
-    let (bound, own) = (&dispatch.pipeline, &session.pipeline);
+    let rules =
+        ["VUID-vkCmdDispatchDataGraphARM-session-parameter", "VUID-vkCmdDispatchDataGraphARM-session-09796"];
+    let (session, pipeline) =
+        (recorder.get_bound(handle, rules)?, ready_pipeline(recorder, Point::Graph, &GRAPH)?);
+    let (bound, own) = (&recorder.recording.objects[pipeline], &session.pipeline);
     require!(
-        Arc::ptr_eq(bound, own),
+        bound.handle() == own.handle(),
         "VUID-vkCmdDispatchDataGraphARM-dataGraphPipeline-09951",
         [session, bound],
         "{session} belongs to {own}, but {bound} is bound"
@@ -121,7 +119,34 @@ pub fn graph(
         [session],
         "{session} and the command buffer differ in being protected"
     );
-    recorder.push(Command::Dispatch(dispatch))
+    let session = recorder.id(handle, rules[0])?;
+    recorder.push(Command::Dispatch(pipeline, Work::Graph(session)))
+}
+
+/// The bound pipeline, once each set that it uses is bound in the way that it takes.
+#[inline]
+fn ready_pipeline(recorder: &Recorder, point: Point, rules: &Rules) -> Result<Id<Pipeline>> {
+    let bound = &recorder.bound[point as usize];
+    let (id, used, buffers) =
+        bound.pipeline.ok_or_else(|| invalid!(rules.pipeline, [], "no pipeline is bound"))?;
+    let wrong = used & !(bound.pushed | if buffers { bound.in_buffers } else { bound.as_sets });
+    if wrong == 0 {
+        return Ok(id);
+    }
+    let (pipeline, set) = (&recorder.recording.objects[id], wrong.trailing_zeros());
+    Err(match (bound.in_buffers >> set & 1, bound.as_sets >> set & 1) {
+        (1, _) => invalid!(
+            rules.model[0],
+            [pipeline],
+            "set {set} is in a descriptor buffer, but {pipeline} lacks the flag for those"
+        ),
+        (_, 1) => invalid!(
+            rules.model[1],
+            [pipeline],
+            "set {set} is a descriptor set, but {pipeline} takes descriptor buffers"
+        ),
+        _ => invalid!(rules.set_bound, [pipeline], "{pipeline} uses set {set}, which is not bound"),
+    })
 }
 
 impl Work {
@@ -142,46 +167,26 @@ impl Work {
     }
 }
 
-impl Dispatch {
-    fn new(point: &BindPoint, work: Work) -> Result<Self> {
-        let rules = work.rules();
-        let pipeline =
-            point.pipeline.clone().ok_or_else(|| invalid!(rules.pipeline, [], "no pipeline is bound"))?;
-        let buffers = pipeline.uses_descriptor_buffers;
-        for &Use { set, .. } in &pipeline.uses {
-            match point.bindings.sets.get(set as usize) {
-                None | Some(BoundSet::Nothing) => {
-                    return Err(invalid!(
-                        rules.set_bound,
-                        [pipeline],
-                        "{pipeline} uses set {set}, which is not bound"
-                    ));
-                }
-                Some(BoundSet::Buffer(_)) => require!(
-                    buffers,
-                    rules.model[0],
-                    [pipeline],
-                    "set {set} is in a descriptor buffer, but {pipeline} lacks the flag for those"
-                ),
-                Some(BoundSet::Set(..)) => require!(
-                    !buffers,
-                    rules.model[1],
-                    [pipeline],
-                    "set {set} is a descriptor set, but {pipeline} takes descriptor buffers"
-                ),
-                Some(BoundSet::Pushed(..)) => {}
-            }
-        }
-        Ok(Self { pipeline, bindings: point.bindings.clone(), work })
+impl<'a> Dispatch<'a> {
+    pub fn new(
+        objects: &'a UsedObjects,
+        pipeline: Id<Pipeline>,
+        work: &'a Work,
+        state: &'a State<'a>,
+    ) -> Self {
+        let point = if matches!(work, Work::Graph(_)) { Point::Graph } else { Point::Compute };
+        Self { pipeline: &objects[pipeline], bindings: state.bindings(point), work, objects }
     }
 
     /// Checks the descriptors in sets, which may change until the submit. One that refers to something destroyed
     /// breaks the rule `vuid`. Those in application memory may change until the work runs.
     pub fn check_descriptors(&self, device: &Device, protected: bool, vuid: &'static str) -> Result {
-        let (pipeline, rules) = (&self.pipeline, self.work.rules());
+        let (pipeline, rules) = (self.pipeline, self.work.rules());
+        let snapshots: SmallVec<[_; 2]> = self.bindings.sets.iter().map(BoundSet::snapshot).collect();
         for (position, used) in pipeline.uses.iter().enumerate() {
             let Use { set, binding, .. } = *used;
-            let Some((layout, contents)) = self.bindings.sets[set as usize].snapshot() else { continue };
+            let Some(snapshot) = &snapshots[set as usize] else { continue };
+            let layout = snapshot.layout;
             let wanted = pipeline
                 .layout
                 .as_ref()
@@ -199,9 +204,10 @@ impl Dispatch {
             {
                 continue;
             }
-            let descriptors =
-                contents.iter().skip(declared.first).take(declared.descriptors()).zip(0..used.elements.end);
-            for (descriptor, element) in descriptors.skip(used.elements.start as usize) {
+            let elements = used.elements.start..used.elements.end.min(declared.descriptors() as u32);
+            for (descriptor, element) in elements
+                .map_while(|element| Some((snapshot.get(declared.first + element as usize)?, element)))
+            {
                 let place = format_args!("set {set}, binding {binding}, element {element} of {pipeline}");
                 if let Some(dead) = descriptor.dead_object() {
                     return Err(invalid!(
@@ -245,13 +251,13 @@ impl Dispatch {
     }
 
     pub fn execute(&self, device: &Device, probe: Option<&Probe>) -> Result {
-        let resources = BoundResources::new(device, &self.pipeline, &self.bindings);
+        let resources = BoundResources::new(device, self.pipeline, self.bindings);
         let declared =
             if let Code::Shader(program) = &self.pipeline.code { program.resources() } else { &[] };
         let watched = probe.map(|probe| (probe, Watched::new(&resources, probe, declared)));
-        let outcome = match (&self.pipeline.code, &self.work) {
+        let outcome = match (&self.pipeline.code, self.work) {
             (Code::Graph(graph), Work::Graph(session)) => {
-                self.run_graph(device, graph, session, &resources, watched.as_ref())
+                self.run_graph(device, graph, &self.objects[*session], &resources, watched.as_ref())
             }
             (Code::Shader(program), work) => {
                 let (base, count) = work.groups(probe);
@@ -275,18 +281,18 @@ impl Dispatch {
         outcome
     }
 
-    fn run_graph<'a>(
+    fn run_graph<'r>(
         &self,
         device: &Device,
         graph: &Graph,
         session: &Object<Session>,
-        resources: &'a BoundResources,
-        watched: Option<&(&Probe, Watched<'a, '_>)>,
+        resources: &'r BoundResources,
+        watched: Option<&(&Probe, Watched<'r, '_>)>,
     ) -> Result {
         let tensors = graph.ports().iter().map(|info| {
             let tensor = resources
                 .tensor(Slot::Binding { set: info.port.set, binding: info.port.binding }, info.port.element);
-            check_port(&self.pipeline, info, tensor)
+            check_port(self.pipeline, info, tensor)
         });
         let (tensors, transient): (SmallVec<[_; 8]>, _) =
             (tensors.collect::<Result<_>>()?, session.placement().span());

@@ -6,18 +6,21 @@ pub mod dispatch;
 pub mod image_transfer;
 pub mod pool;
 mod recording;
+pub mod state;
 pub mod sync;
 pub mod transfer;
+mod used;
 
 use std::sync::Arc;
 
 pub use buffer::CommandBuffer;
 pub use pool::CommandBuffers;
-pub use recording::{Command, Recorded, Recording};
+pub use recording::{Command, Recorded, Recording, Step};
+use used::Id;
 
 use crate::buffer::BufferRange;
 use crate::memory::Bindable;
-use crate::object::{HandleOf, ObjectKind};
+use crate::object::HandleOf;
 use crate::prelude::*;
 
 /// A command buffer while it is being recorded.
@@ -25,52 +28,69 @@ pub struct Recorder {
     pub device: Arc<Device>,
     secondary: bool,
     recording: Recording,
-    state: bind::BoundState,
-    /// The Vulkan command that is being recorded.
+    /// By `Point`.
+    bound: [bind::Bound; 2],
+    descriptor_buffers: Vec<vk::DeviceAddress>,
+    /// The Vulkan command that is being recorded, and how many came before it.
     command_name: &'static str,
-    /// How many there have been, with that one.
     calls: u32,
     /// The code of the first command that was refused.
     failure: Option<vk::Result>,
 }
 
 impl Recorder {
+    fn new(device: Arc<Device>, secondary: bool, recording: Recording) -> Self {
+        Self {
+            device,
+            secondary,
+            recording,
+            bound: Default::default(),
+            descriptor_buffers: Vec::new(),
+            command_name: "",
+            calls: 0,
+            failure: None,
+        }
+    }
+
     pub fn command_name(&self) -> &'static str {
         self.command_name
     }
 
+    #[inline(always)]
     fn push(&mut self, command: Command) -> Result {
-        let (commands, index) = (&mut self.recording.commands, self.calls - 1);
-        let continues_call = commands.last().is_some_and(|last| last.index == index);
-        commands.push(Recorded { command, name: self.command_name, index, continues_call });
+        self.recording.commands.push(Recorded { command, name: self.command_name, index: self.calls });
         Ok(())
     }
 
-    /// Notes that the recording is invalid once the object is destroyed.
-    fn depend_on<T: ObjectKind>(&mut self, object: &Ref<T>) {
-        // Commands mostly use what those just before them did.
-        let objects = &mut self.recording.objects;
-        if !objects.iter().rev().take(4).any(|recent| std::ptr::eq(recent.any_header(), object.header())) {
-            objects.push(object.clone());
-        }
+    #[inline]
+    fn id<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<Id<H::Object>> {
+        self.recording.objects.id(&self.device, handle, vuid)
     }
 
+    #[inline]
+    fn borrow<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
+        self.id(handle, vuid).map(|id| &self.recording.objects[id])
+    }
+
+    #[inline]
     fn get<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<Ref<H::Object>> {
-        self.device.get(handle, vuid).inspect(|object| self.depend_on(object))
+        self.id(handle, vuid).map(|id| self.recording.objects.lend(id).share())
     }
 
     /// A resource that must be live by the first rule, and bound by the second.
+    #[inline]
     fn get_bound<H: HandleOf<Object: Bindable>>(
         &mut self,
         handle: H,
         [live, bound]: [&'static str; 2],
     ) -> Result<Ref<H::Object>> {
         let resource = self.get(handle, live)?;
-        self.depend_on(&resource.bound_region(bound)?.memory);
+        self.recording.objects.add(&resource.bound_region(bound)?.memory);
         Ok(resource)
     }
 
     /// A buffer range that must be live, bound and inside its buffer, by the three rules in turn.
+    #[inline]
     fn get_range(
         &mut self,
         buffer: vk::Buffer,

@@ -12,7 +12,6 @@ use crate::inspect::hazards::{Barrier, Scope};
 use crate::memory::Bindable;
 use crate::prelude::*;
 use crate::query::Queries;
-use crate::sync::event::Event;
 
 const ALL_MEMORY: Range<usize> = 0..usize::MAX;
 
@@ -56,12 +55,12 @@ impl<'a> Barriers<'a> {
         vuid: &'static str,
     ) -> Result<Range<usize>> {
         Ok(addresses(
-            self.recorder.get(buffer, vuid)?.placement().span().clamped(offset as usize, size as usize),
+            self.recorder.borrow(buffer, vuid)?.placement().span().clamped(offset as usize, size as usize),
         ))
     }
 
     fn image(&mut self, image: vk::Image, vuid: &'static str) -> Result<Range<usize>> {
-        Ok(addresses(self.recorder.get(image, vuid)?.placement().span()))
+        Ok(addresses(self.recorder.borrow(image, vuid)?.placement().span()))
     }
 
     fn tensor(&mut self, barrier: &vk::TensorMemoryBarrierARM) -> Result<Range<usize>> {
@@ -136,13 +135,15 @@ impl<'a> Barriers<'a> {
         Ok(self)
     }
 
+    #[inline]
     fn record(self, events: &[vk::Event]) -> Result {
-        let events: Vec<Ref<Event>> = events
-            .iter()
-            .map(|&event| self.recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter"))
-            .collect::<Result<_>>()?;
-        events.iter().try_for_each(|event| self.recorder.push(Command::WaitEvent(event.clone())))?;
-        self.list.map_or(Ok(()), |list| self.recorder.push(Command::Barriers(list, events)))
+        let mut awaited = Vec::new();
+        for &event in events {
+            let event = self.recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter")?;
+            awaited.push(event.clone());
+            self.recorder.push(Command::WaitEvent(event))?;
+        }
+        self.list.map_or(Ok(()), |list| self.recorder.push(Command::Barriers(list.into(), awaited.into())))
     }
 }
 
@@ -203,7 +204,7 @@ fn queries(
     rules: [&'static str; 2],
 ) -> Result<Queries> {
     Queries::new(&recorder.device, pool, first, count, rules)
-        .inspect(|queries| recorder.depend_on(&queries.pool))
+        .inspect(|queries| _ = recorder.recording.objects.add(&queries.pool))
 }
 
 pub fn reset_queries(recorder: &mut Recorder, pool: vk::QueryPool, first: u32, count: u32) -> Result {
@@ -260,5 +261,5 @@ pub fn copy_queries(
         queries.results_size(stride, flags).min(vk::WHOLE_SIZE - 1),
         rules,
     )?;
-    recorder.push(Command::CopyQueries { queries, destination, stride, flags })
+    recorder.push(Command::CopyQueries { queries: Box::new(queries), destination, stride, flags })
 }

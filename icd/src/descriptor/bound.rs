@@ -1,4 +1,4 @@
-//! What a command buffer has bound, and how a running kernel finds a resource in it.
+//! How a running kernel finds a resource among what is bound.
 
 use std::sync::atomic::AtomicU8;
 use std::sync::{Arc, OnceLock};
@@ -8,15 +8,14 @@ use std::time::Instant;
 use bytemuck::Pod;
 use smallvec::SmallVec;
 use softtensor_image::View;
-use softtensor_shader::{MAX_PUSH_CONSTANTS, Resources, Slot};
+use softtensor_shader::{Resources, Slot};
 use softtensor_tensor::{Span, TensorRef};
 use vk::DescriptorType as Type;
 
 use super::Descriptor;
 use super::encoded::{ENCODED_SIZE, Encoded, encoded_size};
-use super::layout::SetLayout;
 use super::mapping::{Class, HeapLookup, Index, Mapping, Source};
-use super::set::{Contents, DescriptorSet};
+use crate::command::state::{Bindings, BoundSet, Snapshot};
 use crate::error::Message;
 use crate::memory::Addresses;
 use crate::object::Header;
@@ -24,55 +23,11 @@ use crate::pipeline::Pipeline;
 use crate::prelude::*;
 use crate::sampler::Sampler;
 
-#[derive(Clone, Default)]
-pub enum BoundSet {
-    #[default]
-    Nothing,
-    /// With its dynamic offsets.
-    Set(Ref<DescriptorSet>, SmallVec<[u32; 4]>),
-    Pushed(Ref<SetLayout>, Contents),
-    /// At this address in a descriptor buffer. Embedded samplers need none, and have 0.
-    Buffer(u64),
-}
-
-type Snapshot<'a> = (&'a Ref<SetLayout>, Contents);
-
-impl BoundSet {
-    /// The layout and the present descriptors of a set or a push.
-    pub fn snapshot(&self) -> Option<Snapshot<'_>> {
-        match self {
-            Self::Set(set, _) => Some((&set.layout, set.contents.lock().clone())),
-            Self::Pushed(layout, contents) => Some((layout, contents.clone())),
-            Self::Nothing | Self::Buffer(_) => None,
-        }
-    }
-}
-
-/// The state of one bind point, as a dispatch records it.
-#[derive(Clone)]
-pub struct Bindings {
-    pub sets: SmallVec<[BoundSet; 2]>,
-    pub push: [u8; MAX_PUSH_CONSTANTS as usize],
-    pub resource_heap: vk::DeviceAddressRangeKHR,
-    pub sampler_heap: vk::DeviceAddressRangeKHR,
-}
-
-impl Default for Bindings {
-    fn default() -> Self {
-        Self {
-            sets: SmallVec::new(),
-            push: [0; _],
-            resource_heap: Default::default(),
-            sampler_heap: Default::default(),
-        }
-    }
-}
-
 /// The resources of one dispatch. It keeps them all alive, and finds them with no lock.
 pub struct BoundResources<'a> {
     device: &'a Device,
     pipeline: &'a Object<Pipeline>,
-    bindings: &'a Bindings,
+    bindings: &'a Bindings<'a>,
     sets: SmallVec<[Option<Snapshot<'a>>; 2]>,
     addresses: OnceLock<Arc<Addresses>>,
     deadline: Option<Instant>,
@@ -91,7 +46,7 @@ enum Found<'a> {
 }
 
 impl<'a> BoundResources<'a> {
-    pub fn new(device: &'a Device, pipeline: &'a Object<Pipeline>, bindings: &'a Bindings) -> Self {
+    pub fn new(device: &'a Device, pipeline: &'a Object<Pipeline>, bindings: &'a Bindings<'a>) -> Self {
         let sets = bindings.sets.iter().map(BoundSet::snapshot).collect();
         let deadline = device.settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         Self {
@@ -137,7 +92,8 @@ impl<'a> BoundResources<'a> {
 
     fn find_in_set(&self, set: u32, number: u32, index: usize, class: Class) -> Option<Found<'_>> {
         let (bound, held) = (self.bindings.sets.get(set as usize)?, self.sets[set as usize].as_ref());
-        let layout = held.map(|(layout, _)| *layout).or_else(|| self.pipeline.layout.as_ref()?.set(set))?;
+        let layout =
+            held.map(|held| held.layout).or_else(|| Some(&**self.pipeline.layout.as_ref()?.set(set)?))?;
         let binding = layout.binding(number).filter(|binding| index < binding.descriptors())?;
         if let Some(sampler) = binding.immutable_samplers.get(index).filter(|_| class == Class::Sampler) {
             return Some(Found::Sampler(***sampler));
@@ -162,7 +118,7 @@ impl<'a> BoundResources<'a> {
             }
             _ => 0,
         };
-        Some(Found::Descriptor(held?.1.get(binding.first + index)?, dynamic_offset))
+        Some(Found::Descriptor(held?.get(binding.first + index)?, dynamic_offset))
     }
 
     /// The heap for a class of descriptors, from `offset` on.

@@ -89,19 +89,19 @@ pub fn allocate(
     let outcome =
         handles.iter_mut().zip(info.set_layouts()).enumerate().try_for_each(|(index, (handle, &layout))| {
             let layout = device.get(layout, "VUID-VkDescriptorSetAllocateInfo-pSetLayouts-parameter")?;
-            let set = device
-                .objects
-                .insert(DescriptorSet::new(layout, variable_counts.get(index).copied().unwrap_or(0)))?;
-            *handle = set.handle();
-            let mut allocated = pool.allocated.lock();
-            allocated.sets.insert(*handle);
+            let (set, mut allocated) = (
+                DescriptorSet::new(layout.clone(), variable_counts.get(index).copied().unwrap_or(0)),
+                pool.allocated.lock(),
+            );
             allocated.count(device, &set, 1);
+            device.create(set, handle)?;
+            allocated.sets.insert(*handle);
             drop(allocated);
             if device.profile.exact_pools && pool.is_overdrawn() {
                 let message = Message::new(
                     "pool-size",
                     &[pool.header()],
-                    format!("{pool} has no room for a set of {}", set.layout),
+                    format!("{pool} has no room for a set of {layout}"),
                 );
                 return Err(Error::new(vk::Result::ERROR_OUT_OF_POOL_MEMORY, message));
             }

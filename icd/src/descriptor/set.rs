@@ -3,14 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 
-use parking_lot::Mutex;
-use smallvec::SmallVec;
 use softtensor_tensor::Span;
 use vk::DescriptorType as Type;
 
 use super::Descriptor;
 use super::layout::{Binding, SetLayout};
 use crate::buffer::BufferRange;
+use crate::object::{BriefLock, Objects};
 use crate::prelude::*;
 
 /// Copied on write while a dispatch reads it, so updates after binding never wait for the device.
@@ -19,7 +18,7 @@ pub type Contents = Arc<Vec<Descriptor>>;
 pub struct DescriptorSet {
     pub layout: Ref<SetLayout>,
     variable_count: u32,
-    pub contents: Mutex<Contents>,
+    pub contents: BriefLock<Contents>,
 }
 
 object_kind!(
@@ -31,7 +30,7 @@ object_kind!(
 
 impl DescriptorSet {
     pub fn new(layout: Ref<SetLayout>, variable_count: u32) -> Self {
-        let mut set = Self { layout, variable_count, contents: Mutex::default() };
+        let mut set = Self { layout, variable_count, contents: BriefLock::default() };
         let mut contents = Vec::new();
         for binding in &set.layout.bindings {
             let count = set.count_of(binding) as usize;
@@ -94,21 +93,30 @@ pub struct Destination {
     pub ty: Type,
 }
 
-/// The descriptors of a set, or of a push, while they are updated.
+/// Where an update puts descriptors.
+pub enum Target<'a> {
+    Set(&'a mut Vec<Descriptor>),
+    /// Each with its index in the set.
+    Push(&'a mut Vec<(usize, Descriptor)>),
+}
+
+/// An update of a set, or a push.
 pub struct Update<'a> {
     pub device: &'a Device,
+    pub objects: &'a Objects<'a>,
     pub layout: &'a Object<SetLayout>,
-    pub contents: &'a mut Vec<Descriptor>,
+    pub target: Target<'a>,
 }
 
 /// The binding and the element of each of `count` descriptors, or bytes, from `at` on.
+#[inline]
 fn positions(
     layout: &Object<SetLayout>,
     at: Destination,
     count: usize,
-) -> Result<SmallVec<[(&Binding, usize); 4]>> {
+) -> Result<impl Iterator<Item = (&Binding, usize)>> {
     let Destination { binding, element, ty } = at;
-    let bindings = layout.bindings_from(binding);
+    let mut bindings = layout.bindings_from(binding);
     let first = bindings.first().ok_or_else(|| {
         invalid!("VUID-VkWriteDescriptorSet-dstBinding-00315", [layout], "{layout} has no binding {binding}")
     })?;
@@ -120,19 +128,26 @@ fn positions(
         type_name(first.ty),
         type_name(ty)
     );
-    let alike = bindings.iter().filter(|binding| binding.count > 0).take_while(|binding| binding.ty == ty);
-    let all = alike.flat_map(|binding| (0..binding.count as usize).map(move |index| (binding, index)));
-    let positions: SmallVec<_> = all.skip(element as usize).take(count).collect();
-    if positions.len() < count { Err(overrun(layout, at, count)) } else { Ok(positions) }
-}
-
-fn overrun(layout: &Object<SetLayout>, at: Destination, count: usize) -> Error {
-    let Destination { binding, element, .. } = at;
-    invalid!(
+    let mut index = element as usize;
+    let alike = bindings.iter().take_while(|binding| binding.ty == ty || binding.count == 0);
+    let mut room = alike.scan(0, |room, binding| {
+        *room += binding.count as usize;
+        Some(*room)
+    });
+    require!(
+        room.any(|room| room >= index + count),
         "VUID-VkWriteDescriptorSet-dstArrayElement-00321",
         [layout],
         "binding {binding} of {layout} has no room for {count} from element {element}"
-    )
+    );
+    Ok((0..count).map(move |_| {
+        while index >= bindings[0].count as usize {
+            index -= bindings[0].count as usize;
+            bindings = &bindings[1..];
+        }
+        index += 1;
+        (&bindings[0], index - 1)
+    }))
 }
 
 pub fn type_name(ty: Type) -> String {
@@ -182,39 +197,50 @@ impl Update<'_> {
         }
     }
 
+    #[inline]
     pub fn store(&mut self, at: Destination, sources: impl ExactSizeIterator<Item = Source>) -> Result {
-        let positions = positions(self.layout, at, sources.len())?;
-        let descriptors =
-            positions.iter().zip(sources).map(|((binding, _), source)| self.describe(binding, source));
-        let descriptors = descriptors.collect::<Result<SmallVec<[_; 4]>>>()?;
-        self.put(at, &positions, descriptors)
+        for ((binding, index), source) in positions(self.layout, at, sources.len())?.zip(sources) {
+            let descriptor = self.describe(binding, source)?;
+            self.put(binding, index, descriptor)?;
+        }
+        Ok(())
     }
 
-    fn put(
-        &mut self,
-        at: Destination,
-        positions: &[(&Binding, usize)],
-        descriptors: impl IntoIterator<Item = Descriptor>,
-    ) -> Result {
-        // A variable-sized binding may be shorter than its layout says.
-        if positions.last().is_some_and(|(binding, index)| binding.first + index >= self.contents.len()) {
-            return Err(overrun(self.layout, at, positions.len()));
-        }
-        for ((binding, index), descriptor) in positions.iter().zip(descriptors) {
-            self.contents[binding.first + index] = descriptor;
+    #[inline]
+    fn put(&mut self, binding: &Binding, index: usize, descriptor: Descriptor) -> Result {
+        match &mut self.target {
+            Target::Push(pushed) => pushed.push((binding.first + index, descriptor)),
+            Target::Set(contents) => {
+                let (layout, number) = (self.layout, binding.number);
+                *contents.get_mut(binding.first + index).ok_or_else(|| {
+                    invalid!(
+                        "VUID-VkWriteDescriptorSet-dstArrayElement-00321",
+                        [layout],
+                        "the variable-sized binding {number} was allocated without element {index}"
+                    )
+                })? = descriptor;
+            }
         }
         Ok(())
     }
 
     pub fn store_bytes(&mut self, at: Destination, bytes: &[u8]) -> Result {
-        for ((binding, index), &byte) in positions(self.layout, at, bytes.len())?.into_iter().zip(bytes) {
-            inline_byte(self.contents, binding, index).write(0, byte);
+        let Target::Set(contents) = &self.target else {
+            return Err(invalid!(
+                "VUID-VkDescriptorSetLayoutCreateInfo-flags-02208",
+                [],
+                "inline uniform blocks cannot be pushed"
+            ));
+        };
+        for ((binding, index), &byte) in positions(self.layout, at, bytes.len())?.zip(bytes) {
+            inline_byte(contents, binding, index).write(0, byte);
         }
         Ok(())
     }
 
+    #[inline(always)]
     fn describe(&self, binding: &Binding, source: Source) -> Result<Descriptor> {
-        let device = self.device;
+        let objects = self.objects;
         let descriptor = match source {
             Source::Buffer(info) => {
                 let rules = [
@@ -222,20 +248,20 @@ impl Update<'_> {
                     "VUID-VkDescriptorBufferInfo-range-00342",
                 ];
                 let buffer =
-                    device.get_optional(info.buffer, "VUID-VkDescriptorBufferInfo-buffer-parameter")?;
+                    objects.share_optional(info.buffer, "VUID-VkDescriptorBufferInfo-buffer-parameter")?;
                 buffer
                     .map(|buffer| BufferRange::new(buffer, info.offset, info.range, rules))
                     .transpose()?
                     .map(Descriptor::Buffer)
             }
-            Source::TexelBuffer(view) => device
-                .get_optional(view, "VUID-VkWriteDescriptorSet-descriptorType-02994")?
+            Source::TexelBuffer(view) => objects
+                .share_optional(view, "VUID-VkWriteDescriptorSet-descriptorType-02994")?
                 .map(Descriptor::TexelBuffer),
             Source::Tensor(view) => {
-                let view =
-                    device.get_optional(view, "VUID-VkWriteDescriptorSetTensorARM-pTensorViews-parameter")?;
+                let view = objects
+                    .share_optional(view, "VUID-VkWriteDescriptorSetTensorARM-pTensorViews-parameter")?;
                 if view.is_none() {
-                    device.expect_feature(
+                    self.device.expect_feature(
                         "nullDescriptor",
                         "VUID-VkWriteDescriptorSetTensorARM-nullDescriptor-09898",
                     );
@@ -247,10 +273,10 @@ impl Update<'_> {
                 let has_sampler = matches!(binding.ty, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER)
                     && binding.immutable_samplers.is_empty();
                 let sampler = has_sampler
-                    .then(|| device.get(info.sampler, "VUID-VkWriteDescriptorSet-descriptorType-00325"));
+                    .then(|| objects.share(info.sampler, "VUID-VkWriteDescriptorSet-descriptorType-00325"));
                 let view = if binding.ty == Type::SAMPLER { vk::ImageView::null() } else { info.image_view };
                 Some(Descriptor::Image(
-                    device.get_optional(view, "VUID-VkWriteDescriptorSet-descriptorType-02996")?,
+                    objects.share_optional(view, "VUID-VkWriteDescriptorSet-descriptorType-02996")?,
                     sampler.transpose()?,
                 ))
             }
@@ -260,18 +286,25 @@ impl Update<'_> {
 }
 
 impl Object<DescriptorSet> {
-    pub fn update(&self, device: &Device, change: impl FnOnce(&mut Update) -> Result) -> Result {
+    #[inline]
+    pub fn update(
+        &self,
+        device: &Device,
+        objects: &Objects,
+        change: impl FnOnce(&mut Update) -> Result,
+    ) -> Result {
         change(&mut Update {
             device,
+            objects,
             layout: &self.layout,
-            contents: Arc::make_mut(&mut self.contents.lock()),
+            target: Target::Set(Arc::make_mut(&mut self.contents.lock())),
         })
     }
 }
 
-fn copy(device: &Device, info: &vk::CopyDescriptorSet) -> Result {
-    let source = device.get(info.src_set, "VUID-VkCopyDescriptorSet-srcSet-parameter")?;
-    let target = device.get(info.dst_set, "VUID-VkCopyDescriptorSet-dstSet-parameter")?;
+fn copy(device: &Device, objects: &Objects, info: &vk::CopyDescriptorSet) -> Result {
+    let source = objects.get(info.src_set, "VUID-VkCopyDescriptorSet-srcSet-parameter")?;
+    let target = objects.get(info.dst_set, "VUID-VkCopyDescriptorSet-dstSet-parameter")?;
     let (number, count) = (info.src_binding, info.descriptor_count as usize);
     let binding = source.layout.binding(number);
     let ty = binding
@@ -279,7 +312,8 @@ fn copy(device: &Device, info: &vk::CopyDescriptorSet) -> Result {
             invalid!(
                 "VUID-VkCopyDescriptorSet-srcBinding-00345",
                 [source],
-                "{source} has no binding {number}"
+                "{} has no binding {number}",
+                *source
             )
         })?
         .ty;
@@ -289,21 +323,23 @@ fn copy(device: &Device, info: &vk::CopyDescriptorSet) -> Result {
         count,
     )?;
     let at = Destination { binding: info.dst_binding, element: info.dst_array_element, ty };
+    // The two sets may be one, so the source is read whole first.
     let contents = source.contents.lock();
     if ty == Type::INLINE_UNIFORM_BLOCK {
         let bytes: Vec<u8> = from
-            .iter()
-            .map(|(binding, index)| inline_byte(&contents, binding, *index).read(0).unwrap_or(0))
+            .map(|(binding, index)| inline_byte(&contents, binding, index).read(0).unwrap_or(0))
             .collect();
         drop(contents);
-        return target.update(device, |update| update.store_bytes(at, &bytes));
+        return target.update(device, objects, |update| update.store_bytes(at, &bytes));
     }
     let descriptors: Vec<_> = from
-        .iter()
         .map(|(binding, index)| contents.get(binding.first + index).cloned().unwrap_or_default())
         .collect();
     drop(contents);
-    target.update(device, |update| update.put(at, &positions(&target.layout, at, count)?, descriptors))
+    let mut copies = positions(&target.layout, at, count)?.zip(descriptors);
+    target.update(device, objects, |update| {
+        copies.try_for_each(|((binding, index), descriptor)| update.put(binding, index, descriptor))
+    })
 }
 
 pub fn update(
@@ -311,10 +347,11 @@ pub fn update(
     writes: &[Input<vk::WriteDescriptorSet>],
     copies: &[Input<vk::CopyDescriptorSet>],
 ) -> Result {
+    let objects = &device.objects.read();
     // Applications write one set many times in a row, so it is looked up and locked once for the run.
     for run in writes.chunk_by(|first, second| first.dst_set == second.dst_set) {
-        let set = device.get(run[0].dst_set, "VUID-VkWriteDescriptorSet-dstSet-00320")?;
-        set.update(device, |update| run.iter().try_for_each(|write| update.write(write)))?;
+        let set = objects.get(run[0].dst_set, "VUID-VkWriteDescriptorSet-dstSet-00320")?;
+        set.update(device, objects, |update| run.iter().try_for_each(|write| update.write(write)))?;
     }
-    copies.iter().try_for_each(|info| copy(device, info))
+    copies.iter().try_for_each(|info| copy(device, objects, info))
 }

@@ -79,8 +79,9 @@ pub fn update(
     template: vk::DescriptorUpdateTemplate,
     data: *const c_void,
 ) -> Result {
-    let set = device.get(set, "VUID-vkUpdateDescriptorSetWithTemplate-descriptorSet-parameter")?;
+    let objects = &device.objects.read();
+    let set = objects.get(set, "VUID-vkUpdateDescriptorSetWithTemplate-descriptorSet-parameter")?;
     let template =
-        device.get(template, "VUID-vkUpdateDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter")?;
-    set.update(device, |update| template.apply(update, data))
+        objects.get(template, "VUID-vkUpdateDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter")?;
+    set.update(device, objects, |update| template.apply(update, data))
 }

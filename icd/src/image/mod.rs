@@ -162,6 +162,8 @@ pub fn create(device: &Device, info: &Input<vk::ImageCreateInfo>, handle: &mut v
 
 pub fn requirements(device: &Device, image: vk::Image, out: &mut vk::MemoryRequirements) -> Result {
     *out = device
+        .objects
+        .read()
         .get(image, "VUID-vkGetImageMemoryRequirements-image-parameter")?
         .placement
         .needs
@@ -175,6 +177,8 @@ pub fn requirements2(
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
     device
+        .objects
+        .read()
         .get(info.image, "VUID-VkImageMemoryRequirementsInfo2-image-parameter")?
         .placement
         .needs

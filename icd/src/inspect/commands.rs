@@ -8,8 +8,8 @@ use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use super::Probe;
 use crate::buffer::BufferRange;
 use crate::command::Command;
+use crate::command::dispatch::Work;
 use crate::command::image_transfer::Surface;
-use crate::pipeline::Code;
 use crate::prelude::*;
 
 impl Command {
@@ -24,10 +24,8 @@ impl Command {
             Self::FillBuffer { .. } | Self::UpdateBuffer { .. } => Stage::CLEAR | Stage::COPY,
             Self::Clear(..) => Stage::CLEAR,
             Self::Blit(_) => Stage::BLIT,
-            Self::Dispatch(dispatch) if matches!(dispatch.pipeline.code, Code::Graph(_)) => {
-                Stage::DATA_GRAPH_ARM
-            }
-            Self::Dispatch(_) => Stage::COMPUTE_SHADER,
+            Self::Dispatch(_, Work::Graph(_)) => Stage::DATA_GRAPH_ARM,
+            Self::Dispatch(..) => Stage::COMPUTE_SHADER,
             _ => Stage::NONE,
         }
     }

@@ -10,8 +10,8 @@ mod watched;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -25,7 +25,7 @@ pub use json_list::JsonList;
 pub use probe::{Probe, addresses};
 pub use watched::Watched;
 
-use crate::command::Recorded;
+use crate::command::Step;
 use crate::error::Message;
 
 use crate::object::AnyObject;
@@ -78,10 +78,14 @@ impl Inspector {
     }
 
     /// Runs a command under watch.
-    pub fn execute(&self, device: &Device, queue: usize, recorded: &Recorded) -> Result {
-        let (probe, start) = (Probe::new(self, device, queue, recorded), Instant::now());
-        probe.announce(&recorded.command);
-        let outcome = recorded.command.execute(device, queue, Some(&probe));
+    pub fn execute(&self, device: &Device, queue: usize, step: &Step) -> Result {
+        let (probe, start, command) =
+            (Probe::new(self, device, queue, step), Instant::now(), &step.recorded.command);
+        probe.announce(command);
+        let outcome = match &step.dispatch {
+            Some(dispatch) => dispatch.execute(device, Some(&probe)),
+            None => command.execute(device, queue),
+        };
         probe.finish(start);
         outcome
     }

@@ -12,7 +12,7 @@ use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use super::hazards::{Barrier, Kind, Scope, Touch};
 use super::{Inspector, poison, report_failure};
-use crate::command::Recorded;
+use crate::command::{Recorded, Step};
 use crate::error::{Message, Subject};
 use crate::object::Header;
 use crate::prelude::*;
@@ -23,6 +23,8 @@ pub struct Probe<'a> {
     device: &'a Device,
     queue: usize,
     recorded: &'a Recorded,
+    continues_call: bool,
+    pipeline: Option<&'a Header>,
     touches: Mutex<Vec<Touch>>,
     dispatch: OnceLock<u64>,
     /// Set once a graph has shown its first NaN.
@@ -74,21 +76,28 @@ pub fn merge(runs: &mut Vec<Range<usize>>) {
 }
 
 impl<'a> Probe<'a> {
-    pub(super) fn new(
-        inspector: &'a Inspector,
-        device: &'a Device,
-        queue: usize,
-        recorded: &'a Recorded,
-    ) -> Self {
+    pub(super) fn new(inspector: &'a Inspector, device: &'a Device, queue: usize, step: &Step<'a>) -> Self {
         Self {
             inspector,
             device,
             queue,
-            recorded,
+            recorded: step.recorded,
+            continues_call: step.continues_call,
+            pipeline: step.dispatch.as_ref().map(|dispatch| dispatch.pipeline.header()),
             touches: Mutex::default(),
             dispatch: OnceLock::new(),
             nan: OnceLock::new(),
         }
+    }
+
+    /// How messages name the command.
+    fn command(&self) -> String {
+        let pipeline = self.pipeline.map(|pipeline| format!(", {pipeline}")).unwrap_or_default();
+        format!("{} (command {}{pipeline})", self.recorded.name, self.recorded.index)
+    }
+
+    fn pipeline_name(&self) -> Option<String> {
+        self.pipeline?.subject().name
     }
 
     pub(super) fn checks(&self, check: Check) -> bool {
@@ -97,12 +106,11 @@ impl<'a> Probe<'a> {
 
     /// `text` follows the name of the command.
     pub(super) fn report(&self, id: &'static str, name: Option<&Name>, text: impl std::fmt::Display) {
-        let subjects =
-            self.recorded.command.pipeline().map(|pipeline| pipeline.header().subject()).into_iter();
+        let subjects = self.pipeline.map(Header::subject).into_iter();
         let subjects = subjects.chain(name.and_then(|name| name.subject.clone())).collect();
         self.device.reporter.finding(&Message {
             id: id.into(),
-            text: format!("{} {text}", self.recorded),
+            text: format!("{} {text}", self.command()),
             subjects,
         });
     }
@@ -136,8 +144,7 @@ impl<'a> Probe<'a> {
             self.recorded.command.stages()
         };
         if !runs.is_empty() {
-            let (scope, command) =
-                (Scope { stages, accesses: accesses | general }, self.recorded.to_string());
+            let (scope, command) = (Scope { stages, accesses: accesses | general }, self.command());
             self.touches.lock().push(Touch {
                 kind,
                 scope,
@@ -187,8 +194,7 @@ impl<'a> Probe<'a> {
         let mut entry = origin();
         entry["dispatch"] = json!(self.dispatch.get_or_init(|| self.inspector.next_dispatch()));
         entry["command"] = json!(self.recorded.name);
-        entry["pipeline"] =
-            json!(self.recorded.command.pipeline().and_then(|pipeline| pipeline.header().subject().name));
+        entry["pipeline"] = json!(self.pipeline_name());
         report_failure(self.device, dump.path(), dump.write(tensor, entry));
     }
 
@@ -231,19 +237,18 @@ impl<'a> Probe<'a> {
     }
 
     pub(super) fn finish(self, start: Instant) {
-        let (recorded, touches) = (self.recorded, self.touches.into_inner());
+        let (recorded, touches) = (self.recorded, std::mem::take(&mut *self.touches.lock()));
         if recorded.command.stages().is_empty() {
             return;
         }
         self.inspector.trace(self.device, self.queue, "command", (start, Instant::now()), || {
-            let pipeline = recorded.command.pipeline().and_then(|pipeline| pipeline.header().subject().name);
             (
-                pipeline.unwrap_or_else(|| recorded.name.into()),
+                self.pipeline_name().unwrap_or_else(|| recorded.name.into()),
                 json!({ "command": recorded.name, "index": recorded.index }),
             )
         });
         let mut findings = Vec::new();
-        self.device.track(|hazards| findings = hazards.record(self.queue, recorded.continues_call, touches));
+        self.device.track(|hazards| findings = hazards.record(self.queue, self.continues_call, touches));
         findings.iter().for_each(|finding| self.device.reporter.finding(finding));
     }
 }

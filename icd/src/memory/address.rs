@@ -164,13 +164,13 @@ impl Device {
         request: AddressRequest,
         handle: &mut T::Handle,
     ) -> Result {
-        let object = self.objects.insert(value)?;
+        let created = self.objects.insert(value)?;
         if request != AddressRequest::Ordinary
-            && let Err(error) = self.addresses.insert(&object, request)
+            && let Err(error) = self.addresses.insert(&self.get(created, T::DESTROY_VUID)?, request)
         {
-            return self.destroy(object.handle()).and(Err(error));
+            return self.destroy(created).and(Err(error));
         }
-        *handle = object.handle();
+        *handle = created;
         Ok(())
     }
 }

@@ -135,11 +135,12 @@ pub fn bind_all<T: Bindable>(
     requests: impl Iterator<Item = (T::Handle, vk::DeviceMemory, u64)>,
 ) -> Result {
     let rules = &T::RULES;
-    let mut accepted = SmallVec::<[(Ref<T>, Region); 1]>::new();
+    let objects = device.objects.read();
+    let mut accepted = SmallVec::<[(&Object<T>, Region); 1]>::new();
     let mut named_before = BTreeSet::new();
     for (resource, memory, offset) in requests {
-        let resource = device.get_own(resource, rules.resource, rules.same_device)?;
-        let memory = device.get_own(memory, rules.memory, rules.same_device)?;
+        let resource = objects.get_own(resource, rules.resource, rules.same_device)?.object();
+        let memory = objects.get_own(memory, rules.memory, rules.same_device)?.share();
         named_before.extend(accepted.last().map(|(previous, _)| previous.header().raw_handle()));
         let repeated = named_before.contains(&resource.header().raw_handle());
         require!(!repeated, rules.unbound, [resource], "{resource} is named twice in one call");
@@ -149,8 +150,8 @@ pub fn bind_all<T: Bindable>(
             [resource],
             "{resource} is already bound"
         );
-        check_kind_of_memory(device, &resource, &memory, offset)?;
-        check_range(&resource, &memory, offset)?;
+        check_kind_of_memory(device, resource, &memory, offset)?;
+        check_range(resource, &memory, offset)?;
         let size = resource.placement().needs.size;
         accepted.push((resource, Region { memory, offset, size }));
     }

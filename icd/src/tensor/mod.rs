@@ -233,6 +233,8 @@ pub fn requirements(
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
     device
+        .objects
+        .read()
         .get(info.tensor, "VUID-VkTensorMemoryRequirementsInfoARM-tensor-parameter")?
         .placement
         .needs
