@@ -15,38 +15,58 @@ import tools
 import toolbox
 
 EXTENSIONS = ["int16", "bf16", "fp8e4m3", "fp8e5m2", "fft", "doubleround", "inexactround"]
+# The generator drops float sums of products that have under a thousand outputs, so those come again, larger.
+FLOATS = [word for name in ("fp32", "fp16", "bf16", "fp8e4m3", "fp8e5m2") for word in ("--target-dtype", name)]
+BATCHES = {
+    "small": ["--tensor-dim-range", "1,12"],
+    "medium": [
+        "--tensor-dim-range",
+        "12,18",
+        "--filter",
+        ".*conv[23]d|avg_pool2d$",
+        "--conv-kernel",
+        "2,3",
+        "2,1,2",
+        *FLOATS,
+    ],
+    "large": ["--tensor-dim-range", "32,40", "--filter", "^(r?fft2d|matmul|reduce_sum)$", *FLOATS],
+}
+# The rows of the specification's type tables for the 66 operators, without int4.
+COMBINATIONS = 350
 # The generator also covers operators that TOSA.001000.1 has no instruction for, and booleans in GATHER and SCATTER.
 FOREIGN = re.compile(
     r"(.*_shape|dim|const|identity|.*_adaptive|.*_block_scaled|matmul_t|row_gather|argmin)/|(gather|scatter)/.*_b_"
 )
 
 
-def generate(seed: int) -> Path:
-    folder = toolbox.ROOT / "target/tosa" / f"{version('tosa-tools')}-{seed}"
-    if not (folder / "complete").exists():
-        shutil.rmtree(folder, ignore_errors=True)
+def generate(seed: int) -> list[Path]:
+    """Returns the cases, which are made on first use."""
+    root = toolbox.ROOT / "target/tosa" / f"{version('tosa-tools')}-{seed}"
+    for name, options in BATCHES.items():
+        if (root / name / "complete").exists():
+            continue
+        shutil.rmtree(root / name, ignore_errors=True)
         config = toolbox.site_packages() / "tosa_tools/conformance/cts-config_v1.0.json"
-        command: list[str | Path] = [toolbox.python_tools() / "bin/tosa_verif_build_tests", "-o", folder]
-        command += ["--seed", str(seed), "--tosa-version", "1.0.2", "--tensor-dim-range", "1,12"]
-        command += ["--test-selection-config", config, "--extension", *(f"tosa-ext-{name}" for name in EXTENSIONS)]
+        command: list[str | Path] = [toolbox.python_tools() / "bin/tosa_verif_build_tests", "-o", root / name]
+        command += ["--seed", str(seed), "--tosa-version", "1.0.2", "--test-selection-config", config, *options]
+        command += ["--extension", *(f"tosa-ext-{extension}" for extension in EXTENSIONS)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise SystemExit(f"the generator failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-        (folder / "complete").touch()
-    return folder
+        (root / name / "complete").touch()
+    cases = sorted(path.parent for name in BATCHES for path in (root / name).glob("*/*/desc.json"))
+    return [case for case in cases if not FOREIGN.match(f"{case.parent.name}/{case.name}")]
 
 
-def sample(cases: list[Path], count: int, seed: int) -> list[Path]:
-    """`count` cases for each operator, type combination and set of extensions."""
+def by_combination(cases: list[Path]) -> list[list[Path]]:
+    """The cases of each operator and type combination."""
     groups = defaultdict(list)
     for case in cases:
         description = json.loads((case / "desc.json").read_text())
-        details, first = description["test_details"], next(iter(description["meta"]["data_gen"]["tensors"].values()))
-        extensions = description["test_requirements"].get("extensions_required")
-        types = first["data_type"], details.get("accumulator_types"), details["output_types"]
-        groups[details["operator"], str(types), str(extensions)].append(case)
-    chooser = random.Random(seed)
-    return [case for group in groups.values() for case in chooser.sample(group, min(count, len(group)))]
+        details, inputs = description["test_details"], description["meta"]["data_gen"]["tensors"].values()
+        types = next(iter(inputs))["data_type"], details.get("accumulator_types"), details["output_types"]
+        groups[details["operator"], str(types)].append(case)
+    return list(groups.values())
 
 
 def check(case: Path, env: toolbox.Environment, same_bits: bool) -> None:
@@ -77,14 +97,12 @@ def main() -> None:
     parser.add_argument("--same-bits", action="store_true", help="repeat on each instruction set and thread count")
     parser.add_argument("--peer", action="store_true", help="run on Arm's emulation layer instead")
     args = parser.parse_args()
-    cases = sorted(path.parent for path in generate(args.seed).glob("*/*/desc.json"))
-    cases = [
-        case
-        for case in cases
-        if not FOREIGN.match(f"{case.parent.name}/{case.name}") and re.search(args.filter, case.name)
-    ]
-    if args.sample:
-        cases = sample(cases, args.sample, args.seed)
+    groups, chooser = by_combination(generate(args.seed)), random.Random(args.seed)
+    print(f"the cases cover {len(groups)} of TOSA's {COMBINATIONS} combinations of operator and types")
+    if args.sample and len(groups) < COMBINATIONS:
+        raise SystemExit("a sample must cover them all; try another seed")
+    groups = [[case for case in group if re.search(args.filter, case.name)] for group in groups]
+    cases = [case for group in groups for case in chooser.sample(group, min(args.sample or len(group), len(group)))]
     env = toolbox.peer_environment() if args.peer else toolbox.softtensor_environment()
     tools.run_all("TOSA cases", cases, lambda case: check(case, env, args.same_bits))
 

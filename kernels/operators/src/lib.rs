@@ -13,6 +13,7 @@
 mod access;
 mod conv;
 mod copy;
+mod fft;
 mod format;
 mod index;
 mod machine;
@@ -28,6 +29,7 @@ mod view;
 pub use access::{Context, Memory};
 pub use conv::{Conv, ConvOperands, Packing, Product};
 pub use copy::Transfer;
+pub use fft::Fft;
 pub use format::decode;
 pub use index::Indexed;
 pub use op::{NanMode, Op, Reducer};

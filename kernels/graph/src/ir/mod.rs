@@ -63,6 +63,8 @@ pub(crate) enum Kind {
     Resize([Sampling; 2], bool),
     /// Takes patches with this many window axes, packed weights and a bias.
     Conv(Product, usize),
+    /// With whether it is the inverse.
+    Fft(bool),
     Gather,
     Scatter,
 }

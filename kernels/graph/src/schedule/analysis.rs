@@ -86,7 +86,12 @@ pub(super) fn facts(ir: &mut Ir, needed: &[bool]) -> Vec<Facts> {
             }
             let computes = matches!(
                 node.kind,
-                Kind::Map(_) | Kind::ReduceRows(_) | Kind::Pool(..) | Kind::Resize(..) | Kind::Conv(..)
+                Kind::Map(_)
+                    | Kind::Fft(_)
+                    | Kind::ReduceRows(_)
+                    | Kind::Pool(..)
+                    | Kind::Resize(..)
+                    | Kind::Conv(..)
             );
             facts[input.0].escapes |= escapes && !computes;
             let wanted = home.as_ref().and_then(|home| match &node.kind {

@@ -6,7 +6,7 @@
 mod analysis;
 mod fusion;
 
-use softtensor_operators::{BufferId, Indexed, Kernel, Transfer, View};
+use softtensor_operators::{BufferId, Fft, Indexed, Kernel, Transfer, View};
 
 use self::analysis::Facts;
 use self::fusion::Group;
@@ -172,6 +172,11 @@ impl Scheduler<'_> {
                 };
                 let buffers = inputs.iter().chain([&output]).map(|view| view.buffer).collect();
                 self.emit(kernel, buffers, node.operator.into_iter().collect());
+            }
+            &Kind::Fft(inverse) => {
+                let (input, output) = (self.view(node.inputs[0]), self.destination(value, |_| false));
+                let buffers = vec![input.buffer, output.buffer];
+                self.emit(Fft::new(&input, &output, inverse), buffers, node.operator.into_iter().collect());
             }
             Kind::Pool(..) | Kind::Resize(..) | Kind::Conv(..) => self.open_source(value),
             Kind::Map(_) | Kind::ReduceRows(_) => self.join(value),

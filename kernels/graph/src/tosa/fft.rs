@@ -1,14 +1,12 @@
-//! FFT2D and RFFT2D, as radix-2 stages of elementwise arithmetic.
+//! FFT2D and RFFT2D, as transforms along one axis at a time.
 
-use std::f64::consts::PI;
-
-use softtensor_operators::{Op, Range, Reducer};
+use softtensor_operators::{LANES, Op, Range};
 use softtensor_spirv::spv::Tosa0010001Op::FFT2D;
 use softtensor_tensor::Element::F32;
 
 use super::call::Call;
 use crate::error::{ensure, limit};
-use crate::ir::{Ir, Value};
+use crate::ir::{Ir, Kind, Value};
 use crate::{MAX_WINDOW, Result};
 
 /// Real and imaginary parts.
@@ -35,39 +33,39 @@ impl Call<'_, '_> {
             let part = ir.slice_axis(part, 1, Range::new(0, kept));
             ir.permute(part, &[0, 2, 1])
         });
-        Ok(transform_columns(ir, turned, inverse))
+        // Passing through a program makes the NaNs of an output canonical.
+        Ok(transform_columns(ir, turned, inverse).map(|part| ir.map(Op::Identity, &[part], F32)))
     }
 }
 
-/// Transforms along the middle axis. Each stage doubles the length of the transforms that are done.
-fn transform_columns(ir: &mut Ir, mut signal: Complex, inverse: bool) -> Complex {
-    let dims = ir.dims(signal[0]);
-    let arithmetic = |ir: &mut Ir, op, a, b| ir.map(op, &[a, b], F32);
-    const ADD: Op = Op::Combine(Reducer::FloatAdd);
-    const MUL: Op = Op::Combine(Reducer::FloatMul);
-    for done in (0..dims[1].ilog2()).map(|stage| 1 << stage) {
-        let run = dims[1] / done / 2 * dims[2];
-        let [real, imaginary] = signal.map(|part| {
-            let packed = ir.dense(part, 2 * run, false);
-            let halves = ir.reshape(packed, &[dims[0], done, 2 * run]);
-            ir.split(halves, 2, run)
-        });
-        let angle = |index: usize| PI * index as f64 / done as f64;
-        // As a sine, the cosine of a right angle is exactly zero.
-        let cosine = |index| (PI / 2.0 - angle(index)).sin();
-        let sine = |index| if inverse { angle(index).sin() } else { -angle(index).sin() };
-        let [cosine, sine] = [&cosine as &dyn Fn(usize) -> f64, &sine].map(|factor| {
-            let words: Vec<_> = (0..done).map(|index| (factor(index) as f32).to_bits() as i32).collect();
-            ir.words(F32, &[1, done, 1], &words)
-        });
-        let parts =
-            [(real[0], Op::FloatSub, real[1], imaginary[1]), (imaginary[0], ADD, imaginary[1], real[1])];
-        signal = parts.map(|(even, op, odd, other)| {
-            let (straight, crossed) = (arithmetic(ir, MUL, odd, cosine), arithmetic(ir, MUL, other, sine));
-            let turned = arithmetic(ir, op, straight, crossed);
-            let halves = [ADD, Op::FloatSub].map(|op| arithmetic(ir, op, even, turned));
-            ir.concat(&halves, 1)
-        });
+/// Transforms along the middle axis, in strips of sixteen columns.
+fn transform_columns(ir: &mut Ir, signal: Complex, inverse: bool) -> Complex {
+    let [images, points, columns] = [0, 1, 2].map(|axis| ir[signal[0]].dims[axis]);
+    if points == 1 {
+        return signal;
     }
-    signal.map(|part| ir.reshape(part, &dims))
+    // Narrow images share strips.
+    let (groups, width) = if columns < LANES { (1, images * columns) } else { (images, columns) };
+    let strips = width.div_ceil(LANES);
+    let parts = signal.map(|mut part| {
+        part = ir.reshape(part, &[groups, images / groups, points, columns]);
+        part = ir.permute(part, &[0, 2, 1, 3]);
+        part = ir.reshape(part, &[groups, points, width]);
+        part = ir.pad_with(part, &[[0, 0], [0, 0], [0, strips * LANES - width]], 0);
+        part = ir.reshape(part, &[groups, points, strips, 1, LANES]);
+        ir.permute(part, &[0, 2, 1, 3, 4])
+    });
+    let (joined, dims) = (ir.concat(&parts, 3), [groups * strips, points, 2, LANES]);
+    let joined = ir.reshape(joined, &dims);
+    let packed = ir.dense(joined, dims.iter().product(), false);
+    let spectrum = ir.push(Kind::Fft(inverse), &[packed], F32, &dims);
+    ir.split(spectrum, 2, 1).map(|mut part| {
+        part = ir.reshape(part, &[groups, strips, points, LANES]);
+        part = ir.permute(part, &[0, 2, 1, 3]);
+        part = ir.reshape(part, &[groups, points, strips * LANES]);
+        part = ir.slice_axis(part, 2, Range::new(0, width));
+        part = ir.reshape(part, &[groups, points, images / groups, columns]);
+        part = ir.permute(part, &[0, 2, 1, 3]);
+        ir.reshape(part, &[images, points, columns])
+    })
 }

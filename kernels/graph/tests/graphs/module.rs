@@ -142,13 +142,27 @@ impl Module {
 
     /// An operator whose result is the next output.
     pub fn output(&mut self, kind: Tosa0010001Op, element: Element, dims: &[usize], operands: &[Id]) -> Id {
-        let (value, index) = (
-            self.op(kind, element, dims, operands),
-            self.int(self.resources.len() as i32 - self.inputs as i32),
-        );
+        let value = self.op(kind, element, dims, operands);
+        self.set_output(element, dims, value);
+        value
+    }
+
+    fn set_output(&mut self, element: Element, dims: &[usize], value: Id) {
+        let index = self.int(self.resources.len() as i32 - self.inputs as i32);
         self.resource(element, dims, Vec::new());
         self.body.extend(instruction(Op::GraphSetOutputARM, &[value, index]));
-        value
+    }
+
+    /// An FFT, whose two results are the next outputs.
+    pub fn output_pair(&mut self, kind: Tosa0010001Op, dims: &[usize], operands: &[Id]) {
+        let part = self.tensor_type(F32, dims);
+        let (ty, pair) = (self.declare(Op::TypeStruct, None, &[part, part]), self.fresh());
+        self.body.extend(instruction(Op::ExtInst, &[&[ty, pair, TOSA, kind as u32], operands].concat()));
+        for member in 0..2 {
+            let value = self.fresh();
+            self.body.extend(instruction(Op::CompositeExtract, &[part, value, pair, member]));
+            self.set_output(F32, dims, value);
+        }
     }
 
     /// An int8 convolution into the next output, with the window attributes given and no bias.

@@ -104,3 +104,36 @@ fn bound_tensors_may_have_other_strides_but_not_another_shape() {
     assert!(matches!(run(&[1, 2], graph.transient_size()), Err(Error::Invalid(_))));
     assert!(matches!(run(&[2, 2], graph.transient_size() - 1), Err(Error::Invalid(_))));
 }
+
+/// The TOSA generator's images are all narrower than a vector.
+#[test]
+fn large_ffts_match_the_definition() {
+    for (kind, dims @ [images, height, width]) in
+        [(FFT2D, [2, 32, 64]), (RFFT2D, [3, 16, 64]), (RFFT2D, [5, 64, 8])]
+    {
+        let (mut module, mut random) = (Module::default(), fastrand::Rng::with_seed(5));
+        let scales = [1.0, if kind == FFT2D { 1.0 } else { 0.0 }];
+        let parts = scales
+            .map(|scale| Vec::from_iter((0..images * height * width).map(|_| (random.f32() - 0.5) * scale)));
+        let ([real, imaginary], no) =
+            (parts.each_ref().map(|part| module.input(F32, &dims, part)), module.scalar(Bool, 0));
+        let (kept, operands) = if kind == FFT2D {
+            (width, vec![no, no, real, imaginary])
+        } else {
+            (width / 2 + 1, vec![no, real])
+        };
+        module.output_pair(kind, &[images, height, kept], &operands);
+        let (results, count) = (module.run::<f32>(), images * height * kept);
+        for output in (0..count).step_by(7) {
+            let (image, y, x) = (output / kept / height, output / kept % height, output % kept);
+            let sums = (0..height * width).fold([0.0; 2], |[real, imaginary], pixel| {
+                let turns =
+                    (pixel / width * y) as f64 / height as f64 + (pixel % width * x) as f64 / width as f64;
+                let (sine, cosine) = (turns * std::f64::consts::TAU).sin_cos();
+                let [a, b] = [0, 1].map(|part| f64::from(parts[part][image * height * width + pixel]));
+                [real + a * cosine + b * sine, imaginary + b * cosine - a * sine]
+            });
+            assert!((0..2).all(|part| (f64::from(results[part * count + output]) - sums[part]).abs() < 1e-4));
+        }
+    }
+}
