@@ -40,8 +40,7 @@ impl Lowered {
         let module = Module::parse(&source.words, &source.specialization)?;
         let (invocation, interface) =
             front::lower(&module, source.words.len(), &source.entry_point, profile, options)?;
-        let mut invocation = passes::prune(invocation);
-        passes::defer_atomics(&mut invocation);
+        let invocation = passes::prune(invocation);
         Ok(Self { traits: Traits::of(&invocation), invocation, interface, variants: Default::default() })
     }
 
@@ -155,7 +154,7 @@ impl Program {
         let run = |tile: Tile| {
             let mut parts = count.into_iter().chain(base).chain(tile.rows).chain(tile.columns);
             let numbers = [(); launch::LENGTH].map(|()| parts.next().unwrap_or(0));
-            variant.run(&lowered.interface, resources, numbers)
+            variant.run(&lowered.interface, resources, numbers, pool.threads())
         };
         let step = variant.shape.groups_per_wave();
         if pool.threads() == 1 || (rows == 1 && columns <= step) {

@@ -1,28 +1,28 @@
 //! Atomic kernels.
 //!
-//! A locked instruction costs twenty cycles and more, so they are spared three ways. Shared memory belongs
-//! to one thread. Neighbouring lanes that name the same location share one update. And updates that
-//! nothing in the dispatch observes are logged, then applied in bulk under one lock.
+//! A locked instruction costs twenty cycles and more, so most updates use plain ones. Shared memory belongs
+//! to one thread. For device memory, a few threads do best by taking one lock for a whole wave. Many threads
+//! would queue for that lock, so they use locked instructions, one for each run of lanes with one address.
 
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64, fence};
 
 use parking_lot::Mutex;
-use softtensor_tensor::{Isa, Span};
+use softtensor_tensor::Isa;
 
-use super::kernel::{CHUNK, Kernel, Place, Wave, lanes_of, vectorized};
+use super::kernel::{CHUNK, Chunk, Kernel, Place, Wave, lanes_of};
 use super::memory::Address;
-use crate::ir::{Access, Alu, Atomic, Lane, Ty, Visitor, operand};
+use crate::ir::{Access, Atomic, Lane, Ty, Visitor, operand, region};
 
-/// A log is applied when it has this many entries.
-const LOG_LENGTH: usize = 2048;
+/// The most threads that take turns with the lock.
+pub const MAX_QUEUING_THREADS: usize = 4;
 
 /// The number of threads that may be using locked instructions. While there are none, whoever holds this
 /// lock may update device memory with plain ones.
 static LOCKING_THREADS: Mutex<usize> = Mutex::new(0);
 
 /// Announces, for as long as it lives, that this thread uses locked instructions.
-struct Locking(());
+pub struct Locking(());
 
 impl Locking {
     fn new() -> Self {
@@ -37,214 +37,164 @@ impl Drop for Locking {
     }
 }
 
-/// The state of one run's atomics. Dropping it applies what it logged.
-#[derive(Default)]
-pub struct Atomics<'a> {
-    locking: Option<Locking>,
-    logs: Vec<Log<'a>>,
+/// A number that can be updated atomically.
+trait Word: Lane<Stored = Self> + Default + PartialEq {
+    /// Replaces the number at `target` by what `change` makes of it. `change` may run more than once.
+    ///
+    /// # Safety
+    ///
+    /// `target` is aligned, and points into device memory or scratch memory.
+    unsafe fn update(target: *mut u8, locks: bool, change: impl FnMut(Self) -> Self);
 }
 
-/// Updates of 32-bit numbers of one region, by one operation.
-struct Log<'a> {
-    key: (u32, Alu),
-    span: Span<'a>,
-    /// Positions and operands.
-    entries: Vec<[u32; 2]>,
-}
-
-impl Log<'_> {
-    fn flush(&mut self) {
-        let threads = LOCKING_THREADS.lock();
-        self.key.1.define(Ty::B32, Entries(self.span, &self.entries, *threads != 0));
-        self.entries.clear();
-    }
-}
-
-impl Drop for Log<'_> {
-    fn drop(&mut self) {
-        self.flush();
-    }
-}
-
-/// Replaces the number at `position` by what `change` makes of it. `change` may run more than once.
-#[inline(always)]
-fn update<const BYTES: usize>(span: Span, position: u32, locks: bool, mut change: impl FnMut(u64) -> u64) {
-    let Some(target) =
-        span.get(position as usize, BYTES).filter(|target| target.as_ptr().addr().is_multiple_of(BYTES))
-    else {
-        return;
-    };
-    macro_rules! update {
-        ($atomic:ty) => {{
-            // SAFETY: the location is aligned and inside the span, which no reference covers.
-            let atomic = unsafe { <$atomic>::from_ptr(target.as_ptr().cast()) };
-            let mut old = atomic.load(Relaxed);
-            loop {
-                let new = change(old.into()) as _;
-                if !locks {
-                    break atomic.store(new, Relaxed);
-                }
-                match if new == old {
-                    Ok(old)
+macro_rules! words {
+    ($($word:ty: $atomic:ty),*) => {$(
+        impl Word for $word {
+            #[inline(always)]
+            unsafe fn update(target: *mut u8, locks: bool, mut change: impl FnMut(Self) -> Self) {
+                // SAFETY: by the contract above; no reference covers such memory.
+                let atomic = unsafe { <$atomic>::from_ptr(target.cast()) };
+                if locks {
+                    // An error only says that nothing had to change.
+                    let _ = atomic.fetch_update(Relaxed, Relaxed, |old| Some(change(old)).filter(|&new| new != old));
                 } else {
-                    atomic.compare_exchange_weak(old, new, Relaxed, Relaxed)
-                } {
-                    Ok(_) => break,
-                    Err(current) => old = current,
+                    atomic.store(change(atomic.load(Relaxed)), Relaxed);
                 }
             }
-        }};
-    }
-    if BYTES == 8 { update!(AtomicU64) } else { update!(AtomicU32) }
+        }
+    )*};
 }
 
-/// Takes the old value, the operand and the comparator.
-trait Combine: Fn(u64, u64, u64) -> u64 + Copy + Send + Sync + 'static {}
-impl<F: Fn(u64, u64, u64) -> u64 + Copy + Send + Sync + 'static> Combine for F {}
+words!(u32: AtomicU32, u64: AtomicU64);
 
 #[derive(Clone, Copy)]
 struct Operands {
+    isa: Isa,
+    bytes: u32,
     address: Address,
     data: Place,
     comparator: Place,
     result: Place,
-    is_shared: bool,
 }
 
 impl Operands {
-    fn in_shared_memory<const BYTES: usize>(self, wave: &Wave, combine: impl Combine) {
-        let frame = wave.frame;
-        let span = wave.context.record(frame.word(self.address.region)).span();
-        for chunk in wave.chunks.clone() {
-            let (positions, active) =
-                (self.address.positions(frame, chunk), frame.bits(self.address.mask, chunk));
-            let (data, comparators) =
-                (frame.read_wide(self.data, chunk), frame.read_wide(self.comparator, chunk));
-            for lane in lanes_of(active) {
-                let mut found = 0;
-                update::<BYTES>(span, positions[lane], false, |old| {
-                    found = old;
+    /// Finds each lane's location, and returns the active lanes whose location is aligned and in its region.
+    #[inline(never)]
+    fn locate(&self, wave: &Wave, chunk: usize, targets: &mut Chunk<*mut u8>) -> u32 {
+        let (frame, Self { address, bytes, .. }) = (wave.frame, *self);
+        self.isa.vectorize(
+            #[inline(always)]
+            || {
+                let (regions, positions) =
+                    (frame.read::<u32>(address.region, chunk), address.positions(frame, chunk));
+                let (first, mut valid) = (wave.context.record(regions[0]).span(), 0);
+                let mut locate = |lane: usize, start: *mut u8, length: usize| {
+                    targets[lane] = start.wrapping_add(positions[lane] as usize);
+                    let is_aligned = (start.addr() as u32).wrapping_add(positions[lane]) & (bytes - 1) == 0;
+                    valid |=
+                        u32::from(is_aligned & (positions[lane] < (length as u32).saturating_sub(bytes - 1)))
+                            << lane;
+                };
+                if address.region.is_uniform() {
+                    (0..CHUNK).for_each(|lane| locate(lane, first.as_ptr(), first.len()));
+                } else {
+                    let spans = regions.map(|region| wave.context.record(region).span());
+                    (0..CHUNK).for_each(|lane| locate(lane, spans[lane].as_ptr(), spans[lane].len()));
+                }
+                valid & frame.bits(address.mask, chunk)
+            },
+        )
+    }
+
+    /// `combine` takes the old value, the operand and the comparator.
+    fn kernel<T: Word>(self, combine: impl Fn(T, T, T) -> T + Send + Sync + 'static) -> Kernel {
+        Box::new(move |wave| {
+            let frame = wave.frame;
+            let is_shared =
+                self.address.region.is_uniform() && frame.word(self.address.region) == region::SHARED;
+            if !is_shared && wave.context.is_crowded {
+                wave.context.locking.get_or_insert_with(Locking::new);
+            }
+            let turn = (!is_shared && !wave.context.is_crowded).then(|| LOCKING_THREADS.lock());
+            let locks = !is_shared && turn.as_deref() != Some(&0);
+            let mut targets = [std::ptr::null_mut(); CHUNK];
+            fence(AcqRel);
+            for chunk in wave.chunks.clone() {
+                let mut pending = self.locate(wave, chunk, &mut targets);
+                let (data, comparators) =
+                    (frame.read::<T>(self.data, chunk), frame.read::<T>(self.comparator, chunk));
+                frame.write(self.result, chunk, [T::default(); CHUNK]);
+                let step = |old, lane| {
+                    frame.write_lanes(self.result, chunk, lane, [old]);
                     combine(old, data[lane], comparators[lane])
-                });
-                match BYTES {
-                    8 => frame.write_lanes(self.result, chunk, lane, [found]),
-                    _ => frame.write_lanes(self.result, chunk, lane, [found as u32]),
+                };
+                if !locks {
+                    // SAFETY: `locate` checked these lanes' targets.
+                    lanes_of(pending)
+                        .for_each(|lane| unsafe { T::update(targets[lane], false, |old| step(old, lane)) });
+                    continue;
+                }
+                while let Some(first) = lanes_of(pending).next() {
+                    let peers = lanes_of(pending).take_while(|&lane| targets[lane] == targets[first]);
+                    let group = peers.fold(0, |group, lane| group | 1 << lane);
+                    pending &= !group;
+                    // SAFETY: as above.
+                    unsafe { T::update(targets[first], true, |old| lanes_of(group).fold(old, step)) };
                 }
             }
-        }
+            fence(AcqRel);
+        })
     }
 
-    fn in_device_memory<const BYTES: usize>(self, wave: &mut Wave, combine: impl Combine) {
-        let frame = wave.frame;
-        wave.context.atomics.locking.get_or_insert_with(Locking::new);
-        fence(AcqRel);
-        for chunk in wave.chunks.clone() {
-            let (regions, positions) =
-                (frame.read::<u32>(self.address.region, chunk), self.address.positions(frame, chunk));
-            let (data, comparators) =
-                (frame.read_wide(self.data, chunk), frame.read_wide(self.comparator, chunk));
-            let mut olds = [0; CHUNK];
-            let mut pending = frame.bits(self.address.mask, chunk);
-            while let Some(first) = lanes_of(pending).next() {
-                let (region, position) = (regions[first], positions[first]);
-                let peers = lanes_of(pending)
-                    .take_while(|&lane| (regions[lane], positions[lane]) == (region, position));
-                let group = peers.fold(0, |group, lane| group | 1 << lane);
-                pending &= !group;
-                update::<BYTES>(wave.context.record(region).span(), position, true, |old| {
-                    lanes_of(group).fold(old, |old, lane| {
-                        olds[lane] = old;
-                        combine(old, data[lane], comparators[lane])
-                    })
-                });
-            }
-            frame.write_wide(self.result, chunk, olds);
-        }
-        fence(AcqRel);
+    fn updating<T: Word, A: Lane, B: Lane, C: Lane, R: Lane>(
+        self,
+        function: impl Fn(A, B, C) -> R + Send + Sync + 'static,
+    ) -> Kernel {
+        self.kernel(move |old: T, data: T, _| {
+            let result = function(
+                A::from_constant(old.to_constant()),
+                B::from_constant(data.to_constant()),
+                C::from_constant(0),
+            );
+            T::from_constant(result.to_constant())
+        })
     }
 
-    fn kernel<const BYTES: usize>(self, combine: impl Combine) -> Kernel {
-        match self.is_shared {
-            true => Box::new(move |wave| self.in_shared_memory::<BYTES>(wave, combine)),
-            false => Box::new(move |wave| self.in_device_memory::<BYTES>(wave, combine)),
-        }
+    fn replacing<T: Word>(self, op: Atomic) -> Kernel {
+        self.kernel(move |old: T, data, comparator| {
+            let replaces = op == Atomic::Exchange || (op == Atomic::CompareExchange && old == comparator);
+            if replaces { data } else { old }
+        })
     }
+}
 
-    #[inline(always)]
-    fn log(self, wave: &mut Wave, alu: Alu) {
-        let (frame, key) = (wave.frame, (wave.frame.word(self.address.region), alu));
-        let (span, logs) = (wave.context.record(key.0).span(), &mut wave.context.atomics.logs);
-        let index = logs.iter().position(|log| log.key == key).unwrap_or_else(|| {
-            logs.push(Log { key, span, entries: Vec::new() });
-            logs.len() - 1
-        });
-        let log = &mut logs[index];
-        for chunk in wave.chunks.clone() {
-            let (positions, data) =
-                (self.address.positions(frame, chunk), frame.read::<u32>(self.data, chunk));
-            let entries: [_; CHUNK] = std::array::from_fn(|lane| [positions[lane], data[lane]]);
-            match frame.bits(self.address.mask, chunk) {
-                0xffff => log.entries.extend_from_slice(&entries),
-                active => log.entries.extend(lanes_of(active).map(|lane| entries[lane])),
-            }
-        }
-        if log.entries.len() >= LOG_LENGTH {
-            log.flush();
+impl Visitor for Operands {
+    type Output = Option<Kernel>;
+
+    fn visit<A: Lane, B: Lane, C: Lane, R: Lane>(
+        self,
+        function: impl Fn(A, B, C) -> R + Copy + Send + Sync + 'static,
+    ) -> Option<Kernel> {
+        // Constant conditions keep the compiler from generating kernels for operations of other shapes.
+        if const { matches!((B::TY, C::TY, R::TY), (Ty::B32, Ty::Void, Ty::B32)) } {
+            Some(self.updating::<u32, A, B, C, R>(function))
+        } else if const { matches!((B::TY, C::TY, R::TY), (Ty::B64, Ty::Void, Ty::B64)) } {
+            Some(self.updating::<u64, A, B, C, R>(function))
+        } else {
+            None
         }
     }
 }
 
-/// A visitor that runs the `$body` for the operation's type, with the operation as `$combine`. Constant conditions keep the
-/// compiler from generating it for operations of other shapes.
-macro_rules! binary_visitor {
-    ($visitor:ty, $output:ty, |$this:ident, $combine:ident| $($ty:ident => $body:expr),*) => {
-        impl Visitor for $visitor {
-            type Output = Option<$output>;
-
-            fn visit<A: Lane, B: Lane, C: Lane, R: Lane>(self, function: impl Fn(A, B, C) -> R + Copy + Send + Sync + 'static) -> Self::Output {
-                let $this = self;
-                let $combine = move |old, data, _: u64| function(A::from_constant(old), B::from_constant(data), C::from_constant(0)).to_constant();
-                $(if const { matches!((B::TY, C::TY, R::TY), (Ty::$ty, Ty::Void, Ty::$ty)) } {
-                    let output = $body;
- return Some(output);
-                })*
-                None
-            }
-        }
-    };
-}
-
-binary_visitor!(Operands, Kernel, |operands, combine| B32 => operands.kernel::<4>(combine), B64 => operands.kernel::<8>(combine));
-
-struct Entries<'a>(Span<'a>, &'a [[u32; 2]], bool);
-
-binary_visitor!(Entries<'_>, (), |entries, combine| B32 => {
-    let Entries(span, entries, locks) = entries;
-    for &[position, data] in entries {
-        update::<4>(span, position, locks, |old| combine(old, data.into(), 0));
-    }
-});
-
-pub fn build(isa: Isa, access: Access, op: Atomic, is_shared: bool, args: &[Place], result: Place) -> Kernel {
-    let data = args[operand::DATA];
+pub fn build(isa: Isa, access: Access, op: Atomic, args: &[Place], result: Place) -> Kernel {
+    let (bytes, data) = (u32::from(access.bytes), args[operand::DATA]);
     let comparator = args.get(operand::COMPARATOR).copied().unwrap_or(data);
-    let operands = Operands { address: Address::new(access, args), data, comparator, result, is_shared };
-    let replace = move |old, data, comparator| match op {
-        Atomic::Exchange => data,
-        Atomic::CompareExchange if old == comparator => data,
-        _ => old,
-    };
+    let operands = Operands { isa, bytes, address: Address::new(access, args), data, comparator, result };
     match op {
-        Atomic::Update(alu) => alu
-            .define(Ty::holding(8 * u32::from(access.bytes)), operands)
-            .flatten()
-            .expect("atomics use binary operations"),
-        Atomic::Deferred(alu) => vectorized(
-            isa,
-            #[inline(always)]
-            move |wave| operands.log(wave, alu),
-        ),
-        _ if access.bytes == 8 => operands.kernel::<8>(replace),
-        _ => operands.kernel::<4>(replace),
+        Atomic::Update(alu) => {
+            alu.define(Ty::holding(8 * bytes), operands).flatten().expect("atomics use binary operations")
+        }
+        _ if bytes == 8 => operands.replacing::<u64>(op),
+        _ => operands.replacing::<u32>(op),
     }
 }

@@ -5,7 +5,7 @@ use softtensor_image::{Sampler, View};
 use softtensor_tensor::Span;
 
 use super::Scratch;
-use super::atomic::Atomics;
+use super::atomic::Locking;
 use crate::interface::Interface;
 use crate::ir::{WINDOW_BITS, field, launch, region};
 use crate::profile::HUGE_BYTES;
@@ -79,7 +79,9 @@ pub struct Context<'a> {
     pub resources: &'a dyn Resources,
     /// Indexed by handle.
     pub records: Vec<Record<'a>>,
-    pub atomics: Atomics<'a>,
+    /// Whether so many threads share the dispatch that atomics should use locked instructions.
+    pub is_crowded: bool,
+    pub locking: Option<Locking>,
     /// The services that have reported a fault.
     pub reported: FxHashSet<u32>,
     textures: Vec<Texture<'a>>,
@@ -93,10 +95,20 @@ impl<'a> Context<'a> {
         push_constants.copy_from(&[0; MAX_PUSH_CONSTANTS as usize]);
         push_constants.copy_from(resources.push_constants());
         records.extend([Span::EMPTY, push_constants, shared, private, tables].map(Record::new));
-        let (atomics, reported, textures, handles) = Default::default();
+        let (is_crowded, locking, reported, textures, handles) = Default::default();
         let (launch, frame) = ([0; launch::LENGTH], frame.as_ptr());
-        let mut context =
-            Self { launch, frame, interface, resources, records, atomics, reported, textures, handles };
+        let mut context = Self {
+            launch,
+            frame,
+            interface,
+            resources,
+            records,
+            is_crowded,
+            locking,
+            reported,
+            textures,
+            handles,
+        };
         for &(resource, index) in &interface.descriptors {
             let record = context.describe(resource, index).unwrap_or(Record::new(Span::EMPTY));
             context.records.push(record);

@@ -9,7 +9,7 @@ use softtensor_tensor::Isa;
 use super::{Context, alu, atomic, image, memory, print, report};
 use crate::SUBGROUP_SIZE;
 use crate::interface::Service;
-use crate::ir::{Function, Lane, Op, Ty, Value, operand, region};
+use crate::ir::{Function, Lane, Op, Ty, Value};
 
 /// Kernels work on one subgroup's lanes at a time.
 pub const CHUNK: usize = SUBGROUP_SIZE as usize;
@@ -270,10 +270,7 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
         }),
         Op::Load(access, _) => memory::load(isa, access, args, result),
         Op::Store(access) => memory::store(isa, access, args),
-        Op::Atomic(access, op) => {
-            let is_shared = function.constant(inst.args[operand::REGION]) == Some(region::SHARED.into());
-            atomic::build(isa, access, op, is_shared, args, result)
-        }
+        Op::Atomic(access, op) => atomic::build(isa, access, op, args, result),
         Op::Fence => Box::new(|_| fence(Ordering::AcqRel)),
         Op::Call { service, .. } => {
             let (args, results) = (args.to_vec(), results.to_vec());

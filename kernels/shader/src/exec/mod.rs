@@ -18,6 +18,7 @@ mod report;
 mod scratch;
 mod slots;
 
+pub use atomic::MAX_QUEUING_THREADS;
 pub use context::Context;
 pub use interpreter::Interpreter;
 pub use scratch::{Parts, Scratch};

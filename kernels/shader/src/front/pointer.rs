@@ -36,7 +36,7 @@ pub struct Pointer {
     pub offset: Value,
     pub pointee: Option<Id>,
     pub matrix: MatrixLayout,
-    /// Whether other workgroups may be writing there.
+    /// Whether other workgroups, or stores through other descriptors, may be writing there.
     pub volatile: bool,
 }
 

@@ -203,10 +203,10 @@ impl Lowering<'_> {
             }
             (class, _) => return Err(unsupported!("the {class:?} variable %{id} in a compute shader")),
         };
-        let is_volatile =
-            [Decoration::Volatile, Decoration::Coherent].map(|kind| self.module.decoration(id, kind));
+        let is_volatile = [Decoration::Volatile, Decoration::Coherent, Decoration::Aliased]
+            .map(|kind| self.module.decoration(id, kind));
         let pointer = Pointer::new(space, b.word(offset), variable.data_type);
-        Ok(Pointer { volatile: is_volatile != [None; 2], ..pointer })
+        Ok(Pointer { volatile: is_volatile != [None; 3], ..pointer })
     }
 
     fn allocate_shared(&mut self, id: Id, variable: Variable) -> Result<u32> {

@@ -162,8 +162,6 @@ pub enum Atomic {
     CompareExchange,
     /// Combines the old value and the operand.
     Update(Alu),
-    /// The same with no result, at any time before the dispatch ends.
-    Deferred(Alu),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

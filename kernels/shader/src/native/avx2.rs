@@ -17,7 +17,7 @@ const XOR: Code = VEX_Vpxor_ymm_ymm_ymmm256;
 
 impl Selector<'_> {
     /// The same number in every lane of 32 or 64 bits.
-    fn splat(&mut self, bits: u64, wide: usize) -> Var {
+    pub fn splat(&mut self, bits: u64, wide: usize) -> Var {
         self.words(|lane| (bits >> (32 * (lane & wide))) as u32)
     }
 

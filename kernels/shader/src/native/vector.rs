@@ -16,6 +16,8 @@ const NEAREST: u8 = 8;
 const DOWN: u8 = 9;
 const UP: u8 = 10;
 const TOWARD_ZERO: u8 = 11;
+/// A predicate of the comparisons.
+const AT_MOST: u8 = 2;
 
 /// The instructions for 32 and for 64 bits of an operation on two vectors.
 fn binary(alu: Alu) -> Option<[Code; 2]> {
@@ -67,12 +69,12 @@ pub fn comparison(alu: Alu) -> Option<([Code; 2], u8)> {
         Alu::Eq => (unsigned, 0),
         Alu::Ne => (unsigned, 4),
         Alu::ULt => (unsigned, 1),
-        Alu::ULe => (unsigned, 2),
+        Alu::ULe => (unsigned, AT_MOST),
         Alu::SLt => (signed, 1),
-        Alu::SLe => (signed, 2),
+        Alu::SLe => (signed, AT_MOST),
         Alu::FEq => (float, 0),
         Alu::FLt => (float, 1),
-        Alu::FLe => (float, 2),
+        Alu::FLe => (float, AT_MOST),
         _ => return None,
     })
 }
@@ -255,6 +257,7 @@ impl Selector<'_> {
                 });
                 self.narrow(EVEX_Vcvttpd2udq_ymm_k1z_zmmm512b64_sae, quotients)
             }
+            (Alu::UDiv, _) if self.target == Target::Avx512 => self.divide_wide(a, b),
             (Alu::FromHalf, _) => {
                 let packed = match self.function[first] {
                     ref rounding if rounding.op == Op::Alu(Alu::ToHalf) && self.is_fusible(first, value) => {
@@ -276,6 +279,35 @@ impl Selector<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Two estimates by a reciprocal that errs low leave at most one divisor in the remainder.
+    fn divide_wide(&mut self, dividend: Var, divisor: Var) -> Var {
+        let to_double = |this: &mut Self, x| {
+            this.compute(Vector, EVEX_Vcvtuqq2pd_zmm_k1z_zmmm512b64_er, &[Any(x, Whole)])
+        };
+        let (almost_one, double) =
+            (self.splat((1.0 - 0.5f64.powi(50)).to_bits(), 1), to_double(self, divisor));
+        let reciprocal = self.apply(EVEX_Vdivpd_zmm_k1z_zmm_zmmm512b64_er, almost_one, double);
+        let mut remainder = dividend;
+        let [first, second] = [(); 2].map(|()| {
+            let double = to_double(self, remainder);
+            let estimate = self.apply(EVEX_Vmulpd_zmm_k1z_zmm_zmmm512b64_er, double, reciprocal);
+            let estimate =
+                self.compute(Vector, EVEX_Vcvttpd2uqq_zmm_k1z_zmmm512b64_sae, &[Any(estimate, Whole)]);
+            let taken = self.apply(EVEX_Vpmullq_zmm_k1z_zmm_zmmm512b64, estimate, divisor);
+            remainder = self.apply(EVEX_Vpsubq_zmm_k1z_zmm_zmmm512b64, remainder, taken);
+            estimate
+        });
+        let (quotient, one) =
+            (self.apply(EVEX_Vpaddq_zmm_k1z_zmm_zmmm512b64, first, second), self.splat(1, 1));
+        let operands = [Use(divisor, Whole), Any(remainder, Whole), Fixed(Imm8(AT_MOST))];
+        let (is_short, result) =
+            (self.compute(Mask, EVEX_Vpcmpuq_kr_k1_zmm_zmmm512b64_imm8, &operands), self.variable(Vector));
+        let operands =
+            [Update(result, quotient, Whole), Use(quotient, Whole), Any(one, Whole), Use(is_short, Whole)];
+        self.push(Action::Masked { code: EVEX_Vpaddq_zmm_k1z_zmm_zmmm512b64, clears: false }, &operands);
+        result
     }
 
     fn pack_halves(&mut self, singles: Var) -> Var {

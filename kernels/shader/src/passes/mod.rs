@@ -1,15 +1,14 @@
 //! The passes from a function of one invocation to code for a wave of them.
 
 mod address;
-mod defer;
 mod liveness;
 mod predicate;
 mod prune;
+mod read_ahead;
 mod rewrite;
 mod uniformity;
 mod waves;
 
-pub use defer::defer_atomics;
 pub use liveness::Liveness;
 pub use prune::prune;
 pub use waves::{Packing, Shape};
@@ -21,5 +20,5 @@ use crate::ir::Function;
 /// In the result, control flow is common to the wave: `If` runs its body, and `While` goes on, if the
 /// condition holds in any lane. Every instruction with an effect has an explicit mask.
 pub fn vectorize(invocation: &Function, shape: &Shape) -> Function {
-    prune(predicate::predicate(&prune(waves::lay_out(invocation, shape))))
+    prune(predicate::predicate(&prune(waves::lay_out(invocation, shape)), shape.reads_ahead))
 }

@@ -1,6 +1,7 @@
 //! Turning each lane's control flow into masks and control flow that is common to the wave.
 
 use super::address;
+use super::read_ahead::ReadAhead;
 use super::rewrite::Rewrite;
 use super::uniformity::{self, Uniformity};
 use crate::ir::{Access, Alu, Builder, Function, Node, Op, Stability, Ty, Value, operand};
@@ -21,6 +22,7 @@ struct Construct {
     counters: Vec<(Value, Value)>,
     /// Old values used after a divergent loop, with what each lane held when it left.
     captures: Vec<(Value, Value)>,
+    read_ahead: ReadAhead,
 }
 
 struct Predicator<'a> {
@@ -29,11 +31,12 @@ struct Predicator<'a> {
     uniformity: Uniformity,
     /// For each old value, its position in the body.
     positions: Vec<usize>,
+    reads_ahead: bool,
     mask: Value,
     open: Vec<Construct>,
 }
 
-pub fn predicate(old: &Function) -> Function {
+pub fn predicate(old: &Function, reads_ahead: bool) -> Function {
     let builder = Builder::new();
     let partners = old.partners();
     let mut pass = Predicator {
@@ -41,6 +44,7 @@ pub fn predicate(old: &Function) -> Function {
         uniformity: uniformity::analyze(old, &partners),
         partners,
         positions: vec![0; old.insts.len()],
+        reads_ahead,
         mask: builder.boolean(true),
         open: Vec::new(),
     };
@@ -63,7 +67,7 @@ pub fn predicate(old: &Function) -> Function {
 
 impl Predicator<'_> {
     fn push(&mut self, is_kept: bool) {
-        let (phis, counters, captures) = Default::default();
+        let (phis, counters, captures, read_ahead) = Default::default();
         self.open.push(Construct {
             outer_mask: self.mask,
             is_kept,
@@ -71,6 +75,7 @@ impl Predicator<'_> {
             phis,
             counters,
             captures,
+            read_ahead,
         });
     }
 
@@ -106,19 +111,28 @@ impl Predicator<'_> {
         b.open(Node::Loop);
         self.push(true);
         let (mut phis, mut counters) = (Vec::new(), Vec::new());
+        let mut read_ahead = ReadAhead::new(old, &old.body[position + 1..self.partners[position]]);
         for (index, phi) in old.phis(position).enumerate() {
             let initial = self.rewrite.get(old[phi].args[0]);
             let varies = self.uniformity.varies[position + 1 + index];
+            let step = self.uniform_step(phi, position);
+            let mut note_step = |counter| {
+                read_ahead
+                    .steps
+                    .extend(step.and_then(|step| old.constant(step)).map(|bits| (counter, bits as u32)))
+            };
             let new = if self.rewrite.is_invariant(phi) {
                 initial
-            } else if let Some(step) = self.uniform_step(phi, position).filter(|_| varies) {
+            } else if let Some(step) = step.filter(|_| varies) {
                 // Lanes keep their distances, so addresses made from this have an invariant varying part.
                 let counter = b.phi(b.word(0), false);
                 counters.push((counter, step));
+                note_step(counter);
                 b.add(initial, counter)
             } else {
                 let new = b.phi(initial, varies);
                 phis.push((new, old[phi].args[1]));
+                note_step(new);
                 new
             };
             self.rewrite.set(phi, new);
@@ -127,6 +141,7 @@ impl Predicator<'_> {
         self.mask = mask_phi.unwrap_or(self.mask);
         let construct = self.open.last_mut().expect("just pushed");
         (construct.phis, construct.counters, construct.mask_phi) = (phis, counters, mask_phi);
+        construct.read_ahead = read_ahead;
     }
 
     /// The step of `phi`, if it grows by a uniform amount that is fixed before the loop at `start`.
@@ -202,7 +217,10 @@ impl Predicator<'_> {
                 let is_uniform = !args[..operand::MASK].iter().any(|&arg| b.is_varying(arg));
                 let is_free = is_uniform || stability == Stability::Constant;
                 args[operand::MASK] = if is_free { b.boolean(true) } else { self.mask };
-                b.emit(Op::Load(access, stability), inst.ty, &args)
+                let innermost = self.open.last_mut().filter(|_| self.reads_ahead);
+                let from_run =
+                    innermost.and_then(|construct| construct.read_ahead.load(b, access, stability, &args));
+                from_run.unwrap_or_else(|| b.emit(Op::Load(access, stability), inst.ty, &args))
             }
             Op::Store(access) | Op::Atomic(access, _) => {
                 let access = split_address(b, access, &mut args);

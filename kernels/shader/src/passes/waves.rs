@@ -26,6 +26,8 @@ pub struct Shape {
     pub packing: Packing,
     /// Whether a workgroup's waves are separate runs of the code, which take turns at barriers.
     pub concurrent: bool,
+    /// Whether the executor loads neighbouring elements together, so that reading ahead pays.
+    pub reads_ahead: bool,
     /// The bytes of shared memory for each workgroup.
     pub shared_bytes: u32,
     /// The bytes of private memory for each lane.

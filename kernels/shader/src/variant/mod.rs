@@ -5,7 +5,7 @@ mod tests;
 
 use parking_lot::Mutex;
 
-use crate::exec::{Context, Interpreter, Parts, Scratch};
+use crate::exec::{Context, Interpreter, MAX_QUEUING_THREADS, Parts, Scratch};
 use crate::interface::Interface;
 use crate::ir::{Builtin, Function, Node, Op, Stability, launch};
 use crate::native::Native;
@@ -97,7 +97,7 @@ impl Traits {
     }
 
     /// The layout in waves of about `lanes` lanes, with workgroups side by side if `packing` says so and they fit.
-    fn shape(self, interface: &Interface, lanes: u32, packing: Packing, allows_concurrency: bool) -> Shape {
+    fn shape(self, interface: &Interface, lanes: u32, packing: Packing, is_native: bool) -> Shape {
         let Interface { workgroup_size, shared_bytes, private_bytes, .. } = *interface;
         let invocations: u32 = workgroup_size.iter().product();
         let group_lanes = invocations.next_multiple_of(if self.uses_subgroups { SUBGROUP_SIZE } else { 1 });
@@ -105,12 +105,21 @@ impl Traits {
         let groups = (lanes / group_lanes).min(MAX_PACKED_MEMORY / memory.max(1));
         let (packing, lanes) = match groups {
             2.. if !self.may_spin && packing != Packing::Single => (packing, groups * group_lanes),
-            _ if self.has_barriers && !allows_concurrency => (Packing::Single, group_lanes),
+            _ if self.has_barriers && !is_native => (Packing::Single, group_lanes),
             _ => (Packing::Single, group_lanes.div_ceil(group_lanes.div_ceil(lanes))),
         };
         let lanes = lanes.next_multiple_of(SUBGROUP_SIZE);
         let concurrent = self.has_barriers && group_lanes > lanes;
-        Shape { workgroup_size, lanes, group_lanes, packing, concurrent, shared_bytes, private_bytes }
+        Shape {
+            workgroup_size,
+            lanes,
+            group_lanes,
+            packing,
+            concurrent,
+            reads_ahead: is_native,
+            shared_bytes,
+            private_bytes,
+        }
     }
 
     /// The packing for a dispatch of `count` workgroups.
@@ -187,17 +196,18 @@ impl Variant {
         Ok(scratch)
     }
 
-    /// Runs the workgroups that `launch` describes on this thread.
+    /// Runs the workgroups that `launch` describes on this thread, which is one of `threads`.
     pub fn run(
         &self,
         interface: &Interface,
         resources: &dyn Resources,
         launch: [u32; launch::LENGTH],
+        threads: usize,
     ) -> Result<(), Fault> {
         let spare = self.spare_scratch.lock().pop();
         let mut scratch = spare.map_or_else(|| self.new_scratch(interface), Ok)?;
         let mut context = Context::new(interface, resources, &mut scratch);
-        context.launch = launch;
+        (context.launch, context.is_crowded) = (launch, threads > MAX_QUEUING_THREADS);
         // SAFETY: `new_scratch` made the scratch memory for this executor.
         let outcome = unsafe {
             match &self.executor {

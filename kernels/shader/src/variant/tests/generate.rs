@@ -156,10 +156,13 @@ impl Generator<'_> {
                 b.proceed_while(b.ult(counter, end));
                 visible = self.values.len();
             } else {
+                let (row, bytes) = (b.mul(self.number, self.random.u32(1..9)), 1 << self.random.u32(..3));
+                let place = [b.word(INPUT), b.mul(b.add(row, counter), bytes), b.boolean(true)];
+                self.values.push(b.access(|access| Op::Load(access, Stability::Epoch(0)), bytes, place, &[]));
                 self.statements(depth + 1);
             }
         }
-        b.carry(counter, b.add(counter, 2));
+        b.carry(counter, b.add(counter, 1));
         phis.into_iter().for_each(|phi| b.carry(phi, self.pick(b.ty(phi))));
         b.close();
         self.values.truncate(visible);

@@ -1,0 +1,207 @@
+//! What shaders compute: control flow, variables, conversions, subgroups, atomics and filtering.
+
+use softtensor_conformance::*;
+
+use crate::common::*;
+
+const INVOCATIONS: u32 = 192;
+const PRELUDE: &str = "
+    #extension GL_KHR_shader_subgroup_arithmetic : enable
+    #extension GL_KHR_shader_subgroup_ballot : enable
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Result { uint result[]; };
+    uint i = gl_GlobalInvocationID.x;";
+
+/// Runs `uint f()` in each invocation, before and after `spirv-opt`, and compares it with `expected(i)`.
+#[track_caller]
+fn check(source: &str, expected: impl Fn(u32) -> u32) {
+    let gpu = Gpu::open();
+    let plain = glsl(&format!("{PRELUDE}\n{source}\nvoid main() {{ result[i] = f(); }}"));
+    let optimised = run_spirv_tool("spirv-opt", &["-O"], bytemuck::cast_slice(&plain));
+    for shader in [plain, optimised] {
+        let result = gpu.buffer(4 * u64::from(INVOCATIONS));
+        gpu.compute(&shader, bindings![&result], [INVOCATIONS / 64, 1, 1]);
+        assert_eq!(result.read::<u32>(), Vec::from_iter((0..INVOCATIONS).map(&expected)));
+    }
+}
+
+#[test]
+fn returns_breaks_and_continues_leave_nested_constructs() {
+    let source = "uint f() {
+        uint sum = 0;
+        for (uint a = 0; a < i % 7; a++) {
+            for (uint b = 0; ; b++) {
+                if (b > a) break;
+                switch ((i + b) % 5) {
+                case 0: sum += 1;
+                case 1: sum += 10; break;
+                case 2: continue;
+                default: if (sum > 3000) return sum + a;
+                }
+                sum += 500;
+            }
+        }
+        return sum;
+    }";
+    check(source, |i| {
+        let mut sum = 0;
+        for (a, b) in (0..i % 7).flat_map(|a| (0..=a).map(move |b| (a, b))) {
+            sum += match (i + b) % 5 {
+                0 => 511,
+                1 => 510,
+                2 => 0,
+                _ if sum > 3000 => return sum + a,
+                _ => 500,
+            };
+        }
+        sum
+    });
+}
+
+#[test]
+fn a_flag_set_under_two_equal_conditions_is_clear_where_they_fail() {
+    let source = "uint f() {
+        bool far = i >= 128, found = false;
+        if (far) { if (far) { for (uint k = 0; k < i; k++) found = k * k == i || found; } }
+        return found ? 1 : 0;
+    }";
+    check(source, |i| u32::from(i == 144 || i == 169));
+}
+
+#[test]
+fn arrays_live_in_registers_tables_or_private_memory() {
+    let source = "const uint SQUARES[12] = uint[](0, 1, 4, 9, 16, 25, 36, 49, 64, 81, 100, 121);
+    struct Pair { uint64_t wide; bool odd; };
+    uint f() {
+        uvec4 small = uvec4(1);
+        Pair pairs[300];
+        small[i % 4] = 7;
+        for (uint k = 0; k < 300; k++) pairs[k] = Pair(uint64_t(k + i) << 32, k % 2 == 1);
+        Pair chosen = pairs[i + 100];
+        return SQUARES[i % 12] + 1000 * small[i % 3] + 10000 * uint(chosen.wide >> 32) * uint(chosen.odd);
+    }";
+    check(source, |i| {
+        (i % 12).pow(2) + 1000 * if i % 4 == i % 3 { 7 } else { 1 } + 10000 * (2 * i + 100) * (i % 2)
+    });
+}
+
+#[test]
+fn division_rounds_toward_zero_at_every_width() {
+    let source = "uint f() {
+        int x = int(i) - 100, d = int(gl_NumWorkGroups.x) + 4;
+        return uint(x / 8 + 100 * (x / d) + 10000 * int(int8_t(x) / int8_t(-3))) + uint(int64_t(x) * 5000000000l / d);
+    }";
+    check(source, |i| {
+        let x = i as i32 - 100;
+        ((x / 8 + 100 * (x / 7) + 10000 * (x / -3)) as u32)
+            .wrapping_add((i64::from(x) * 5_000_000_000 / 7) as u32)
+    });
+}
+
+#[test]
+fn a_double_is_rounded_to_a_half_once() {
+    // Just above the middle between two halves, by less than a single can tell.
+    let source = "layout(constant_id = 0) const double ABOVE_TIE = 1.00048828125000090949lf;
+    const float16_t FOLDED = float16_t(ABOVE_TIE);
+    uint f() { return packFloat2x16(f16vec2(FOLDED, float16_t(ABOVE_TIE + double(i % 2)))); }";
+    check(source, |i| 0x3c01 | [0x3c01, 0x4000][i as usize % 2] << 16);
+}
+
+#[test]
+fn subgroup_operations_see_only_active_invocations() {
+    let source = "uint f() {
+        if (i % 3 == 0) return 0;
+        uint first = i - gl_SubgroupInvocationID, before = 0;
+        for (uint k = first; k < i; k++) before += k % 3 == 0 ? 0 : k;
+        bool scans = subgroupExclusiveAdd(i) == before;
+        bool elects = subgroupBroadcastFirst(i) == (first % 3 == 0 ? first + 1 : first);
+        return uint(scans) + 2 * uint(elects) + 4 * uint(subgroupMin(i % 3) == 1);
+    }";
+    check(source, |i| if i % 3 == 0 { 0 } else { 7 });
+}
+
+#[test]
+fn shared_atomics_return_distinct_old_values() {
+    let source = "shared uint counters[3], seen[3];
+    uint f() {
+        if (i % 64 < 3) counters[i % 64] = seen[i % 64] = 0;
+        barrier();
+        atomicOr(seen[i % 64 % 3], 1u << atomicAdd(counters[i % 64 % 3], 1));
+        barrier();
+        return seen[i % 3];
+    }";
+    check(source, |i| (1 << if i % 3 == 0 { 22 } else { 21 }) - 1);
+}
+
+#[test]
+fn atomics_all_arrive_whether_or_not_their_results_are_used() {
+    let gpu = Gpu::open();
+    let shader = |call: &str| {
+        glsl(&format!(
+            "layout(local_size_x = 100) in;
+            layout(binding = 0) buffer Bins {{ uint bins[]; }};
+            layout(binding = 1) buffer Olds {{ uint olds[]; }};
+            void main() {{ uint i = gl_GlobalInvocationID.x; {call} atomicAdd(bins[i % 10], i % 10); }}"
+        ))
+    };
+    let (bins, olds) = (gpu.buffer(40), gpu.buffer(4 * 200_000));
+    for call in ["", "olds[i] ="] {
+        gpu.compute(&shader(call), bindings![&bins, &olds], [2000, 1, 1]);
+    }
+    assert_eq!(bins.read::<u32>(), Vec::from_iter((0..10).map(|bin| 40_000 * bin)));
+    let mut ones: Vec<u32> = olds.read::<u32>().into_iter().skip(1).step_by(10).collect();
+    ones.sort_unstable();
+    assert_eq!(ones, Vec::from_iter(20_000..40_000));
+}
+
+#[test]
+fn filtering_gives_the_same_whether_or_not_the_sampler_is_known_in_advance() {
+    use vk::SamplerAddressMode as Mode;
+    let gpu = Gpu::open();
+    // An index that is not a constant keeps the descriptor from being compiled in.
+    let shader = glsl(
+        "layout(local_size_x = 64) in;
+        layout(binding = 0) uniform sampler2D pictures[1];
+        layout(binding = 1) buffer Result { vec4 result[][2]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            vec2 at = vec2(i % 16, i / 16) * 0.1873 - 0.9;
+            result[i][0] = textureLodOffset(pictures[0], at, 0, ivec2(1, -2));
+            result[i][1] = textureLodOffset(pictures[gl_NumWorkGroups.y - 1], at, 0, ivec2(1, -2));
+        }",
+    );
+    let formats = [(Format::R8G8B8A8_UNORM, 4), (Format::R8G8_SNORM, 2), (Format::R5G6B5_UNORM_PACK16, 2)];
+    for ((format, bytes), width) in formats.into_iter().zip([5, 1, 2]) {
+        let image = gpu.image(image_2d(format, width, 3).usage(vk::ImageUsageFlags::from_raw(0b111)));
+        gpu.write_image(&image, 0, &random_bytes(1, (3 * width * bytes) as usize));
+        for filter in [vk::Filter::NEAREST, vk::Filter::LINEAR] {
+            for mode in [Mode::REPEAT, Mode::CLAMP_TO_EDGE, Mode::CLAMP_TO_BORDER] {
+                let result = gpu.buffer(32 * 256);
+                gpu.compute(
+                    &shader,
+                    bindings![Binding::sampled(&image, gpu.sampler(filter, mode)), &result],
+                    [4, 1, 1],
+                );
+                for [inline, general] in result.read::<[[f32; 4]; 2]>() {
+                    let is_close = inline.iter().zip(general).all(|(a, b)| (a - b).abs() < 1e-5);
+                    assert!(is_close, "{format:?} {filter:?} {mode:?}: {inline:?} and {general:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_shader_of_twenty_thousand_statements_runs() {
+    let steps: String =
+        (0..20_000).map(|k| format!("x = x % 3 == {} ? x * 5 + {k}u : x ^ (x >> 3);\n", k % 3)).collect();
+    let gpu = Gpu::open();
+    let result = gpu.buffer(4 * 64);
+    gpu.compute(
+        &glsl(&format!("{PRELUDE} void main() {{ uint x = i; {steps} result[i] = x; }}")),
+        bindings![&result],
+        [1; 3],
+    );
+    let step = |x: u32, k| if x % 3 == k % 3 { x.wrapping_mul(5).wrapping_add(k) } else { x ^ x >> 3 };
+    assert_eq!(result.read::<u32>(), Vec::from_iter(iota(64).into_iter().map(|i| (0..20_000).fold(i, step))));
+}
