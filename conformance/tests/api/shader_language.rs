@@ -192,6 +192,81 @@ fn filtering_gives_the_same_whether_or_not_the_sampler_is_known_in_advance() {
 }
 
 #[test]
+fn address_arithmetic_may_lead_into_another_allocation() {
+    let gpu = Gpu::open();
+    let shader = glsl(
+        "#extension GL_EXT_buffer_reference : require
+        layout(local_size_x = 64) in;
+        layout(buffer_reference, buffer_reference_align = 4) buffer Word { uint value; };
+        layout(binding = 0) buffer Arguments { uint64_t base; int steps[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            Word(base + int64_t(steps[i % 2]) * 64 + i * 4).value += i;
+        }",
+    );
+    let buffers = [(); 2].map(|()| gpu.buffer_from(&[7u32; 64]));
+    let [base, other] = buffers.each_ref().map(|buffer| buffer.address);
+    let step = i32::try_from(other.wrapping_sub(base) as i64 / 64).unwrap();
+    gpu.compute(&shader, bindings![&gpu.buffer_from(&[base, (step as u64) << 32])], [1; 3]);
+    for (parity, buffer) in (0..).zip(buffers) {
+        assert_eq!(
+            buffer.read::<u32>(),
+            Vec::from_iter((0..64).map(|i| if i % 2 == parity { 7 + i } else { 7 }))
+        );
+    }
+}
+
+#[test]
+fn newer_than_the_layer_a_shader_indexes_the_descriptor_heap_itself() {
+    let gpu = Gpu::open();
+    let buffers = [0, 100, 200].map(|first| gpu.buffer_from(&Vec::from_iter(first..first + 64u32)));
+    let bound = gpu.bound(Model::Heap, bindings![&buffers[0], &buffers[1], &buffers[2]]);
+    let heaps: vk::PhysicalDeviceDescriptorHeapPropertiesEXT = gpu.instance.properties();
+    let shader = glsl(&format!(
+        "#extension GL_EXT_descriptor_heap : require
+        layout(local_size_x = 64) in;
+        layout(descriptor_heap) buffer Words {{ uint words[]; }} heap[];
+        void main() {{
+            uint i = gl_GlobalInvocationID.x;
+            heap[0].words[i] = heap[nonuniformEXT((1 + i % 2) * {})].words[i];
+        }}",
+        bound.offset(1) / heaps.buffer_descriptor_size
+    ));
+    let kernel = Kernel { pipeline: gpu.try_pipeline(&shader, &bound, Default::default()).unwrap(), bound };
+    gpu.run(|cmd| kernel.dispatch(&gpu, cmd, [1; 3]));
+    assert_eq!(buffers[0].read::<u32>(), Vec::from_iter((0..64).map(|i| 100 + i % 2 * 100 + i)));
+}
+
+#[test]
+fn cosh_overflows_where_the_exponential_does() {
+    check("uint f() { return uint(isinf(cosh(float(i)))); }", |i| u32::from(i > 88));
+}
+
+#[test]
+fn newer_than_the_layer_pointers_into_shared_memory_ignore_a_stride_outside_blocks() {
+    let gpu = Gpu::open();
+    let shader = assemble(
+        "OpCapability Shader OpCapability VariablePointers OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\" %pair %result OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %shared_word ArrayStride 8 OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
+        OpDecorate %result DescriptorSet 0 OpDecorate %result Binding 0
+        %void = OpTypeVoid %procedure = OpTypeFunction %void %word = OpTypeInt 32 0
+        %0 = OpConstant %word 0 %1 = OpConstant %word 1 %2 = OpConstant %word 2
+        %words = OpTypeArray %word %2 %contents = OpConstantComposite %words %1 %2 %block = OpTypeStruct %word
+        %shared_words = OpTypePointer Workgroup %words %shared_word = OpTypePointer Workgroup %word
+        %stored_block = OpTypePointer StorageBuffer %block %stored_word = OpTypePointer StorageBuffer %word
+        %pair = OpVariable %shared_words Workgroup %result = OpVariable %stored_block StorageBuffer
+        %main = OpFunction %void None %procedure %entry = OpLabel OpStore %pair %contents
+        %first = OpAccessChain %shared_word %pair %0 %second = OpPtrAccessChain %shared_word %first %1
+        %value = OpLoad %word %second %target = OpAccessChain %stored_word %result %0 OpStore %target %value
+        OpReturn OpFunctionEnd",
+    );
+    let result = gpu.buffer(4);
+    gpu.compute(&shader, bindings![&result], [1; 3]);
+    assert_eq!(result.read::<u32>(), [2]);
+}
+
+#[test]
 fn a_shader_of_twenty_thousand_statements_runs() {
     let steps: String =
         (0..20_000).map(|k| format!("x = x % 3 == {} ? x * 5 + {k}u : x ^ (x >> 3);\n", k % 3)).collect();

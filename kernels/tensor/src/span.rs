@@ -38,14 +38,17 @@ impl<'a> Span<'a> {
         Self { start: bytes.as_ptr().cast_mut().cast(), len: bytes.len(), lifetime: PhantomData }
     }
 
+    #[inline]
     pub const fn as_ptr(self) -> *mut u8 {
         self.start
     }
 
+    #[inline]
     pub const fn len(self) -> usize {
         self.len
     }
 
+    #[inline]
     pub const fn is_empty(self) -> bool {
         self.len == 0
     }

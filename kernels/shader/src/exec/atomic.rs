@@ -85,21 +85,28 @@ impl Operands {
         self.isa.vectorize(
             #[inline(always)]
             || {
-                let (regions, positions) =
-                    (frame.read::<u32>(address.region, chunk), address.positions(frame, chunk));
-                let (first, mut valid) = (wave.context.record(regions[0]).span(), 0);
-                let mut locate = |lane: usize, start: *mut u8, length: usize| {
-                    targets[lane] = start.wrapping_add(positions[lane] as usize);
-                    let is_aligned = (start.addr() as u32).wrapping_add(positions[lane]) & (bytes - 1) == 0;
-                    valid |=
-                        u32::from(is_aligned & (positions[lane] < (length as u32).saturating_sub(bytes - 1)))
-                            << lane;
-                };
+                let positions = address.positions(frame, chunk);
+                let mut valid = 0;
+                macro_rules! locate {
+                    ($lane:ident => $span:expr) => {
+                        for $lane in 0..CHUNK {
+                            let (start, length, position) =
+                                ($span.as_ptr(), $span.len() as u32, positions[$lane]);
+                            targets[$lane] = start.wrapping_add(position as usize);
+                            let is_aligned = (start.addr() as u32).wrapping_add(position) & (bytes - 1) == 0;
+                            valid |= u32::from(is_aligned & (position < length.saturating_sub(bytes - 1)))
+                                .wrapping_neg()
+                                & 1 << $lane;
+                        }
+                    };
+                }
+                // Two copies, so that the usual one vectorises.
                 if address.region.is_uniform() {
-                    (0..CHUNK).for_each(|lane| locate(lane, first.as_ptr(), first.len()));
+                    let span = wave.context.record(frame.word(address.region)).span();
+                    locate!(lane => span);
                 } else {
-                    let spans = regions.map(|region| wave.context.record(region).span());
-                    (0..CHUNK).for_each(|lane| locate(lane, spans[lane].as_ptr(), spans[lane].len()));
+                    let regions = frame.read::<u32>(address.region, chunk);
+                    locate!(lane => wave.context.record(regions[lane]).span());
                 }
                 valid & frame.bits(address.mask, chunk)
             },
@@ -129,9 +136,10 @@ impl Operands {
                     combine(old, data[lane], comparators[lane])
                 };
                 if !locks {
-                    // SAFETY: `locate` checked these lanes' targets.
-                    lanes_of(pending)
-                        .for_each(|lane| unsafe { T::update(targets[lane], false, |old| step(old, lane)) });
+                    for lane in lanes_of(pending) {
+                        // SAFETY: `locate` checked this lane's target.
+                        unsafe { T::update(targets[lane], false, |old| step(old, lane)) };
+                    }
                     continue;
                 }
                 while let Some(first) = lanes_of(pending).next() {

@@ -84,6 +84,7 @@ pub struct Context<'a> {
     pub locking: Option<Locking>,
     /// The services that have reported a fault.
     pub reported: FxHashSet<u32>,
+    latest_located: u32,
     textures: Vec<Texture<'a>>,
     handles: FxHashMap<Key, u32>,
 }
@@ -95,7 +96,7 @@ impl<'a> Context<'a> {
         push_constants.copy_from(&[0; MAX_PUSH_CONSTANTS as usize]);
         push_constants.copy_from(resources.push_constants());
         records.extend([Span::EMPTY, push_constants, shared, private, tables].map(Record::new));
-        let (is_crowded, locking, reported, textures, handles) = Default::default();
+        let (is_crowded, locking, reported, latest_located, textures, handles) = Default::default();
         let (launch, frame) = ([0; launch::LENGTH], frame.as_ptr());
         let mut context = Self {
             launch,
@@ -106,6 +107,7 @@ impl<'a> Context<'a> {
             is_crowded,
             locking,
             reported,
+            latest_located,
             textures,
             handles,
         };
@@ -141,14 +143,20 @@ impl<'a> Context<'a> {
     }
 
     pub fn locate(&mut self, address: u64) -> u32 {
+        let latest = self.record(self.latest_located);
+        let reach = latest.whole.len().min(1 << WINDOW_BITS) as u64;
+        if address.wrapping_sub(latest.fields[usize::from(field::ADDRESS)]) < reach {
+            return self.latest_located;
+        }
         let resources = self.resources;
         let Some((first, allocation)) = resources.address(address) else { return region::NULL };
         let skipped = address.wrapping_sub(first) >> WINDOW_BITS << WINDOW_BITS;
-        self.intern(Key::Address(first.wrapping_add(skipped)), |_| {
+        self.latest_located = self.intern(Key::Address(first.wrapping_add(skipped)), |_| {
             let mut record = Record::new(allocation.clamped(skipped as usize, usize::MAX));
             record.fields[usize::from(field::ADDRESS)] = first.wrapping_add(skipped);
             Some(record)
-        })
+        });
+        self.latest_located
     }
 
     pub fn window(&mut self, handle: u32, number: u32) -> u32 {

@@ -30,6 +30,7 @@ impl Place {
         Self { offset, stride: usize::from(varying) * CHUNK * if is_wide { 8 } else { 4 }, is_wide }
     }
 
+    #[inline(always)]
     pub fn is_uniform(self) -> bool {
         self.stride == 0
     }
@@ -84,7 +85,8 @@ impl Frame {
     /// The first lane of a uniform 32-bit value.
     #[inline(always)]
     pub fn word(self, place: Place) -> u32 {
-        self.read(place, 0)[0]
+        // SAFETY: by the contract of `new`.
+        unsafe { self.address::<u32>(place, 0).cast::<u32>().read() }
     }
 
     /// A value of either width.

@@ -277,12 +277,16 @@ impl Lowering<'_> {
                 let flags = MemoryAccess::from_bits_truncate(inst.optional(3).unwrap_or(0));
                 let volatile = flags.intersects(MemoryAccess::VOLATILE | MemoryAccess::MAKE_POINTER_VISIBLE);
                 let pointer = self.pointer(inst.word(2)?)?;
-                let values = self.load(pointer, inst.word(0)?, volatile)?;
+                let values =
+                    self.through_base(pointer, |this, pointer| this.load(pointer, inst.word(0)?, volatile))?;
                 self.define(inst, values)
             }
             Op::Store => {
                 let pointer = self.pointer(inst.word(0)?)?;
-                self.store_object(pointer, inst.word(1)?)
+                self.through_base(pointer, |this, pointer| {
+                    this.store_object(pointer, inst.word(1)?).map(|()| Values::new())
+                })
+                .map(drop)
             }
             Op::CopyMemory => self.copy_memory(inst),
             Op::CopyMemorySized => self.copy_bytes(inst),

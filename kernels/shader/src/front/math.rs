@@ -134,8 +134,8 @@ impl Builder {
 
     /// The hyperbolic cosine, or with a `sign` of -1 the sine, of the magnitude of `x`.
     pub fn cosh(&self, x: Value, sign: f64) -> Value {
-        let half = self.exp2(self.fma(self.fabs(x), LOG2_E, -1.0));
-        self.fadd(half, self.fdiv(self.like(x, sign / 4.0), half))
+        let growth = self.exp(self.fabs(x));
+        self.fma(growth, 0.5, self.fdiv(self.like(x, sign / 2.0), growth))
     }
 
     pub fn sinh(&self, x: Value) -> Value {

@@ -4,6 +4,7 @@
 //! indices allow it, and loops with a small constant trip count are unrolled.
 
 mod access;
+mod address;
 mod arithmetic;
 mod blocks;
 mod cells;

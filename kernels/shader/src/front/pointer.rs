@@ -241,7 +241,13 @@ impl Lowering<'_> {
 
     /// The distance between the elements that pointer `id` points among.
     fn pointer_stride(&mut self, id: Id, pointee: Option<Id>) -> Result<u64> {
-        match (self.types.declared_stride(self.type_of(id)?)?, pointee) {
+        let ty = self.type_of(id)?;
+        // Shared memory has an explicit layout only in blocks.
+        let is_shared = matches!(self.module.ty(ty)?, Type::Pointer { class: StorageClass::Workgroup, .. });
+        match (
+            self.types.declared_stride(ty)?.filter(|_| !is_shared || self.variables.shared_blocks.is_some()),
+            pointee,
+        ) {
             (Some(stride), _) => Ok(stride),
             (None, Some(pointee)) => Ok(self.types.get(pointee)?.bytes),
             (None, None) => Err(invalid!("pointer %{id} has no stride")),

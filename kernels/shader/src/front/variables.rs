@@ -56,7 +56,8 @@ pub struct Variables {
     /// There is no recursion, so every call of a function can use the same memory.
     homes_in_memory: BTreeMap<Id, Home>,
     private_cells: Vec<Range<Cell>>,
-    shared_blocks: Option<u32>,
+    /// Where the `Block` variables in shared memory start, if there are any.
+    pub shared_blocks: Option<u32>,
 }
 
 impl Variables {
