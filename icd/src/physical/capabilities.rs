@@ -66,6 +66,7 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_KHR_descriptor_update_template",
     "VK_KHR_device_group",
     "VK_KHR_driver_properties",
+    "VK_KHR_dynamic_rendering",
     "VK_KHR_external_memory",
     "VK_KHR_format_feature_flags2",
     "VK_KHR_get_memory_requirements2",

@@ -2,124 +2,47 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
 use softtensor_tensor::{Isa, Span};
 
-use crate::lanes::{LANES, Lanes, Texels, chunks, each, put, take};
+use crate::lanes::{Aligned, LANES, Lanes, Texels, chunks, mask, put, set, take, take3, update};
+use crate::raw::Places;
 use crate::{Codec, Component, Encoding, Level, View};
 
 pub type Coordinates<'a> = [&'a Lanes<i32>; 3];
 
-/// Calls `$function::<SIZE>` for the size of a texel.
-macro_rules! for_size {
-    ($size:expr, $function:ident $arguments:tt) => {
-        for_size!($size, $function $arguments, 1 2 3 4 6 8 12 16)
-    };
-    ($size:expr, $function:ident $arguments:tt, $($known:literal)*) => {
-        match $size {
-            $($known => $function::<$known> $arguments,)*
-            _ => {}
-        }
-    };
-}
-
-/// Where the texels of a chunk lie. Lanes outside the image point at some texel inside.
-pub struct Places {
-    offsets: Lanes<usize>,
-    /// All ones or all zeros.
-    pub inside: Lanes<u32>,
-}
-
-/// # Safety
-///
-/// `SIZE` bytes at each offset must lie inside the span.
-#[inline(always)]
-unsafe fn gather<const SIZE: usize>(span: Span, offsets: &Lanes<usize>, words: &mut Texels) {
-    for (index, word) in words.iter_mut().enumerate().take(SIZE.div_ceil(4)) {
-        *word = each(|lane| {
-            let mut bytes = [0; 4];
-            // SAFETY: the caller's promise.
-            unsafe {
-                span.as_ptr()
-                    .add(offsets[lane] + 4 * index)
-                    .copy_to_nonoverlapping(bytes.as_mut_ptr(), (SIZE - 4 * index).min(4))
-            };
-            u32::from_le_bytes(bytes)
-        });
-    }
-}
-
-/// # Safety
-///
-/// As for `gather`.
-#[inline(always)]
-unsafe fn scatter<const SIZE: usize>(span: Span, places: &Places, words: &Texels) {
-    for lane in (0..LANES).filter(|&lane| places.inside[lane] != 0) {
-        let texel = [words[0][lane], words[1][lane], words[2][lane], words[3][lane]];
-        // SAFETY: the caller's promise.
-        unsafe {
-            span.as_ptr().add(places.offsets[lane]).copy_from_nonoverlapping(texel.as_ptr().cast(), SIZE)
-        };
-    }
+/// The texels of one chunk, on their way from memory or to it.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Transit {
+    pub places: Places,
+    words: Texels,
 }
 
 impl<'a> View<'a> {
-    /// `level` must be one of the view's own, which are known to fit its span.
+    /// Reads the texels that `transit` has the places of.
     #[inline(always)]
-    pub(crate) fn locate(&self, level: &Level, [x, y, z]: Coordinates) -> Places {
-        let ([width, height, depth], format) = (level.extent, self.format());
-        let inside = each(|lane| {
-            let inside =
-                ((x[lane] as u32) < width) & ((y[lane] as u32) < height) & ((z[lane] as u32) < depth);
-            u32::from(inside).wrapping_neg()
-        });
-        let block_shift = format.block_side().ilog2();
-        // Products of two 32-bit numbers are much cheaper in vectors. Rows are short, and slices are not.
-        let (size, row_pitch) = (format.size as u32 as usize, level.row_pitch as u32 as usize);
-        let offsets = each(|lane| {
-            let kept = |coordinate: i32, shift: u32| ((coordinate as u32 & inside[lane]) >> shift) as usize;
-            level.offset
-                + kept(x[lane], block_shift) * size
-                + kept(y[lane], block_shift) * row_pitch
-                + kept(z[lane], 0) * level.slice_pitch
-        });
-        Places { offsets, inside }
-    }
-
-    #[inline(always)]
-    fn raw(&self, places: &Places, words: &mut Texels) {
-        // SAFETY: `locate` gives offsets of texels, and a view has all its texels inside its span.
-        unsafe { for_size!(self.format().size, gather(self.span(), &places.offsets, words)) };
-    }
-
-    /// The components of texels before any swizzle, each handed to `take` with its index. `wanted` selects them.
-    #[inline(always)]
-    pub(crate) fn load(
-        &self,
-        places: &Places,
-        at: Coordinates,
-        wanted: [bool; 4],
-        mut take: impl FnMut(usize, Lanes<u32>),
-    ) {
-        let (format, mut words) = (self.format(), [[0; LANES]; 4]);
-        let compressed = if let Encoding::Blocks(codec) = format.encoding {
-            self.load_compressed(codec, places, at, &mut words);
-            true
+    pub(crate) fn load(&self, transit: &mut Transit, at: Coordinates) {
+        let (Transit { places, words }, format) = (transit, self.format());
+        let count = if let Encoding::Blocks(codec) = format.encoding {
+            self.load_compressed(codec, places, at, words);
+            4
         } else {
-            self.raw(places, &mut words);
-            false
+            places.gather(self, words);
+            format.size.div_ceil(4)
         };
-        for word in words.iter_mut().take(if compressed { 4 } else { format.size.div_ceil(4) }) {
-            *word = each(|lane| word[lane] & places.inside[lane]);
+        if !places.all_inside {
+            for word in &mut words[..count] {
+                update(word, |lane, word| word & places.inside[lane]);
+            }
         }
-        for component in (0..4).filter(|&component| wanted[component]) {
-            take(
-                component,
-                if compressed && format.has_component(component) {
-                    words[component]
-                } else {
-                    format.decode(&words, component)
-                },
-            );
+    }
+
+    /// One component of loaded texels, before any swizzle.
+    #[inline(always)]
+    pub(crate) fn component(&self, transit: &Transit, component: usize, out: &mut Lanes<u32>) {
+        match self.format().encoding {
+            Encoding::Blocks(codec) if component < codec.components() => *out = transit.words[component],
+            _ => self.format().decode(&transit.words, component, out),
         }
     }
 
@@ -132,8 +55,7 @@ impl<'a> View<'a> {
         components: &mut Texels,
     ) {
         let mut last = None;
-        for lane in 0..LANES {
-            let offset = places.offsets[lane];
+        for (lane, offset) in places.offsets().enumerate() {
             // Neighbouring lanes mostly read the same block.
             if last.as_ref().is_none_or(|(decoded, _)| *decoded != offset) {
                 let mut block = [0; 16];
@@ -150,8 +72,9 @@ impl<'a> View<'a> {
     /// The components that the swizzle takes into the results that the caller wants.
     #[inline(always)]
     pub(crate) fn sources(&self, out: &[&mut [u32]; 4]) -> [bool; 4] {
-        Self::IDENTITY
-            .map(|source| (0..4).any(|index| self.swizzle[index] == source && !out[index].is_empty()))
+        let mut wanted = [false; 6];
+        self.swizzle.iter().zip(out).for_each(|(&source, out)| wanted[source as usize] |= !out.is_empty());
+        [wanted[0], wanted[1], wanted[2], wanted[3]]
     }
 
     #[inline(always)]
@@ -166,87 +89,83 @@ impl<'a> View<'a> {
     }
 
     /// Reads a texel for each lane of `out`, from that lane's mip level. Leave unwanted components empty.
-    pub fn fetch(&self, isa: Isa, [x, y, z]: [&[i32]; 3], levels: &[i32], out: &mut [&mut [u32]; 4]) {
+    pub fn fetch(&self, isa: Isa, coordinates: [&[i32]; 3], levels: &[i32], out: &mut [&mut [u32]; 4]) {
         let (wanted, lanes) = (self.sources(out), out.iter().map(|out| out.len()).max().unwrap_or(0));
         isa.vectorize(
             #[inline(always)]
             || {
-                let mut texels = [[0; LANES]; 4];
+                let Aligned((transit, texels, padded, [padded_levels, values])) =
+                    &mut Aligned::<(Transit, Texels, _, [Lanes<u32>; 2])>::zeroed();
                 for chunk in chunks(lanes) {
-                    let (x, y, z, levels) =
-                        (take(x, &chunk), take(y, &chunk), take(z, &chunk), take(levels, &chunk));
+                    let (at, levels) =
+                        (take3(coordinates, &chunk, padded), take(levels, &chunk, padded_levels));
                     // The first pass also gives the zeros of lanes whose level does not exist.
-                    for (index, level) in
-                        (0..).zip(self.levels()).filter(|(index, _)| *index == 0 || levels.contains(index))
-                    {
-                        let mut places = self.locate(level, [&x, &y, &z]);
-                        places.inside =
-                            each(|lane| if levels[lane] == index { places.inside[lane] } else { 0 });
-                        self.load(
-                            &places,
-                            [&x, &y, &z],
-                            wanted,
-                            #[inline(always)]
-                            |component, values| {
-                                let kept = &mut texels[component];
-                                *kept = each(|lane| {
-                                    if index == 0 || levels[lane] == index {
-                                        values[lane]
-                                    } else {
-                                        kept[lane]
-                                    }
+                    for (index, level) in (0..).zip(self.levels()) {
+                        if index > 0 && !levels.contains(&index) {
+                            continue;
+                        }
+                        transit.places.locate(self, level, at, |lane| levels[lane] == index);
+                        self.load(transit, at);
+                        for component in (0..4).filter(|&component| wanted[component]) {
+                            self.component(
+                                transit,
+                                component,
+                                if index == 0 { &mut texels[component] } else { values },
+                            );
+                            if index > 0 {
+                                update(&mut texels[component], |lane, kept| {
+                                    if levels[lane] == index { values[lane] } else { kept }
                                 });
-                            },
-                        );
+                            }
+                        }
                     }
-                    self.put_swizzled(&texels, out, &chunk);
+                    self.put_swizzled(texels, out, &chunk);
                 }
             },
         );
     }
 
-    /// Writes a texel of the first level for each lane of `x` that is active. Later lanes win.
+    /// Writes a texel of the first level for each lane of the first coordinate that is active. Later lanes win.
     pub fn write(
         &self,
         isa: Isa,
-        [x, y, z]: [&[i32]; 3],
-        components: [&[u32]; 4],
-        active: impl Fn(usize) -> bool,
-    ) {
-        for chunk in chunks(x.len()) {
-            let mask =
-                each(|lane| u32::from(lane < chunk.len() && active(chunk.start + lane)).wrapping_neg());
-            self.write_chunk(isa, [x, y, z], components, &mask, &chunk);
-        }
-    }
-
-    fn write_chunk(
-        &self,
-        isa: Isa,
-        [x, y, z]: [&[i32]; 3],
+        coordinates: [&[i32]; 3],
         [r, g, b, a]: [&[u32]; 4],
-        mask: &Lanes<u32>,
-        chunk: &Range<usize>,
+        active: impl Fn(usize) -> bool,
     ) {
         isa.vectorize(
             #[inline(always)]
             || {
-                let mut places =
-                    self.locate(&self.levels()[0], [&take(x, chunk), &take(y, chunk), &take(z, chunk)]);
-                places.inside = each(|lane| places.inside[lane] & mask[lane]);
-                let mut words =
-                    self.format().encode(&[take(r, chunk), take(g, chunk), take(b, chunk), take(a, chunk)]);
-                if self.format().shares_texels() {
-                    let mut old = [[0; LANES]; 4];
-                    self.raw(&places, &mut old);
-                    for ((word, old), own) in words.iter_mut().zip(old).zip(self.format().word_masks()) {
-                        *word = each(|lane| word[lane] | old[lane] & !own);
-                    }
+                let Aligned((transit, padded, colors, [alpha, enabled])) =
+                    &mut Aligned::<(Transit, _, _, [Lanes<u32>; 2])>::zeroed();
+                for chunk in chunks(coordinates[0].len()) {
+                    let [r, g, b] = take3([r, g, b], &chunk, colors);
+                    set(enabled, |lane| mask(lane < chunk.len() && active(chunk.start + lane)));
+                    self.store(
+                        transit,
+                        take3(coordinates, &chunk, padded),
+                        [r, g, b, take(a, &chunk, alpha)],
+                        enabled,
+                    );
                 }
-                // SAFETY: as in `raw`.
-                unsafe { for_size!(self.format().size, scatter(self.span(), &places, &words)) };
             },
         );
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(
+        &self,
+        Transit { places, words }: &mut Transit,
+        at: Coordinates,
+        components: [&Lanes<u32>; 4],
+        enabled: &Lanes<u32>,
+    ) {
+        places.locate(self, &self.levels()[0], at, |lane| enabled[lane] != 0);
+        if self.format().shares_texels() {
+            places.gather(self, words);
+        }
+        self.format().encode(components, words);
+        places.scatter(self, words);
     }
 
     /// The bytes of one texel of the first level, for atomics.

@@ -2,7 +2,7 @@
 
 use softtensor_tensor::{Isa, Pool, fill};
 
-use crate::lanes::{LANES, chunks, each};
+use crate::lanes::{Aligned, LANES};
 use crate::{AddressMode, Comparison, Dimension, Lookup, Sampler, View};
 
 /// Two opposite corners of a box. Along an axis where the second is the lower, a blit mirrors.
@@ -10,6 +10,9 @@ pub type Corners = [[i32; 3]; 2];
 
 /// Enough work to be worth a task.
 const TASK_TEXELS: usize = 1 << 14;
+
+/// The texels that a blit samples and writes at a time.
+const RUN: usize = 4 * LANES;
 
 impl View<'_> {
     /// Calls `row(y, z)` for each row of a box of `size`.
@@ -42,26 +45,22 @@ impl View<'_> {
         let source_of = |axis: usize, index: i32| {
             ((index - to[0][axis]) as f32 + 0.5) * scales[axis] + from[0][axis] as f32
         };
+        let columns: Vec<_> = (start[0]..).take(size[0]).collect();
+        let s: Vec<_> = columns.iter().map(|&x| source_of(0, x)).collect();
         Self::for_each_row(pool, size, |y, z| {
             let (y, z) = (start[1] + y as i32, start[2] + z as i32);
-            let (t, r) = ([source_of(1, y); LANES], [source_of(2, z); LANES]);
-            let layer =
-                if source.dimension == Dimension::Volume { [0.0; LANES] } else { [r[0].floor(); LANES] };
-            let mut texels = [[0; LANES]; 4];
-            for chunk in chunks(size[0]) {
-                let x = each(|lane| start[0] + (chunk.start + lane) as i32);
-                let lookup = Lookup {
-                    coordinates: [&each(|lane| source_of(0, x[lane])), &t, &r],
-                    layer: &layer,
-                    ..Lookup::default()
-                };
-                source.sample(isa, &sampler, &lookup, &mut texels.each_mut().map(|lanes| &mut lanes[..]));
-                self.write(
+            let (t, r, ys, zs) = ([source_of(1, y); RUN], [source_of(2, z); RUN], [y; RUN], [z; RUN]);
+            let layer = if source.dimension == Dimension::Volume { &[] } else { &[r[0].floor(); RUN][..] };
+            let Aligned(texels) = &mut Aligned([[0; RUN]; 4]);
+            for (x, s) in columns.chunks(RUN).zip(s.chunks(RUN)) {
+                let lookup = Lookup { coordinates: [s, &t, &r], layer, ..Lookup::default() };
+                source.sample(
                     isa,
-                    [&x, &[y; LANES], &[z; LANES]],
-                    texels.each_ref().map(|lanes| &lanes[..]),
-                    |lane| lane < chunk.len(),
+                    &sampler,
+                    &lookup,
+                    &mut texels.each_mut().map(|lanes| &mut lanes[..x.len()]),
                 );
+                self.write(isa, [x, &ys, &zs], texels.each_ref().map(|lanes| &lanes[..]), |_| true);
             }
         });
     }
@@ -72,19 +71,21 @@ impl View<'_> {
             (&self.levels()[0], self.format(), color.map(|value| [value; LANES]));
         let size = level.extent.map(|side| side as usize);
         if format.shares_texels() {
+            let columns: Vec<_> = (0..size[0] as i32).collect();
             return Self::for_each_row(pool, size, |y, z| {
-                for chunk in chunks(size[0]) {
-                    let x = each(|lane| (chunk.start + lane) as i32);
+                for x in columns.chunks(LANES) {
                     self.write(
                         isa,
-                        [&x, &[y as i32; LANES], &[z as i32; LANES]],
+                        [x, &[y as i32; LANES], &[z as i32; LANES]],
                         components.each_ref().map(|lanes| &lanes[..]),
                         |_| true,
                     );
                 }
             });
         }
-        let words = format.encode(&components).map(|lanes| lanes[0]);
+        let mut words = [[0; LANES]; 4];
+        format.encode(components.each_ref(), &mut words);
+        let words = words.map(|lanes| lanes[0]);
         let (pattern, row_bytes) = (&bytemuck::bytes_of(&words)[..format.size], size[0] * format.size);
         if level.row_pitch == row_bytes {
             return fill(pool, self.span().clamped(level.offset, level.slice_pitch * size[2]), pattern);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use softtensor_tensor::SmallFloat;
 
-use crate::lanes::{LANES, Lanes, Texels, clamp, each, to_int};
+use crate::lanes::{LANES, Lanes, Texels, clamp, mask, set, to_int, update};
 use crate::{Encoding, Field, Format, Numeric};
 
 const HALF: SmallFloat = SmallFloat::with_half_exponent(10);
@@ -21,14 +21,17 @@ fn srgb_to_linear(byte: f64) -> f32 {
 }
 
 impl Field {
+    #[inline]
     fn word(self) -> usize {
         usize::from(self.offset / 32)
     }
 
+    #[inline]
     fn shift(self) -> u32 {
         u32::from(self.offset % 32)
     }
 
+    #[inline]
     fn max(self) -> u32 {
         (u64::MAX << self.bits ^ u64::MAX) as u32
     }
@@ -36,10 +39,12 @@ impl Field {
 
 impl Format {
     /// The bits of the number 1.
+    #[inline]
     pub(crate) fn one(&self) -> u32 {
         if self.is_integer() { 1 } else { 1f32.to_bits() }
     }
 
+    #[inline]
     pub(crate) fn has_component(&self, component: usize) -> bool {
         match self.encoding {
             Encoding::Fields(fields) => fields[component].bits > 0,
@@ -49,36 +54,33 @@ impl Format {
     }
 
     /// The value of a component that the format lacks.
+    #[inline]
     pub(crate) fn missing(&self, component: usize) -> u32 {
         if component == 3 { self.one() } else { 0 }
     }
 
+    #[inline]
     fn numeric_of(&self, component: usize) -> Numeric {
         if self.numeric == Numeric::Srgb && component == 3 { Numeric::Unorm } else { self.numeric }
     }
 
-    /// The bits of each word that belong to this aspect.
-    pub(crate) fn word_masks(&self) -> [u32; 4] {
-        let Encoding::Fields(fields) = self.encoding else { return [u32::MAX; 4] };
-        let mut masks = [0; 4];
-        fields.iter().for_each(|field| masks[field.word()] |= field.max() << field.shift());
-        masks
-    }
-
     /// Whether another aspect has bits in the same texels, as with depth and stencil.
     pub(crate) fn shares_texels(&self) -> bool {
-        self.word_masks().iter().map(|mask| mask.count_ones() as usize).sum::<usize>() < 8 * self.size
+        matches!(self.encoding, Encoding::Fields(fields) if fields.iter().map(|field| usize::from(field.bits)).sum::<usize>() < 8 * self.size)
     }
 
     /// One component of uncompressed texels.
     #[inline(always)]
-    pub(crate) fn decode(&self, words: &Texels, component: usize) -> Lanes<u32> {
+    pub(crate) fn decode(&self, words: &Texels, component: usize, out: &mut Lanes<u32>) {
         match self.encoding {
-            _ if !self.has_component(component) => [self.missing(component); LANES],
-            Encoding::Fields(fields) => {
-                decode_field(&words[fields[component].word()], fields[component], self.numeric_of(component))
-            }
-            _ => each(|lane| {
+            _ if !self.has_component(component) => *out = [self.missing(component); LANES],
+            Encoding::Fields(fields) => decode_field(
+                &words[fields[component].word()],
+                fields[component],
+                self.numeric_of(component),
+                out,
+            ),
+            _ => set(out, |lane| {
                 let word = words[0][lane];
                 ((word >> (9 * component) & 511) as f32 * f32::from_bits(((word >> 27) + 127 - 24) << 23))
                     .to_bits()
@@ -86,81 +88,90 @@ impl Format {
         }
     }
 
-    /// The raw words of texels. Compressed formats cannot be written.
+    /// Puts components into the raw words of texels, and leaves the other bits. Compressed formats cannot be written.
     #[inline(always)]
-    pub(crate) fn encode(&self, components: &Texels) -> Texels {
-        let mut words = [[0; LANES]; 4];
+    pub(crate) fn encode(&self, components: [&Lanes<u32>; 4], words: &mut Texels) {
         match self.encoding {
             Encoding::Fields(fields) => {
-                for (component, field) in fields.into_iter().enumerate().filter(|(_, field)| field.bits > 0) {
-                    let (bits, word) = (
-                        encode_field(&components[component], field, self.numeric_of(component)),
-                        &mut words[field.word()],
-                    );
-                    *word = each(|lane| word[lane] | (bits[lane] & field.max()) << field.shift());
+                for (component, field) in fields.into_iter().enumerate() {
+                    if field.bits > 0 {
+                        encode_field(
+                            components[component],
+                            field,
+                            self.numeric_of(component),
+                            &mut words[field.word()],
+                        );
+                    }
                 }
             }
-            Encoding::SharedExponent => {
-                words[0] = each(|lane| {
-                    share_exponent([0, 1, 2].map(|index| f32::from_bits(components[index][lane])))
-                })
-            }
+            Encoding::SharedExponent => set(&mut words[0], |lane| {
+                share_exponent([0, 1, 2].map(|index| f32::from_bits(components[index][lane])))
+            }),
             Encoding::Blocks(_) => {}
         }
-        words
     }
 }
 
 #[inline(always)]
-fn decode_field(words: &Lanes<u32>, field: Field, numeric: Numeric) -> Lanes<u32> {
+fn decode_field(words: &Lanes<u32>, field: Field, numeric: Numeric, out: &mut Lanes<u32>) {
     let (max, shift, unused) = (field.max(), field.shift(), 32 - u32::from(field.bits));
     let unsigned = |lane: usize| words[lane] >> shift & max;
     let signed = |lane: usize| (words[lane] << (unused - shift)) as i32 >> unused;
     match (numeric, field.bits) {
-        (Numeric::Uint, _) | (Numeric::Float, 32) => each(unsigned),
-        (Numeric::Sint, _) => each(|lane| signed(lane) as u32),
-        (Numeric::Unorm, _) => each(|lane| (unsigned(lane) as i32 as f32 / max as f32).to_bits()),
+        (Numeric::Uint, _) | (Numeric::Float, 32) => set(out, unsigned),
+        (Numeric::Sint, _) => set(out, |lane| signed(lane) as u32),
+        (Numeric::Unorm, _) => set(out, |lane| (unsigned(lane) as i32 as f32 / max as f32).to_bits()),
         (Numeric::Snorm, _) => {
-            each(|lane| clamp(signed(lane) as f32 / (max / 2) as f32, -1.0, 1.0).to_bits())
+            set(out, |lane| clamp(signed(lane) as f32 / (max / 2) as f32, -1.0, 1.0).to_bits())
         }
         (Numeric::Srgb, _) => {
             let table = &*SRGB_TO_LINEAR;
-            each(|lane| table[usize::from(unsigned(lane) as u8)].to_bits())
+            set(out, |lane| table[usize::from(unsigned(lane) as u8)].to_bits());
         }
         (Numeric::Float, bits) => {
             // The unsigned formats are binary16 without the sign and the end of the mantissa.
             let widen = 15u32.saturating_sub(bits.into());
-            each(|lane| {
+            set(out, |lane| {
                 let half = unsigned(lane) << widen;
                 HALF.decode(half & 0x7fff).to_bits() | (half & 0x8000) << 16
-            })
+            });
         }
     }
 }
 
-/// Integers that do not fit are clamped. Bits above the field may be set.
+/// Integers that do not fit are clamped.
 #[inline(always)]
-fn encode_field(values: &Lanes<u32>, field: Field, numeric: Numeric) -> Lanes<u32> {
+fn encode_field(values: &Lanes<u32>, field: Field, numeric: Numeric, words: &mut Lanes<u32>) {
+    #[inline(always)]
+    fn insert(words: &mut Lanes<u32>, field: Field, bits: impl Fn(usize) -> u32) {
+        let (shift, own) = (field.shift(), field.max() << field.shift());
+        update(words, |lane, word| word & !own | bits(lane) << shift & own);
+    }
     let (max, signed_max) = (field.max(), (field.max() / 2) as i32);
     let float = |lane: usize| f32::from_bits(values[lane]);
     let nearest = |value: f32| to_int(value.round_ties_even()) as u32;
     match (numeric, field.bits) {
-        (Numeric::Float, 32) => *values,
-        (Numeric::Uint, _) => each(|lane| values[lane].min(max)),
-        (Numeric::Sint, _) => each(|lane| (values[lane] as i32).max(-signed_max - 1).min(signed_max) as u32),
-        (Numeric::Unorm, _) => each(|lane| nearest(clamp(float(lane), 0.0, 1.0) * max as f32)),
-        (Numeric::Snorm, _) => each(|lane| {
-            if float(lane).is_nan() { 0 } else { nearest(clamp(float(lane), -1.0, 1.0) * signed_max as f32) }
+        (Numeric::Uint, _) | (Numeric::Float, 32) => insert(words, field, |lane| values[lane].min(max)),
+        (Numeric::Sint, _) => {
+            insert(words, field, |lane| (values[lane] as i32).max(-signed_max - 1).min(signed_max) as u32)
+        }
+        (Numeric::Unorm, _) => {
+            insert(words, field, |lane| nearest(clamp(float(lane), 0.0, 1.0) * max as f32))
+        }
+        (Numeric::Snorm, _) => insert(words, field, |lane| {
+            nearest(clamp(float(lane), -1.0, 1.0) * signed_max as f32) & mask(!float(lane).is_nan())
         }),
-        (Numeric::Srgb, _) => each(|lane| SRGB_STEPS.partition_point(|&step| step <= float(lane)) as u32),
-        (Numeric::Float, 16) => each(|lane| HALF.encode(float(lane), false) | values[lane] >> 16 & 0x8000),
+        (Numeric::Srgb, _) => {
+            insert(words, field, |lane| SRGB_STEPS.partition_point(|&step| step <= float(lane)) as u32)
+        }
+        (Numeric::Float, 16) => {
+            insert(words, field, |lane| HALF.encode(float(lane), false) | values[lane] >> 16 & 0x8000)
+        }
         (Numeric::Float, bits) => {
             let format = SmallFloat::with_half_exponent(u32::from(bits) - 5);
-            each(
-                |lane| {
-                    if float(lane) < 0.0 { 0 } else { format.encode(float(lane), float(lane).is_finite()) }
-                },
-            )
+            insert(words, field, |lane| {
+                if float(lane) < 0.0 { 0 } else { format.encode(float(lane), float(lane).is_finite()) }
+            });
         }
     }
 }

@@ -1,56 +1,141 @@
 //! Filtering within one mip level.
 
-use crate::lanes::{LANES, Lanes, Texels, clamp, each, to_int};
+use bytemuck::Zeroable;
+
+use crate::access::Transit;
+use crate::lanes::{LANES, Lanes, Texels, clamp, mask, set, to_int, update};
 use crate::{AddressMode, Dimension, Level, Numeric, Sampler, View, cube};
 
 /// One chunk of lookups, with any cube direction already turned into a face and a place on it.
-pub struct Points {
-    pub coordinates: [Lanes<f32>; 3],
-    pub offsets: [Lanes<i32>; 3],
-    pub layer: Lanes<i32>,
-    pub linear: Lanes<bool>,
-    pub reference: Option<Lanes<f32>>,
+pub struct Points<'a> {
+    pub coordinates: [&'a Lanes<f32>; 3],
+    pub offsets: [&'a Lanes<i32>; 3],
+    pub layer: &'a Lanes<i32>,
+    /// All ones where the filter is linear.
+    pub linear: &'a Lanes<u32>,
+    pub reference: Option<&'a Lanes<f32>>,
+    /// The components to filter.
+    pub wanted: [bool; 4],
+    /// Whether to give the wanted component of each of the four texels instead.
+    pub gather: bool,
 }
 
 /// The two texels around a point along one axis, and their weights.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
 struct Axis {
     indices: [Lanes<i32>; 2],
     weights: [Lanes<f32>; 2],
 }
 
+#[derive(Clone, Copy, Zeroable)]
+pub struct Filter {
+    pub transit: Transit,
+    axes: [Axis; 3],
+    weights: Lanes<f32>,
+    values: Lanes<u32>,
+}
+
 #[inline(always)]
-fn wrap(indices: &Lanes<i32>, side: u32, mode: AddressMode) -> Lanes<i32> {
-    let side = side as i32;
+fn wrap(indices: &mut Lanes<i32>, side: i32, mode: AddressMode) {
     let mirror = |index: i32| index ^ (index >> 31);
     match mode {
-        AddressMode::ClampToBorder => *indices,
-        AddressMode::ClampToEdge => each(|lane| indices[lane].max(0).min(side - 1)),
-        AddressMode::MirrorClampToEdge => each(|lane| mirror(indices[lane]).min(side - 1)),
+        AddressMode::ClampToBorder => {}
+        AddressMode::ClampToEdge => update(indices, |_, index| index.max(0).min(side - 1)),
+        AddressMode::MirrorClampToEdge => update(indices, |_, index| mirror(index).min(side - 1)),
         AddressMode::Repeat => modulo(indices, side),
         AddressMode::MirroredRepeat => {
-            let phases = modulo(indices, 2 * side);
-            each(|lane| side - 1 - mirror(phases[lane] - side))
+            modulo(indices, 2 * side);
+            update(indices, |_, phase| side - 1 - mirror(phase - side));
         }
     }
 }
 
 #[inline(always)]
-fn modulo(indices: &Lanes<i32>, period: i32) -> Lanes<i32> {
+fn modulo(indices: &mut Lanes<i32>, period: i32) {
     if period.count_ones() == 1 {
-        return each(|lane| indices[lane] & (period - 1));
+        return update(indices, |_, index| index & (period - 1));
     }
     // Vectors have no integer division. The half keeps the product clear of whole numbers, and adding 1.5 * 2^52
     // leaves the rounded quotient in the low bits.
     let inverse = 1.0 / f64::from(period);
-    each(|lane| {
+    update(indices, |_, index| {
         let quotient =
-            ((f64::from(indices[lane]) + 0.5) * inverse - 0.5 + 1.5 * (1u64 << 52) as f64).to_bits() as i32;
-        indices[lane].wrapping_sub(quotient.wrapping_mul(period))
-    })
+            ((f64::from(index) + 0.5) * inverse - 0.5 + 1.5 * (1u64 << 52) as f64).to_bits() as i32;
+        index.wrapping_sub(quotient.wrapping_mul(period))
+    });
+}
+
+impl Axis {
+    #[inline(always)]
+    fn place(&mut self, view: &View, sampler: &Sampler, level: &Level, points: &Points, axis: usize) {
+        let (side, linear) = (level.extent[axis] as i32, points.linear);
+        let scale = if sampler.unnormalized { 1.0 } else { side as f32 };
+        for lane in 0..LANES {
+            let place =
+                points.coordinates[axis][lane] * scale - f32::from_bits(0.5f32.to_bits() & linear[lane]);
+            let (first, fraction) =
+                (to_int(place.floor()).wrapping_add(points.offsets[axis][lane]), place - place.floor());
+            let fraction = f32::from_bits(fraction.to_bits() & linear[lane]);
+            (self.indices[0][lane], self.indices[1][lane]) = (first, first.wrapping_add(1));
+            (self.weights[0][lane], self.weights[1][lane]) = (1.0 - fraction, fraction);
+        }
+        for indices in &mut self.indices {
+            match view.dimension {
+                // Linear taps cross to the next face instead.
+                Dimension::Cube => {
+                    update(
+                        indices,
+                        |lane, index| if linear[lane] != 0 { index } else { index.max(0).min(side - 1) },
+                    )
+                }
+                _ => wrap(indices, side, sampler.address_modes[axis]),
+            }
+        }
+    }
+}
+
+impl Filter {
+    #[inline(always)]
+    pub fn run(&mut self, view: &View, sampler: &Sampler, level: &Level, points: &Points, out: &mut Texels) {
+        let Self { transit, axes, weights, values } = self;
+        let (count, any_linear) =
+            (view.axes(), points.linear.iter().fold(0, |any, linear| any | linear) != 0);
+        for (index, axis) in axes.iter_mut().enumerate().take(count) {
+            axis.place(view, sampler, level, points, index);
+        }
+        let blends = any_linear && !points.gather;
+        for corner in 0..if any_linear { 1 << count } else { 1 } {
+            let [x, y, z] = [corner & 1, corner >> 1 & 1, corner >> 2 & 1];
+            let mut at = [
+                &axes[0].indices[x],
+                if count > 1 { &axes[1].indices[y] } else { &[0; LANES] },
+                if count > 2 { &axes[2].indices[z] } else { points.layer },
+            ];
+            let folded;
+            if view.dimension == Dimension::Cube {
+                folded = fold_edges(level.extent[0], at);
+                at = folded.each_ref();
+            }
+            transit.places.locate(view, level, at, |_| true);
+            view.load(transit, at);
+            let factor =
+                |axis: usize, tap: usize| if axis < count { &axes[axis].weights[tap] } else { &[1.0; LANES] };
+            let (first, second, third) = (factor(0, x), factor(1, y), factor(2, z));
+            set(weights, |lane| first[lane] * second[lane] * third[lane]);
+            for component in (0..4).filter(|&component| points.wanted[component]) {
+                // Vulkan orders gathered texels anticlockwise from the lower left.
+                let result = &mut out[if points.gather { [3, 2, 0, 1][corner & 3] } else { component }];
+                view.texel_value(sampler, points, transit, component, if blends { values } else { result });
+                if blends {
+                    accumulate(result, values, weights, corner == 0);
+                }
+            }
+        }
+    }
 }
 
 impl View<'_> {
+    #[inline]
     pub(crate) fn axes(&self) -> usize {
         match self.dimension {
             Dimension::Line => 1,
@@ -59,119 +144,37 @@ impl View<'_> {
         }
     }
 
+    /// A component of loaded texels, after the border and any comparison have been applied.
     #[inline(always)]
-    fn axis(&self, sampler: &Sampler, level: &Level, points: &Points, axis: usize, both: bool) -> Axis {
-        let side = level.extent[axis];
-        let scale = if sampler.unnormalized { 1.0 } else { side as f32 };
-        let place =
-            each(|lane| points.coordinates[axis][lane] * scale - if points.linear[lane] { 0.5 } else { 0.0 });
-        let floor = each(|lane| place[lane].floor());
-        let first = each(|lane| to_int(floor[lane]).wrapping_add(points.offsets[axis][lane]));
-        let wrapped = |indices: &Lanes<i32>| match self.dimension {
-            // Linear taps cross to the next face, which `tap` sees to.
-            Dimension::Cube => each(|lane| {
-                if points.linear[lane] { indices[lane] } else { indices[lane].max(0).min(side as i32 - 1) }
-            }),
-            _ => wrap(indices, side, sampler.address_modes[axis]),
-        };
-        let mut result = Axis { indices: [[0; LANES]; 2], weights: [[0.0; LANES]; 2] };
-        for tap in 0..1 + usize::from(both) {
-            result.indices[tap] = wrapped(&each(|lane| first[lane].wrapping_add(tap as i32)));
-        }
-        result.weights[1] = each(|lane| if points.linear[lane] { place[lane] - floor[lane] } else { 0.0 });
-        result.weights[0] = each(|lane| 1.0 - result.weights[1][lane]);
-        result
-    }
-
-    /// One texel per lane, after the border and any comparison have been applied.
-    #[inline(always)]
-    fn tap(
+    fn texel_value(
         &self,
         sampler: &Sampler,
-        level: &Level,
         points: &Points,
-        at: [&Lanes<i32>; 3],
-        wanted: [bool; 4],
-        mut take: impl FnMut(usize, Lanes<u32>),
+        transit: &Transit,
+        component: usize,
+        out: &mut Lanes<u32>,
     ) {
-        let folded;
-        let at = if self.dimension == Dimension::Cube {
-            folded = fold_edges(level.extent[0], at);
-            [&folded[0], &folded[1], &folded[2]]
-        } else {
-            at
+        self.component(transit, component, out);
+        let (low, high) = match self.format().numeric {
+            Numeric::Unorm | Numeric::Srgb => (0.0, 1.0),
+            Numeric::Snorm => (-1.0, 1.0),
+            _ => (f32::NEG_INFINITY, f32::INFINITY),
         };
-        let (places, format) = (self.locate(level, at), self.format());
-        let has_border = sampler.address_modes.contains(&AddressMode::ClampToBorder);
-        self.load(
-            &places,
-            at,
-            wanted,
-            #[inline(always)]
-            |component, mut values| {
-                if has_border && format.has_component(component) {
-                    let border = self.border(sampler.border[component]);
-                    values = each(|lane| if places.inside[lane] != 0 { values[lane] } else { border });
-                }
-                if let (Some(reference), 0) = (&points.reference, component) {
-                    let test = sampler.comparison;
-                    values = each(|lane| {
-                        let (reference, depth) = (reference[lane], f32::from_bits(values[lane]));
-                        let passes = (test.less & (reference < depth))
-                            | (test.equal & (reference == depth))
-                            | (test.greater & (reference > depth));
-                        f32::from(u8::from(passes)).to_bits()
-                    });
-                }
-                take(component, values);
-            },
-        );
-    }
-
-    fn border(&self, bits: u32) -> u32 {
-        match self.format().numeric {
-            Numeric::Unorm | Numeric::Srgb => clamp(f32::from_bits(bits), 0.0, 1.0).to_bits(),
-            Numeric::Snorm => clamp(f32::from_bits(bits), -1.0, 1.0).to_bits(),
-            _ => bits,
+        if !transit.places.all_inside && self.format().has_component(component) {
+            let border = sampler.border[component];
+            let border =
+                if high == 1.0 { clamp(f32::from_bits(border), low, high).to_bits() } else { border };
+            update(out, |lane, value| if transit.places.inside[lane] != 0 { value } else { border });
         }
-    }
-
-    /// The filtered `wanted` components. With `gather`, that one component of each of the four texels instead.
-    #[inline(always)]
-    pub(crate) fn filter(
-        &self,
-        sampler: &Sampler,
-        level: &Level,
-        points: &Points,
-        wanted: [bool; 4],
-        gather: bool,
-        out: &mut Texels,
-    ) {
-        let (count, any_linear) =
-            (self.axes(), points.linear.iter().fold(false, |any, &linear| any | linear));
-        let mut axes = [Axis { indices: [[0; LANES]; 2], weights: [[1.0; LANES]; 2] }; 3];
-        axes[2].indices[0] = points.layer;
-        for (index, axis) in axes.iter_mut().enumerate().take(count) {
-            *axis = self.axis(sampler, level, points, index, any_linear);
-        }
-        for corner in 0..if any_linear { 1 << count } else { 1 } {
-            let [x, y, z] = [corner & 1, corner >> 1 & 1, corner >> 2];
-            let weights =
-                each(|lane| axes[0].weights[x][lane] * axes[1].weights[y][lane] * axes[2].weights[z][lane]);
-            self.tap(
-                sampler,
-                level,
-                points,
-                [&axes[0].indices[x], &axes[1].indices[y], &axes[2].indices[z]],
-                wanted,
-                #[inline(always)]
-                |component, values| match (gather, any_linear) {
-                    // Vulkan orders gathered texels anticlockwise from the lower left.
-                    (true, _) => out[[3, 2, 0, 1][corner & 3]] = values,
-                    (false, false) => out[component] = values,
-                    (false, true) => accumulate(&mut out[component], &values, &weights, corner == 0),
-                },
-            );
+        if let (Some(reference), 0) = (points.reference, component) {
+            let test = sampler.comparison;
+            update(out, |lane, depth| {
+                let (reference, depth) = (clamp(reference[lane], low, high), f32::from_bits(depth));
+                let passes = (test.less & (reference < depth))
+                    | (test.equal & (reference == depth))
+                    | (test.greater & (reference > depth));
+                1f32.to_bits() & mask(passes)
+            });
         }
     }
 }
@@ -180,11 +183,11 @@ impl View<'_> {
 /// the point does not make it NaN, and one of weight 1 keeps its bits, so that integers pass.
 #[inline(always)]
 pub fn accumulate(sums: &mut Lanes<u32>, values: &Lanes<u32>, weights: &Lanes<f32>, first: bool) {
-    let keep = u32::from(!first).wrapping_neg();
-    *sums = each(|lane| {
-        let (sum, weight) = (sums[lane] & keep, weights[lane]);
-        let added = (f32::from_bits(sum) + weight * f32::from_bits(values[lane])).to_bits();
-        let whole = if (weight == 1.0) & (sum == 0) { values[lane] } else { added };
+    let keep = mask(!first);
+    update(sums, |lane, sum| {
+        let (sum, weight, value) = (sum & keep, weights[lane], values[lane]);
+        let added = (f32::from_bits(sum) + weight * f32::from_bits(value)).to_bits();
+        let whole = if (weight == 1.0) & (sum == 0) { value } else { added };
         if weight > 0.0 { whole } else { sum }
     });
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable, cast_ref, cast_slice};
+
 /// Enough to hide the cost of choosing each stage's code, and few enough to stay in the first-level cache.
 pub const LANES: usize = 64;
 
@@ -14,34 +16,60 @@ pub fn chunks(lanes: usize) -> impl Iterator<Item = Range<usize>> {
     (0..lanes).step_by(LANES).map(move |start| start..lanes.min(start + LANES))
 }
 
-/// Like `array::from_fn`, but sure to be inlined, and so compiled for the caller's instruction set.
+/// Replaces each lane by `value(lane, old)`. Stages work in place, because moving an array costs a call.
 #[inline(always)]
-pub fn each<T: Copy + Default>(value: impl Fn(usize) -> T) -> Lanes<T> {
-    let mut lanes = [T::default(); LANES];
+pub fn update<T: Copy>(lanes: &mut Lanes<T>, value: impl Fn(usize, T) -> T) {
     for (lane, slot) in lanes.iter_mut().enumerate() {
-        *slot = value(lane);
+        *slot = value(lane, *slot);
     }
-    lanes
 }
 
-/// One chunk of an argument, padded with zeros.
 #[inline(always)]
-pub fn take<T: Copy + Default>(values: &[T], chunk: &Range<usize>) -> Lanes<T> {
-    let values = values.get(chunk.clone()).unwrap_or_default();
-    values.try_into().unwrap_or_else(|_| {
-        let mut lanes = [T::default(); LANES];
-        lanes[..values.len()].copy_from_slice(values);
-        lanes
-    })
+pub fn set<T: Copy>(lanes: &mut Lanes<T>, value: impl Fn(usize) -> T) {
+    update(lanes, |lane, _| value(lane));
 }
+
+/// One chunk of an argument. `padded` holds it if the argument ends early.
+#[inline(always)]
+pub fn take<'a, T: Pod>(values: &'a [T], chunk: &Range<usize>, padded: &'a mut Lanes<u32>) -> &'a Lanes<T> {
+    match values.get(chunk.start..).unwrap_or_default() {
+        [] => cast_ref(&[0u32; LANES]),
+        rest => rest.first_chunk().unwrap_or_else(|| {
+            padded.fill(0);
+            padded[..rest.len()].copy_from_slice(cast_slice(rest));
+            cast_ref(padded)
+        }),
+    }
+}
+
+/// One chunk of each of three arguments.
+#[inline(always)]
+pub fn take3<'a, T: Pod>(
+    [x, y, z]: [&'a [T]; 3],
+    chunk: &Range<usize>,
+    [first, second, third]: &'a mut [Lanes<u32>; 3],
+) -> [&'a Lanes<T>; 3] {
+    [take(x, chunk, first), take(y, chunk, second), take(z, chunk, third)]
+}
+
+/// All ones or all zeros.
+#[inline(always)]
+pub fn mask(condition: bool) -> u32 {
+    u32::from(condition).wrapping_neg()
+}
+
+/// Working memory, on cache lines of its own.
+#[repr(C, align(64))]
+#[derive(Clone, Copy, Zeroable)]
+pub struct Aligned<T>(pub T);
 
 /// Stores one chunk of a result, unless the caller does not want that result.
 #[inline(always)]
 pub fn put(lanes: &Lanes<u32>, out: &mut [u32], chunk: &Range<usize>) {
-    match out.get_mut(chunk.clone()) {
-        Some(out) if out.len() == LANES => out.copy_from_slice(lanes),
-        Some(out) => out.copy_from_slice(&lanes[..out.len()]),
-        None => {}
+    let rest = out.get_mut(chunk.start..).unwrap_or_default();
+    match rest.first_chunk_mut() {
+        Some(out) => set(out, |lane| lanes[lane]),
+        None => rest.copy_from_slice(&lanes[..rest.len()]),
     }
 }
 

@@ -15,6 +15,7 @@ mod filter;
 mod format;
 mod lanes;
 mod layout;
+mod raw;
 mod sample;
 mod sampler;
 mod view;

@@ -1,12 +1,14 @@
 //! Sampling: from coordinates and a level of detail to the mip levels that are filtered.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
+use bytemuck::Zeroable;
 use softtensor_tensor::Isa;
 
-use crate::filter::{Points, accumulate};
-use crate::lanes::{LANES, Lanes, Texels, chunks, clamp, each, put, take, to_int};
-use crate::{Component, Dimension, Numeric, Sampler, View, cube};
+use crate::filter::{Filter, Points, accumulate};
+use crate::lanes::{Aligned, LANES, Lanes, Texels, chunks, clamp, mask, put, set, take3, to_int, update};
+use crate::{Component, Dimension, Sampler, View, cube};
 
 #[derive(Clone, Copy)]
 pub enum Lod<'a> {
@@ -34,6 +36,26 @@ pub struct Lookup<'a> {
     pub gather: Option<usize>,
 }
 
+/// The working memory of sampling.
+#[derive(Clone, Copy, Zeroable)]
+struct Sampling {
+    filter: Filter,
+    texels: Texels,
+    /// Of one level, where two are blended.
+    filtered: Texels,
+    lod: Lanes<f32>,
+    linear: Lanes<u32>,
+    layer: Lanes<i32>,
+    on_face: [Lanes<f32>; 2],
+    padded: [[Lanes<u32>; 3]; 3],
+}
+
+thread_local! {
+    /// Kept from call to call, because clearing it would take as long as a small call does. Nothing depends on
+    /// what it holds.
+    static SAMPLING: RefCell<Aligned<Sampling>> = const { RefCell::new(bytemuck::zeroed()) };
+}
+
 impl View<'_> {
     /// Samples once for each lane of `out`. Leave unwanted components empty.
     pub fn sample(&self, isa: Isa, sampler: &Sampler, lookup: &Lookup, out: &mut [&mut [u32]; 4]) {
@@ -49,21 +71,24 @@ impl View<'_> {
             Some(gathered) => Self::IDENTITY.map(|source| source == gathered),
             None => view.sources(out),
         };
-        isa.vectorize(
-            #[inline(always)]
-            || {
-                let mut texels = [[0; LANES]; 4];
-                for chunk in chunks(lanes) {
-                    view.sample_chunk(sampler, lookup, &chunk, wanted, &mut texels);
-                    match lookup.gather {
-                        Some(_) => {
-                            texels.iter().zip(&mut *out).for_each(|(texel, out)| put(texel, out, &chunk))
+        SAMPLING.with_borrow_mut(|Aligned(work)| {
+            isa.vectorize(
+                #[inline(always)]
+                || {
+                    for chunk in chunks(lanes) {
+                        view.sample_chunk(sampler, lookup, &chunk, wanted, work);
+                        match lookup.gather {
+                            Some(_) => work
+                                .texels
+                                .iter()
+                                .zip(&mut *out)
+                                .for_each(|(texel, out)| put(texel, out, &chunk)),
+                            None => view.put_swizzled(&work.texels, out, &chunk),
                         }
-                        None => view.put_swizzled(&texels, out, &chunk),
                     }
-                }
-            },
-        );
+                },
+            );
+        });
     }
 
     #[inline(always)]
@@ -73,77 +98,75 @@ impl View<'_> {
         lookup: &Lookup,
         chunk: &Range<usize>,
         wanted: [bool; 4],
-        out: &mut Texels,
+        work: &mut Sampling,
     ) {
-        let gather = lookup.gather.is_some();
-        let base = match lookup.lod {
-            Lod::Level(levels) => take(levels, chunk),
-            Lod::Gradients(gradients) => self.lod_of_gradients(lookup, gradients, chunk),
-        };
-        let lod = each(|lane| clamp(base[lane] + sampler.lod_bias, sampler.min_lod, sampler.max_lod));
-        let filterable = !self.format().is_integer();
-        let linear = each(|lane| {
-            gather
-                | (filterable
-                    & if lod[lane] > 0.0 {
-                        sampler.linear_minification
-                    } else {
-                        sampler.linear_magnification
-                    })
-        });
-        let points = self.points(lookup, chunk, linear);
+        let Sampling {
+            filter,
+            texels,
+            filtered,
+            lod,
+            linear,
+            layer,
+            on_face,
+            padded: [first, second, third],
+        } = work;
+        let (gather, filterable) = (lookup.gather.is_some(), !self.format().is_integer());
+        let given = if let Lod::Level(levels) = lookup.lod { levels } else { &[] };
+        let [given, layers, reference] =
+            take3([given, lookup.layer, lookup.reference.unwrap_or_default()], chunk, third);
+        let limit = |lod: f32| clamp(lod + sampler.lod_bias, sampler.min_lod, sampler.max_lod);
+        if let Lod::Gradients(gradients) = lookup.lod {
+            self.lod_of_gradients(lookup, gradients, chunk, lod);
+            update(lod, |_, lod| limit(lod));
+        } else {
+            set(lod, |lane| limit(given[lane]));
+        }
+        let [minifying, magnifying] = [sampler.linear_minification, sampler.linear_magnification]
+            .map(|on| mask(gather || (filterable && on)));
+        set(linear, |lane| if lod[lane] > 0.0 { minifying } else { magnifying });
+        let last_layer = self.size(0)[2].saturating_sub(1) as f32;
+        set(layer, |lane| to_int(clamp(layers[lane].round_ties_even(), 0.0, last_layer)));
+        let mut coordinates = take3(lookup.coordinates, chunk, first);
+        if self.dimension == Dimension::Cube {
+            select_faces(coordinates, on_face, layer);
+            [coordinates[0], coordinates[1]] = on_face.each_ref();
+        }
+        let (offsets, reference) =
+            (take3(lookup.offsets, chunk, second), lookup.reference.map(|_| reference));
+        let points = Points { coordinates, offsets, layer, linear, reference, wanted, gather };
 
-        let last = if gather { 0.0 } else { (self.levels().len() - 1) as f32 };
-        let depth = each(|lane| {
-            let depth = clamp(lod[lane], 0.0, last);
-            if sampler.linear_mipmaps & filterable { depth } else { ((depth + 0.5).ceil() - 1.0).abs() }
-        });
-        // The depths are not negative, so their bits order as they do.
-        let (lowest, highest) = depth[..chunk.len()]
-            .iter()
-            .fold((u32::MAX, 0), |(low, high), depth| (low.min(depth.to_bits()), high.max(depth.to_bits())));
-        let (lowest, highest) = (f32::from_bits(lowest) as usize, f32::from_bits(highest).ceil() as usize);
-        let mut filtered = [[0; LANES]; 4];
+        let (lowest, highest) = if gather {
+            (0, 0)
+        } else {
+            self.choose_levels(sampler.linear_mipmaps && filterable, lod, chunk.len())
+        };
         for (index, level) in self.levels().iter().enumerate().take(highest + 1).skip(lowest) {
-            self.filter(
-                sampler,
-                level,
-                &points,
-                wanted,
-                gather,
-                if lowest == highest { out } else { &mut filtered },
-            );
+            filter.run(self, sampler, level, &points, if lowest == highest { texels } else { filtered });
             if lowest < highest {
-                let weights = each(|lane| 1.0 - (depth[lane] - index as f32).abs());
+                let weights = &mut [0.0; LANES];
+                set(weights, |lane| 1.0 - (lod[lane] - index as f32).abs());
                 for component in (0..4).filter(|&component| wanted[component]) {
-                    accumulate(&mut out[component], &filtered[component], &weights, index == lowest);
+                    accumulate(&mut texels[component], &filtered[component], weights, index == lowest);
                 }
             }
         }
     }
 
+    /// Turns levels of detail into places in the mip chain, and returns the levels that the first `lanes` need.
     #[inline(always)]
-    fn points(&self, lookup: &Lookup, chunk: &Range<usize>, linear: Lanes<bool>) -> Points {
-        let ([s, t, r], [i, j, k]) = (lookup.coordinates, lookup.offsets);
-        let (layers, last_layer) = (take(lookup.layer, chunk), self.size(0)[2].saturating_sub(1) as f32);
-        let (low, high) = if self.format().numeric == Numeric::Unorm {
-            (0.0, 1.0)
-        } else {
-            (f32::NEG_INFINITY, f32::INFINITY)
-        };
-        let mut points = Points {
-            coordinates: [take(s, chunk), take(t, chunk), take(r, chunk)],
-            offsets: [take(i, chunk), take(j, chunk), take(k, chunk)],
-            layer: each(|lane| to_int(clamp(layers[lane].round_ties_even(), 0.0, last_layer))),
-            linear,
-            reference: lookup
-                .reference
-                .map(|reference| take(reference, chunk).map(|value| value.clamp(low, high))),
-        };
-        if self.dimension == Dimension::Cube {
-            select_faces(&mut points);
+    fn choose_levels(&self, blend: bool, lod: &mut Lanes<f32>, lanes: usize) -> (usize, usize) {
+        let last = (self.levels().len() - 1) as f32;
+        if last == 0.0 {
+            return (0, 0);
         }
-        points
+        update(lod, |_, lod| {
+            let depth = clamp(lod, 0.0, last);
+            if blend { depth } else { ((depth + 0.5).ceil() - 1.0).abs() }
+        });
+        // The depths are not negative, so their bits order as they do.
+        let bits = lod[..lanes].iter().map(|depth| depth.to_bits());
+        let (lowest, highest) = bits.fold((u32::MAX, 0), |(low, high), bits| (low.min(bits), high.max(bits)));
+        (f32::from_bits(lowest) as usize, f32::from_bits(highest).ceil() as usize)
     }
 
     #[inline(never)]
@@ -152,9 +175,10 @@ impl View<'_> {
         lookup: &Lookup,
         gradients: [[&[f32]; 3]; 2],
         chunk: &Range<usize>,
-    ) -> Lanes<f32> {
+        out: &mut Lanes<f32>,
+    ) {
         let extent = self.levels()[0].extent;
-        each(|lane| {
+        set(out, |lane| {
             let vector =
                 |parts: [&[f32]; 3]| parts.map(|part| part.get(chunk.start + lane).copied().unwrap_or(0.0));
             let squares = gradients.map(|gradient| {
@@ -166,14 +190,14 @@ impl View<'_> {
                 (0..self.axes()).map(|axis| (change[axis] * extent[axis] as f32).powi(2)).sum::<f32>()
             });
             0.5 * squares[0].max(squares[1]).log2()
-        })
+        });
     }
 }
 
 #[inline(never)]
-fn select_faces(Points { coordinates: [s, t, r], layer, .. }: &mut Points) {
+fn select_faces(directions: [&Lanes<f32>; 3], [s, t]: &mut [Lanes<f32>; 2], layer: &mut Lanes<i32>) {
     for lane in 0..LANES {
-        let direction = [s[lane], t[lane], r[lane]];
+        let direction = directions.map(|axis| axis[lane]);
         let face = cube::face_of(direction);
         [s[lane], t[lane]] = cube::project(face, direction);
         layer[lane] = 6 * layer[lane] + face as i32;

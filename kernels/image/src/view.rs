@@ -58,16 +58,16 @@ impl<'a> View<'a> {
             let [x, y, z] = level.extent.map(|side| side.checked_sub(1));
             let last = [x? / format.block_side(), y? / format.block_side(), z?];
             span.get(level.offset_of(last, format.size), format.size)?;
-            u32::try_from(level.row_pitch).ok()?;
+            u32::try_from(level.offset_of([last[0], last[1], 0], format.size) - level.offset).ok()?;
             *view.levels.get_mut(view.level_count)? = level;
             view.level_count += 1;
         }
         (view.level_count > 0).then_some(view)
     }
 
-    /// As many texels as the span holds.
+    /// As many texels as the span holds, up to the limit of 2^27.
     pub fn texel_buffer(span: Span<'a>, format: Format) -> Option<Self> {
-        let width = (span.len() / format.size).min(i32::MAX as usize) as u32;
+        let width = (span.len() / format.size).min(1 << 27) as u32;
         Self::new(span, format, Dimension::Line, [Level { extent: [width, 1, 1], ..Level::default() }])
     }
 
