@@ -186,7 +186,7 @@ pub fn write_resources(
     for (info, range) in iter::zip(infos, ranges) {
         let data = info.data();
         let encoded = match SourceKind::of(info.ty) {
-            SourceKind::Buffer => data
+            SourceKind::Buffer if matches!(info.ty, Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER) => data
                 .address_range()
                 .map(|range| Encoded::buffer(range.address, range.size, vk::Format::UNDEFINED)),
             SourceKind::TexelBuffer => data.texel_buffer().map(|info| {
