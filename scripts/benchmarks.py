@@ -169,6 +169,7 @@ def main() -> None:
     parser.add_argument("--widths", type=int, nargs="+", default=[256, 512], help="the peer's vector widths to try")
     parser.add_argument("--avx2", action="store_true", help="hold both drivers to 256-bit vectors")
     parser.add_argument("--no-build", action="store_true", help="time the driver as it was last built")
+    parser.add_argument("--models", type=Path, help="also time the networks in this folder")
     args = parser.parse_args()
     if not args.no_build:
         toolbox.build()
@@ -176,6 +177,9 @@ def main() -> None:
     for name, table in TABLES.items():
         if args.table in (None, name):
             table(args, failures)
+    if args.models:
+        command = ["python", "conformance/graphs/bench_networks.py", args.models.resolve()]
+        toolbox.run(command, toolbox.softtensor_environment())
     sys.exit("\n".join(["", "Failed:", *failures]) if failures else 0)
 
 

@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 
+import toolbox
+
 
 def pytest_addoption(parser):
     parser.addoption("--models", help="a folder of networks for the scenario runner")
@@ -19,3 +21,13 @@ def run():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def example(run, tmp_path_factory):
+    build, source, sdk = tmp_path_factory.mktemp("example"), toolbox.ROOT / "examples", toolbox.vulkan_tools()
+    header = ["--vn", "transpose_spv", "-o", "transpose_spv.h"]
+    run("glslang", "--target-env", "vulkan1.3", source / "transpose.comp", *header, cwd=build)
+    flags = ["-std=c11", "-Wall", "-Werror", "-I.", f"-I{sdk}/include", f"-L{sdk}/lib"]
+    run("cc", *flags, source / "transpose.c", "-o", "transpose", "-lvulkan", cwd=build)
+    return build / "transpose"

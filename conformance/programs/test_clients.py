@@ -14,16 +14,6 @@ def environment(request):
     return env
 
 
-@pytest.fixture(scope="module")
-def example(run, tmp_path_factory):
-    build, source, sdk = tmp_path_factory.mktemp("example"), toolbox.ROOT / "examples", toolbox.vulkan_tools()
-    header = ["--vn", "transpose_spv", "-o", "transpose_spv.h"]
-    run("glslang", "--target-env", "vulkan1.3", source / "transpose.comp", *header, cwd=build)
-    flags = ["-std=c11", "-Wall", "-Werror", "-I.", f"-I{sdk}/include", f"-L{sdk}/lib"]
-    run("cc", *flags, source / "transpose.c", "-o", "transpose", "-lvulkan", cwd=build)
-    return build / "transpose"
-
-
 @pytest.mark.parametrize("profile", ["default", "strict"])
 def test_the_c_example(run, example, environment, profile):
     assert run(example, env=environment, SOFTTENSOR_PROFILE=profile) == "1500 of 1500 elements are right\n"

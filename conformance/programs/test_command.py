@@ -54,6 +54,11 @@ def test_the_checks_find_nothing_in_the_demo(run):
     assert "elements match" in run(COMMAND, "demo", "--check=all", "--on-finding=exit")
 
 
+def test_a_finding_can_fail_the_process(run, example):
+    # The example relies on accesses outside its tensors being harmless.
+    assert "out-of-bounds" in run(COMMAND, "run", "--check=bounds", "--on-finding=exit", example, status=86)
+
+
 def test_run_passes_on_arguments_the_exit_status_and_signals(run):
     assert run(COMMAND, "run", "printf", "%s|", "a b", "--threads", "$HOME") == "a b|--threads|$HOME|"
     run(COMMAND, "run", "--", "sh", "-c", "exit 7", status=7)

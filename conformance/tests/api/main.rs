@@ -14,6 +14,7 @@ mod hardening;
 mod images;
 mod memory;
 mod misuse;
+mod outputs;
 mod shader_language;
 mod shaders;
 mod strict;
