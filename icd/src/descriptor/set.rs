@@ -109,7 +109,7 @@ pub struct Update<'a> {
 }
 
 /// The binding and the element of each of `count` descriptors, or bytes, from `at` on.
-#[inline]
+#[inline(always)]
 fn positions(
     layout: &Object<SetLayout>,
     at: Destination,
@@ -206,7 +206,7 @@ impl Update<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, binding: &Binding, index: usize, descriptor: Descriptor) -> Result {
         match &mut self.target {
             Target::Push(pushed) => pushed.push((binding.first + index, descriptor)),

@@ -162,7 +162,7 @@ impl Objects<'_> {
         self.get(handle, vuid).map(|object| object.share())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn share_optional<H: HandleOf>(
         &self,
         handle: H,

@@ -70,12 +70,12 @@ impl Axis {
     fn place(&mut self, view: &View, sampler: &Sampler, level: &Level, points: &Points, axis: usize) {
         let (side, linear) = (level.extent[axis] as i32, points.linear);
         let scale = if sampler.unnormalized { 1.0 } else { side as f32 };
-        for lane in 0..LANES {
+        for (lane, linear) in linear.iter().enumerate() {
             let place =
-                points.coordinates[axis][lane] * scale - f32::from_bits(0.5f32.to_bits() & linear[lane]);
+                points.coordinates[axis][lane] * scale - f32::from_bits(0.5f32.to_bits() & linear);
             let (first, fraction) =
                 (to_int(place.floor()).wrapping_add(points.offsets[axis][lane]), place - place.floor());
-            let fraction = f32::from_bits(fraction.to_bits() & linear[lane]);
+            let fraction = f32::from_bits(fraction.to_bits() & linear);
             (self.indices[0][lane], self.indices[1][lane]) = (first, first.wrapping_add(1));
             (self.weights[0][lane], self.weights[1][lane]) = (1.0 - fraction, fraction);
         }
