@@ -137,8 +137,9 @@ impl Device {
     pub fn enables(&self, origin: &Origin) -> bool {
         let enabled =
             |name| self.extensions.contains(name) || capabilities::INSTANCE_EXTENSIONS.contains(name);
-        origin.core_minor.is_some_and(|minor| minor <= self.api_minor)
-            || origin.extensions.iter().any(enabled)
+        // Applications forget to ask for the version that they use, so it counts only where maintenance5 demands that.
+        let in_version = |minor| minor <= self.api_minor || !self.has_feature("maintenance5");
+        origin.core_minor.is_some_and(in_version) || origin.extensions.iter().any(enabled)
     }
 
     pub fn queues(&self) -> Vec<Arc<Queue>> {

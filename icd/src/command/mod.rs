@@ -11,6 +11,8 @@ pub mod sync;
 pub mod transfer;
 mod used;
 
+use std::iter::once_with;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 pub use buffer::CommandBuffer;
@@ -58,7 +60,13 @@ impl Recorder {
 
     #[inline(always)]
     fn push(&mut self, command: Command) -> Result {
-        self.recording.commands.push(Recorded { command, name: self.command_name, index: self.calls });
+        // A plain push builds the command on the stack, in case growing panics, and copying it from there stalls.
+        let (command, name, index) = (ManuallyDrop::new(command), self.command_name, self.calls);
+        self.recording.commands.extend(once_with(|| Recorded {
+            command: ManuallyDrop::into_inner(command),
+            name,
+            index,
+        }));
         Ok(())
     }
 
