@@ -8,9 +8,9 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64, fence};
 
 use parking_lot::Mutex;
-use softtensor_tensor::Isa;
+use softtensor_tensor::{Isa, Span};
 
-use super::kernel::{CHUNK, Chunk, Kernel, Place, Wave, lanes_of};
+use super::kernel::{CHUNK, Chunk, Frame, Kernel, Place, lanes_of};
 use super::memory::Address;
 use crate::ir::{Access, Atomic, Lane, Ty, Visitor, operand, region};
 
@@ -77,78 +77,88 @@ struct Operands {
     result: Place,
 }
 
+/// The lanes of one chunk that use one region.
+#[derive(Default)]
+struct Batch {
+    positions: Chunk<u32>,
+    /// The active lanes, and those of them whose location is aligned and inside the region.
+    active: u32,
+    valid: u32,
+}
+
 impl Operands {
-    /// Finds each lane's location, and returns the active lanes whose location is aligned and in its region.
+    /// Fills `batch` for the region `handle`, whose bytes are `span`.
     #[inline(never)]
-    fn locate(&self, wave: &Wave, chunk: usize, targets: &mut Chunk<*mut u8>) -> u32 {
-        let (frame, Self { address, bytes, .. }) = (wave.frame, *self);
+    fn locate(&self, frame: Frame, chunk: usize, handle: u32, span: Span, batch: &mut Batch) {
+        let (start, end) = (span.as_ptr().addr() as u32, (span.len() as u32).saturating_sub(self.bytes - 1));
         self.isa.vectorize(
             #[inline(always)]
             || {
+                let (address, misalignment) = (self.address, self.bytes - 1);
+                let (regions, mask) =
+                    (frame.read::<u32>(address.region, chunk), frame.read::<u32>(address.mask, chunk));
                 let positions = address.positions(frame, chunk);
-                let mut valid = 0;
-                macro_rules! locate {
-                    ($lane:ident => $span:expr) => {
-                        for $lane in 0..CHUNK {
-                            let (start, length, position) =
-                                ($span.as_ptr(), $span.len() as u32, positions[$lane]);
-                            targets[$lane] = start.wrapping_add(position as usize);
-                            let is_aligned = (start.addr() as u32).wrapping_add(position) & (bytes - 1) == 0;
-                            valid |= u32::from(is_aligned & (position < length.saturating_sub(bytes - 1)))
-                                .wrapping_neg()
-                                & 1 << $lane;
-                        }
-                    };
+                // Both sets of bits in one word, so that one reduction gives them.
+                let mut bits = 0;
+                for lane in 0..CHUNK {
+                    let is_valid =
+                        (start.wrapping_add(positions[lane]) & misalignment == 0) & (positions[lane] < end);
+                    let both = if is_valid { 0x1_0001 << lane } else { 0x1_0000 << lane };
+                    bits |= if regions[lane] == handle { both & mask[lane] } else { 0 };
                 }
-                // Two copies, so that the usual one vectorises.
-                if address.region.is_uniform() {
-                    let span = wave.context.record(frame.word(address.region)).span();
-                    locate!(lane => span);
-                } else {
-                    let regions = frame.read::<u32>(address.region, chunk);
-                    locate!(lane => wave.context.record(regions[lane]).span());
-                }
-                valid & frame.bits(address.mask, chunk)
+                *batch = Batch { positions, active: bits >> CHUNK, valid: bits & 0xffff };
             },
-        )
+        );
+    }
+
+    #[inline(always)]
+    fn apply<T: Word>(span: Span, batch: &Batch, locks: bool, mut step: impl FnMut(T, usize) -> T) {
+        let (target, mut pending) =
+            (|lane: usize| span.as_ptr().wrapping_add(batch.positions[lane] as usize), batch.valid);
+        if !locks {
+            for lane in lanes_of(pending) {
+                // SAFETY: `locate` checked this lane's position.
+                unsafe { T::update(target(lane), false, |old| step(old, lane)) };
+            }
+            return;
+        }
+        while let Some(first) = lanes_of(pending).next() {
+            let peers = lanes_of(pending).take_while(|&lane| target(lane) == target(first));
+            let group = peers.fold(0, |group, lane| group | 1 << lane);
+            pending &= !group;
+            // SAFETY: as above.
+            unsafe { T::update(target(first), true, |old| lanes_of(group).fold(old, &mut step)) };
+        }
     }
 
     /// `combine` takes the old value, the operand and the comparator.
     fn kernel<T: Word>(self, combine: impl Fn(T, T, T) -> T + Send + Sync + 'static) -> Kernel {
         Box::new(move |wave| {
-            let frame = wave.frame;
-            let is_shared =
-                self.address.region.is_uniform() && frame.word(self.address.region) == region::SHARED;
+            let (frame, region) = (wave.frame, self.address.region);
+            let is_shared = region.is_uniform() && frame.word(region) == region::SHARED;
             if !is_shared && wave.context.is_crowded {
                 wave.context.locking.get_or_insert_with(Locking::new);
             }
             let turn = (!is_shared && !wave.context.is_crowded).then(|| LOCKING_THREADS.lock());
             let locks = !is_shared && turn.as_deref() != Some(&0);
-            let mut targets = [std::ptr::null_mut(); CHUNK];
+            let mut batch = Batch::default();
             fence(AcqRel);
             for chunk in wave.chunks.clone() {
-                let mut pending = self.locate(wave, chunk, &mut targets);
                 let (data, comparators) =
                     (frame.read::<T>(self.data, chunk), frame.read::<T>(self.comparator, chunk));
-                frame.write(self.result, chunk, [T::default(); CHUNK]);
-                let step = |old, lane| {
-                    frame.write_lanes(self.result, chunk, lane, [old]);
-                    combine(old, data[lane], comparators[lane])
-                };
-                if !locks {
-                    for lane in lanes_of(pending) {
-                        // SAFETY: `locate` checked this lane's target.
-                        unsafe { T::update(targets[lane], false, |old| step(old, lane)) };
-                    }
-                    continue;
-                }
+                let mut olds = [T::default(); CHUNK];
+                let mut pending = if region.is_uniform() { 1 } else { frame.bits(self.address.mask, chunk) };
                 while let Some(first) = lanes_of(pending).next() {
-                    let peers = lanes_of(pending).take_while(|&lane| targets[lane] == targets[first]);
-                    let group = peers.fold(0, |group, lane| group | 1 << lane);
-                    pending &= !group;
-                    // SAFETY: as above.
-                    unsafe { T::update(targets[first], true, |old| lanes_of(group).fold(old, step)) };
+                    let handle = frame.lane(region, chunk, first);
+                    let span = wave.context.record(handle).span();
+                    self.locate(frame, chunk, handle, span, &mut batch);
+                    Self::apply(span, &batch, locks, |old, lane| {
+                        olds[lane] = old;
+                        combine(old, data[lane], comparators[lane])
+                    });
+                    pending &= !(batch.active | 1 << first);
                 }
+                frame.write(self.result, chunk, olds);
             }
             fence(AcqRel);
         })

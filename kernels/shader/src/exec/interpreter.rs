@@ -12,8 +12,8 @@ use crate::Fault;
 use crate::ir::{Function, Node, Op, Ty, Value};
 use crate::passes::Liveness;
 
-/// Loop iterations between two looks at whether the dispatch was cancelled.
-const POLL_INTERVAL: u32 = 1024;
+/// About this many steps of loops run between two looks at whether the dispatch was cancelled.
+const POLL_INTERVAL: usize = 4096;
 
 enum Step {
     Run(Kernel),
@@ -76,7 +76,7 @@ impl Interpreter {
     #[inline(always)]
     fn follow_steps(&self, wave: &mut Wave) -> Result<(), Fault> {
         let mut outer = SmallVec::<[Range<usize>; 16]>::new();
-        let (mut next, mut iterations) = (0, 0u32);
+        let (mut next, mut unpolled) = (0, 0);
         while let Some(step) = self.steps.get(next) {
             next += 1;
             match *step {
@@ -102,10 +102,12 @@ impl Interpreter {
                     }
                 }
                 Step::Repeat { target } => {
-                    next = target;
-                    iterations = iterations.wrapping_add(1);
-                    if iterations.is_multiple_of(POLL_INTERVAL) && wave.context.resources.cancelled() {
-                        return Err(Fault::Cancelled);
+                    unpolled += std::mem::replace(&mut next, target) - target;
+                    if unpolled >= POLL_INTERVAL {
+                        unpolled = 0;
+                        if wave.context.resources.cancelled() {
+                            return Err(Fault::Cancelled);
+                        }
                     }
                 }
             }

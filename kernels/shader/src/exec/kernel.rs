@@ -82,11 +82,17 @@ impl Frame {
         unsafe { self.address::<T>(place, chunk).cast::<T>().add(first).cast::<[T; N]>().write(lanes) }
     }
 
-    /// The first lane of a uniform 32-bit value.
+    /// One lane of a 32-bit value.
+    #[inline(always)]
+    pub fn lane(self, place: Place, chunk: usize, lane: usize) -> u32 {
+        // SAFETY: by the contract of `new`, and the lane is in the chunk.
+        unsafe { self.address::<u32>(place, chunk).cast::<u32>().add(lane % CHUNK).read() }
+    }
+
+    /// A uniform 32-bit value.
     #[inline(always)]
     pub fn word(self, place: Place) -> u32 {
-        // SAFETY: by the contract of `new`.
-        unsafe { self.address::<u32>(place, 0).cast::<u32>().read() }
+        self.lane(place, 0, 0)
     }
 
     /// A value of either width.

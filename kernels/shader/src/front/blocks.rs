@@ -81,6 +81,10 @@ impl<'a> Blocks<'a> {
         self.blocks.get(&label).copied().ok_or_else(|| invalid!("%{label} is not a block of this function"))
     }
 
+    pub fn count(&self) -> usize {
+        self.blocks.len()
+    }
+
     fn root(&self, pointer: Id) -> Id {
         self.roots.get(&pointer).copied().unwrap_or(pointer)
     }

@@ -150,8 +150,11 @@ impl<'a> Lowering<'a> {
         if self.nesting > MAX_NESTING {
             return Err(unsupported!("calls and control flow nested more than {MAX_NESTING} deep"));
         }
-        let mut guard = None;
+        let (mut guard, mut unvisited) = (None, self.frame().blocks.count() + 1);
         while label != stop {
+            unvisited = unvisited
+                .checked_sub(1)
+                .ok_or_else(|| invalid!("block %{label} is in a cycle that is not a loop"))?;
             match self.b.as_constant(self.running()) {
                 Some(0) => break,
                 Some(_) => {}

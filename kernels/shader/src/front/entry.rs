@@ -13,7 +13,7 @@ use crate::profile::Profile;
 use crate::{MAX_WORKGROUP_INVOCATIONS, Options};
 
 /// Lowering may take this many steps, plus [`WORK_PER_WORD`] for each word of the module.
-const BASE_WORK: u64 = 4 << 20;
+const BASE_WORK: u64 = 2 << 20;
 const WORK_PER_WORD: u64 = 16;
 
 /// Lowers the compute entry point `name` of a module of `words` words.

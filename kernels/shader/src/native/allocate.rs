@@ -52,9 +52,15 @@ impl State {
     }
 }
 
-enum Construct {
-    If { start: usize, skip: Label, state: State },
-    Loop { head: Label, entry: State, exit: Label, at_exit: State },
+/// An open `If` or loop.
+struct Construct {
+    start: usize,
+    entry: State,
+    /// Where its jump leads: past the `If`, or out of the loop.
+    exit: Label,
+    /// For a loop, its first instruction and the state at its `While`.
+    head: Label,
+    at_exit: State,
 }
 
 struct Allocator<'a> {
@@ -254,26 +260,35 @@ impl Allocator<'_> {
                 emitter(self.asm, &[]);
             }
             Step::If(condition) => {
-                let skip = self.asm.label();
-                self.asm.jump_if(condition.opposite(), skip);
-                self.open.push(Construct::If { start: self.position, skip, state: self.state });
+                self.open();
+                self.leave_unless(condition);
             }
             Step::EndIf => self.end_if(),
             Step::Loop(ref phis) => self.begin_loop(phis),
-            Step::While(condition) => {
-                if let Some(Construct::Loop { exit, at_exit, .. }) = self.open.last_mut() {
-                    self.asm.jump_if(condition.opposite(), *exit);
-                    *at_exit = self.state;
-                }
-            }
+            Step::While(condition) => self.leave_unless(condition),
             Step::EndLoop(ref phis) => self.end_loop(phis),
         }
     }
 
+    fn open(&mut self) {
+        let (head, exit) = (self.asm.mark(), self.asm.label());
+        self.open.push(Construct {
+            start: self.position,
+            entry: self.state,
+            exit,
+            head,
+            at_exit: self.state,
+        });
+    }
+
+    fn leave_unless(&mut self, condition: Condition) {
+        let construct = self.open.last_mut().expect("a construct is open");
+        self.asm.jump_if(condition.opposite(), construct.exit);
+        construct.at_exit = self.state;
+    }
+
     fn end_if(&mut self) {
-        let Some(Construct::If { start, skip, state: before }) = self.open.pop() else {
-            unreachable!("constructs nest")
-        };
+        let Construct { start, entry: before, exit: skip, .. } = self.open.pop().expect("constructs nest");
         let after = self.state;
         let mut moves = Vec::new();
         for (number, var) in before.held() {
@@ -345,8 +360,7 @@ impl Allocator<'_> {
             self.preload(body);
             self.asm.align();
         }
-        let (head, exit) = (self.asm.mark(), self.asm.label());
-        self.open.push(Construct::Loop { head, entry: self.state, exit, at_exit: self.state });
+        self.open();
         self.drop_dead();
     }
 
@@ -366,9 +380,7 @@ impl Allocator<'_> {
     }
 
     fn end_loop(&mut self, phis: &[Carry]) {
-        let Some(Construct::Loop { head, entry, exit, at_exit }) = self.open.pop() else {
-            unreachable!("constructs nest")
-        };
+        let Construct { start, entry, exit, head, at_exit } = self.open.pop().expect("constructs nest");
         let now = self.state;
         let mut moves = Vec::new();
         for &(phi, next) in phis {
@@ -386,8 +398,8 @@ impl Allocator<'_> {
             });
         }
         moves::emit_all(self.asm, moves);
-        emit!(self.asm, Dec_rm32, COUNTDOWN);
-        self.asm.jump_if(Condition::NotEqual, head);
+        emit!(self.asm, Sub_rm32_imm32, COUNTDOWN, Arg::Imm32((self.position - start) as u32));
+        self.asm.jump_if(Condition::Above, head);
         self.asm.call(Routine::Poll);
         self.asm.jump(head);
         self.asm.bind(exit);

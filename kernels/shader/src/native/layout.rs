@@ -13,7 +13,7 @@ pub const SCRATCH_BASE: Register = Register::R13;
 pub const RECORDS: Register = Register::R14;
 /// Points to the running wave's [`WaveHeader`], which its spilled values follow.
 pub const WAVE: Register = Register::RBP;
-/// Counts loop iterations down to the next look at whether the dispatch was cancelled.
+/// Counts the instructions of loops down to the next look at whether the dispatch was cancelled.
 pub const COUNTDOWN: Register = Register::R15D;
 /// Free for use within one instruction or routine, as are RAX, RCX, RDX, K0 and [`TEMP_MASK`].
 pub const TEMP: [Register; 6] =

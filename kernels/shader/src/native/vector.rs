@@ -246,7 +246,7 @@ impl Selector<'_> {
                     let operands = [Use(even, Whole), Any(odd, Whole), Fixed(Imm8(0b1010_1010))];
                     return Some(self.compute(Vector, VEX_Vpblendd_ymm_ymm_ymmm256_imm8, &operands));
                 }
-                self.interleave(even, odd, |lane| (lane | 1 | lane % 2 << 4) as u32)
+                self.interleave(even, odd, |lane| (lane | 1 | (lane % 2) << 4) as u32)
             }
             (Alu::UDiv, 0) if self.target == Target::Avx512 => {
                 // Division by zero gives an infinity or a NaN, and both convert to all ones.

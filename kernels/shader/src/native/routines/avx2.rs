@@ -156,7 +156,7 @@ pub fn load(asm: &mut Asm, bytes: u32) {
             emit!(asm, Mov_rm32_r32, row.indexed(RSI, 4), EAX);
         }
     };
-    for_each_lane(asm, 4 * words as u32, whole, |asm, source, place| copy_byte(asm, source, place));
+    for_each_lane(asm, 4 * words as u32, whole, copy_byte);
     rows[..words].iter().zip(TEMP).for_each(|(&row, word)| emit!(asm, VEX_Vmovdqa_ymm_ymmm256, word, row));
     emit!(asm, Retnq);
 }

@@ -22,7 +22,8 @@ use super::target::Target;
 pub const ROW_BYTES: u32 = 16;
 /// The number that asks the host whether the dispatch was cancelled, where others name a kernel.
 const POLL: u32 = u32::MAX;
-pub const POLL_INTERVAL: u32 = 1 << 16;
+/// About this many instructions of loops run between two such questions.
+pub const POLL_INTERVAL: u32 = 1 << 18;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Routine {
