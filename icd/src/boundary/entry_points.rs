@@ -3,7 +3,7 @@
 use super::generated::*;
 use crate::command::{self, CommandBuffer, bind, dispatch, image_transfer, transfer};
 use crate::descriptor::{self, capture, encoded};
-use crate::memory::bind_all;
+use crate::memory::bind_one;
 use crate::physical::{self, external, formats, graph_support};
 use crate::prelude::*;
 use crate::sync::{event, fence, semaphore};
@@ -58,14 +58,17 @@ entry_points! {
     vkGetPhysicalDeviceQueueFamilyProperties => physical::queue_families,
     vkGetPhysicalDeviceQueueFamilyProperties2 => physical::queue_families2,
     vkGetPhysicalDeviceMemoryProperties => physical::memory_properties,
-    vkGetPhysicalDeviceMemoryProperties2 => |physical, out| physical::memory_properties(physical, &mut out.memory_properties),
+    vkGetPhysicalDeviceMemoryProperties2 => |physical, out| {
+        physical::memory_properties(physical, &mut out.memory_properties)
+    },
     vkGetPhysicalDeviceFormatProperties => formats::properties,
     vkGetPhysicalDeviceFormatProperties2 => formats::properties2,
     vkGetPhysicalDeviceImageFormatProperties => formats::image_properties,
     vkGetPhysicalDeviceImageFormatProperties2 => formats::image_properties2,
     vkGetPhysicalDeviceExternalBufferProperties => external::buffer_properties,
     vkGetPhysicalDeviceExternalTensorPropertiesARM => external::tensor_properties,
-    vkGetPhysicalDeviceExternalFenceProperties | vkGetPhysicalDeviceExternalSemaphoreProperties => external::nothing_shared,
+    vkGetPhysicalDeviceExternalFenceProperties
+        | vkGetPhysicalDeviceExternalSemaphoreProperties => external::nothing_shared,
     vkGetPhysicalDeviceToolProperties => |_, list| list.fill_with::<()>(&[], |_, _| ()),
     vkGetPhysicalDeviceDescriptorSizeEXT => encoded::size_of_type,
     vkGetPhysicalDeviceQueueFamilyDataGraphPropertiesARM => graph_support::operations,
@@ -77,7 +80,9 @@ entry_points! {
     vkGetImageSparseMemoryRequirements => |_, _, list| list.fill(&[]),
     vkGetPhysicalDeviceSparseImageFormatProperties2 | vkGetImageSparseMemoryRequirements2
         | vkGetDeviceImageSparseMemoryRequirements => |_, _, list| list.fill_with::<()>(&[], |_, _| ()),
-    vkQueueBindSparse => |_, _, _| Err(invalid!("VUID-vkQueueBindSparse-queuetype", [], "the queue cannot bind sparse memory")),
+    vkQueueBindSparse => |_, _, _| {
+        Err(invalid!("VUID-vkQueueBindSparse-queuetype", [], "the queue cannot bind sparse memory"))
+    },
 
     // Devices and queues.
     vkCreateDevice => device::create,
@@ -137,7 +142,7 @@ entry_points! {
     vkGetBufferMemoryRequirements => buffer::requirements,
     vkGetBufferMemoryRequirements2 => buffer::requirements2,
     vkGetDeviceBufferMemoryRequirements => buffer::requirements_of_info,
-    vkBindBufferMemory => |device, buffer, memory, offset| bind_all::<buffer::Buffer>(device, [(buffer, memory, offset)].into_iter()),
+    vkBindBufferMemory => bind_one::<buffer::Buffer>,
     vkBindBufferMemory2 => buffer::bind,
     vkGetBufferDeviceAddress => buffer::device_address,
     vkGetBufferOpaqueCaptureAddress => buffer::capture_address,
@@ -148,7 +153,7 @@ entry_points! {
     vkGetImageMemoryRequirements => image::requirements,
     vkGetImageMemoryRequirements2 => image::requirements2,
     vkGetDeviceImageMemoryRequirements => image::requirements_of_info,
-    vkBindImageMemory => |device, image, memory, offset| bind_all::<image::Image>(device, [(image, memory, offset)].into_iter()),
+    vkBindImageMemory => bind_one::<image::Image>,
     vkBindImageMemory2 => image::bind,
     vkGetImageSubresourceLayout => image::subresource_layout,
     vkGetImageSubresourceLayout2 => |device, image, subresource, out| {
@@ -205,7 +210,8 @@ entry_points! {
         capture::nothing(device, info.buffer, "VUID-VkBufferCaptureDescriptorDataInfoEXT-buffer-parameter", out)
     },
     vkGetImageViewOpaqueCaptureDescriptorDataEXT => |device, info, out| {
-        capture::nothing(device, info.image_view, "VUID-VkImageViewCaptureDescriptorDataInfoEXT-imageView-parameter", out)
+        let vuid = "VUID-VkImageViewCaptureDescriptorDataInfoEXT-imageView-parameter";
+        capture::nothing(device, info.image_view, vuid, out)
     },
     vkGetSamplerOpaqueCaptureDescriptorDataEXT => |device, info, out| {
         capture::nothing(device, info.sampler, "VUID-VkSamplerCaptureDescriptorDataInfoEXT-sampler-parameter", out)

@@ -192,9 +192,14 @@ impl<'a> Dispatch<'a> {
                 .as_ref()
                 .and_then(|layout| layout.binding(set, binding))
                 .map(|binding| binding.ty);
-            let declared = layout.binding(binding).filter(|declared| Some(declared.ty) == wanted).ok_or_else(|| {
-                invalid!(rules.set_bound, [pipeline, layout], "set {set} was bound with {layout}, whose binding {binding} is not the one that {pipeline} uses")
-            })?;
+            let declared =
+                layout.binding(binding).filter(|declared| Some(declared.ty) == wanted).ok_or_else(|| {
+                    invalid!(
+                        rules.set_bound,
+                        [pipeline, layout],
+                        "set {set} has {layout}, whose binding {binding} is not what {pipeline} uses"
+                    )
+                })?;
             let port =
                 if let Code::Graph(graph) = &pipeline.code { Some(&graph.ports()[position]) } else { None };
             // A shader need not touch these, so they may hold anything.

@@ -168,7 +168,9 @@ pub fn copy_image(
 }
 
 pub fn copy_image2(recorder: &mut Recorder, info: &Input<vk::CopyImageInfo2>) -> Result {
-    let regions = first_generation!(info.regions() => ImageCopy { src_subresource, src_offset, dst_subresource, dst_offset, extent });
+    let regions = first_generation!(info.regions() => ImageCopy {
+        src_subresource, src_offset, dst_subresource, dst_offset, extent
+    });
     copy_image(
         recorder,
         info.src_image,
@@ -257,7 +259,9 @@ fn copy_with_buffer(
 }
 
 fn buffer_regions(regions: &[Input<vk::BufferImageCopy2>]) -> Vec<vk::BufferImageCopy> {
-    first_generation!(regions => BufferImageCopy { buffer_offset, buffer_row_length, buffer_image_height, image_subresource, image_offset, image_extent })
+    first_generation!(regions => BufferImageCopy {
+        buffer_offset, buffer_row_length, buffer_image_height, image_subresource, image_offset, image_extent
+    })
 }
 
 pub fn upload(
@@ -350,7 +354,9 @@ pub fn blit(
 }
 
 pub fn blit2(recorder: &mut Recorder, info: &Input<vk::BlitImageInfo2>) -> Result {
-    let regions = first_generation!(info.regions() => ImageBlit { src_subresource, src_offsets, dst_subresource, dst_offsets });
+    let regions = first_generation!(info.regions() => ImageBlit {
+        src_subresource, src_offsets, dst_subresource, dst_offsets
+    });
     blit(
         recorder,
         info.src_image,

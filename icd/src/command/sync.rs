@@ -128,7 +128,9 @@ impl<'a> Barriers<'a> {
         add_each!(info.buffer_memory_barriers(), barrier => {
             self.buffer(barrier.buffer, barrier.offset, barrier.size, "VUID-VkBufferMemoryBarrier2-buffer-parameter")?
         });
-        add_each!(info.image_memory_barriers(), barrier => self.image(barrier.image, "VUID-VkImageMemoryBarrier2-image-parameter")?);
+        add_each!(info.image_memory_barriers(), barrier => {
+            self.image(barrier.image, "VUID-VkImageMemoryBarrier2-image-parameter")?
+        });
         let listed =
             info.all_chained::<vk::TensorDependencyInfoARM>().flat_map(|list| list.tensor_memory_barriers());
         add_each!(listed.chain(info.all_chained()), barrier => self.tensor(barrier)?);

@@ -138,7 +138,7 @@ impl Past {
             _ => self.visible[queue].iter().any(|scope| scope.covers(&later.scope)),
         };
         (!safe).then_some(match (ordered, self.queue == queue) {
-            (true, _) => "the barriers between them order the commands, but their access masks or ranges do not cover both accesses",
+            (true, _) => "barriers order them, but with access masks or ranges that do not cover both",
             (false, true) => "no barrier between them covers the stages of both",
             (false, false) => "they are on different queues, and no semaphore orders them",
         })

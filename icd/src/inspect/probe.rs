@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use softtensor_graph::Event;
+use softtensor_graph::{Event, Operator};
 use softtensor_tensor::{Element, Span, TensorRef};
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
@@ -212,7 +212,11 @@ impl<'a> Probe<'a> {
                 })
             }
             Event::Result { operator, output, tensor } => {
-                self.dump(&tensor, || json!({ "operator": format!("{:?}", operator.kind), "index": operator.index, "id": operator.id, "output": output }));
+                let Operator { kind, index, id } = operator;
+                self.dump(
+                    &tensor,
+                    || json!({ "operator": format!("{kind:?}"), "index": index, "id": id, "output": output }),
+                );
                 if self.checks(Check::Nan)
                     && self.nan.get().is_none()
                     && let Some(position) = first_nan(&tensor)

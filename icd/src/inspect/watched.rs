@@ -120,9 +120,9 @@ impl<'a, 'r> Watched<'a, 'r> {
             && let Some((wanted_rank, wanted)) = expected.next()
         {
             let (place, view) = (describe(slot, index), &name.text);
-            let text = format_args!(
-                "declares {place} as {wanted:?} of rank {wanted_rank}, but the view of {view} is {element:?} of rank {rank}"
-            );
+            let (declared, bound) =
+                (format!("{wanted:?} of rank {wanted_rank}"), format!("{element:?} of rank {rank}"));
+            let text = format_args!("declares {place} as {declared}, but the view of {view} is {bound}");
             self.probe.report("view-mismatch", Some(name), text);
         }
     }
@@ -148,7 +148,12 @@ impl<'a, 'r> Watched<'a, 'r> {
                     (None, None)
                 };
                 let name = used.name.subject.as_ref().and_then(|subject| subject.name.as_ref());
-                self.probe.dump(&tensor, || json!({ "tensor": name, "set": set, "binding": binding, "element": element, "written": used.written }));
+                self.probe.dump(&tensor, || {
+                    json!({
+                        "tensor": name, "written": used.written,
+                        "set": set, "binding": binding, "element": element,
+                    })
+                });
             }
             let kinds = [
                 (Kind::Read, used.reads),

@@ -3,9 +3,10 @@
 use std::ffi::c_void;
 use std::fs::File;
 use std::io;
+use std::ops::RangeInclusive;
 use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 
-use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
+use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, fcntl_get_seals, memfd_create};
 use rustix::mm::{MsyncFlags, msync};
 use softtensor_tensor::Span;
@@ -14,6 +15,10 @@ use crate::error::Message;
 use crate::prelude::*;
 
 pub const HOST_POINTER_ALIGNMENT: u64 = 4096;
+
+const HUGE_PAGE: usize = 2 << 20;
+/// Resources of these sizes are mostly used whole. Larger ones are often sparse, and must stay lazy page by page.
+const DENSE_SIZES: RangeInclusive<usize> = HUGE_PAGE..=128 << 20;
 
 /// Zeroed pages that the kernel commits on first touch, or the application's own.
 pub enum Backing {
@@ -34,7 +39,9 @@ fn bad_handle(text: String) -> Error {
 
 impl Backing {
     pub fn private(size: usize) -> Result<Self> {
-        let mapping = MmapOptions::new().len(size).no_reserve_swap().map_anon();
+        // The kernel aligns a mapping for huge pages if its length is a multiple of theirs.
+        let length = if size >= HUGE_PAGE { size.next_multiple_of(HUGE_PAGE) } else { size };
+        let mapping = MmapOptions::new().len(length).no_reserve_swap().map_anon();
         Ok(Self::Private(mapping.map_err(|cause| out_of_memory(size, cause))?.into()))
     }
 
@@ -96,6 +103,15 @@ impl Backing {
                 Span::from_raw(mapping.as_mut_ptr(), mapping.len())
             },
             Self::Host(span) => *span,
+        }
+    }
+
+    /// Asks for huge pages under a resource. They spare most page faults and TLB misses, and are only a hint.
+    pub fn prepare_for_resource(&self, offset: usize, size: usize) {
+        if let Self::Private(mapping) = self
+            && DENSE_SIZES.contains(&size)
+        {
+            let _ = mapping.advise_range(Advice::HugePage, offset, size);
         }
     }
 

@@ -156,10 +156,20 @@ pub fn bind_all<T: Bindable>(
         accepted.push((resource, Region { memory, offset, size }));
     }
     for (resource, region) in accepted {
+        region.memory.backing.prepare_for_resource(region.offset as usize, region.size as usize);
         let first = resource.placement().region.set(region).is_ok();
         require!(first, rules.unbound, [resource], "another thread bound {resource} meanwhile");
     }
     Ok(())
+}
+
+pub fn bind_one<T: Bindable>(
+    device: &Device,
+    resource: T::Handle,
+    memory: vk::DeviceMemory,
+    offset: u64,
+) -> Result {
+    bind_all::<T>(device, std::iter::once((resource, memory, offset)))
 }
 
 fn check_range<T: Bindable>(resource: &Object<T>, memory: &Object<Memory>, offset: u64) -> Result {

@@ -15,7 +15,7 @@ use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Fla
 pub use address::{Address, AddressRequest, AddressSpace, Addressable, Addressee, Addresses};
 use backing::Backing;
 pub use backing::HOST_POINTER_ALIGNMENT;
-pub use binding::{BindRules, Bindable, Needs, Placement, Region, bind_all};
+pub use binding::{BindRules, Bindable, Needs, Placement, Region, bind_all, bind_one};
 pub use heap::Heap;
 use heap::Reservation;
 
@@ -62,7 +62,7 @@ impl Object<Memory> {
     /// Empty once imported host memory is freed, because the application may then unmap it.
     pub fn span(&self) -> Span<'_> {
         let withdrawn = matches!(self.backing, Backing::Host(_)) && self.header().is_destroyed();
-        if withdrawn { Span::EMPTY } else { self.backing.span() }
+        if withdrawn { Span::EMPTY } else { self.backing.span().clamped(0, self.size as usize) }
     }
 
     pub fn is_protected(&self) -> bool {
@@ -116,7 +116,11 @@ pub fn allocate(
         reservation,
     };
     device.inspector.iter().for_each(|inspector| {
-        inspector.prepare_memory(device, memory.backing.span(), !imported_from.is_empty())
+        inspector.prepare_memory(
+            device,
+            memory.backing.span().clamped(0, size as usize),
+            !imported_from.is_empty(),
+        )
     });
     device.create_addressable(memory, request, handle)
 }

@@ -18,7 +18,8 @@ const TOSA_EXTENSION: &str = "VK_ARM_data_graph_instruction_set_tosa";
 #[test]
 fn sizes_and_offsets_match_the_c_headers() {
     let mut source = String::from("#include <stddef.h>\n#include <vulkan/vulkan_core.h>\n");
-    source += "#ifndef VK_KHR_device_address_commands\n#define VkDeviceAddressRangeKHR VkDeviceAddressRangeEXT\n#endif\n";
+    source += "#ifndef VK_KHR_device_address_commands\n";
+    source += "#define VkDeviceAddressRangeKHR VkDeviceAddressRangeEXT\n#endif\n";
     for &(extension, name, size, members) in LAYOUTS {
         let guard = if extension == TOSA_EXTENSION { format!("defined({extension})") } else { "1".into() };
         writeln!(source, "#if {guard}\n_Static_assert(sizeof({name}) == {size}, \"{name}\");").unwrap();

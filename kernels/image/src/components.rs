@@ -66,7 +66,8 @@ impl Format {
 
     /// Whether another aspect has bits in the same texels, as with depth and stencil.
     pub(crate) fn shares_texels(&self) -> bool {
-        matches!(self.encoding, Encoding::Fields(fields) if fields.iter().map(|field| usize::from(field.bits)).sum::<usize>() < 8 * self.size)
+        let Encoding::Fields(fields) = self.encoding else { return false };
+        fields.iter().map(|field| usize::from(field.bits)).sum::<usize>() < 8 * self.size
     }
 
     /// One component of uncompressed texels.

@@ -71,8 +71,7 @@ impl Axis {
         let (side, linear) = (level.extent[axis] as i32, points.linear);
         let scale = if sampler.unnormalized { 1.0 } else { side as f32 };
         for (lane, linear) in linear.iter().enumerate() {
-            let place =
-                points.coordinates[axis][lane] * scale - f32::from_bits(0.5f32.to_bits() & linear);
+            let place = points.coordinates[axis][lane] * scale - f32::from_bits(0.5f32.to_bits() & linear);
             let (first, fraction) =
                 (to_int(place.floor()).wrapping_add(points.offsets[axis][lane]), place - place.floor());
             let fraction = f32::from_bits(fraction.to_bits() & linear);
