@@ -80,7 +80,10 @@ fn saved_cache() -> Vec<u8> {
 fn merged_and_saved_data_hits_on_another_device() {
     let (data, gpu) = (saved_cache(), Gpu::open());
     let properties = unsafe { gpu.instance.get_physical_device_properties(gpu.instance.physical) };
-    assert_eq!(data[..16], *bytemuck::cast_slice(&[32, 1, properties.vendor_id, properties.device_id]));
+    assert_eq!(
+        data[..16],
+        *bytemuck::cast_slice::<u32, u8>(&[32, 1, properties.vendor_id, properties.device_id])
+    );
     assert_eq!(data[16..32], properties.pipeline_cache_uuid);
     let cache = cache_from(&gpu, &data);
     assert!(shader_hits(&gpu, cache, 1) && graph_hits(&gpu, cache, 1, 4));
