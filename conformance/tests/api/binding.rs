@@ -85,6 +85,20 @@ fn pushed_descriptors_keep_the_values_of_their_moment() {
 }
 
 #[test]
+fn layouts_may_be_destroyed_before_the_submit() {
+    let gpu = Gpu::open();
+    for model in [Model::Set, Model::Push, Model::DescriptorBuffer] {
+        let [source, result] = [5u32, 0].map(|value| gpu.tensor_from(&words(&[1]), &[value]));
+        let kernel = gpu.kernel(&glsl(INCREMENT), model, bindings![&source, &result]);
+        gpu.destroy(kernel.bound.set_layout);
+        let cmd = gpu.record(|cmd| kernel.dispatch(&gpu, cmd, [1; 3])).unwrap();
+        gpu.destroy(kernel.bound.layout);
+        gpu.submit(cmd).unwrap();
+        assert_eq!(gpu.read::<u32>(&result), [6], "{model:?}");
+    }
+}
+
+#[test]
 fn copied_tensor_descriptors_keep_their_views() {
     let gpu = Gpu::open();
     let [eleven, twenty_two, result] = [11u32, 22, 0].map(|value| gpu.tensor_from(&words(&[1]), &[value]));

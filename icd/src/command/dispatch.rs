@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use softtensor_graph::{Graph, PortInfo};
-use softtensor_shader::{Fault, Resources, Slot};
+use softtensor_shader::{Fault, MAX_WORKGROUP_COUNT, Resources, Slot};
 use softtensor_tensor::TensorRef;
 use vk::TensorUsageFlagsARM as Usage;
 
@@ -79,9 +79,22 @@ pub fn groups_from(
     y: u32,
     z: u32,
 ) -> Result {
-    let pipeline = ready_pipeline(recorder, Point::Compute, &SHADER)?;
-    recorder
-        .push(Command::Dispatch(pipeline, Work::Groups { base: [base_x, base_y, base_z], count: [x, y, z] }))
+    let (pipeline, count) = (ready_pipeline(recorder, Point::Compute, &SHADER)?, [x, y, z]);
+    let rules = [
+        "VUID-vkCmdDispatch-groupCountX-00386",
+        "VUID-vkCmdDispatch-groupCountY-00387",
+        "VUID-vkCmdDispatch-groupCountZ-00388",
+    ];
+    for ((groups, limit), vuid) in count.into_iter().zip(MAX_WORKGROUP_COUNT).zip(rules) {
+        advise!(
+            recorder.device.reporter,
+            groups <= limit,
+            vuid,
+            [],
+            "{groups} workgroups exceed the limit of {limit}"
+        );
+    }
+    recorder.push(Command::Dispatch(pipeline, Work::Groups { base: [base_x, base_y, base_z], count }))
 }
 
 pub fn indirect(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64) -> Result {

@@ -129,7 +129,7 @@ impl Recording {
 
     /// The checks that wait for the submit. A destroyed object breaks the rule `vuid`.
     pub fn check(&self, device: &Device, buffer: &Header, vuid: &'static str) -> Result {
-        if let Some(dead) = self.objects.headers().find(|header| header.is_destroyed()) {
+        if let Some(dead) = self.objects.destroyed() {
             return Err(invalid!(
                 vuid,
                 [buffer, dead],

@@ -30,10 +30,10 @@ pub struct UsedObjects {
 
 impl UsedObjects {
     #[inline]
-    fn find<T: ObjectKind>(&self, handle: u64) -> Option<Id<T>> {
+    fn find<T: ObjectKind>(&self, handle: u64, or_destroyed: bool) -> Option<Id<T>> {
         let index = self.recent[handle as usize % RECENT];
-        let object = Lent::<T>::new(self.objects.get(index as usize)?)?;
-        (object.header().raw_handle() == handle && !object.header().is_destroyed())
+        let header = Lent::<T>::new(self.objects.get(index as usize)?)?.object().header();
+        (header.raw_handle() == handle && (or_destroyed || !header.is_destroyed()))
             .then_some(Id(index, PhantomData))
     }
 
@@ -45,13 +45,13 @@ impl UsedObjects {
         handle: H,
         vuid: &'static str,
     ) -> Result<Id<H::Object>> {
-        self.find(handle.as_raw())
+        self.find(handle.as_raw(), false)
             .map_or_else(|| device.get(handle, vuid).map(|object| self.insert(object)), Ok)
     }
 
     #[inline]
     pub fn add<T: ObjectKind>(&mut self, object: &Ref<T>) -> Id<T> {
-        self.find(object.header().raw_handle()).unwrap_or_else(|| self.insert(object.clone()))
+        self.find(object.header().raw_handle(), true).unwrap_or_else(|| self.insert(object.clone()))
     }
 
     fn insert<T: ObjectKind>(&mut self, object: Ref<T>) -> Id<T> {
@@ -66,8 +66,13 @@ impl UsedObjects {
         Lent::new(&self.objects[id.0 as usize]).expect("an id has the type of its object")
     }
 
-    pub fn headers(&self) -> impl Iterator<Item = &Header> {
-        self.objects.iter().map(|object| object.any_header())
+    /// An object whose destruction has made the recording invalid. Vulkan lets a set layout go while pipeline
+    /// layouts still use it.
+    pub fn destroyed(&self) -> Option<&Header> {
+        let mut headers = self.objects.iter().map(|object| object.any_header());
+        headers.find(|header| {
+            header.is_destroyed() && header.object_type() != vk::ObjectType::DESCRIPTOR_SET_LAYOUT
+        })
     }
 
     pub fn clear(&mut self) {

@@ -111,7 +111,7 @@ pub fn get(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut [u
         out.len()
     );
     let sampler = |handle| {
-        device.get(handle, "VUID-VkDescriptorGetInfoEXT-type-08020").map(|sampler| bytemuck::cast(**sampler))
+        device.get(handle, "VUID-VkDescriptorGetInfoEXT-type-08019").map(|sampler| bytemuck::cast(**sampler))
     };
     // The members of the union that are of one kind are the same pointer.
     let encoded = match SourceKind::of(ty) {

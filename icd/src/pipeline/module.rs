@@ -26,7 +26,7 @@ pub fn words<'a>(info: &'a Input<vk::ShaderModuleCreateInfo>) -> Result<&'a [u32
     );
     require!(
         info.code().first() == Some(&MAGIC),
-        "VUID-VkShaderModuleCreateInfo-pCode-08738",
+        "VUID-VkShaderModuleCreateInfo-pCode-08736",
         [],
         "the code does not start with SPIR-V's magic number"
     );
