@@ -85,16 +85,16 @@ pub fn groups_from(
         "VUID-vkCmdDispatch-groupCountY-00387",
         "VUID-vkCmdDispatch-groupCountZ-00388",
     ];
-    for ((groups, limit), vuid) in count.into_iter().zip(MAX_WORKGROUP_COUNT).zip(rules) {
-        advise!(
-            recorder.device.reporter,
-            groups <= limit,
-            vuid,
-            [],
-            "{groups} workgroups exceed the limit of {limit}"
-        );
-    }
+    check_counts(count, rules)?;
     recorder.push(Command::Dispatch(pipeline, Work::Groups { base: [base_x, base_y, base_z], count }))
+}
+
+#[inline]
+fn check_counts(count: [u32; 3], rules: [&'static str; 3]) -> Result {
+    for ((groups, limit), vuid) in count.into_iter().zip(MAX_WORKGROUP_COUNT).zip(rules) {
+        require!(groups <= limit, vuid, [], "{groups} workgroups exceed the limit of {limit}");
+    }
+    Ok(())
 }
 
 pub fn indirect(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64) -> Result {
@@ -164,14 +164,20 @@ fn ready_pipeline(recorder: &Recorder, point: Point, rules: &Rules) -> Result<Id
 
 impl Work {
     /// The first workgroup and the number of them, along each axis.
-    fn groups(&self, probe: Option<&Probe>) -> ([u32; 3], [u32; 3]) {
+    fn groups(&self, probe: Option<&Probe>) -> Result<([u32; 3], [u32; 3])> {
         match self {
-            Self::Groups { base, count } => (*base, *count),
+            Self::Groups { base, count } => Ok((*base, *count)),
             Self::Indirect(counts) => {
                 probe.inspect(|probe| probe.access_range(counts, vk::AccessFlags2::INDIRECT_COMMAND_READ));
-                ([0; 3], counts.span().read(0).unwrap_or_default())
+                let count = counts.span().read(0).unwrap_or_default();
+                let rules = [
+                    "VUID-VkDispatchIndirectCommand-x-00417",
+                    "VUID-VkDispatchIndirectCommand-y-00418",
+                    "VUID-VkDispatchIndirectCommand-z-00419",
+                ];
+                check_counts(count, rules).map(|()| ([0; 3], count))
             }
-            Self::Graph(_) => Default::default(),
+            Self::Graph(_) => Ok(Default::default()),
         }
     }
 
@@ -278,7 +284,7 @@ impl<'a> Dispatch<'a> {
                 self.run_graph(device, graph, &self.objects[*session], &resources, watched.as_ref())
             }
             (Code::Shader(program), work) => {
-                let (base, count) = work.groups(probe);
+                let (base, count) = work.groups(probe)?;
                 let resources: &dyn Resources =
                     if let Some((_, watched)) = &watched { watched } else { &resources };
                 program.dispatch(&device.pool, base, count, resources).map_err(|fault| {
