@@ -168,6 +168,8 @@ fn filtering_gives_the_same_whether_or_not_the_sampler_is_known_in_advance() {
             vec2 at = vec2(i % 16, i / 16) * 0.1873 - 0.9;
             result[i][0] = textureLodOffset(pictures[0], at, 0, ivec2(1, -2));
             result[i][1] = textureLodOffset(pictures[gl_NumWorkGroups.y - 1], at, 0, ivec2(1, -2));
+            result[256 + i][0] = textureGather(pictures[0], at, 1);
+            result[256 + i][1] = textureGather(pictures[gl_NumWorkGroups.y - 1], at, 1);
         }",
     );
     let formats = [(Format::R8G8B8A8_UNORM, 4), (Format::R8G8_SNORM, 2), (Format::R5G6B5_UNORM_PACK16, 2)];
@@ -176,7 +178,7 @@ fn filtering_gives_the_same_whether_or_not_the_sampler_is_known_in_advance() {
         gpu.write_image(&image, 0, &random_bytes(1, (3 * width * bytes) as usize));
         for filter in [vk::Filter::NEAREST, vk::Filter::LINEAR] {
             for mode in [Mode::REPEAT, Mode::CLAMP_TO_EDGE, Mode::CLAMP_TO_BORDER] {
-                let result = gpu.buffer(32 * 256);
+                let result = gpu.buffer(32 * 512);
                 gpu.compute(
                     &shader,
                     bindings![Binding::sampled(&image, gpu.sampler(filter, mode)), &result],

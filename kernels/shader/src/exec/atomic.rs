@@ -7,35 +7,15 @@
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64, fence};
 
-use parking_lot::Mutex;
 use softtensor_tensor::{Isa, Span};
 
 use super::kernel::{CHUNK, Chunk, Frame, Kernel, Place, lanes_of};
 use super::memory::Address;
+use super::turn::{Locking, Turn};
 use crate::ir::{Access, Atomic, Lane, Ty, Visitor, operand, region};
 
 /// The most threads that take turns with the lock.
 pub const MAX_QUEUING_THREADS: usize = 4;
-
-/// The number of threads that may be using locked instructions. While there are none, whoever holds this
-/// lock may update device memory with plain ones.
-static LOCKING_THREADS: Mutex<usize> = Mutex::new(0);
-
-/// Announces, for as long as it lives, that this thread uses locked instructions.
-pub struct Locking(());
-
-impl Locking {
-    fn new() -> Self {
-        *LOCKING_THREADS.lock() += 1;
-        Self(())
-    }
-}
-
-impl Drop for Locking {
-    fn drop(&mut self) {
-        *LOCKING_THREADS.lock() -= 1;
-    }
-}
 
 /// A number that can be updated atomically.
 trait Word: Lane<Stored = Self> + Default + PartialEq {
@@ -139,8 +119,8 @@ impl Operands {
             if !is_shared && wave.context.is_crowded {
                 wave.context.locking.get_or_insert_with(Locking::new);
             }
-            let turn = (!is_shared && !wave.context.is_crowded).then(|| LOCKING_THREADS.lock());
-            let locks = !is_shared && turn.as_deref() != Some(&0);
+            let turn = (!is_shared && !wave.context.is_crowded).then(Turn::take);
+            let locks = !is_shared && !turn.as_ref().is_some_and(Turn::is_alone);
             let mut batch = Batch::default();
             fence(AcqRel);
             for chunk in wave.chunks.clone() {
@@ -180,7 +160,7 @@ impl Operands {
 
     fn replacing<T: Word>(self, op: Atomic) -> Kernel {
         self.kernel(move |old: T, data, comparator| {
-            let replaces = op == Atomic::Exchange || (op == Atomic::CompareExchange && old == comparator);
+            let replaces = op == Atomic::Exchange || old == comparator;
             if replaces { data } else { old }
         })
     }

@@ -5,7 +5,7 @@ use softtensor_image::{Sampler, View};
 use softtensor_tensor::Span;
 
 use super::Scratch;
-use super::atomic::Locking;
+use super::turn::Locking;
 use crate::interface::Interface;
 use crate::ir::{WINDOW_BITS, field, launch, region};
 use crate::profile::HUGE_BYTES;

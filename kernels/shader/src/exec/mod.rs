@@ -17,6 +17,7 @@ mod print;
 mod report;
 mod scratch;
 mod slots;
+mod turn;
 
 pub use atomic::MAX_QUEUING_THREADS;
 pub use context::Context;
@@ -26,4 +27,5 @@ pub use scratch::{Parts, Scratch};
 pub use {
     context::Record,
     kernel::{Frame, Kernel, Place, Wave, build as build_kernel},
+    turn::Turn,
 };

@@ -242,7 +242,6 @@ impl Lowering<'_> {
             return Err(unsupported!("{inst} on {} bits", number.width()));
         }
         let data = match inst.op {
-            Op::AtomicLoad => vec![b.constant(number.ty(), 0)],
             Op::AtomicIIncrement => vec![b.constant(number.ty(), 1)],
             Op::AtomicIDecrement => vec![b.constant(number.ty(), u64::MAX)],
             Op::AtomicISub => vec![b.neg(self.scalar(inst.word(operand)?)?)],
@@ -254,11 +253,28 @@ impl Lowering<'_> {
         let pointer = self.pointer(pointer)?;
         let (region, offset) = self.place(pointer)?;
         self.observe_bytes(pointer, [region, offset], [(0, number.bytes())], Access::Atomic)?;
-        self.note_use(region, inst.op != Op::AtomicStore, inst.op != Op::AtomicLoad);
+        self.note_use(region, inst.op != Op::AtomicStore, true);
         let place = [region, offset, b.boolean(true)];
         let old = b.access(|access| ir::Op::Atomic(access, atomic), number.bytes(), place, &data);
         self.epoch += 1;
         if inst.op == Op::AtomicStore { Ok(()) } else { self.define(inst, [old]) }
+    }
+
+    /// An aligned load is atomic as it is.
+    fn atomic_load(&mut self, inst: Instruction) -> Result<()> {
+        let (b, pointer, bytes) =
+            (self.b, self.pointer(inst.word(2)?)?, self.types.number(inst.word(0)?)?.bytes());
+        let (region, offset) = self.place(pointer)?;
+        self.observe_bytes(pointer, [region, offset], [(0, bytes)], Access::Atomic)?;
+        self.note_use(region, true, false);
+        let value = b.access(
+            |access| ir::Op::Load(access, Stability::Volatile),
+            bytes,
+            [region, offset, b.boolean(true)],
+            &[],
+        );
+        self.fence(inst.word(3)?)?;
+        self.define(inst, [value])
     }
 
     fn fence(&mut self, scope: Id) -> Result<()> {
@@ -297,7 +313,7 @@ impl Lowering<'_> {
                 }
                 self.fence(inst.word(1)?)
             }
-            Op::AtomicLoad => self.atomic(inst, Atomic::Load),
+            Op::AtomicLoad => self.atomic_load(inst),
             Op::AtomicStore | Op::AtomicExchange => self.atomic(inst, Atomic::Exchange),
             Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
                 self.atomic(inst, Atomic::CompareExchange)

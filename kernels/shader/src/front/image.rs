@@ -188,24 +188,25 @@ impl Lowering<'_> {
             extras.offset.map(|id| self.words(id)).transpose()?.into_iter().flatten().take(axes),
         );
         [request.image, request.sampler].into_iter().for_each(|handle| self.note_use(handle, true, false));
-        let operation = match inst.op {
-            ImageGather => ImageOperation::Gather(self.module.integer(inst.word(4)?)? as usize),
-            ImageDrefGather => ImageOperation::Gather(0),
-            _ => {
-                return Ok(self
-                    .sample_inline(&request)
-                    .unwrap_or_else(|| self.serve(ImageOperation::Sample, &request)));
-            }
+        let gathered = match inst.op {
+            ImageGather => Some(self.module.integer(inst.word(4)?)? as usize),
+            ImageDrefGather => Some(0),
+            _ => None,
         };
-        let Some(offsets) = extras.four_offsets else { return Ok(self.serve(operation, &request)) };
+        let operation = gathered.map_or(ImageOperation::Sample, ImageOperation::Gather);
+        let Some(offsets) = extras.four_offsets else {
+            return Ok(self
+                .sample_inline(&request, gathered)
+                .unwrap_or_else(|| self.serve(operation, &request)));
+        };
         // Each offset gives the first texel of a footprint, which a gather puts last.
         let gather = |offset: &[Value]| {
             let mut request = request.clone();
             request.add(Role::Offset, offset.iter().copied());
-            (request, operation)
+            request
         };
         let gathers: Vec<_> = self.words(offsets)?.chunks(2).take(4).map(gather).collect();
-        Ok(gathers.into_iter().map(|(request, operation)| self.serve(operation, &request)[3]).collect())
+        Ok(gathers.into_iter().map(|request| self.serve(operation, &request)[3]).collect())
     }
 
     fn query_size(&mut self, inst: Instruction) -> Result<Values> {

@@ -198,12 +198,14 @@ impl Lowering<'_> {
         }
     }
 
-    pub fn sample_inline(&self, request: &Request) -> Option<Values> {
+    /// A sample, or with `gathered` that component of the four texels around the point.
+    pub fn sample_inline(&self, request: &Request, gathered: Option<usize>) -> Option<Values> {
         let b = self.b;
-        let (view, sampler) =
-            (self.plain_view(request.image)?, self.profile.samplers.get(&self.descriptor(request.sampler)?)?);
-        let is_linear =
-            self.fixed_filter(request, view, sampler).filter(|_| request.get(Role::Reference).is_none())?;
+        let view = self.plain_view(request.image).filter(|_| request.get(Role::Reference).is_none())?;
+        let sampler = self.profile.samplers.get(&self.descriptor(request.sampler)?)?;
+        let is_linear = gathered.is_some() || self.fixed_filter(request, view, sampler)?;
+        // A gather shows each texel, so it cannot move its weight to a neighbour.
+        let view = PlainView { has_columns: view.has_columns && gathered.is_none(), ..view };
         let has_border = sampler.address_modes[..request.axes()].contains(&AddressMode::ClampToBorder);
         let [columns, rows, slices] =
             [0, 1, 2].map(|axis| self.taps(request, view, sampler, axis, is_linear));
@@ -215,6 +217,15 @@ impl Lowering<'_> {
             let border = unit(view, field).map_or(border, |unit| b.fmul(b.fclamp(border, lowest, 1.0), unit));
             if has_border { b.select(exists, value, border) } else { value }
         };
+        if let Some(gathered) = gathered {
+            let corner = |(x, y): (usize, usize)| {
+                let texel = [columns.get(x)?.0, rows.get(y)?.0, slices[0].0];
+                b.swizzle(view, |component, field| b.normalize(view, field, tap(texel, component, field)))
+                    .get(gathered)
+                    .copied()
+            };
+            return [(0, 1), (1, 1), (1, 0), (0, 0)].into_iter().map(corner).collect();
+        }
         let blend = |taps: &Taps, value: &dyn Fn(Value) -> Value| match taps[..] {
             [(first, weight), (second, rest)] => b.fma(value(second), rest, b.fmul(value(first), weight)),
             _ => value(taps[0].0),

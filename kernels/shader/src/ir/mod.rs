@@ -157,7 +157,6 @@ pub struct Access {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
-    Load,
     Exchange,
     CompareExchange,
     /// Combines the old value and the operand.

@@ -206,6 +206,13 @@ impl Asm {
         self.encode(&instruction);
     }
 
+    /// Makes the next instruction atomic.
+    pub fn lock(&mut self) {
+        const PREFIX: u8 = 0xf0;
+        self.sections[self.current].0.write_u8(PREFIX);
+        self.sections[self.current].1 += 1;
+    }
+
     fn encode(&mut self, instruction: &Instruction) {
         let (encoder, length) = &mut self.sections[self.current];
         *length += encoder

@@ -1,5 +1,7 @@
 //! The registers and the memory that generated code can count on.
 
+use std::sync::atomic::AtomicU32;
+
 use iced_x86::Register;
 use rustc_hash::FxHashMap;
 
@@ -33,6 +35,8 @@ pub struct Header {
     pub record_count: u32,
     /// How often a wave has reached the end of a workgroup.
     pub arrivals: u32,
+    /// See [`crate::exec::Turn::word`].
+    pub turn: &'static AtomicU32,
     pub host: *mut (),
     pub callback: unsafe extern "sysv64" fn(*mut (), u32) -> *const (),
 }

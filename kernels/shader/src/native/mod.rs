@@ -9,6 +9,7 @@
 mod address;
 mod allocate;
 mod asm;
+mod atomic;
 mod avx2;
 mod callout;
 mod facts;
@@ -35,7 +36,7 @@ use softtensor_tensor::Isa;
 use self::asm::{Arg, Asm, Mem, emit};
 use self::layout::{COUNTDOWN, Header, Layout, RECORDS, SCRATCH_BASE, WAVE, WaveHeader};
 use self::target::Target;
-use crate::exec::{Context, Frame, Kernel, Parts, Wave};
+use crate::exec::{Context, Frame, Kernel, Parts, Turn, Wave};
 use crate::ir::Function;
 use crate::passes::Shape;
 use crate::{Fault, SUBGROUP_SIZE};
@@ -130,6 +131,7 @@ impl Native {
     pub unsafe fn run(&self, context: &mut Context) -> Result<(), Fault> {
         let (frame, launch) = (context.frame, context.launch);
         let (records, record_count) = (context.records.as_ptr().cast(), context.records.len() as u32);
+        let turn = Turn::word(!context.is_crowded);
         let mut host = Host { native: self, context, is_cancelled: false, panic: None };
         let wave = |number: usize| {
             frame.wrapping_add(self.layout.waves_start() + number % self.waves * self.wave_bytes)
@@ -140,6 +142,7 @@ impl Native {
                 launch,
                 record_count,
                 arrivals: 0,
+                turn,
                 host: (&raw mut host).cast(),
                 callback,
             });

@@ -10,7 +10,8 @@ use super::mir::{Action, Class, Operand, Var, View};
 use super::select::Selector;
 use crate::ir::{Alu, Op, Value};
 
-fn condition(alu: Alu) -> Option<Condition> {
+/// When a comparison holds, or when a minimum or a maximum is its first operand.
+pub fn condition(alu: Alu) -> Option<Condition> {
     Some(match alu {
         Alu::Eq => Condition::Equal,
         Alu::Ne => Condition::NotEqual,
@@ -29,6 +30,17 @@ type Forms = [Code; 4];
 
 const COMPARE: Forms = [Cmp_r32_rm32, Cmp_r64_rm64, Cmp_rm32_imm32, Cmp_rm64_imm32];
 const TEST: Forms = [Test_rm32_r32, Test_rm64_r64, Test_rm32_imm32, Test_rm64_imm32];
+
+pub fn two_address(alu: Alu) -> Option<Forms> {
+    Some(match alu {
+        Alu::Add => [Add_r32_rm32, Add_r64_rm64, Add_rm32_imm32, Add_rm64_imm32],
+        Alu::Sub => [Sub_r32_rm32, Sub_r64_rm64, Sub_rm32_imm32, Sub_rm64_imm32],
+        Alu::And => [And_r32_rm32, And_r64_rm64, And_rm32_imm32, And_rm64_imm32],
+        Alu::Or => [Or_r32_rm32, Or_r64_rm64, Or_rm32_imm32, Or_rm64_imm32],
+        Alu::Xor => [Xor_r32_rm32, Xor_r64_rm64, Xor_rm32_imm32, Xor_rm64_imm32],
+        _ => return None,
+    })
+}
 
 impl Selector<'_> {
     fn view(&self, value: Value) -> View {
@@ -120,16 +132,9 @@ impl Selector<'_> {
         let args = &self.function[value].args;
         let (a, b) = (args[0], args[args.len() - 1]);
         let (view, wide, result) = (self.view(b), usize::from(self.is_wide(b)), self.variable(Class::Scalar));
-        let forms = match alu {
-            Alu::Add => [Add_r32_rm32, Add_r64_rm64, Add_rm32_imm32, Add_rm64_imm32],
-            Alu::Sub => [Sub_r32_rm32, Sub_r64_rm64, Sub_rm32_imm32, Sub_rm64_imm32],
-            Alu::And => [And_r32_rm32, And_r64_rm64, And_rm32_imm32, And_rm64_imm32],
-            Alu::Or => [Or_r32_rm32, Or_r64_rm64, Or_rm32_imm32, Or_rm64_imm32],
-            Alu::Xor => [Xor_r32_rm32, Xor_r64_rm64, Xor_rm32_imm32, Xor_rm64_imm32],
-            _ => {
-                self.other_scalar_operation(alu, args, result, view, wide);
-                return result;
-            }
+        let Some(forms) = two_address(alu) else {
+            self.other_scalar_operation(alu, args, result, view, wide);
+            return result;
         };
         let swaps = alu.is_commutative()
             && self.facts.live.until[b.index()] == self.position

@@ -362,6 +362,7 @@ impl Selector<'_> {
             Op::Field(field) => self.field(value, field),
             Op::Load(access, _) => self.load(value, access),
             Op::Store(access) => self.store(value, access),
+            Op::Atomic(access, op) => self.atomic(value, access, op),
             Op::Barrier | Op::Join => {
                 let (waves, joins) = (self.waves, inst.op == Op::Join);
                 let emitter =

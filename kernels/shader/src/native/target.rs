@@ -148,6 +148,8 @@ pub fn half_width(code: Code) -> Option<Code> {
         EVEX_Vmovdqu32_zmmm512_k1z_zmm => VEX_Vmovdqu_ymmm256_ymm,
         EVEX_Vmovd_rm32_xmm => VEX_Vmovd_rm32_xmm,
         EVEX_Vmovq_rm64_xmm => VEX_Vmovq_rm64_xmm,
+        EVEX_Vmovd_xmm_rm32 => VEX_Vmovd_xmm_rm32,
+        EVEX_Vaddss_xmm_k1z_xmm_xmmm32_er => VEX_Vaddss_xmm_xmm_xmmm32,
         _ => return None,
     })
 }

@@ -17,6 +17,7 @@ use super::asm::Condition::Equal;
 use super::asm::{Asm, Label, Masking, Mem, emit};
 use super::layout::{COUNTDOWN, Header, RECORDS};
 use super::target::Target;
+use crate::ir::Atomic;
 
 /// The most bytes that a lane loads or stores at once.
 pub const ROW_BYTES: u32 = 16;
@@ -29,6 +30,7 @@ pub const POLL_INTERVAL: u32 = 1 << 18;
 pub enum Routine {
     Load { bytes: u32 },
     Store { bytes: u32 },
+    Atomic(Atomic),
     Poll,
 }
 
@@ -47,6 +49,7 @@ impl Routine {
             (Self::Load { bytes }, Target::Avx512) => avx512::load(asm, bytes as usize / 4),
             (Self::Store { bytes }, Target::Avx2) => avx2::store(asm, bytes),
             (Self::Store { bytes }, Target::Avx512) => avx512::store(asm, bytes),
+            (Self::Atomic(op), _) => super::atomic::routine(asm, op),
             (Self::Poll, _) => poll(asm, exit),
         }
     }

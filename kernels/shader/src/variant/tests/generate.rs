@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::ir::Alu::{self, *};
-use crate::ir::{Builder, Builtin, Function, Node, Op, Stability, Ty, Value, region};
+use crate::ir::{Atomic, Builder, Builtin, Function, Node, Op, Stability, Ty, Value, region};
 
 const INPUT: u32 = region::FIRST_DESCRIPTOR;
 const OUTPUT: u32 = INPUT + 1;
@@ -104,6 +104,7 @@ impl Generator<'_> {
                 2 if depth < 3 => self.repeat(depth),
                 3 | 4 => self.load(),
                 5 => self.store(),
+                7 => self.atomics(),
                 6 if depth == 0 => self.exchange(),
                 _ => self.arithmetic(),
             }
@@ -208,6 +209,21 @@ impl Generator<'_> {
             b.access(Op::Store, bytes, [b.word(OUTPUT), b.add(start, element * bytes), mask], &[data]);
         }
         self.output_bytes += (self.total * bytes * count).next_multiple_of(8);
+    }
+
+    /// Updates a word of this invocation's own in several ways.
+    fn atomics(&mut self) {
+        let b = self.b;
+        let place = [b.word(OUTPUT), b.add(b.mul(self.number, 4), self.output_bytes), b.boolean(true)];
+        self.output_bytes += (self.total * 4).next_multiple_of(8);
+        for _ in 0..3 {
+            let update =
+                Atomic::Update(self.random.choice([Add, And, Or, Xor, UMin, UMax, SMin, SMax]).unwrap());
+            let op = self.random.choice([Atomic::Exchange, Atomic::CompareExchange, update, update]).unwrap();
+            let data = [self.pick(Ty::B32), self.pick(Ty::B32)];
+            let data = &data[..1 + usize::from(op == Atomic::CompareExchange)];
+            self.values.push(b.access(|access| Op::Atomic(access, op), 4, place, data));
+        }
     }
 
     /// Passes a value to another invocation through shared memory.

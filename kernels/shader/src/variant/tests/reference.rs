@@ -3,7 +3,7 @@
 use softtensor_tensor::Span;
 
 use crate::interface::Interface;
-use crate::ir::{Builtin, Function, Node, Op, Value, operand, region};
+use crate::ir::{Atomic, Builtin, Function, Node, Op, Value, operand, region};
 
 struct Invocation {
     local: u32,
@@ -43,6 +43,17 @@ pub fn run(function: &Function, interface: &Interface, groups: u32, buffers: [Sp
             Op::Load(access, _) => target(access.bytes).unwrap_or(Span::EMPTY).copy_to(&mut bytes),
             Op::Store(access) => {
                 target(access.bytes).unwrap_or(Span::EMPTY).copy_from(&arg(operand::DATA).to_le_bytes())
+            }
+            Op::Atomic(access, op) => {
+                let target = target(access.bytes).unwrap_or(Span::EMPTY);
+                target.copy_to(&mut bytes);
+                let (old, data) = (u64::from_le_bytes(bytes), arg(operand::DATA));
+                let new = match op {
+                    Atomic::Update(alu) => alu.evaluate(inst.ty, [old, data, 0]).unwrap(),
+                    Atomic::CompareExchange if old != arg(operand::COMPARATOR) => old,
+                    _ => data,
+                };
+                target.copy_from(&new.to_le_bytes());
             }
             _ => {}
         }
