@@ -204,26 +204,26 @@ impl Graph {
         Ok(())
     }
 
-    fn execute(
-        &self,
-        steps: &[Step],
-        pool: &Pool,
-        memory: &Spaces,
-        mut observer: Option<&mut dyn FnMut(Event)>,
-    ) {
-        let context = Context { isa: self.isa, pool, memory };
+    fn execute(&self, steps: &[Step], pool: &Pool, memory: &Spaces, observer: Option<&mut dyn FnMut(Event)>) {
+        let run = |steps: &[Step]| {
+            pool.together(&|member| {
+                let context = Context { isa: self.isa, member, memory };
+                for step in steps {
+                    if let Action::Run(kernel) = &step.action {
+                        kernel.run(&context);
+                    }
+                }
+            })
+        };
+        let Some(observer) = observer else { return run(steps) };
         for step in steps {
-            match (&step.action, &mut observer) {
-                (Action::Run(kernel), None) => kernel.run(&context),
-                (Action::Run(kernel), Some(observer)) => {
+            match &step.action {
+                Action::Run(_) => {
                     let start = Instant::now();
-                    kernel.run(&context);
+                    run(std::slice::from_ref(step));
                     observer(Event::Step { operators: &step.operators, start, end: Instant::now() });
                 }
-                (Action::Show(view, purpose), Some(observer)) => {
-                    show(memory, view, step.operators[0], *purpose, observer)
-                }
-                (Action::Show(..), None) => {}
+                Action::Show(view, purpose) => show(memory, view, step.operators[0], *purpose, observer),
             }
         }
     }

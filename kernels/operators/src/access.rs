@@ -1,6 +1,6 @@
 //! The checked way from a view to an address.
 
-use softtensor_tensor::{Element, Isa, Pool, Span};
+use softtensor_tensor::{Element, Isa, Member, Span};
 
 use crate::machine::Machine;
 use crate::{BufferId, View};
@@ -14,7 +14,7 @@ pub trait Memory: Sync {
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub isa: Isa,
-    pub pool: &'a Pool,
+    pub member: &'a Member<'a>,
     pub memory: &'a dyn Memory,
 }
 
@@ -26,16 +26,16 @@ const TASKS_PER_THREAD: usize = 8;
 impl Context<'_> {
     /// How many tasks to cut work of about `cycles` into.
     pub(crate) fn task_count(&self, cycles: usize) -> usize {
-        match self.pool.threads() {
+        match self.member.threads() {
             1 => 1,
             threads => (cycles / MIN_TASK_CYCLES).clamp(1, threads * TASKS_PER_THREAD),
         }
     }
 
     /// Calls `body` on ranges that together cover `units` pieces of work of about `cycles` each.
-    pub(crate) fn split(&self, units: usize, cycles: usize, body: &(dyn Fn(std::ops::Range<usize>) + Sync)) {
+    pub(crate) fn split(&self, units: usize, cycles: usize, body: &dyn Fn(std::ops::Range<usize>)) {
         let tasks = self.task_count(units.saturating_mul(cycles)).min(units);
-        self.pool.for_each_near(tasks, |task, _| body(share(units, tasks, task)));
+        self.member.phase(tasks, &|task| body(share(units, tasks, task)));
     }
 }
 

@@ -47,6 +47,6 @@ pub const OVERREAD: usize = 64;
 
 /// One step of a compiled graph.
 pub trait Kernel: Send + Sync {
-    /// Does the step's work, on as many of the pool's threads as pay off.
+    /// Every member of the team calls this, and does its part of the step's one phase.
     fn run(&self, context: &Context);
 }

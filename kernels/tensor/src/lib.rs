@@ -22,6 +22,6 @@ pub use fearless_simd;
 pub use float_mode::DefaultFloatMode;
 pub use isa::Isa;
 pub use layout::{Layout, MAX_RANK, TensorRef};
-pub use pool::Pool;
+pub use pool::{Member, Pool};
 pub use small_float::SmallFloat;
 pub use span::Span;

@@ -136,7 +136,7 @@ pub struct Conv {
 const CACHED_WEIGHT_BYTES: usize = 384 << 10;
 
 /// A byte that another core has just written costs about this many bytes of weights to read.
-const HANDOVER_COST: usize = 3;
+const HANDOVER_COST: usize = 8;
 
 impl Conv {
     pub fn new(operands: ConvOperands, instructions: Vec<Instruction>) -> Self {
@@ -264,7 +264,7 @@ impl Conv {
         let parts = row_parts * panel_parts;
         let tasks =
             if cycles / self.batches < 5000 { context.task_count(cycles) } else { self.batches * parts };
-        context.pool.for_each_near(tasks, |task, _| {
+        context.member.phase(tasks, &|task| {
             for index in share(self.batches * parts, tasks, task) {
                 let (batch, part) = (index / parts, index % parts);
                 let (row_part, panel_part) = if self.splits_columns {

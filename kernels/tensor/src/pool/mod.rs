@@ -1,10 +1,13 @@
-//! Fork and join in well under a microsecond, which a graph of a hundred short steps needs.
+//! Cheap fork and join.
 //!
 //! A caller posts its job on a board and starts on it. Rayon's threads run helpers that watch the board
 //! for a short while after each job, so a job that follows soon costs no wake-up. A caller waits only for
 //! helpers that are inside its job, never for one that has yet to be scheduled.
 
+mod team;
+
 use std::any::Any;
+use std::cell::OnceCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
@@ -14,12 +17,12 @@ use std::time::{Duration, Instant};
 
 use crossbeam::utils::CachePadded;
 
+pub use self::team::Member;
 use crate::DefaultFloatMode;
 
 /// How many callers can have help at once. Any further ones work alone.
 const SLOTS: usize = 8;
-/// The most runs of neighbouring tasks that a job is cut into.
-const MAX_SHARES: usize = 16;
+
 /// A waiting thread offers its core to others after each this many polls.
 const POLLS_PER_YIELD: u32 = 128;
 /// How long a thread polls before it sleeps.
@@ -60,11 +63,8 @@ const NEXT_JOB: u64 = TAKEN << 1;
 const VISITORS: u64 = OPEN - 1;
 
 struct Job<'a> {
-    body: &'a (dyn Fn(usize, usize) + Sync),
-    tasks: usize,
-    shares: usize,
-    /// How many tasks of each share have been claimed.
-    claimed: [CachePadded<AtomicUsize>; MAX_SHARES],
+    /// Takes the worker's number.
+    work: &'a (dyn Fn(usize) + Sync),
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
@@ -81,35 +81,38 @@ impl Pool {
     /// Calls `body(task, worker)` for each task below `tasks`, in the default floating-point mode. Tasks
     /// start in order. Calls that overlap in time have different `worker` numbers, all below `threads()`.
     pub fn for_each(&self, tasks: usize, body: impl Fn(usize, usize) + Sync) {
-        self.run(tasks, 1, &body);
+        self.run(tasks, &body);
     }
 
-    /// Like [`Self::for_each`], but each thread starts on its own run of tasks, the same one in every call.
-    /// What one call leaves in a core's cache is then there for the next.
-    pub fn for_each_near(&self, tasks: usize, body: impl Fn(usize, usize) + Sync) {
-        self.run(tasks, self.threads.min(tasks).clamp(1, MAX_SHARES), &body);
-    }
-
-    fn run(&self, tasks: usize, shares: usize, body: &(dyn Fn(usize, usize) + Sync)) {
-        let _mode = DefaultFloatMode::enter();
-        let team = self.threads.min(tasks);
-        if team > 1
-            && let Some(workers) = self.workers.get_or_init(|| Workers::start(self.threads - 1))
-            && let Some(slot) =
-                workers.board.slots.iter().find(|slot| slot.state.fetch_or(TAKEN, Acquire) & TAKEN == 0)
-        {
-            let job = Job { body, tasks, shares, claimed: Default::default(), panic: Mutex::new(None) };
-            slot.job.store((&raw const job).cast_mut().cast(), Relaxed);
-            slot.state.fetch_add(NEXT_JOB + OPEN, SeqCst);
-            let posted = Posted(slot);
-            workers.summon(team - 1);
-            job.work(0);
-            drop(posted);
-            if let Some(payload) = job.panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
-                panic::resume_unwind(payload);
+    fn run(&self, tasks: usize, body: &(dyn Fn(usize, usize) + Sync)) {
+        let next = CachePadded::new(AtomicUsize::new(0));
+        let work = |worker| {
+            while let Some(task) = Some(next.fetch_add(1, Relaxed)).filter(|&task| task < tasks) {
+                body(task, worker);
             }
-        } else {
-            (0..tasks).for_each(|task| body(task, 0));
+        };
+        self.lead(&work, |recruit| {
+            recruit(tasks);
+            work(0);
+        });
+    }
+
+    /// Calls `lead`, which may ask for a team of some size. Each helper that comes calls `work` once.
+    fn lead(&self, work: &(dyn Fn(usize) + Sync), lead: impl FnOnce(&dyn Fn(usize))) {
+        let _mode = DefaultFloatMode::enter();
+        let job = Job { work, panic: Mutex::new(None) };
+        let posted = OnceCell::new();
+        lead(&|team| {
+            if team.min(self.threads) > 1
+                && let Some(workers) = self.workers.get_or_init(|| Workers::start(self.threads - 1))
+                && posted.get_or_init(|| workers.board.post(&job)).is_some()
+            {
+                workers.summon(team.min(self.threads) - 1);
+            }
+        });
+        drop(posted);
+        if let Some(payload) = job.panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            panic::resume_unwind(payload);
         }
     }
 }
@@ -120,13 +123,17 @@ struct Posted<'a>(&'a Slot);
 impl Drop for Posted<'_> {
     fn drop(&mut self) {
         self.0.state.fetch_and(!OPEN, SeqCst);
-        let is_empty = || self.0.state.load(Acquire) & VISITORS == 0;
-        if !poll(is_empty) {
-            while !is_empty() {
-                thread::sleep(PATIENCE / 2);
-            }
-        }
+        wait(|| self.0.state.load(Acquire) & VISITORS == 0);
         self.0.state.fetch_and(!TAKEN, Release);
+    }
+}
+
+/// Polls for a short while, and then only between naps.
+fn wait(mut ready: impl FnMut() -> bool) {
+    if !poll(&mut ready) {
+        while !ready() {
+            thread::sleep(PATIENCE / 2);
+        }
     }
 }
 
@@ -147,23 +154,15 @@ fn poll(mut ready: impl FnMut() -> bool) -> bool {
     }
 }
 
-impl Job<'_> {
-    /// Works through the worker's own share, then through what is left of the others.
-    fn work(&self, worker: usize) {
-        for share in (worker..worker + self.shares).map(|share| share % self.shares) {
-            let [start, end] = [share, share + 1].map(|edge| self.tasks * edge / self.shares);
-            loop {
-                let task = start + self.claimed[share].fetch_add(1, Relaxed);
-                if task >= end {
-                    break;
-                }
-                (self.body)(task, worker);
-            }
-        }
-    }
-}
-
 impl Board {
+    /// `None` if every slot is taken.
+    fn post<'a>(&'a self, job: &'a Job) -> Option<Posted<'a>> {
+        let slot = self.slots.iter().find(|slot| slot.state.fetch_or(TAKEN, Acquire) & TAKEN == 0)?;
+        slot.job.store(std::ptr::from_ref(job).cast_mut().cast(), Relaxed);
+        slot.state.fetch_add(NEXT_JOB + OPEN, SeqCst);
+        Some(Posted(slot))
+    }
+
     /// Joins each open job that is not in `seen`, and tells whether there was one.
     fn visit(&self, worker: usize, seen: &mut [u64; SLOTS]) -> bool {
         let mut found = false;
@@ -173,7 +172,7 @@ impl Board {
             (*seen, found) = (state / NEXT_JOB, true);
             // SAFETY: the slot was open, and its caller keeps the job alive until all visitors have left.
             let job = unsafe { &*slot.job.load(Relaxed).cast::<Job>() };
-            if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| job.work(worker))) {
+            if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| (job.work)(worker))) {
                 *job.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(payload);
             }
             slot.state.fetch_sub(1, Release);
@@ -247,7 +246,7 @@ mod tests {
                 busy[worker].store(false, SeqCst);
             };
             pool.for_each(tasks, body);
-            pool.for_each_near(tasks, body);
+            pool.for_each(tasks, body);
             assert!(runs.iter().all(|count| count.load(SeqCst) == 2));
         };
         thread::scope(|scope| (0..SLOTS + 2).for_each(|_| _ = scope.spawn(|| (0..300).for_each(call))));
