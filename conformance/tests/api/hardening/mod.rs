@@ -5,6 +5,7 @@
 mod corruption;
 mod endurance;
 mod sequences;
+mod shader_limits;
 
 use softtensor_conformance::*;
 

@@ -136,5 +136,6 @@ impl Lifetimes {
 
 /// Whether `var` is a result of the step at `position`, which a phi is not.
 fn is_result(program: &Program, position: usize, var: Var) -> bool {
-    matches!(&program.steps[position], Step::Do(step) if step.operands.iter().any(|operand| operand.defined() == Some(var)))
+    let Step::Do(step) = &program.steps[position] else { return false };
+    step.operands.iter().any(|operand| operand.defined() == Some(var))
 }

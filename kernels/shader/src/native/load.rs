@@ -49,7 +49,8 @@ impl Pattern {
         (last - start <= self.slack(bytes) && start < 1 << 24 && can_permute).then_some(start)
     }
 
-    /// Loads word `word` of each lane's `words` into `result`, from the vector at `source` and the one `second` after it.
+    /// Loads word `word` of each lane's `words` into `result`, from the vector at `source` and the one
+    /// `second` after it.
     fn permute(&self, asm: &mut Asm, result: Arg, source: Mem, second: u32, [word, words]: [u32; 2]) {
         let is_beyond = |lane: usize| self.distances[lane] > self.slack(4 * words);
         let byte = |lane: usize| self.distances[lane] - if is_beyond(lane) { second } else { 0 } + 4 * word;

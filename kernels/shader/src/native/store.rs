@@ -1,4 +1,5 @@
-//! Stores. Where the lanes are known to follow one another they become vector stores, and otherwise calls of a routine.
+//! Stores. Where the lanes are known to follow one another they become vector stores, and otherwise
+//! calls of a routine.
 
 use iced_x86::Code::*;
 use iced_x86::Register::{DL, DX, EDX, K0, RDX};

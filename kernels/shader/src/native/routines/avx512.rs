@@ -101,8 +101,8 @@ fn transpose(asm: &mut Asm, outputs: usize, masking: Masking) {
     }
 }
 
-/// Runs `body` for each lane that has a byte in the region, with four times its number in RDX. `body` gets the address of the lane's
-/// row, and has in the mask those of its first `bytes` bytes that are in the region.
+/// Runs `body` for each lane that has a byte in the region, with four times its number in RDX. `body` gets
+/// the address of the lane's row, and has in the mask those of its first `bytes` bytes that are in the region.
 fn for_each_clipped_row(asm: &mut Asm, positions: Mem, bytes: u32, body: impl FnOnce(&mut Asm, Mem)) {
     let (steps, limits) =
         (asm.words(|byte| byte as u32), asm.words(|byte| if byte < bytes as usize { u32::MAX } else { 0 }));
