@@ -347,8 +347,9 @@ for _ in 0..4 {
                 }),*];
             }
             $(if $index < outer.len {
+                let (row, len) = (rows[$index].to_array(), inner.len * size_of::<T>());
                 // SAFETY: a row of the block.
-                unsafe { write_first(simd, to.offset($index * outer.to), inner.len * size_of::<T>(), rows[$index].to_array()) };
+                unsafe { write_first(simd, to.offset($index * outer.to), len, row) };
             })*
 }};
     }

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u32x16};
 use half::{bf16, f16};
 use softtensor_tensor::Element;
-use softtensor_tensor::fp8::{E4M3, E5M2};
+use softtensor_tensor::fp8::{E4M3, E5M2, Fp8};
 
 use crate::LANES;
 use crate::machine::{Floats, Machine, Vector, read_first, write_first};
@@ -98,12 +98,20 @@ formats! {
     Flag: i8, |simd, value| simd.extend_bytes(value).abs().min(1), simd.narrow_to_bytes(value);
     Half: i16, |simd, value| simd.decode_halves(value).bitcast(), simd.encode_halves(value.bitcast());
     Brain: i16, |simd, value| simd.extend_shorts(value) << 16, simd.truncate_to_shorts(round_to_brain(value));
-    Float4x3: i8,
-        |simd, value| each_lane!(simd, simd.extend_bytes(value), |bits| E4M3.to_f32(bits as u8).to_bits() as i32),
-        simd.narrow_to_bytes(each_lane!(simd, value, |bits| E4M3.round(f32::from_bits(bits as u32), false) as i8 as i32));
-    Float5x2: i8,
-        |simd, value| each_lane!(simd, simd.extend_bytes(value), |bits| E5M2.to_f32(bits as u8).to_bits() as i32),
-        simd.narrow_to_bytes(each_lane!(simd, value, |bits| E5M2.round(f32::from_bits(bits as u32), false) as i8 as i32));
+    Float4x3: i8, |simd, value| decode_fp8(simd, E4M3, value), encode_fp8(E4M3, value);
+    Float5x2: i8, |simd, value| decode_fp8(simd, E5M2, value), encode_fp8(E5M2, value);
+}
+
+#[inline(always)]
+fn decode_fp8<S: Machine>(simd: S, format: Fp8, bytes: [i8; LANES]) -> Vector<S> {
+    each_lane!(simd, simd.extend_bytes(bytes), |bits| format.to_f32(bits as u8).to_bits() as i32)
+}
+
+#[inline(always)]
+fn encode_fp8<S: Machine>(format: Fp8, value: Vector<S>) -> [i8; LANES] {
+    let simd = value.simd;
+    let bytes = each_lane!(simd, value, |bits| format.round(f32::from_bits(bits as u32), false) as i8 as i32);
+    simd.narrow_to_bytes(bytes)
 }
 
 /// The nearest bfloat16, in the low half of each lane.

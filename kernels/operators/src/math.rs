@@ -173,7 +173,9 @@ mod tests {
                     });
                     let results: Vec<_> = Isa::available()
                         .iter()
-                        .map(|isa| with_machine!(isa, simd => super::$name(f32x16::load_array(simd, inputs)).to_array()))
+                        .map(|isa| with_machine!(isa, simd => {
+                            super::$name(f32x16::load_array(simd, inputs)).to_array()
+                        }))
                         .collect();
                     for (lane, input) in inputs.into_iter().enumerate() {
                         let exact: f64 = $exact(f64::from(input));
@@ -182,7 +184,8 @@ mod tests {
                         for result in results.iter().map(|result| result[lane]) {
                             let close = (f64::from(result) - exact).abs() <= $places * place;
                             let same = result.to_bits() == results[0][lane].to_bits();
-                            assert!(close && same || exact.is_nan() && result.is_nan(), "{input}: {result} for {exact}");
+                            let both_nan = exact.is_nan() && result.is_nan();
+                            assert!(close && same || both_nan, "{input}: {result} for {exact}");
                         }
                     }
                 }

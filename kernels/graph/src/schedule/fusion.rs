@@ -187,7 +187,8 @@ impl Scheduler<'_> {
     fn give_up(&mut self, group: usize) {
         let size = |value: Value| self.ir[value].element.size();
         let widens = |(value, inputs): &mut (Value, Vec<Input>)| {
-            matches!((&self.ir[*value].kind, &inputs[0]), (Kind::Map(_), &Input::Member(input)) if size(input) < size(*value))
+            matches!(self.ir[*value].kind, Kind::Map(_))
+                && matches!(inputs[0], Input::Member(input) if size(input) < size(*value))
                 && self.ir[*value].inputs[1..].iter().all(|&input| self.ir[input].is_constant)
         };
         let widened = self.groups[group].members.pop_if(widens);

@@ -169,8 +169,13 @@ impl Program {
                 }
                 Action::Load(ref matrix) => {
                     let base = matrix.extent.resolve(memory);
-                    // SAFETY: the tile lies in the matrix, which `base` starts, and fits a register.
-                    in_place(matrix, base, tile, || matrix.extent.allows_overread(memory)).unwrap_or_else(|| with_format!(matrix.element, F => unsafe { load::<S, F>(simd, matrix, base, tile, output) }))
+                    match in_place(matrix, base, tile, || matrix.extent.allows_overread(memory)) {
+                        Some(stream) => stream,
+                        // SAFETY: the tile lies in the matrix, which `base` starts, and fits a register.
+                        None => with_format!(matrix.element, F => unsafe {
+                            load::<S, F>(simd, matrix, base, tile, output)
+                        }),
+                    }
                 }
                 Action::Reduce(reducer, operand) => {
                     // SAFETY: the stream covers the tile, and a register has a vector for each row.
@@ -180,7 +185,9 @@ impl Program {
                 Action::Store(operand, ref matrix) => {
                     let base = matrix.extent.resolve(memory);
                     // SAFETY: the tile lies in the matrix, which `base` starts, and the stream covers it.
-                    with_format!(matrix.element, F => unsafe { store::<S, F>(simd, matrix, base, tile, stream(operand)) });
+                    with_format!(matrix.element, F => unsafe {
+                        store::<S, F>(simd, matrix, base, tile, stream(operand));
+                    });
                     continue;
                 }
             };
