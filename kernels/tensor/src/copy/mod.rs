@@ -47,25 +47,22 @@ fn copy_aliased(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &Ten
 fn copy_disjoint(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &TensorRef<'_>) {
     let plan = Plan::new(source.layout(), destination.layout());
     let (source, destination) = (source.span(), destination.span());
-    if plan.row_bytes >= TASK_BYTES || plan.rows() == 1 {
-        return plan.for_each_run(0..plan.rows(), |from, to, count| {
-            for row in 0..count {
-                let (from, to) = (from + row * plan.inner().source, to + row * plan.inner().destination);
-                copy_bytes(
-                    pool,
-                    source.clamped(from, plan.row_bytes),
-                    destination.clamped(to, plan.row_bytes),
-                );
+    if plan.row_bytes >= TASK_BYTES || plan.cells() == 1 {
+        return plan.for_each_run(0..plan.cells(), |first_from, first_to, count| {
+            for (from, to) in plan.inner().repeat(&plan.cell, count) {
+                let from = source.clamped(first_from + from, plan.row_bytes);
+                copy_bytes(pool, from, destination.clamped(first_to + to, plan.row_bytes));
             }
         });
     }
     let copier = RowCopier::new(isa, &plan);
     // Padding costs time too, up to the cache line that each row drags in.
-    let row_cost = plan.inner().source.max(plan.inner().destination).min(plan.row_bytes + 64);
-    let task_rows = (TASK_BYTES / row_cost).max(1);
-    pool.for_each(plan.rows().div_ceil(task_rows), |task, _| {
-        let rows = task * task_rows..plan.rows().min((task + 1) * task_rows);
-        plan.for_each_run(rows, |from, to, count| {
+    let cell_cost =
+        plan.inner().source.max(plan.inner().destination).min(plan.cell.len() * (plan.row_bytes + 64));
+    let task_cells = (TASK_BYTES / cell_cost).max(1);
+    pool.for_each(plan.cells().div_ceil(task_cells), |task, _| {
+        let cells = task * task_cells..plan.cells().min((task + 1) * task_cells);
+        plan.for_each_run(cells, |from, to, count| {
             // SAFETY: a `TensorRef` has all its elements inside its span, the plan visits only elements,
             // and the two spans are disjoint.
             unsafe { copier.copy(source.as_ptr().add(from), destination.as_ptr().add(to), count) };

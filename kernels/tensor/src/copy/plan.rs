@@ -10,9 +10,25 @@ pub struct Axis {
     pub destination: usize,
 }
 
-/// A strided copy as rows that are contiguous on both sides, with every axis merged that can be.
+impl Axis {
+    /// The offsets of `rows` at each of the first `count` steps.
+    pub fn repeat(&self, rows: &[(usize, usize)], count: usize) -> Vec<(usize, usize)> {
+        let at = |step: usize| {
+            rows.iter().map(move |(from, to)| (from + step * self.source, to + step * self.destination))
+        };
+        (0..count).flat_map(at).collect()
+    }
+}
+
+/// Short inner axes are unrolled into cells of up to this many rows, so that stepping through them costs little.
+const MAX_CELL_ROWS: usize = 128;
+const MAX_CELL_ROW_BYTES: usize = 256;
+
+/// A strided copy as cells of rows that are contiguous on both sides, with every axis merged that can be.
 pub struct Plan {
     pub row_bytes: usize,
+    /// The offset of each row of a cell in the source and in the destination, in rising order.
+    pub cell: Vec<(usize, usize)>,
     /// Innermost first. Unused axes have a count of 1.
     axes: [Axis; MAX_RANK],
 }
@@ -40,23 +56,32 @@ impl Plan {
                 }
             }
         }
-        Self { row_bytes, axes }
+        let mut cell = vec![(0, 0)];
+        while row_bytes <= MAX_CELL_ROW_BYTES
+            && axes[1].count > 1
+            && cell.len() * axes[0].count <= MAX_CELL_ROWS
+        {
+            cell = axes[0].repeat(&cell, axes[0].count);
+            axes[0].count = 1;
+            axes.rotate_left(1);
+        }
+        Self { row_bytes, cell, axes }
     }
 
-    /// The axis that steps from one row to the next.
+    /// The axis that steps from one cell to the next.
     pub fn inner(&self) -> Axis {
         self.axes[0]
     }
 
-    pub fn rows(&self) -> usize {
+    pub fn cells(&self) -> usize {
         self.axes.iter().map(|axis| axis.count).product()
     }
 
-    /// Splits `rows` into runs along the inner axis, and gives each run's two byte offsets and length.
+    /// Splits `cells` into runs along the inner axis, and gives each run's two byte offsets and length.
     #[inline]
-    pub fn for_each_run(&self, rows: Range<usize>, mut visit: impl FnMut(usize, usize, usize)) {
+    pub fn for_each_run(&self, cells: Range<usize>, mut visit: impl FnMut(usize, usize, usize)) {
         let mut position = [0; MAX_RANK];
-        let (mut source, mut destination, mut rest) = (0, 0, rows.start);
+        let (mut source, mut destination, mut rest) = (0, 0, cells.start);
         for (index, axis) in position.iter_mut().zip(&self.axes) {
             if rest == 0 {
                 break;
@@ -69,7 +94,7 @@ impl Plan {
         let mut first = std::mem::take(&mut position[0]);
         source -= first * inner.source;
         destination -= first * inner.destination;
-        let mut remaining = rows.len();
+        let mut remaining = cells.len();
         while remaining > 0 {
             let count = remaining.min(inner.count - first);
             visit(source + first * inner.source, destination + first * inner.destination, count);

@@ -1,33 +1,31 @@
 use std::ptr;
 
-use super::plan::{Axis, Plan};
+use super::plan::Plan;
 #[cfg(target_arch = "x86_64")]
 use super::shuffle::Shuffle;
 use crate::Isa;
 
-/// Copies runs of equally spaced rows, by the method that suits their length.
-pub struct RowCopier {
+/// Copies runs of equally spaced cells, by the method that suits the length of their rows.
+pub struct RowCopier<'a> {
     isa: Isa,
-    row_bytes: usize,
-    step: Axis,
+    plan: &'a Plan,
     #[cfg(target_arch = "x86_64")]
     shuffle: Option<Shuffle>,
 }
 
-impl RowCopier {
-    pub fn new(isa: Isa, plan: &Plan) -> Self {
+impl<'a> RowCopier<'a> {
+    pub fn new(isa: Isa, plan: &'a Plan) -> Self {
         Self {
             isa,
-            row_bytes: plan.row_bytes,
-            step: plan.inner(),
+            plan,
             #[cfg(target_arch = "x86_64")]
-            shuffle: Shuffle::new(isa, plan.row_bytes, plan.inner()),
+            shuffle: Shuffle::new(isa, plan),
         }
     }
 
     /// # Safety
     ///
-    /// The `count` rows at `source` must be readable, those at `destination` writable, and the two disjoint.
+    /// The `count` cells at `source` must be readable, those at `destination` writable, and the two disjoint.
     #[inline]
     pub unsafe fn copy(&self, source: *const u8, destination: *mut u8, count: usize) {
         #[cfg(target_arch = "x86_64")]
@@ -39,7 +37,7 @@ impl RowCopier {
             #[inline(always)]
             // SAFETY: the caller's promise; each width is at most the row's length.
             || unsafe {
-                match self.row_bytes {
+                match self.plan.row_bytes {
                     1 => self.copy_in_words::<1, false>(source, destination, count),
                     2..4 => self.copy_in_words::<2, false>(source, destination, count),
                     4..8 => self.copy_in_words::<4, false>(source, destination, count),
@@ -61,19 +59,21 @@ impl RowCopier {
         destination: *mut u8,
         count: usize,
     ) {
-        let (last, step) = (self.row_bytes - WIDTH, self.step);
-        for row in 0..count {
-            // SAFETY: every word lies inside a row, for which the caller vouches.
-            unsafe {
-                let (from, to) = (source.add(row * step.source), destination.add(row * step.destination));
-                if LONG {
-                    ptr::copy_nonoverlapping(from, to, self.row_bytes);
-                } else {
-                    ptr::copy_nonoverlapping(from, to, WIDTH);
-                    if last != 0 {
-                        ptr::copy_nonoverlapping(from.add(last), to.add(last), WIDTH);
-                    }
-                }
+        let (row_bytes, step) = (self.plan.row_bytes, self.plan.inner());
+        let last = row_bytes - WIDTH;
+        // SAFETY: every word lies inside a row, for which the caller vouches.
+        let copy_row = |from: usize, to: usize| unsafe {
+            let (from, to) = (source.add(from), destination.add(to));
+            ptr::copy_nonoverlapping(from, to, if LONG { row_bytes } else { WIDTH });
+            if !LONG && last != 0 {
+                ptr::copy_nonoverlapping(from.add(last), to.add(last), WIDTH);
+            }
+        };
+        let starts = (0..count).map(|cell| (cell * step.source, cell * step.destination));
+        match &self.plan.cell[..] {
+            [_] => starts.for_each(|(from, to)| copy_row(from, to)),
+            rows => {
+                starts.for_each(|(from, to)| rows.iter().for_each(|row| copy_row(from + row.0, to + row.1)))
             }
         }
     }

@@ -1,68 +1,103 @@
 use std::arch::x86_64::{__m512i, _mm512_mask_storeu_epi8, _mm512_maskz_loadu_epi8, _mm512_permutexvar_epi8};
 
-use super::plan::Axis;
+use super::plan::{Axis, Plan};
 use crate::Isa;
+
+const VECTOR: usize = 64;
+/// With fewer rows in a vector, plain moves are faster.
+const LEAST_ROWS: usize = 9;
 
 /// Moves several short rows per AVX-512 vector: a masked load, a byte permutation from the source's
 /// spacing to the destination's, and a masked store that leaves the padding alone.
 pub struct Shuffle {
-    rows_per_vector: usize,
+    /// Either one move for several cells, or several moves for one.
+    moves: Vec<Move>,
+    cells: usize,
     step: Axis,
+}
+
+#[derive(Clone, Copy)]
+struct Move {
     permutation: __m512i,
     load_mask: u64,
     store_mask: u64,
+    source: usize,
+    destination: usize,
 }
 
-impl Shuffle {
-    /// `None` without AVX-512, or when too few rows share a vector to gain anything.
-    pub fn new(isa: Isa, row_bytes: usize, step: Axis) -> Option<Self> {
-        isa.level().as_avx512()?;
-        let rows_per_vector = 64usize.checked_sub(row_bytes)? / step.source.max(step.destination) + 1;
-        if rows_per_vector.min(step.count) < 3 {
-            return None;
-        }
-        let (mut permutation, mut load_mask, mut store_mask) = ([0u8; 64], 0, 0);
-        for row in 0..rows_per_vector {
+impl Move {
+    /// Takes as many of `rows` as lie within a vector of the first, on both sides.
+    fn take(rows: &mut &[(usize, usize)], row_bytes: usize) -> Self {
+        let (source, destination) = rows[0];
+        let (mut permutation, mut load_mask, mut store_mask) = ([0u8; VECTOR], 0, 0);
+        while let [(from, to), rest @ ..] = *rows
+            && (from - source).max(to - destination) + row_bytes <= VECTOR
+        {
             for byte in 0..row_bytes {
-                let (from, to) = (row * step.source + byte, row * step.destination + byte);
+                let (from, to) = (from - source + byte, to - destination + byte);
                 permutation[to] = from as u8;
                 load_mask |= 1 << from;
                 store_mask |= 1 << to;
             }
+            *rows = rest;
         }
-        Some(Self { rows_per_vector, step, permutation: bytemuck::cast(permutation), load_mask, store_mask })
+        Self { permutation: bytemuck::cast(permutation), load_mask, store_mask, source, destination }
     }
 
     /// # Safety
     ///
-    /// The `count` rows at `source` must be readable and those at `destination` writable. The target
+    /// The bytes that the masks select must be readable and writable. Others are not accessed.
+    #[inline]
+    #[target_feature(enable = "avx512bw,avx512vbmi")]
+    unsafe fn apply(&self, source: *const u8, destination: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let rows = _mm512_maskz_loadu_epi8(self.load_mask, source.add(self.source).cast());
+            let moved = _mm512_permutexvar_epi8(self.permutation, rows);
+            _mm512_mask_storeu_epi8(destination.add(self.destination).cast(), self.store_mask, moved);
+        }
+    }
+}
+
+impl Shuffle {
+    /// `None` without AVX-512, or when too few rows share a vector to gain anything.
+    pub fn new(isa: Isa, plan: &Plan) -> Option<Self> {
+        isa.level().as_avx512().filter(|_| plan.row_bytes * LEAST_ROWS <= VECTOR)?;
+        let (step, &(from, to)) = (plan.inner(), plan.cell.last()?);
+        let room = VECTOR.saturating_sub(from.max(to) + plan.row_bytes);
+        let cells = (room / step.source.max(step.destination) + 1).min(step.count);
+        let rows = step.repeat(&plan.cell, cells);
+        let (mut rest, mut moves) = (&rows[..], Vec::new());
+        while !rest.is_empty() {
+            moves.push(Move::take(&mut rest, plan.row_bytes));
+        }
+        (rows.len() >= LEAST_ROWS * moves.len()).then_some(Self { moves, cells, step })
+    }
+
+    /// # Safety
+    ///
+    /// The `count` cells at `source` must be readable and those at `destination` writable. The target
     /// features hold whenever a `Shuffle` exists.
     #[target_feature(enable = "avx512bw,avx512vbmi")]
-    pub unsafe fn copy(&self, mut source: *const u8, mut destination: *mut u8, mut count: usize) {
-        let Self { rows_per_vector, step, permutation, load_mask, store_mask } = *self;
-        // SAFETY: the masks select bytes of the rows alone, and masked-off bytes are not accessed.
-        let shuffle = |source: *const u8, destination: *mut u8, load_mask, store_mask| unsafe {
-            let rows = _mm512_maskz_loadu_epi8(load_mask, source.cast());
-            _mm512_mask_storeu_epi8(
-                destination.cast(),
-                store_mask,
-                _mm512_permutexvar_epi8(permutation, rows),
-            );
+    pub unsafe fn copy(&self, source: *const u8, destination: *mut u8, count: usize) {
+        let (cells, step, first) = (self.cells, self.step, self.moves[0]);
+        let apply = |part: &Move, cell: usize| {
+            // SAFETY: the masks select bytes of the cells alone.
+            unsafe { part.apply(source.add(cell * step.source), destination.add(cell * step.destination)) }
         };
-        while count >= rows_per_vector {
-            shuffle(source, destination, load_mask, store_mask);
-            source = source.wrapping_add(rows_per_vector * step.source);
-            destination = destination.wrapping_add(rows_per_vector * step.destination);
-            count -= rows_per_vector;
+        if self.moves.len() > 1 {
+            return (0..count).for_each(|cell| self.moves.iter().for_each(|part| apply(part, cell)));
         }
-        if count > 0 {
-            let below = |stride: usize| (1u64 << (count * stride)) - 1;
-            shuffle(
-                source,
-                destination,
-                load_mask & below(step.source),
-                store_mask & below(step.destination),
-            );
+        let mut cell = 0;
+        while cell + cells <= count {
+            apply(&first, cell);
+            cell += cells;
+        }
+        if cell < count {
+            let below = |stride: usize| (1u64 << ((count - cell) * stride)) - 1;
+            let (load_mask, store_mask) =
+                (first.load_mask & below(step.source), first.store_mask & below(step.destination));
+            apply(&Move { load_mask, store_mask, ..first }, cell);
         }
     }
 }
