@@ -177,7 +177,8 @@ impl Device {
     /// Stops the queues, abandoning any work that is left, and drops every object.
     pub fn shut_down(&self) -> Result {
         self.signals.lose_device();
-        std::mem::take(&mut *self.queues.write()).iter().for_each(|queue| queue.stop());
+        let queues = std::mem::take(&mut *self.queues.write());
+        queues.iter().for_each(|queue| queue.stop());
         self.command_buffers.clear();
         let left = self.objects.drain();
         self.inspector.iter().for_each(|inspector| inspector.report_leaks(self, &left));

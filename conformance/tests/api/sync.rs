@@ -30,6 +30,22 @@ fn fences_time_out_signal_and_reset() {
 }
 
 #[test]
+fn an_idle_queue_has_signalled_its_fences() {
+    let gpu = Gpu::open();
+    let fence = gpu.fence();
+    for round in 0..5000 {
+        unsafe {
+            gpu.queue_submit(gpu.queues[0], &[], fence).unwrap();
+            // Varying the delay lets the wait meet the queue's thread at every point of its work.
+            (0..round % 500).for_each(|_| std::hint::spin_loop());
+            gpu.queue_wait_idle(gpu.queues[0]).unwrap();
+            assert_eq!(gpu.get_fence_status(fence), Ok(true));
+            gpu.reset_fences(&[fence]).unwrap();
+        }
+    }
+}
+
+#[test]
 fn a_submit_can_wait_for_a_timeline_value_that_the_host_signals_later() {
     let gpu = Gpu::open();
     let (semaphore, source, target) = (gpu.semaphore(SemaphoreType::TIMELINE), gpu.buffer(4), gpu.buffer(4));

@@ -98,6 +98,8 @@ impl Queue {
     pub fn wait_idle(&self) -> Result {
         self.help_until(|| false);
         self.device.signals.wait(u64::MAX, || self.is_idle())?;
+        // The last batch counts as completed just before its runner signals its fence and semaphores.
+        drop(self.runner.lock());
         self.device.host_sees(&self.header, u64::MAX);
         Ok(())
     }
