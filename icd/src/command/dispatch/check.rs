@@ -1,0 +1,141 @@
+//! Checks a dispatch's descriptors at the submit.
+//!
+//! Those in sets may change until then. Those in application memory may change until the work runs, so they
+//! are left alone.
+
+use std::fmt::Display;
+
+use smallvec::SmallVec;
+use softtensor_graph::PortInfo;
+use softtensor_tensor::TensorRef;
+
+use super::{Dispatch, GRAPH};
+use crate::command::state::{BoundSet, Snapshot};
+use crate::descriptor::Descriptor;
+use crate::descriptor::layout::Binding;
+use crate::pipeline::{Code, Pipeline, Use};
+use crate::prelude::*;
+
+impl Dispatch<'_> {
+    /// A descriptor that refers to something destroyed breaks the rule `vuid`.
+    pub fn check_descriptors(&self, device: &Device, protected: bool, vuid: &'static str) -> Result {
+        let pipeline = self.pipeline;
+        let snapshots: SmallVec<[_; 2]> = self.bindings.sets.iter().map(BoundSet::snapshot).collect();
+        for (position, used) in pipeline.uses.iter().enumerate() {
+            let Some(snapshot) = &snapshots[used.set as usize] else { continue };
+            let declared = self.bound_binding(snapshot, used)?;
+            let port =
+                if let Code::Graph(graph) = &pipeline.code { Some(&graph.ports()[position]) } else { None };
+            // A shader need not touch these, so they may hold anything.
+            if port.is_none() && declared.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND) {
+                continue;
+            }
+            for element in used.elements.start..used.elements.end.min(declared.descriptors() as u32) {
+                let Some(descriptor) = snapshot.get(declared.first + element as usize) else { break };
+                let place = format_args!(
+                    "set {}, binding {}, element {element} of {pipeline}",
+                    used.set, used.binding
+                );
+                if let Some(dead) = descriptor.dead_object() {
+                    return Err(invalid!(
+                        vuid,
+                        [pipeline, dead],
+                        "{place} refers to {dead}, which has been {}",
+                        dead.fate()
+                    ));
+                }
+                if let Some(port) = port {
+                    let tensor =
+                        if let Descriptor::Tensor(view) = descriptor { view.elements() } else { None };
+                    check_port(pipeline, port, tensor)?;
+                }
+                self.check_protection(descriptor, protected, used.written, place)?;
+                self.advise_on(device, descriptor, declared, place);
+            }
+        }
+        Ok(())
+    }
+
+    /// The binding as the bound set declares it, which must be as the pipeline's layout does.
+    fn bound_binding<'s>(
+        &self,
+        snapshot: &Snapshot<'s>,
+        &Use { set, binding, .. }: &Use,
+    ) -> Result<&'s Binding> {
+        let (pipeline, layout) = (self.pipeline, snapshot.layout);
+        let wanted = pipeline.layout.as_ref().and_then(|layout| layout.binding(set, binding));
+        layout
+            .binding(binding)
+            .filter(|declared| wanted.is_some_and(|wanted| wanted.ty == declared.ty))
+            .ok_or_else(|| {
+                let vuid = self.work.rules().set_bound;
+                invalid!(
+                    vuid,
+                    [pipeline, layout],
+                    "set {set} has {layout}, whose binding {binding} is not what {pipeline} uses"
+                )
+            })
+    }
+
+    fn check_protection(
+        &self,
+        descriptor: &Descriptor,
+        protected: bool,
+        written: bool,
+        place: impl Display,
+    ) -> Result {
+        let Some((_, resource, placement)) = descriptor.resource() else { return Ok(()) };
+        let leaks = if protected { written && !placement.needs.protected } else { placement.needs.protected };
+        let vuid = self.work.rules().protection[usize::from(protected)];
+        require!(
+            !leaks,
+            vuid,
+            [self.pipeline, resource],
+            "{resource}, at {place}, and the command buffer differ in being protected"
+        );
+        Ok(())
+    }
+
+    fn advise_on(&self, device: &Device, descriptor: &Descriptor, declared: &Binding, place: impl Display) {
+        let rules = self.work.rules();
+        match descriptor {
+            Descriptor::Tensor(view) => {
+                view.tensor.expect_usage(device, rules.usage.0, rules.usage.1, rules.usage.2)
+            }
+            Descriptor::Unwritten => {
+                let immutable =
+                    declared.ty == vk::DescriptorType::SAMPLER && !declared.immutable_samplers.is_empty();
+                advise!(
+                    device.reporter,
+                    immutable,
+                    rules.descriptor_valid,
+                    [self.pipeline],
+                    "{place} was never written, and acts as null"
+                );
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The tensor that is bound to a graph's port must be like the one that the pipeline was created for.
+pub fn check_port<'a>(
+    pipeline: &Object<Pipeline>,
+    info: &PortInfo,
+    tensor: Option<TensorRef<'a>>,
+) -> Result<TensorRef<'a>> {
+    let (port, vuid) = (info.port, GRAPH.descriptor_valid);
+    let tensor = tensor.ok_or_else(|| invalid!(vuid, [pipeline], "{port} of {pipeline} holds no tensor"))?;
+    let (shape, element) = (tensor.layout().dims(), tensor.element());
+    let same_type = element == info.element
+        || (element.is_integer() && info.element.is_integer() && element.size() == info.element.size());
+    require!(
+        shape == info.layout.dims() && same_type,
+        vuid,
+        [pipeline],
+        "{port} of {pipeline} takes {:?} {:?}, but holds {element:?} {shape:?}",
+        info.element,
+        info.layout.dims()
+    );
+    Ok(tensor)
+}

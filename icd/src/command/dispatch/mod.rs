@@ -1,0 +1,177 @@
+//! Dispatches of shaders and graphs.
+
+mod check;
+mod run;
+
+use softtensor_shader::MAX_WORKGROUP_COUNT;
+use vk::TensorUsageFlagsARM as Usage;
+
+use super::state::{Bindings, Point, State};
+use super::used::{Id, UsedObjects};
+use super::{Command, Recorder};
+use crate::buffer::BufferRange;
+use crate::memory::Bindable;
+use crate::pipeline::Pipeline;
+use crate::prelude::*;
+use crate::session::Session;
+
+pub enum Work {
+    Groups { base: [u32; 3], count: [u32; 3] },
+    Indirect(BufferRange),
+    Graph(Id<Session>),
+}
+
+/// A dispatch with the state that it runs in.
+pub struct Dispatch<'a> {
+    pub pipeline: &'a Object<Pipeline>,
+    bindings: &'a Bindings<'a>,
+    work: &'a Work,
+    objects: &'a UsedObjects,
+}
+
+/// The VUIDs that differ between shaders and graphs.
+struct Rules {
+    pipeline: &'static str,
+    set_bound: &'static str,
+    /// For a descriptor buffer where the pipeline takes sets, and the reverse.
+    model: [&'static str; 2],
+    descriptor_valid: &'static str,
+    /// For an unprotected and for a protected command buffer.
+    protection: [&'static str; 2],
+    usage: (Usage, &'static str, &'static str),
+}
+
+const SHADER: Rules = Rules {
+    pipeline: "VUID-vkCmdDispatch-None-08606",
+    set_bound: "VUID-vkCmdDispatch-None-08600",
+    model: ["VUID-vkCmdDispatch-None-08117", "VUID-vkCmdDispatch-None-08115"],
+    descriptor_valid: "VUID-vkCmdDispatch-None-08114",
+    protection: ["VUID-vkCmdDispatch-commandBuffer-02707", "VUID-vkCmdDispatch-commandBuffer-02712"],
+    usage: (Usage::SHADER, "SHADER", "VUID-vkCmdDispatch-pDescription-09900"),
+};
+
+const GRAPH: Rules = Rules {
+    pipeline: "VUID-vkCmdDispatchDataGraphARM-None-09799",
+    set_bound: "VUID-vkCmdDispatchDataGraphARM-None-09797",
+    model: ["VUID-vkCmdDispatchDataGraphARM-None-09938", "VUID-vkCmdDispatchDataGraphARM-None-09936"],
+    descriptor_valid: "VUID-vkCmdDispatchDataGraphARM-None-09935",
+    protection: [
+        "VUID-vkCmdDispatchDataGraphARM-commandBuffer-09800",
+        "VUID-vkCmdDispatchDataGraphARM-commandBuffer-09801",
+    ],
+    usage: (Usage::DATA_GRAPH, "DATA_GRAPH", "VUID-vkCmdDispatchDataGraphARM-pDescription-09930"),
+};
+
+pub fn groups(recorder: &mut Recorder, x: u32, y: u32, z: u32) -> Result {
+    groups_from(recorder, 0, 0, 0, x, y, z)
+}
+
+pub fn groups_from(
+    recorder: &mut Recorder,
+    base_x: u32,
+    base_y: u32,
+    base_z: u32,
+    x: u32,
+    y: u32,
+    z: u32,
+) -> Result {
+    let (pipeline, count) = (ready_pipeline(recorder, Point::Compute, &SHADER)?, [x, y, z]);
+    let rules = [
+        "VUID-vkCmdDispatch-groupCountX-00386",
+        "VUID-vkCmdDispatch-groupCountY-00387",
+        "VUID-vkCmdDispatch-groupCountZ-00388",
+    ];
+    check_counts(count, rules)?;
+    recorder.push(Command::Dispatch(pipeline, Work::Groups { base: [base_x, base_y, base_z], count }))
+}
+
+#[inline]
+fn check_counts(count: [u32; 3], rules: [&'static str; 3]) -> Result {
+    for ((groups, limit), vuid) in count.into_iter().zip(MAX_WORKGROUP_COUNT).zip(rules) {
+        require!(groups <= limit, vuid, [], "{groups} workgroups exceed the limit of {limit}");
+    }
+    Ok(())
+}
+
+pub fn indirect(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64) -> Result {
+    let rules = [
+        "VUID-vkCmdDispatchIndirect-buffer-parameter",
+        "VUID-vkCmdDispatchIndirect-buffer-02708",
+        "VUID-vkCmdDispatchIndirect-offset-00407",
+    ];
+    let counts =
+        recorder.get_range(buffer, offset, size_of::<vk::DispatchIndirectCommand>() as u64, rules)?;
+    recorder
+        .push(Command::Dispatch(ready_pipeline(recorder, Point::Compute, &SHADER)?, Work::Indirect(counts)))
+}
+
+pub fn graph(
+    recorder: &mut Recorder,
+    handle: vk::DataGraphPipelineSessionARM,
+    _: Option<&Input<vk::DataGraphPipelineDispatchInfoARM>>,
+) -> Result {
+    let rules =
+        ["VUID-vkCmdDispatchDataGraphARM-session-parameter", "VUID-vkCmdDispatchDataGraphARM-session-09796"];
+    let (session, pipeline) =
+        (recorder.get_bound(handle, rules)?, ready_pipeline(recorder, Point::Graph, &GRAPH)?);
+    let (bound, own) = (&recorder.recording.objects[pipeline], &session.pipeline);
+    require!(
+        bound.handle() == own.handle(),
+        "VUID-vkCmdDispatchDataGraphARM-dataGraphPipeline-09951",
+        [session, bound],
+        "{session} belongs to {own}, but {bound} is bound"
+    );
+    let protected = recorder.recording.protected;
+    require!(
+        session.placement().needs.protected == protected,
+        GRAPH.protection[usize::from(protected)],
+        [session],
+        "{session} and the command buffer differ in being protected"
+    );
+    let session = recorder.id(handle, rules[0])?;
+    recorder.push(Command::Dispatch(pipeline, Work::Graph(session)))
+}
+
+/// The bound pipeline, once each set that it uses is bound in the way that it takes.
+#[inline]
+fn ready_pipeline(recorder: &Recorder, point: Point, rules: &Rules) -> Result<Id<Pipeline>> {
+    let bound = &recorder.bound[point as usize];
+    let (id, used, buffers) =
+        bound.pipeline.ok_or_else(|| invalid!(rules.pipeline, [], "no pipeline is bound"))?;
+    let wrong = used & !(bound.pushed | if buffers { bound.in_buffers } else { bound.as_sets });
+    if wrong == 0 {
+        return Ok(id);
+    }
+    let (pipeline, set) = (&recorder.recording.objects[id], wrong.trailing_zeros());
+    Err(match (bound.in_buffers >> set & 1, bound.as_sets >> set & 1) {
+        (1, _) => invalid!(
+            rules.model[0],
+            [pipeline],
+            "set {set} is in a descriptor buffer, but {pipeline} lacks the flag for those"
+        ),
+        (_, 1) => invalid!(
+            rules.model[1],
+            [pipeline],
+            "set {set} is a descriptor set, but {pipeline} takes descriptor buffers"
+        ),
+        _ => invalid!(rules.set_bound, [pipeline], "{pipeline} uses set {set}, which is not bound"),
+    })
+}
+
+impl Work {
+    fn rules(&self) -> &'static Rules {
+        if matches!(self, Self::Graph(_)) { &GRAPH } else { &SHADER }
+    }
+}
+
+impl<'a> Dispatch<'a> {
+    pub fn new(
+        objects: &'a UsedObjects,
+        pipeline: Id<Pipeline>,
+        work: &'a Work,
+        state: &'a State<'a>,
+    ) -> Self {
+        let point = if matches!(work, Work::Graph(_)) { Point::Graph } else { Point::Compute };
+        Self { pipeline: &objects[pipeline], bindings: state.bindings(point), work, objects }
+    }
+}
