@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -78,8 +79,12 @@ def venv(name: str, pins: Sequence[str]) -> Path:
     """The prefix of a virtual environment that holds these PyPI packages."""
 
     def install(prefix: Path) -> None:
-        # Debian ships `venv` and `ensurepip` apart; its own message names the missing package.
-        run([sys.executable, "-m", "venv", prefix])
+        # Debian ships ensurepip apart. Any other pip can stand in; with neither, venv names the missing package.
+        if find_spec("pip") and not find_spec("ensurepip"):
+            run([sys.executable, "-m", "venv", "--without-pip", prefix])
+            run([sys.executable, "-m", "pip", "--python", prefix, "install", "--quiet", "pip"])
+        else:
+            run([sys.executable, "-m", "venv", prefix])
         run([prefix / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile", *pins])
 
     return toolset(name, pins, install)

@@ -12,6 +12,8 @@ use vk::{
 use super::without;
 use crate::common::*;
 
+type Edit<'a> = &'a dyn Fn(GraphInfos);
+
 /// Adds a constant to its input.
 fn offset_graph() -> GraphModule {
     let (mut graph, desc) = (GraphModule::default(), words(&[4]));
@@ -25,7 +27,7 @@ fn create(gpu: &Gpu, graph: &GraphModule, options: GraphOptions) -> VkResult<vk:
     gpu.try_graph(graph, &gpu.graph_bound(Model::Set, &gpu.graph_tensors(graph)), options)
 }
 
-fn edited(gpu: &Gpu, edit: &dyn Fn(GraphInfos)) -> VkResult<vk::Pipeline> {
+fn edited(gpu: &Gpu, edit: Edit) -> VkResult<vk::Pipeline> {
     create(gpu, &offset_graph(), GraphOptions { edit: Some(edit), ..Default::default() })
 }
 
@@ -41,7 +43,7 @@ fn compute_pipeline(gpu: &Gpu) -> Kernel {
 #[test]
 fn pipelines_that_cannot_be_built() {
     let (gpu, graph) = (Gpu::open(), offset_graph());
-    let check = |vuid, edit: &dyn Fn(GraphInfos)| gpu.refused(vuid, edited(&gpu, edit));
+    let check = |vuid, edit: Edit| gpu.refused(vuid, edited(&gpu, edit));
     check("VUID-VkDataGraphPipelineCreateInfoARM-layout-parameter", &|i| {
         i.pipeline.layout = Default::default()
     });
@@ -99,7 +101,7 @@ fn create_infos_that_do_not_match_the_module_are_explained() {
     let gpu = Gpu::open();
     let longer = words(&[5]).also(Usage::DATA_GRAPH);
     let longer = longer.description();
-    let edits: [(&str, &dyn Fn(GraphInfos)); 4] = [
+    let edits: [(&str, Edit); 4] = [
         ("other", &|i| i.module.p_name = c"other".as_ptr()),
         ("constant", &|i| i.module.constant_count = 0),
         ("[5]", &|i| i.resources[1].p_next = next(&longer)),
@@ -115,7 +117,7 @@ fn create_infos_that_do_not_match_the_module_are_explained() {
 #[test]
 fn harmless_oddities_of_pipelines() {
     let gpu = Gpu::open();
-    let check = |vuid, edit: &dyn Fn(GraphInfos)| gpu.tolerated(vuid, edited(&gpu, edit));
+    let check = |vuid, edit: Edit| gpu.tolerated(vuid, edited(&gpu, edit));
     let (plain, optimal) = (words(&[4]), Desc::optimal(Format::R32_UINT, &[4]).usage(Usage::DATA_GRAPH));
     let (plain, optimal) = (plain.description(), optimal.description());
     check("VUID-VkDataGraphPipelineResourceInfoARM-descriptorSet-09851", &|i| {
