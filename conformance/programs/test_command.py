@@ -50,8 +50,8 @@ def test_every_setting_of_the_driver_has_a_flag(run):
     assert {f"{name}=1" for name in variables} <= set(run(COMMAND, "run", *flags, "env").splitlines())
 
 
-def test_the_checks_find_nothing_in_the_demo(run):
-    assert "elements match" in run(COMMAND, "demo", "--check=all", "--on-finding=exit")
+def test_the_checks_find_nothing_in_doctors_job(run):
+    assert "right result" in run(COMMAND, "doctor", SOFTTENSOR_CHECK="all", SOFTTENSOR_ON_FINDING="exit")
 
 
 def test_a_finding_can_fail_the_process(run, example):
