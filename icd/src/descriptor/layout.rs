@@ -68,12 +68,18 @@ impl SetLayout {
         let mut layout = Self::default();
         for (info, flags) in declared {
             let (number, ty, count) = (info.binding, info.descriptor_type, info.descriptor_count);
-            require!(
-                layout.binding(number).is_none(),
-                "VUID-VkDescriptorSetLayoutCreateInfo-binding-00279",
-                [],
-                "binding {number} is declared twice"
-            );
+            if let Some(earlier) = layout.binding(number) {
+                let vuid = "VUID-VkDescriptorSetLayoutCreateInfo-binding-00279";
+                require!(
+                    (earlier.ty, earlier.count) == (ty, count),
+                    vuid,
+                    [],
+                    "binding {number} is declared in two ways"
+                );
+                // Arm's tools do this for a network with two equal outputs.
+                device.reporter.warn_once(vuid, &[], format_args!("binding {number} is declared twice"));
+                continue;
+            }
             let Some(size) = encoded_size(ty) else {
                 return Err(invalid!(
                     "VUID-VkDescriptorSetLayoutBinding-descriptorType-parameter",
