@@ -63,8 +63,16 @@ def run_peer(args: argparse.Namespace, arguments: Sequence[str], layers: bool, s
     key = hashlib.sha256(repr((arguments, widths, source)).encode()).hexdigest()
     saved = toolbox.ROOT / "target/bench" / key
     if not (args.quick and saved.exists()):
-        environments = [toolbox.peer_environment(layers, width) for width in widths]
-        measured = best([run_case(arguments, env) for _ in range(args.rounds) for env in environments])
+        runs, failure = [], None
+        for width in [*widths] * args.rounds:
+            try:
+                runs.append(run_case(arguments, toolbox.peer_environment(layers, width)))
+            except CaseError as error:
+                failure = error
+        # Lavapipe crashes on some cases at one width only.
+        if failure and not runs:
+            raise failure
+        measured = best(runs)
         saved.parent.mkdir(exist_ok=True)
         saved.write_bytes(pickle.dumps(measured))
     result: Measured = pickle.loads(saved.read_bytes())

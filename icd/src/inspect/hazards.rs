@@ -83,7 +83,7 @@ pub enum Kind {
 pub struct Touch {
     pub kind: Kind,
     pub scope: Scope,
-    /// Host addresses, sorted, apart and not empty.
+    /// Host addresses, sorted, not overlapping and not empty.
     pub runs: Vec<Range<usize>>,
     pub command: String,
     pub resource: String,

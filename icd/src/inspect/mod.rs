@@ -2,6 +2,7 @@
 
 mod commands;
 mod dump;
+mod footprint;
 pub mod hazards;
 mod json_list;
 mod poison;

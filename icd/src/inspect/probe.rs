@@ -60,19 +60,9 @@ pub fn runs<'a>(tensor: &TensorRef<'a>) -> impl Iterator<Item = Span<'a>> + use<
     })
 }
 
+#[inline]
 pub fn addresses(span: Span) -> Range<usize> {
     span.as_ptr().addr()..span.as_ptr().addr() + span.len()
-}
-
-/// Sorts ranges, and joins those that meet.
-pub fn merge(runs: &mut Vec<Range<usize>>) {
-    runs.retain(|run| !run.is_empty());
-    runs.sort_by_key(|run| run.start);
-    runs.dedup_by(|next, run| {
-        let joins = next.start <= run.end;
-        run.end = if joins { run.end.max(next.end) } else { run.end };
-        joins
-    });
 }
 
 impl<'a> Probe<'a> {
@@ -131,8 +121,9 @@ impl<'a> Probe<'a> {
     }
 
     /// `accesses` are the access types, other than those for all memory, of which a barrier needs one.
+    /// `runs` are in order and apart.
     pub(super) fn touch(&self, name: Name, kind: Kind, accesses: Access, mut runs: Vec<Range<usize>>) {
-        merge(&mut runs);
+        runs.retain(|run| !run.is_empty());
         let general = match kind {
             Kind::Read => Access::MEMORY_READ,
             Kind::Write => Access::MEMORY_WRITE,

@@ -1,7 +1,7 @@
 //! A dispatch's resources, with every use of them noted.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use serde_json::json;
@@ -11,6 +11,7 @@ use softtensor_shader::{Access as ShaderAccess, Resource, ResourceKind, Resource
 use softtensor_tensor::{Element, Span, TensorRef};
 use vk::AccessFlags2 as Access;
 
+use super::footprint::Footprint;
 use super::hazards::Kind;
 use super::probe::{Name, Probe, addresses};
 use crate::descriptor::bound::BoundResources;
@@ -31,22 +32,26 @@ enum Place {
 }
 
 struct Used<'a> {
+    place: Place,
     name: Name,
     whole: Span<'a>,
     tensor: Option<TensorRef<'a>>,
+    is_image: bool,
     /// What the shader may do through this place.
     reads: Access,
     written: bool,
     /// For reads, writes and atomics.
-    runs: [Vec<Range<usize>>; 3],
-    reported_uninitialized: bool,
+    footprints: [Footprint; 3],
+    reported_uninitialized: AtomicBool,
 }
 
 pub struct Watched<'a, 'r> {
     resources: &'a BoundResources<'r>,
     probe: &'a Probe<'a>,
     declared: &'a [Resource],
-    used: Mutex<BTreeMap<Place, Used<'a>>>,
+    places: Mutex<BTreeSet<Place>>,
+    /// Every access searches this, so it is read with no lock.
+    used: boxcar::Vec<Used<'a>>,
     reported_out_of_bounds: Mutex<Vec<Option<(Slot, u32)>>>,
 }
 
@@ -60,7 +65,14 @@ fn describe(slot: Slot, index: u32) -> String {
 impl<'a, 'r> Watched<'a, 'r> {
     /// `declared` is what the shader declares; a graph has none.
     pub fn new(resources: &'a BoundResources<'r>, probe: &'a Probe<'a>, declared: &'a [Resource]) -> Self {
-        Self { resources, probe, declared, used: Mutex::default(), reported_out_of_bounds: Mutex::default() }
+        Self {
+            resources,
+            probe,
+            declared,
+            places: Mutex::default(),
+            used: boxcar::Vec::new(),
+            reported_out_of_bounds: Mutex::default(),
+        }
     }
 
     fn name(&self, slot: Slot, index: u32) -> Name {
@@ -78,9 +90,17 @@ impl<'a, 'r> Watched<'a, 'r> {
         self.declared.iter().filter(move |resource| resource.slot == slot)
     }
 
+    fn note_place(&self, place: Place, first_use: impl FnOnce() -> Used<'a>) {
+        let mut places = self.places.lock();
+        if places.insert(place) {
+            self.used.push(first_use());
+        }
+    }
+
     /// Notes the first use of a descriptor, and lets `first` add to the note.
     fn note(&self, slot: Slot, index: u32, whole: Span<'a>, first: impl FnOnce(&mut Used<'a>)) {
-        self.used.lock().entry(Place::Descriptor(slot, index)).or_insert_with(|| {
+        let place = Place::Descriptor(slot, index);
+        self.note_place(place, || {
             let reads = self.declarations(slot).fold(Access::SHADER_READ, |reads, resource| {
                 reads
                     | match resource.kind {
@@ -92,6 +112,7 @@ impl<'a, 'r> Watched<'a, 'r> {
                     }
             });
             let mut used = Used::new(
+                place,
                 self.name(slot, index),
                 whole,
                 reads,
@@ -140,8 +161,8 @@ impl<'a, 'r> Watched<'a, 'r> {
 
     /// Call once the dispatch has run.
     pub fn finish(self) {
-        for (place, used) in self.used.into_inner() {
-            if let (Some(tensor), Place::Descriptor(slot, element)) = (used.tensor, place) {
+        for (_, used) in &self.used {
+            if let (Some(tensor), Place::Descriptor(slot, element)) = (used.tensor, used.place) {
                 let (set, binding) = if let Slot::Binding { set, binding } = slot {
                     (Some(set), Some(binding))
                 } else {
@@ -160,41 +181,47 @@ impl<'a, 'r> Watched<'a, 'r> {
                 (Kind::Write, STORAGE_WRITE),
                 (Kind::Atomic, STORAGE_READ | STORAGE_WRITE),
             ];
-            for ((kind, accesses), runs) in kinds.into_iter().zip(used.runs) {
-                self.probe.touch(used.name.clone(), kind, accesses, runs);
+            for ((kind, accesses), footprint) in kinds.into_iter().zip(&used.footprints) {
+                let runs = footprint.runs();
+                let spans = runs.iter().map(|run| used.whole.clamped(run.start, run.len()));
+                // Reads that were too narrow to judge one by one may be wide enough together.
+                if kind == Kind::Read && !used.is_image {
+                    spans.clone().for_each(|span| self.check_read(used, span));
+                }
+                self.probe.touch(used.name.clone(), kind, accesses, spans.map(addresses).collect());
             }
+        }
+    }
+
+    fn check_read(&self, used: &Used, bytes: Span) {
+        if !used.reported_uninitialized.load(Relaxed) && self.probe.check_read(&used.name, used.whole, bytes)
+        {
+            used.reported_uninitialized.store(true, Relaxed);
         }
     }
 }
 
 impl<'a> Used<'a> {
-    fn new(name: Name, whole: Span<'a>, reads: Access, written: bool) -> Self {
+    fn new(place: Place, name: Name, whole: Span<'a>, reads: Access, written: bool) -> Self {
+        let footprints = [(); 3].map(|()| Footprint::new(whole.len()));
         Self {
+            place,
             name,
             whole,
             tensor: None,
+            is_image: false,
             reads,
             written,
-            runs: Default::default(),
-            reported_uninitialized: false,
+            footprints,
+            reported_uninitialized: AtomicBool::new(false),
         }
     }
 
-    fn add(&mut self, kind: Kind, run: Range<usize>) {
-        let runs = &mut self.runs[kind as usize];
-        match runs.last_mut() {
-            Some(last) if last.start <= run.end && run.start <= last.end => {
-                *last = last.start.min(run.start)..last.end.max(run.end)
-            }
-            _ => {
-                // A shader may touch the same bytes without end, so the list is merged before it grows.
-                if runs.len() == runs.capacity() {
-                    super::probe::merge(runs);
-                    runs.reserve(runs.len().max(1024));
-                }
-                runs.push(run);
-            }
-        }
+    /// Returns whether any of the bytes, which must lie in the resource, is new for this kind of access.
+    #[inline]
+    fn mark(&self, kind: Kind, bytes: Span) -> bool {
+        let start = bytes.as_ptr().addr() - self.whole.as_ptr().addr();
+        self.footprints[kind as usize].mark(start..start + bytes.len())
     }
 }
 
@@ -223,13 +250,14 @@ impl Resources for Watched<'_, '_> {
     /// Texels are not followed one by one, so a view counts as used whole.
     fn image(&self, slot: Slot, index: u32) -> Option<View<'_>> {
         let view = self.resources.image(slot, index)?;
-        self.note(slot, index, Span::EMPTY, |used| {
+        self.note(slot, index, view.span(), |used| {
+            used.is_image = true;
             let kind = match (self.declarations(slot).any(|resource| resource.read), used.written) {
                 (false, false) => return,
                 (_, false) => Kind::Read,
                 (_, true) => Kind::Write,
             };
-            (0..view.levels().len()).for_each(|level| used.add(kind, addresses(view.level_span(level))));
+            (0..view.levels().len()).for_each(|level| _ = used.mark(kind, view.level_span(level)));
         });
         Some(view)
     }
@@ -241,10 +269,8 @@ impl Resources for Watched<'_, '_> {
     fn address(&self, address: u64) -> Option<(u64, Span<'_>)> {
         let (base, span) = self.resources.address(address)?;
         let name = || Name { text: format!("the memory at device address {base:#x}"), subject: None };
-        self.used
-            .lock()
-            .entry(Place::Address(base))
-            .or_insert_with(|| Used::new(name(), span, STORAGE_READ, true));
+        let place = Place::Address(base);
+        self.note_place(place, || Used::new(place, name(), span, STORAGE_READ, true));
         Some((base, span))
     }
 
@@ -272,13 +298,18 @@ impl Resources for Watched<'_, '_> {
             ShaderAccess::Write => Kind::Write,
             ShaderAccess::Atomic => Kind::Atomic,
         };
-        let mut all = self.used.lock();
+        let range = addresses(bytes);
+        let holds = |used: &&Used| {
+            let whole = addresses(used.whole);
+            whole.start <= range.start && range.end <= whole.end && !used.is_image
+        };
         // Of resources that alias each other, one that can be used this way gets the blame.
-        let holders = all.values_mut().filter(|used| used.whole.overlaps(bytes));
-        let Some(used) = holders.min_by_key(|used| used.written == (kind == Kind::Read)) else { return };
-        if kind != Kind::Write && !used.reported_uninitialized {
-            used.reported_uninitialized = self.probe.check_read(&used.name, used.whole, bytes);
+        let mut holders = self.used.iter().map(|(_, used)| used).filter(holds);
+        let Some(first) = holders.next() else { return };
+        let fits = |used: &&Used| used.written != (kind == Kind::Read);
+        let used = Some(first).filter(fits).or_else(|| holders.find(fits)).unwrap_or(first);
+        if used.mark(kind, bytes) && kind != Kind::Write {
+            self.check_read(used, bytes);
         }
-        used.add(kind, addresses(bytes));
     }
 }

@@ -35,6 +35,31 @@ fn wgsl_from_naga_runs_although_its_workgroup_arrays_have_strides() {
 }
 
 #[test]
+fn a_binding_that_is_declared_twice() {
+    let gpu = Gpu::open();
+    let binding =
+        |descriptor_type| info!(DescriptorSetLayoutBinding { descriptor_type, descriptor_count: 1 });
+    let create = |second| {
+        let bindings = [binding(Type::TENSOR_ARM), binding(second)];
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        unsafe { gpu.create_descriptor_set_layout(&info, None) }.map(|layout| gpu.own(layout))
+    };
+    let vuid = "VUID-VkDescriptorSetLayoutCreateInfo-binding-00279";
+    create(Type::TENSOR_ARM).unwrap();
+    assert!(!gpu.reported(vuid).is_error);
+    gpu.refused(vuid, create(Type::STORAGE_BUFFER));
+}
+
+#[test]
+fn more_workgroups_than_the_limit() {
+    let gpu = Gpu::open();
+    let tensor = gpu.tensor_from(&words(&[1]), &[0u32]);
+    let kernel = gpu.kernel(&glsl(INCREMENT), Model::Set, bindings![&tensor, &tensor]);
+    let recorded = gpu.record(|cmd| kernel.dispatch(&gpu, cmd, [1, 1 << 16, 1]));
+    gpu.refused("VUID-vkCmdDispatch-groupCountY-00387", recorded);
+}
+
+#[test]
 fn tensor_writes_without_their_views() {
     let gpu = Gpu::open();
     let tensor = gpu.tensor(&words(&[1]));
