@@ -90,8 +90,15 @@ fn layouts_may_be_destroyed_before_the_submit() {
     for model in [Model::Set, Model::Push, Model::DescriptorBuffer] {
         let [source, result] = [5u32, 0].map(|value| gpu.tensor_from(&words(&[1]), &[value]));
         let kernel = gpu.kernel(&glsl(INCREMENT), model, bindings![&source, &result]);
-        gpu.destroy(kernel.bound.set_layout);
+        // The validation layer wants the set layout alive while descriptors are pushed.
+        let pushes = model == Model::Push;
+        if !pushes {
+            gpu.destroy(kernel.bound.set_layout);
+        }
         let cmd = gpu.record(|cmd| kernel.dispatch(&gpu, cmd, [1; 3])).unwrap();
+        if pushes {
+            gpu.destroy(kernel.bound.set_layout);
+        }
         gpu.destroy(kernel.bound.layout);
         gpu.submit(cmd).unwrap();
         assert_eq!(gpu.read::<u32>(&result), [6], "{model:?}");

@@ -105,7 +105,7 @@ fn shader_modules() {
 }
 
 /// A small quantised network, with operators of every family.
-fn network() -> GraphModule {
+pub(super) fn network() -> GraphModule {
     let (byte, word) = (Format::R8_UINT, Format::R32_UINT);
     let (bytes, mut g) = (|shape: &[i64]| Desc::linear(byte, shape), GraphModule::default());
     let input = g.input(&bytes(&[1, 6, 6, 4]));

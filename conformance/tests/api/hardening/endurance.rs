@@ -17,25 +17,72 @@ fn work(gpu: &Gpu, shader: &[u32], value: u32) {
     assert_eq!(copy.memory.read::<u32>(400, 2), [value + 1, 1]);
 }
 
+/// After `warm_up` cycles, `more` of them add no thread, no descriptor and next to no resident memory.
+fn expect_flat(warm_up: u32, more: u32, mut cycle: impl FnMut(u32)) {
+    let [early, late] = [warm_up, more].map(|cycles| {
+        (0..cycles).for_each(&mut cycle);
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        let descriptors = std::fs::read_dir("/proc/self/fd").unwrap().count();
+        (process_status("Threads"), descriptors, process_status("VmRSS"))
+    });
+    assert_eq!((late.0, late.1), (early.0, early.1));
+    assert!(late.2 < early.2 + 2048, "resident memory grew from {} to {} KiB", early.2, late.2);
+}
+
 #[test]
 fn a_thousand_loads_leave_threads_descriptors_and_memory_flat() {
     isolated(&[&[]], || {
         let shader = glsl(INCREMENT);
-        let after = |cycles| {
-            for cycle in 0..cycles {
-                let gpu = Gpu::open();
-                work(&gpu, &shader, cycle);
-                exportable(&gpu, &words(&[1]));
-            }
-            std::thread::sleep(std::time::Duration::from_millis(200));
-            let descriptors = std::fs::read_dir("/proc/self/fd").unwrap().count();
-            (process_status("Threads"), descriptors, process_status("VmRSS"))
-        };
-        let (early, late) = (after(100), after(900));
-        assert_eq!((late.0, late.1), (early.0, early.1));
-        assert!(late.2 < early.2 + 2048, "resident memory grew from {} to {} KiB", early.2, late.2);
+        expect_flat(100, 900, |cycle| {
+            let gpu = Gpu::open();
+            work(&gpu, &shader, cycle);
+            exportable(&gpu, &words(&[1]));
+        });
         Vec::new()
     });
+}
+
+/// Gives up at the first allocation that fails, with the other objects half made.
+fn try_model(gpu: &Gpu, graph: &GraphModule) -> VkResult<()> {
+    let allocate = |needs: vk::MemoryRequirements| {
+        gpu.try_allocate(needs.size, gpu.memory_type(needs.memory_type_bits, HOST), null())
+    };
+    let mut tensors = Vec::new();
+    for desc in &graph.resources {
+        let tensor = gpu.unbound(desc);
+        tensors.push(gpu.place(tensor, desc, allocate(gpu.needs(tensor))?, 0));
+    }
+    let bound = gpu.graph_bound(Model::Set, &tensors);
+    let pipeline = gpu.try_graph(graph, &bound, Default::default())?;
+    let handle = gpu.try_unbound_session(pipeline, Default::default())?;
+    for (mut bind, needs) in gpu.session_needs(handle) {
+        bind.memory = allocate(needs)?.handle;
+        gpu.try_bind_session(&[bind])?;
+    }
+    let session = Session { handle, pipeline, bound };
+    gpu.try_run(|cmd| session.dispatch(gpu, cmd))
+}
+
+#[test]
+fn failing_each_allocation_of_a_model_run_leaks_nothing() {
+    // The model has three tensors and a session, so it never makes a fifth allocation.
+    let settings =
+        ["1", "2", "3", "4", "5"].map(|n| [("SOFTTENSOR_FAIL_ALLOCATION", n), ("SOFTTENSOR_CHECK", "leaks")]);
+    let runs = isolated(&settings.each_ref().map(|setting| &setting[..]), || {
+        let (graph, mut failed) = (super::corruption::network(), false);
+        let mut cycle = || {
+            let gpu = Gpu::open();
+            if let Err(error) = try_model(&gpu, &graph) {
+                assert_eq!(error, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+                gpu.instance.messages();
+                try_model(&gpu, &graph).unwrap();
+                failed = true;
+            }
+        };
+        expect_flat(30, 300, |_| cycle());
+        vec![failed.into()]
+    });
+    assert_eq!(Vec::from_iter(runs.iter().map(|run| run.result[0])), [1, 1, 1, 1, 0]);
 }
 
 #[test]

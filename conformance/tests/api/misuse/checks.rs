@@ -214,7 +214,7 @@ fn an_object_that_outlives_its_device() {
 }
 
 #[test]
-fn failing_each_allocation_in_turn_leaks_nothing() {
+fn the_chosen_allocation_fails_alone_and_keeps_no_address_space() {
     let counts =
         ["1", "2", "3", "4"].map(|n| [("SOFTTENSOR_FAIL_ALLOCATION", n), ("SOFTTENSOR_CHECK", "leaks")]);
     let runs = isolated(&counts.each_ref().map(|setting| &setting[..]), || {

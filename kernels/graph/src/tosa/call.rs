@@ -25,7 +25,7 @@ impl Operand {
 pub(super) struct Call<'c, 'a> {
     pub ir: &'c mut Ir<'a>,
     pub kind: Tosa0010001Op,
-    attributes: &'c [Operand],
+    pub attributes: &'c [Operand],
     pub inputs: Vec<Tensor>,
     /// The element type of the first input.
     pub element: Element,

@@ -1,12 +1,12 @@
 //! The convolutions and MATMUL: their checks, padding and phases.
 
-use softtensor_operators::{Dims, Product, Range};
-use softtensor_spirv::spv::Tosa0010001Op::{CONV3D, DEPTHWISE_CONV2D};
-use softtensor_tensor::Element::{self, I8, I16};
+use softtensor_operators::{Dims, Op, Product, Range};
+use softtensor_spirv::spv::Tosa0010001Op::{CONV3D, DEPTHWISE_CONV2D, MATMUL, TRANSPOSE_CONV2D};
+use softtensor_tensor::Element::{self, F32, I8, I16, I32};
 
-use super::Tensor;
 use super::call::{Call, output_count};
 use super::product::{Convolution, Factor, as_row};
+use super::{Tensor, TensorType};
 use crate::error::{ensure, limit};
 use crate::ir::{Ir, Taps, Value, whole};
 use crate::{MAX_DOT_LENGTH, MAX_TENSOR_BYTES, MAX_WINDOW, Result};
@@ -17,6 +17,43 @@ const SMALL_INPUT: usize = 1 << 16;
 const MAX_PIECES: usize = 1 << 16;
 
 impl Call<'_, '_> {
+    pub fn sums_of_products(&mut self) -> Result<Tensor> {
+        match self.kind {
+            MATMUL => {}
+            TRANSPOSE_CONV2D => self.check_accumulator(2)?,
+            _ => self.check_accumulator(3)?,
+        }
+        let sums = self.sums()?;
+        if let Some(high) = sums.high {
+            self.ir.require_within("the sum fits int48", high, i16::MIN.into(), i16::MAX.into());
+        } else if self.element == I8 && self.ir.inspection.requirements && self.ir[sums.value].bits >= 32 {
+            let estimate = self.sums_in_floats()?;
+            self.ir.require_near("the sum fits int32", sums.value, |_| estimate);
+        }
+        Ok(sums)
+    }
+
+    fn sums(&mut self) -> Result<Tensor> {
+        match self.kind {
+            MATMUL => self.matmul(),
+            TRANSPOSE_CONV2D => self.transpose_conv(),
+            _ => self.conv(),
+        }
+    }
+
+    /// The same int8 operator on floats, whose sums do not wrap.
+    fn sums_in_floats(&mut self) -> Result<Value> {
+        let (count, mut inputs) = (self.inputs.len() - 2, Vec::new());
+        for index in 0..count {
+            let zero = if index < 2 { self.zero_point(count + index, "a zero point", I8)? } else { 0 };
+            let centred = self.ir.map_with(Op::Sub, self.inputs[index].value, zero, I32);
+            inputs.push(Tensor::from(self.ir.map(Op::ToFloat, &[centred], F32)));
+        }
+        inputs.extend([Tensor::from(self.ir.splat(F32, 0, &[1])); 2]);
+        let result = &TensorType { element: F32, dims: self.result.dims.clone() };
+        Ok(Call { ir: &mut *self.ir, inputs, element: F32, result, ..*self }.sums()?.value)
+    }
+
     fn product(&self) -> Product {
         Product::new(self.ir.isa, self.element.is_float(), self.kind == DEPTHWISE_CONV2D)
     }
@@ -45,8 +82,7 @@ impl Call<'_, '_> {
         Ok([Factor { value: input, zero: input_zero }, Factor { value: weights, zero: weight_zero }])
     }
 
-    fn conv_operands(&mut self, acc_type: usize, columns: usize) -> Result<(Factor, Factor, Tensor)> {
-        self.check_accumulator(acc_type)?;
+    fn conv_operands(&mut self, columns: usize) -> Result<(Factor, Factor, Tensor)> {
         let (bias, [count]) = (self.typed(2, "bias", self.result.element)?, self.shape(2, "bias")?);
         ensure!(count == columns || count == 1, "the bias has {count} values for {columns} channels");
         let terms = self.ir[self.inputs[1].value].elements() / columns;
@@ -54,7 +90,7 @@ impl Call<'_, '_> {
         Ok((input, weights, bias))
     }
 
-    pub fn conv(&mut self) -> Result<Tensor> {
+    fn conv(&mut self) -> Result<Tensor> {
         let (spatial, is_depthwise) =
             (if self.kind == CONV3D { 3 } else { 2 }, self.kind == DEPTHWISE_CONV2D);
         let (dims, filter) = (self.ir.dims(self.first()), self.ir.dims(self.inputs[1].value));
@@ -80,7 +116,7 @@ impl Call<'_, '_> {
         }
         let pixels = axes.iter().map(|axis| axis.outputs);
         self.expect_shape(&[dims[0]].into_iter().chain(pixels).chain([columns]).collect::<Dims>())?;
-        let (mut input, mut weights, bias) = self.conv_operands(3, columns)?;
+        let (mut input, mut weights, bias) = self.conv_operands(columns)?;
         let (product, ir) = (self.product(), &mut *self.ir);
         if is_depthwise {
             input.value = ir.repeat(input.value, &[1, 1, 1, filter[3]], true);
@@ -94,7 +130,7 @@ impl Call<'_, '_> {
     }
 
     /// One ordinary convolution for each phase: each remainder of the output position by the stride.
-    pub fn transpose_conv(&mut self) -> Result<Tensor> {
+    fn transpose_conv(&mut self) -> Result<Tensor> {
         let (dims, filter) = (self.shape::<4>(0, "the input")?, self.shape::<4>(1, "the weights")?);
         ensure!(filter[3] == dims[3], "the weights are for {} channels", filter[3]);
         let (pad, stride) = (self.attribute(0, "out_pad", 4)?, self.window(1, "stride", 2, 1)?);
@@ -112,7 +148,7 @@ impl Call<'_, '_> {
         };
         let result = [dims[0], side(0), side(1), filter[0]];
         self.expect_shape(&result)?;
-        let (mut input, weights, bias) = self.conv_operands(2, filter[0])?;
+        let (mut input, weights, bias) = self.conv_operands(filter[0])?;
         let [rows, columns] = [0, 1]
             .map(|axis| Phase::all(result[axis + 1], filter[axis + 1], stride[axis], pad[2 * axis].into()));
         let live = |phases: &[Phase]| phases.iter().filter(|phase| phase.taps.len > 0).count();
@@ -170,7 +206,7 @@ impl Call<'_, '_> {
         Ok(Tensor::from_phases(ir, &pieces, &result))
     }
 
-    pub fn matmul(&mut self) -> Result<Tensor> {
+    fn matmul(&mut self) -> Result<Tensor> {
         let ([batches, rows, terms], right) = (self.shape(0, "A")?, self.shape::<3>(1, "B")?);
         ensure!(right[..2] == [batches, terms], "B must start with the dimensions {:?}", [batches, terms]);
         self.expect_shape(&[batches, rows, right[2]])?;

@@ -96,6 +96,8 @@ impl Call<'_, '_> {
         }
         if scale32 {
             ir.require_scalable(value, rescale.input_zero, &shifts, &dims);
+        } else if from.size() > 2 {
+            ir.require_scaled_fits(self.inputs[0], [&multipliers, &shifts], &dims);
         }
         let element = if to_unsigned { I32 } else { to };
         let scaled = match self.inputs[0].high {
@@ -120,6 +122,7 @@ impl Call<'_, '_> {
             Op::Table(Arc::new(array::from_fn(|byte| table[byte ^ 0x80] as i8)))
         } else {
             let table = self.constant(1, "table", 513)?;
+            self.ir.require_slope_fits(self.first(), &table);
             Op::InterpolatedTable(Arc::new(array::from_fn(|index| {
                 table[index + 1] << 16 | table[index] & 0xffff
             })))

@@ -49,9 +49,7 @@ fn lower_checked(
     let call = &mut Call::new(ir, kind, operands, &results[0])?;
     let tensors = match kind {
         FFT2D | RFFT2D => call.fft()?.map(Tensor::from).into(),
-        CONV2D | CONV3D | DEPTHWISE_CONV2D => vec![call.conv()?],
-        TRANSPOSE_CONV2D => vec![call.transpose_conv()?],
-        MATMUL => vec![call.matmul()?],
+        CONV2D | CONV3D | DEPTHWISE_CONV2D | TRANSPOSE_CONV2D | MATMUL => vec![call.sums_of_products()?],
         RESIZE => vec![call.resize()?],
         _ => vec![Tensor::from(match kind {
             AVG_POOL2D => call.avg_pool()?,

@@ -1,8 +1,12 @@
 //! TOSA's `REQUIRE` conditions on data, as booleans that are true where one is broken.
 
+use std::array;
+use std::sync::Arc;
+
 use softtensor_operators::{Op, Range, Reducer};
 use softtensor_tensor::Element::{Bool, F32, I32};
 
+use super::Tensor;
 use crate::ir::{Ir, Kind, Value};
 
 impl Ir<'_> {
@@ -13,6 +17,11 @@ impl Ir<'_> {
 
     fn is_negative(&mut self, value: Value) -> Value {
         self.map_with(Op::ShiftRightLogical, value, 31, Bool)
+    }
+
+    fn exceeds(&mut self, float: Value, magnitude: f32) -> Value {
+        let size = self.map_with(Op::And, float, i32::MAX, F32);
+        self.map_with(Op::FloatGreater, size, magnitude.to_bits() as i32, Bool)
     }
 
     pub(super) fn require_within(&mut self, condition: &'static str, value: Value, min: i32, max: i32) {
@@ -43,8 +52,7 @@ impl Ir<'_> {
         self.require(condition, |ir| {
             let (value, estimate) = (ir.map(Op::ToFloat, &[value], F32), estimate(ir));
             let error = ir.map(Op::FloatSub, &[value, estimate], F32);
-            let size = ir.map_with(Op::And, error, i32::MAX, F32);
-            ir.map_with(Op::FloatGreater, size, 2f32.powi(31).to_bits() as i32, Bool)
+            ir.exceeds(error, 2f32.powi(31))
         });
     }
 
@@ -95,6 +103,42 @@ impl Ir<'_> {
                 ir.map_with(Op::ShiftRight, value, 31, I32),
             );
             ir.differs(rest, sign)
+        });
+    }
+
+    /// `apply_scale_16` must give an int32. The margin covers the rounding of the float estimate.
+    pub(super) fn require_scaled_fits(
+        &mut self,
+        input: Tensor,
+        [multipliers, shifts]: [&[i32]; 2],
+        dims: &[usize],
+    ) {
+        const LIMIT: f32 = ((1u32 << 31) + (1 << 10)) as f32;
+        self.require("the scaled value fits int32", |ir| {
+            let mut value = ir.map(Op::ToFloat, &[input.value], F32);
+            if let Some(high) = input.high {
+                // The low word was read as signed, which borrows one from the high word.
+                let borrow = ir.map_with(Op::ShiftRightLogical, input.value, 31, I32);
+                let high = ir.add(high, borrow);
+                let high = ir.map(Op::ToFloat, &[high], F32);
+                let high =
+                    ir.map_with(Op::Combine(Reducer::FloatMul), high, 2f32.powi(32).to_bits() as i32, F32);
+                value = ir.map(Op::Combine(Reducer::FloatAdd), &[high, value], F32);
+            }
+            let scale = |(&multiplier, &shift)| (multiplier as f32 * 0.5f32.powi(shift)).to_bits() as i32;
+            let scales = ir.words(F32, dims, &Vec::from_iter(multipliers.iter().zip(shifts).map(scale)));
+            let scaled = ir.map(Op::Combine(Reducer::FloatMul), &[value, scales], F32);
+            ir.exceeds(scaled, LIMIT)
+        });
+    }
+
+    /// Looks the input up in a table that is nonzero on the segments that are too steep.
+    pub(super) fn require_slope_fits(&mut self, input: Value, table: &[i32]) {
+        self.require("the table's slope at the input fits int16", |ir| {
+            let is_steep = |index: usize| i16::try_from(table[index + 1] - table[index]).is_err();
+            let flags = array::from_fn(|index| i32::from(is_steep(index)) * 0x1_0001);
+            let flag = ir.map(Op::InterpolatedTable(Arc::new(flags)), &[input], I32);
+            ir.map_with(Op::Greater, flag, 0, Bool)
         });
     }
 

@@ -69,6 +69,13 @@ impl Call<'_, '_> {
             sum = ir.add(sum, offsets);
         }
         ir.bound(sum, (area as u64) << (8 * element.size()));
+        if ir[sum].bits >= 32 {
+            ir.require_near("the sum fits int32", sum, |ir| {
+                let centred = ir.map_with(Op::Sub, input, input_zero, I32);
+                let floats = ir.map(Op::ToFloat, &[centred], F32);
+                ir.pool(floats, Reducer::FloatAdd, windows)
+            });
+        }
         let log = |count: i32| 32 - (count - 1).leading_zeros() as i32;
         let multipliers = table(&|count| ((((1 << 30) + 1) << log(count)) / i64::from(count)) as i32);
         let (min, max) = integer_range(element);

@@ -98,3 +98,80 @@ fn bad_and_repeated_indices_are_found() {
         assert_eq!(violations(&module), Vec::from_iter(expected));
     }
 }
+
+#[test]
+fn sums_of_products_that_overflow_are_found() {
+    // Each product is 255 * 255, and 33,025 of them are the most that fit.
+    for (terms, overflows) in [(33_025, false), (33_026, true)] {
+        let mut module = Module::default();
+        let left = module.input(I8, &[1, 2, terms], &[vec![0i8; terms], vec![127; terms]].concat());
+        let (right, zero) = (module.input(I8, &[1, terms, 1], &vec![127i8; terms]), module.list(I8, &[-128]));
+        module.output(MATMUL, I32, &[1, 2, 1], &[left, right, zero, zero]);
+        assert_eq!(
+            violations(&module),
+            Vec::from_iter(overflows.then(|| ("the sum fits int32", vec![0, 1, 0])))
+        );
+    }
+    for kind in [CONV2D, DEPTHWISE_CONV2D, TRANSPOSE_CONV2D] {
+        let mut m = Module::default();
+        let (input, weights) = (m.input(I8, &[1, 1, 3, 1], &[-9i8, 2, 3]), m.constant(I8, &[1; 4], &[5i8]));
+        let (bias, zero, unit) = (m.list(I32, &[i32::MAX - 10]), m.list(I8, &[0]), m.list(I32, &[1, 1]));
+        let mut operands = vec![m.list(I32, &[0; 4]), unit];
+        operands.extend((kind != TRANSPOSE_CONV2D).then_some(unit));
+        operands.extend([m.int(1), m.scalar(Bool, 0), input, weights, bias, zero, zero]);
+        m.output(kind, I32, &[1, 1, 3, 1], &operands);
+        assert_eq!(violations(&m), [("the sum fits int32", vec![0, 0, 2, 0])], "{kind:?}");
+    }
+    // Each product is 2^30.
+    for (terms, overflows) in [((1 << 17) - 1, false), (1 << 17, true)] {
+        let mut module = Module::default();
+        let [left, right] =
+            [[1, 1, terms], [1, terms, 1]].map(|dims| module.input(I16, &dims, &vec![i16::MIN; terms]));
+        let zero = module.list(I16, &[0]);
+        module.output(MATMUL, I64, &[1; 3], &[left, right, zero, zero]);
+        assert_eq!(
+            violations(&module),
+            Vec::from_iter(overflows.then(|| ("the sum fits int48", vec![0; 3])))
+        );
+    }
+}
+
+#[test]
+fn an_average_whose_sum_overflows_is_found() {
+    for (width, overflows) in [(256, false), (257, true)] {
+        let mut m = Module::default();
+        let input = m.input(I16, &[1, 256, width, 1], &vec![i16::MIN; 256 * width]);
+        let [kernel, stride, pad] =
+            [&[256, width as i32][..], &[1; 2], &[0; 4]].map(|list| m.list(I32, list));
+        let (accumulator, zero) = (m.int(1), m.list(I16, &[0]));
+        m.output(AVG_POOL2D, I16, &[1; 4], &[kernel, stride, pad, accumulator, input, zero, zero]);
+        assert_eq!(violations(&m), Vec::from_iter(overflows.then(|| ("the sum fits int32", vec![0; 4]))));
+    }
+}
+
+#[test]
+fn sixteen_bit_scales_and_tables_that_overflow_are_found() {
+    for element in [I32, I64] {
+        // The scale is 4 for int32, and a quarter for int48.
+        let mut m = Module::default();
+        let (input, shift) = match element {
+            I32 => (m.input(I32, &[3], &[(1 << 29) - 1, -1 << 29, 3 << 28]), 2),
+            _ => (m.input(I64, &[3], &[(1i64 << 33) - 4, -1 << 33, -5 << 31]), 6),
+        };
+        let (no, single_round) = (m.scalar(Bool, 0), m.int(1));
+        let (multiplier, shift) = (m.list(I16, &[16]), m.list(I8, &[shift]));
+        let zeros = [m.constant(element, &[1], &vec![0u8; element.size()]), m.list(I32, &[0])];
+        m.output(
+            RESCALE,
+            I32,
+            &[3],
+            &[no, single_round, no, no, no, input, multiplier, shift, zeros[0], zeros[1]],
+        );
+        assert_eq!(violations(&m), [("the scaled value fits int32", vec![2])], "{element:?}");
+    }
+    let (mut module, mut table) = (Module::default(), [0i16; 513]);
+    table[256..258].copy_from_slice(&[i16::MIN, 1]);
+    let operands = [module.input(I16, &[3], &[-1i16, 128, 127]), module.constant(I16, &[513], &table)];
+    module.output(TABLE, I32, &[3], &operands);
+    assert_eq!(violations(&module), [("the table's slope at the input fits int16", vec![2])]);
+}
