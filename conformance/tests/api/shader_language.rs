@@ -282,3 +282,11 @@ fn a_shader_of_twenty_thousand_statements_runs() {
     let step = |x: u32, k| if x % 3 == k % 3 { x.wrapping_mul(5).wrapping_add(k) } else { x ^ x >> 3 };
     assert_eq!(result.read::<u32>(), Vec::from_iter(iota(64).into_iter().map(|i| (0..20_000).fold(i, step))));
 }
+
+#[test]
+fn doubles_saturate_when_converted_to_32_bit_integers() {
+    let value = |i: u32| (f64::from(i) - 96.0) * 50_000_000.25;
+    let source = |ty| format!("uint f() {{ return uint({ty}((double(i) - 96.0lf) * 50000000.25lf)); }}");
+    check(&source("int"), |i| value(i) as i32 as u32);
+    check(&source("uint"), |i| value(i) as u32);
+}

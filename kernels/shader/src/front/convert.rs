@@ -95,8 +95,14 @@ impl Builder {
 
     fn float_to_integer(&self, value: Value, from: FloatKind, width: u32, signed: bool) -> Value {
         let via = if width == 64 || from == FloatKind::F64 { FloatKind::F64 } else { FloatKind::F32 };
-        let integer =
-            self.unary(if signed { Alu::FToS } else { Alu::FToU }, self.convert_float(value, from, via));
+        let mut value = self.convert_float(value, from, via);
+        if via == FloatKind::F64 && width <= 32 {
+            // Out of range is undefined, but the CTS expects a double to saturate as a single does.
+            let (min, max): (f64, f64) =
+                if signed { (i32::MIN.into(), i32::MAX.into()) } else { (0.0, u32::MAX.into()) };
+            value = self.fmax(self.like(value, min), self.fmin(self.like(value, max), value));
+        }
+        let integer = self.unary(if signed { Alu::FToS } else { Alu::FToU }, value);
         self.resize(integer, via.width(), width, false)
     }
 
