@@ -3,7 +3,7 @@
 use softtensor_tensor::Span;
 
 use crate::format::Format;
-use crate::memory::{BindRules, Bindable, Needs, Placement, Region, bind_all};
+use crate::memory::{BindRules, Bindable, Needs, Placement, Region, bind_all, needs_of};
 use crate::physical::limits::MAX_BUFFER_SIZE;
 use crate::prelude::*;
 
@@ -100,13 +100,12 @@ pub fn create(device: &Device, info: &Input<vk::BufferCreateInfo>, handle: &mut 
 }
 
 pub fn requirements(device: &Device, buffer: vk::Buffer, out: &mut vk::MemoryRequirements) -> Result {
-    *out = device
-        .objects
-        .read()
-        .get(buffer, "VUID-vkGetBufferMemoryRequirements-buffer-parameter")?
-        .placement
-        .needs
-        .requirements(device);
+    *out = needs_of::<Buffer>(
+        &device.objects.read(),
+        buffer,
+        "VUID-vkGetBufferMemoryRequirements-buffer-parameter",
+    )?
+    .requirements(device);
     Ok(())
 }
 
@@ -115,13 +114,12 @@ pub fn requirements2(
     info: &Input<vk::BufferMemoryRequirementsInfo2>,
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
-    device
-        .objects
-        .read()
-        .get(info.buffer, "VUID-VkBufferMemoryRequirementsInfo2-buffer-parameter")?
-        .placement
-        .needs
-        .answer(device, out)
+    needs_of::<Buffer>(
+        &device.objects.read(),
+        info.buffer,
+        "VUID-VkBufferMemoryRequirementsInfo2-buffer-parameter",
+    )?
+    .answer(device, out)
 }
 
 pub fn requirements_of_info(

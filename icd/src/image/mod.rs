@@ -8,6 +8,7 @@ use crate::descriptor::capture;
 use crate::format::Format;
 use crate::memory::{
     Address, AddressRequest, Addressable, Addressee, BindRules, Bindable, Needs, Placement, bind_all,
+    needs_of,
 };
 use crate::physical::limits::{MAX_IMAGE_EXTENT, MAX_IMAGE_LAYERS, SAMPLE_COUNTS};
 use crate::prelude::*;
@@ -161,13 +162,12 @@ pub fn create(device: &Device, info: &Input<vk::ImageCreateInfo>, handle: &mut v
 }
 
 pub fn requirements(device: &Device, image: vk::Image, out: &mut vk::MemoryRequirements) -> Result {
-    *out = device
-        .objects
-        .read()
-        .get(image, "VUID-vkGetImageMemoryRequirements-image-parameter")?
-        .placement
-        .needs
-        .requirements(device);
+    *out = needs_of::<Image>(
+        &device.objects.read(),
+        image,
+        "VUID-vkGetImageMemoryRequirements-image-parameter",
+    )?
+    .requirements(device);
     Ok(())
 }
 
@@ -176,13 +176,12 @@ pub fn requirements2(
     info: &Input<vk::ImageMemoryRequirementsInfo2>,
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
-    device
-        .objects
-        .read()
-        .get(info.image, "VUID-VkImageMemoryRequirementsInfo2-image-parameter")?
-        .placement
-        .needs
-        .answer(device, out)
+    needs_of::<Image>(
+        &device.objects.read(),
+        info.image,
+        "VUID-VkImageMemoryRequirementsInfo2-image-parameter",
+    )?
+    .answer(device, out)
 }
 
 pub fn requirements_of_info(

@@ -9,6 +9,7 @@ use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Fla
 
 use super::Memory;
 use crate::object::ObjectKind;
+use crate::object::Objects;
 use crate::prelude::*;
 
 /// A range of one allocation.
@@ -127,6 +128,16 @@ impl<T: Bindable> Object<T> {
         );
         Ok(region)
     }
+}
+
+/// What the resource `handle` needs of its memory. Anything but a live one breaks the rule `vuid`.
+#[inline]
+pub fn needs_of<'a, T: Bindable>(
+    objects: &'a Objects,
+    handle: T::Handle,
+    vuid: &'static str,
+) -> Result<&'a Needs> {
+    Ok(&objects.get(handle, vuid)?.object().placement().needs)
 }
 
 /// Checks every request before it binds any, so a refused call changes nothing.

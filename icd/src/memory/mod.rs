@@ -15,7 +15,7 @@ use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Fla
 pub use address::{Address, AddressRequest, AddressSpace, Addressable, Addressee, Addresses};
 use backing::Backing;
 pub use backing::HOST_POINTER_ALIGNMENT;
-pub use binding::{BindRules, Bindable, Needs, Placement, Region, bind_all, bind_one};
+pub use binding::{BindRules, Bindable, Needs, Placement, Region, bind_all, bind_one, needs_of};
 pub use heap::Heap;
 use heap::Reservation;
 

@@ -11,6 +11,7 @@ pub use description::Description;
 use crate::descriptor::capture;
 use crate::memory::{
     Address, AddressRequest, Addressable, Addressee, BindRules, Bindable, Needs, Placement, bind_all,
+    needs_of,
 };
 use crate::physical::external;
 use crate::prelude::*;
@@ -232,13 +233,12 @@ pub fn requirements(
     info: &Input<vk::TensorMemoryRequirementsInfoARM>,
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
-    device
-        .objects
-        .read()
-        .get(info.tensor, "VUID-VkTensorMemoryRequirementsInfoARM-tensor-parameter")?
-        .placement
-        .needs
-        .answer(device, out)
+    needs_of::<Tensor>(
+        &device.objects.read(),
+        info.tensor,
+        "VUID-VkTensorMemoryRequirementsInfoARM-tensor-parameter",
+    )?
+    .answer(device, out)
 }
 
 pub fn requirements_of_info(
