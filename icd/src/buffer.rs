@@ -1,9 +1,11 @@
 //! `VkBuffer` and `VkBufferView`.
 
+use softtensor_image::View;
 use softtensor_tensor::Span;
 
 use crate::format::Format;
 use crate::memory::{BindRules, Bindable, Needs, Placement, Region, bind_all, needs_of};
+use crate::object::AnyObject;
 use crate::physical::limits::MAX_BUFFER_SIZE;
 use crate::prelude::*;
 
@@ -12,7 +14,15 @@ pub struct Buffer {
     placement: Placement,
 }
 
-object_kind!(Buffer, vk::Buffer, "buffer", "VUID-vkDestroyBuffer-buffer-parameter");
+object_kind!(
+    Buffer,
+    vk::Buffer,
+    "buffer",
+    "VUID-vkDestroyBuffer-buffer-parameter",
+    fn rests_on(&self) -> Option<&dyn AnyObject> {
+        self.placement.memory()
+    }
+);
 
 impl Bindable for Buffer {
     const RULES: BindRules = BindRules {
@@ -38,40 +48,37 @@ impl Bindable for Buffer {
 }
 
 /// Part of a bound buffer.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct BufferRange {
-    pub buffer: Ref<Buffer>,
+    pub buffer: vk::Buffer,
     pub offset: u64,
     pub size: u64,
 }
 
-impl BufferRange {
+impl Object<Buffer> {
     /// `size` may be `VK_WHOLE_SIZE`. The buffer must be bound, by the rule `bound`, and hold the range, by `inside`.
-    pub fn new(
-        buffer: Ref<Buffer>,
-        offset: u64,
-        size: u64,
-        [bound, inside]: [&'static str; 2],
-    ) -> Result<Self> {
-        buffer.bound_region(bound)?;
-        let total = buffer.size;
-        let size = if size == vk::WHOLE_SIZE { total.saturating_sub(offset) } else { size };
-        require!(
-            offset <= total && size <= total - offset,
-            inside,
-            [buffer],
-            "{size} bytes at offset {offset} exceed the {total} bytes of {buffer}"
-        );
-        Ok(Self { buffer, offset, size })
+    #[inline(always)]
+    pub fn range(&self, offset: u64, size: u64, [bound, inside]: [&'static str; 2]) -> Result<BufferRange> {
+        self.bound_region(bound)?;
+        match self.size.checked_sub(offset) {
+            Some(rest) if size <= rest || size == vk::WHOLE_SIZE => {
+                Ok(BufferRange { buffer: self.handle(), offset, size: size.min(rest) })
+            }
+            _ => Err(self.overrun(offset, size, inside)),
+        }
     }
 
-    pub fn span(&self) -> Span<'_> {
-        self.span_moved_by(0)
+    #[cold]
+    fn overrun(&self, offset: u64, size: u64, vuid: &'static str) -> Error {
+        let size = if size == vk::WHOLE_SIZE { 0 } else { size };
+        invalid!(vuid, [self], "{size} bytes at offset {offset} exceed the {} bytes of {self}", self.size)
     }
+}
 
-    /// The range after a dynamic offset, cut off at the end of the buffer.
-    pub fn span_moved_by(&self, offset: u32) -> Span<'_> {
-        self.buffer.placement.span().clamped(self.offset as usize + offset as usize, self.size as usize)
+impl Buffer {
+    /// Cut off at the end of the buffer.
+    pub fn span(&self, offset: u64, size: u64) -> Span<'_> {
+        self.placement.span().clamped(offset as usize, size as usize)
     }
 }
 
@@ -148,11 +155,26 @@ pub fn capture_address(device: &Device, info: &Input<vk::BufferDeviceAddressInfo
 }
 
 pub struct BufferView {
-    pub range: BufferRange,
-    pub format: &'static Format,
+    pub buffer: Ref<Buffer>,
+    range: BufferRange,
+    format: &'static Format,
 }
 
-object_kind!(BufferView, vk::BufferView, "buffer view", "VUID-vkDestroyBufferView-bufferView-parameter");
+impl BufferView {
+    pub fn texels(&self) -> Option<View<'_>> {
+        View::texel_buffer(self.buffer.span(self.range.offset, self.range.size), self.format.texel(false)?)
+    }
+}
+
+object_kind!(
+    BufferView,
+    vk::BufferView,
+    "buffer view",
+    "VUID-vkDestroyBufferView-bufferView-parameter",
+    fn rests_on(&self) -> Option<&dyn AnyObject> {
+        Some(&*self.buffer)
+    }
+);
 
 pub fn create_view(
     device: &Device,
@@ -161,6 +183,6 @@ pub fn create_view(
 ) -> Result {
     let buffer = device.get(info.buffer, "VUID-VkBufferViewCreateInfo-buffer-parameter")?;
     let rules = ["VUID-VkBufferViewCreateInfo-buffer-00935", "VUID-VkBufferViewCreateInfo-offset-00931"];
-    let range = BufferRange::new(buffer, info.offset, info.range, rules)?;
-    device.create(BufferView { range, format: Format::for_texels(info.format)? }, handle)
+    let range = buffer.range(info.offset, info.range, rules)?;
+    device.create(BufferView { buffer, range, format: Format::for_texels(info.format)? }, handle)
 }

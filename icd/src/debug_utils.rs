@@ -41,7 +41,7 @@ pub fn set_object_name(device: &Device, info: &Input<vk::DebugUtilsObjectNameInf
         info.object_handle,
         "VUID-VkDebugUtilsObjectNameInfoEXT-objectType-02590",
         |header| {
-            header.annotations.lock().name = name;
+            header.annotations().name = name;
         },
     )
 }

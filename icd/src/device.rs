@@ -169,7 +169,7 @@ impl Device {
             vk::ObjectType::COMMAND_BUFFER => {
                 visit(self.command_buffers.get(vk::CommandBuffer::from_raw(handle), vuid)?.header())
             }
-            _ => visit(self.objects.read().header(handle).ok_or_else(missing)?),
+            _ => visit(self.objects.read().find(handle).ok_or_else(missing)?.header()),
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Why a call did not succeed, and the macros that state the rules.
 
 use std::borrow::Cow;
+use std::num::NonZeroI32;
 
 use softtensor_sys::vk;
 
@@ -11,7 +12,8 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 /// Any result but `VK_SUCCESS`, with the message that the boundary reports for it.
 #[derive(Debug)]
 pub struct Error {
-    pub code: vk::Result,
+    /// Success being no error lets a `Result` travel in registers.
+    code: NonZeroI32,
     pub message: Option<Box<Message>>,
 }
 
@@ -40,7 +42,11 @@ impl Message {
 impl Error {
     #[cold]
     pub fn new(code: vk::Result, message: Message) -> Self {
-        Self { code, message: Some(Box::new(message)) }
+        Self { message: Some(Box::new(message)), ..code.into() }
+    }
+
+    pub fn code(&self) -> vk::Result {
+        vk::Result::from_raw(self.code.get())
     }
 
     /// The application broke a rule, and going on would be unsafe or meaningless.
@@ -57,7 +63,7 @@ impl Error {
 
 impl From<vk::Result> for Error {
     fn from(code: vk::Result) -> Self {
-        Self { code, message: None }
+        Self { code: NonZeroI32::new(code.as_raw()).expect("success is no error"), message: None }
     }
 }
 

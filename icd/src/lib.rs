@@ -9,6 +9,7 @@ mod error;
 #[macro_use]
 mod object;
 
+mod biased_lock;
 mod boundary;
 mod buffer;
 mod command;

@@ -28,7 +28,7 @@ pub fn set(
 ) -> Result {
     device.get(slot, "VUID-vkSetPrivateData-privateDataSlot-parameter")?;
     device.with_header(object_type, object, "VUID-vkSetPrivateData-objectHandle-04017", |header| {
-        let values = &mut header.annotations.lock().private_data;
+        let values = &mut header.annotations().private_data;
         values.retain(|(own, _)| *own != slot);
         values.push((slot, value));
     })
@@ -43,7 +43,7 @@ pub fn get(
 ) -> Result {
     *value = 0;
     device.with_header(object_type, object, "VUID-vkGetPrivateData-objectHandle-09498", |header| {
-        let values = &header.annotations.lock().private_data;
+        let values = &header.annotations().private_data;
         *value = values.iter().find(|(own, _)| *own == slot).map_or(0, |(_, value)| *value);
     })
 }

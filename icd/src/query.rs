@@ -1,6 +1,5 @@
 //! `VkQueryPool`, for timestamps.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::time::{ClockId, clock_gettime};
@@ -18,57 +17,60 @@ pub struct QueryPool(Box<[AtomicU64]>);
 object_kind!(QueryPool, vk::QueryPool, "query pool", "VUID-vkDestroyQueryPool-queryPool-parameter");
 
 /// Some queries of a pool.
-pub struct Queries {
-    pub pool: Ref<QueryPool>,
-    range: Range<usize>,
+#[derive(Clone, Copy)]
+pub struct QueryRange {
+    pub pool: vk::QueryPool,
+    first: u32,
+    count: u32,
 }
 
-impl Queries {
-    pub fn new(
-        device: &Device,
-        pool: vk::QueryPool,
-        first: u32,
-        count: u32,
-        [live, inside]: [&'static str; 2],
-    ) -> Result<Self> {
-        let pool = device.get(pool, live)?;
-        let (range, total) = (first as usize..first as usize + count as usize, pool.0.len());
-        require!(range.end <= total, inside, [pool], "the queries {range:?} exceed the {total} of {pool}");
-        Ok(Self { pool, range })
+pub struct Queries<'a>(&'a [AtomicU64]);
+
+impl Object<QueryPool> {
+    /// The pool must have these queries, by the rule `vuid`.
+    #[inline]
+    pub fn range(&self, first: u32, count: u32, vuid: &'static str) -> Result<QueryRange> {
+        let (range, total) = (first as usize..first as usize + count as usize, self.0.len());
+        require!(range.end <= total, vuid, [self], "the queries {range:?} exceed the {total} of {self}");
+        Ok(QueryRange { pool: self.handle(), first, count })
     }
 
-    fn values(&self) -> &[AtomicU64] {
-        &self.pool.0[self.range.clone()]
+    pub fn queries(&self, range: QueryRange) -> Queries<'_> {
+        Queries(&self.0[range.first as usize..][..range.count as usize])
     }
+}
 
+impl QueryRange {
+    /// The bytes that the results take.
+    pub fn results_size(&self, stride: u64, flags: Flags) -> u64 {
+        let words = 1 + u64::from(flags.contains(Flags::WITH_AVAILABILITY));
+        let last = self.count.checked_sub(1);
+        last.map_or(0, |last| {
+            stride.saturating_mul(last.into()).saturating_add(words * word_size(flags) as u64)
+        })
+    }
+}
+
+impl Queries<'_> {
     pub fn reset(&self) {
-        self.values().iter().for_each(|value| value.store(UNAVAILABLE, Ordering::Release));
+        self.0.iter().for_each(|value| value.store(UNAVAILABLE, Ordering::Release));
     }
 
     pub fn write_timestamp(&self, device: &Device) {
         let nanoseconds = timestamp();
-        self.values().iter().for_each(|value| value.store(nanoseconds, Ordering::Release));
+        self.0.iter().for_each(|value| value.store(nanoseconds, Ordering::Release));
         device.signals.notify();
-    }
-
-    /// The bytes that the results take.
-    pub fn results_size(&self, stride: u64, flags: Flags) -> u64 {
-        let words = 1 + u64::from(flags.contains(Flags::WITH_AVAILABILITY));
-        let last = self.range.len().checked_sub(1);
-        last.map_or(0, |last| {
-            stride.saturating_mul(last as u64).saturating_add(words * word_size(flags) as u64)
-        })
     }
 
     /// Returns whether every result was available.
     pub fn write_results(&self, device: &Device, out: Span, stride: u64, flags: Flags) -> Result<bool> {
         if flags.contains(Flags::WAIT) {
-            device.signals.wait(u64::MAX, || {
-                self.values().iter().all(|value| value.load(Ordering::Acquire) != UNAVAILABLE)
-            })?;
+            device
+                .signals
+                .wait(u64::MAX, || self.0.iter().all(|value| value.load(Ordering::Acquire) != UNAVAILABLE))?;
         }
         let (size, mut complete) = (word_size(flags), true);
-        for (index, value) in self.values().iter().enumerate() {
+        for (index, value) in self.0.iter().enumerate() {
             let put = |word: usize, value: u64| {
                 out.clamped(index * stride as usize + word * size, size).copy_from(&value.to_le_bytes())
             };
@@ -111,8 +113,9 @@ pub fn create(device: &Device, info: &Input<vk::QueryPoolCreateInfo>, handle: &m
 }
 
 pub fn reset(device: &Device, pool: vk::QueryPool, first: u32, count: u32) -> Result {
-    let rules = ["VUID-vkResetQueryPool-queryPool-parameter", "VUID-vkResetQueryPool-firstQuery-09437"];
-    Queries::new(device, pool, first, count, rules).map(|queries| queries.reset())
+    let pool = device.get(pool, "VUID-vkResetQueryPool-queryPool-parameter")?;
+    pool.range(first, count, "VUID-vkResetQueryPool-firstQuery-09437")
+        .map(|range| pool.queries(range).reset())
 }
 
 pub fn results(
@@ -124,17 +127,16 @@ pub fn results(
     stride: u64,
     flags: Flags,
 ) -> Result {
-    let rules =
-        ["VUID-vkGetQueryPoolResults-queryPool-parameter", "VUID-vkGetQueryPoolResults-firstQuery-09437"];
-    let queries = Queries::new(device, pool, first, count, rules)?;
-    let (needed, room) = (queries.results_size(stride, flags), out.len());
+    let pool = device.get(pool, "VUID-vkGetQueryPoolResults-queryPool-parameter")?;
+    let range = pool.range(first, count, "VUID-vkGetQueryPoolResults-firstQuery-09437")?;
+    let (needed, room) = (range.results_size(stride, flags), out.len());
     require!(
         needed <= room as u64,
         "VUID-vkGetQueryPoolResults-dataSize-00817",
-        [queries.pool],
+        [pool],
         "the results take {needed} bytes, but there are {room}"
     );
-    let complete = queries.write_results(device, Span::from_mut(out), stride, flags)?;
+    let complete = pool.queries(range).write_results(device, Span::from_mut(out), stride, flags)?;
     device.signals.ensure_not_lost()?;
     if complete { Ok(()) } else { Err(vk::Result::NOT_READY.into()) }
 }

@@ -31,14 +31,15 @@ impl Reporter {
     }
 
     /// Reports why a call failed, if there is anything to say, and returns the call's result.
+    #[cold]
     pub fn failure(&self, error: Error) -> vk::Result {
         if let Some(message) = &error.message {
             self.report(Severity::ERROR, "error", message);
         }
-        if error.code == vk::Result::ERROR_VALIDATION_FAILED_EXT {
+        if error.code() == vk::Result::ERROR_VALIDATION_FAILED_EXT {
             self.react();
         }
-        error.code
+        error.code()
     }
 
     /// Reports what a check found, unless it has said just that before.

@@ -4,6 +4,7 @@ use vk::DataGraphPipelineSessionBindPointARM as BindPoint;
 
 use crate::boundary::Enumeration;
 use crate::memory::{BindRules, Bindable, Needs, Placement, bind_all};
+use crate::object::AnyObject;
 use crate::pipeline::Pipeline;
 use crate::prelude::*;
 
@@ -16,7 +17,10 @@ object_kind!(
     Session,
     vk::DataGraphPipelineSessionARM,
     "session",
-    "VUID-vkDestroyDataGraphPipelineSessionARM-session-parameter"
+    "VUID-vkDestroyDataGraphPipelineSessionARM-session-parameter",
+    fn rests_on(&self) -> Option<&dyn AnyObject> {
+        self.placement.memory()
+    }
 );
 
 impl Bindable for Session {

@@ -36,48 +36,63 @@ pub fn address_of<T: Dispatchable>(handle: T::Handle) -> *const T {
     std::ptr::with_exposed_provenance(handle.as_raw() as usize)
 }
 
+/// One word, because every recorded command stores one.
+pub type CommandName = &'static &'static str;
+
 pub type Outcome<T> = std::result::Result<T, vk::Result>;
 
 /// # Safety
 ///
 /// `handle` must be null or live. The loader has already dereferenced it to get here.
+#[inline(always)]
+unsafe fn receiver<'a, T: Dispatchable>(handle: T::Handle) -> Outcome<&'a T> {
+    // SAFETY: the caller's promise.
+    unsafe { address_of::<T>(handle).as_ref() }.ok_or(vk::Result::ERROR_VALIDATION_FAILED_EXT)
+}
+
+/// # Safety
+///
+/// As for [`receiver`].
+#[inline(always)]
 pub unsafe fn enter<T: Dispatchable, R>(
     handle: T::Handle,
-    command: &str,
+    command: CommandName,
     handler: impl FnOnce(&T, &Reporter) -> Result<R>,
 ) -> Outcome<R> {
     // SAFETY: the caller's promise.
-    let receiver =
-        unsafe { address_of::<T>(handle).as_ref() }.ok_or(vk::Result::ERROR_VALIDATION_FAILED_EXT)?;
-    guard(receiver.reporter(), command, || handler(receiver, receiver.reporter()))
+    let receiver: &T = unsafe { receiver(handle) }?;
+    caught(command, || handler(receiver, receiver.reporter()))
+        .map_err(|error| receiver.reporter().failure(error))
 }
 
 /// The frame of a `vkCmd*` command, whose failure `vkEndCommandBuffer` returns.
 ///
 /// # Safety
 ///
-/// As for [`enter`].
+/// As for [`receiver`].
+#[inline(always)]
 pub unsafe fn record(
     handle: vk::CommandBuffer,
-    command: &'static str,
+    command: CommandName,
     handler: impl FnOnce(&mut Recorder, &Reporter) -> Result,
 ) -> Outcome<()> {
-    let record = |buffer: &CommandBuffer, reporter: &Reporter| {
-        buffer.record(command, |recorder| handler(recorder, reporter))
-    };
     // SAFETY: the caller's promise.
-    unsafe { enter(handle, command, record) }
+    let buffer: &CommandBuffer = unsafe { receiver(handle) }?;
+    caught(command, || buffer.record(command, |recorder| handler(recorder, buffer.reporter())))
+        .map_err(|error| buffer.refuse(command, error))
 }
 
-pub fn enter_global<R>(command: &str, handler: impl FnOnce(&Reporter, &Reporter) -> Result<R>) -> Outcome<R> {
+pub fn enter_global<R>(
+    command: CommandName,
+    handler: impl FnOnce(&Reporter, &Reporter) -> Result<R>,
+) -> Outcome<R> {
     let reporter = Reporter::default();
-    guard(&reporter, command, || handler(&reporter, &reporter))
+    caught(command, || handler(&reporter, &reporter)).map_err(|error| reporter.failure(error))
 }
 
-fn guard<R>(reporter: &Reporter, command: &str, handler: impl FnOnce() -> Result<R>) -> Outcome<R> {
-    let result = catch_unwind(AssertUnwindSafe(handler))
-        .unwrap_or_else(|panic| Err(Error::from_panic(command, panic)));
-    result.map_err(|error| reporter.failure(error))
+#[inline(always)]
+fn caught<R>(command: &str, handler: impl FnOnce() -> Result<R>) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(handler)).unwrap_or_else(|panic| Err(Error::from_panic(command, panic)))
 }
 
 impl Error {

@@ -85,7 +85,7 @@ unsafe extern "system" fn destroy_instance(instance: vk::Instance, _: *const vk:
 unsafe extern "system" fn destroy_device(device: vk::Device, _: *const vk::AllocationCallbacks) {
     // SAFETY: `vkCreateDevice` leaked one reference, and the loader destroys a device once. Null fails `enter`.
     unsafe {
-        if enter(device, "vkDestroyDevice", |device: &Device, _| device.shut_down()).is_ok() {
+        if enter(device, &"vkDestroyDevice", |device: &Device, _| device.shut_down()).is_ok() {
             Arc::decrement_strong_count(address_of::<Device>(device));
         }
     }

@@ -32,7 +32,7 @@ macro_rules! command {
             ) -> $c_result {
                 // SAFETY: the application vouches for the handle, and for each pointer with its count.
                 unsafe {
-                    $enter($($handle,)? stringify!($name), |receiver: $receiver, $reporter: &Reporter| {
+                    $enter($($handle,)? &stringify!($name), |receiver: $receiver, $reporter: &Reporter| {
                         Driver::HANDLER(receiver, $($value),*)
                     })
                 }

@@ -19,7 +19,7 @@ mod messenger;
 mod structures;
 
 pub use arguments::Enumeration;
-pub use dispatchable::{Dispatchable, LoaderSlot};
+pub use dispatchable::{CommandName, Dispatchable, LoaderSlot};
 pub use messenger::Messenger;
 pub use structures::{Input, Output, fill_text};
 

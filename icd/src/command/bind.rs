@@ -7,26 +7,28 @@ use vk::PipelineBindPoint as BindPoint;
 
 use super::recording::append;
 use super::state::{Change, Point};
-use super::used::Id;
-use super::{Command, Recorder};
-use crate::descriptor::set::{Target, Update};
+use super::{Command, Recorder, Recording, UsedObjects};
+use crate::descriptor::Written;
+use crate::descriptor::layout::{Binding, SetLayout};
+use crate::descriptor::update::{Target, Update};
+use crate::object::HandleOf;
 use crate::physical::limits::MAX_BOUND_SETS;
-use crate::pipeline::{Code, Pipeline};
+use crate::pipeline::Code;
 use crate::prelude::*;
 
 /// As much of a bind point's state as checking a dispatch needs. The masks have a bit for each set.
 #[derive(Clone, Copy, Default)]
 pub struct Bound {
-    /// With the sets that it uses, and whether it takes descriptor buffers.
-    pub pipeline: Option<(Id<Pipeline>, u32, bool)>,
-    pub as_sets: u32,
-    pub in_buffers: u32,
-    pub pushed: u32,
+    pub pipeline: vk::Pipeline,
+    pub used_sets: u32,
+    pub takes_buffers: bool,
+    /// The sets that are bound in a way that suits a pipeline that takes descriptor sets, and one that takes buffers.
+    pub suitable: [u32; 2],
 }
 
 const _: () = assert!(MAX_BOUND_SETS <= u32::BITS as usize);
 
-#[inline]
+#[inline(always)]
 fn place(point: BindPoint, set: usize) -> Result<(Point, u8)> {
     require!(
         set < MAX_BOUND_SETS,
@@ -52,19 +54,18 @@ impl Recorder {
         | Change::Pushed { point, set, .. }
         | Change::Buffer { point, set, .. } = change
         {
-            let bound = &mut self.bound[point as usize];
+            let [for_sets, for_buffers] = &mut self.bound[point as usize].suitable;
             let mark = |mask: &mut u32, on: bool| *mask = *mask & !(1 << set) | u32::from(on) << set;
-            mark(&mut bound.as_sets, matches!(change, Change::Set { .. }));
-            mark(&mut bound.in_buffers, matches!(change, Change::Buffer { .. }));
-            mark(&mut bound.pushed, matches!(change, Change::Pushed { .. }));
+            mark(for_sets, !matches!(change, Change::Buffer { .. }));
+            mark(for_buffers, !matches!(change, Change::Set { .. }));
         }
         self.push(Command::Change(change))
     }
 }
 
-pub fn pipeline(recorder: &mut Recorder, point: BindPoint, pipeline: vk::Pipeline) -> Result {
-    let id = recorder.id(pipeline, "VUID-vkCmdBindPipeline-pipeline-parameter")?;
-    let pipeline = &recorder.recording.objects[id];
+#[inline(always)]
+pub fn pipeline(recorder: &mut Recorder, point: BindPoint, handle: vk::Pipeline) -> Result {
+    let pipeline = recorder.get(handle, "VUID-vkCmdBindPipeline-pipeline-parameter")?;
     let point = match point {
         BindPoint::DATA_GRAPH_ARM => {
             pipeline.graph("VUID-vkCmdBindPipeline-pipelineBindPoint-09911").map(|_| Point::Graph)?
@@ -86,11 +87,13 @@ pub fn pipeline(recorder: &mut Recorder, point: BindPoint, pipeline: vk::Pipelin
             ));
         }
     };
-    let used = pipeline.uses.iter().fold(0, |mask, used| mask | 1 << used.set);
-    recorder.bound[point as usize].pipeline = Some((id, used, pipeline.uses_descriptor_buffers));
+    let (used_sets, takes_buffers) = (pipeline.used_sets, pipeline.uses_descriptor_buffers);
+    let bound = &mut recorder.bound[point as usize];
+    *bound = Bound { pipeline: handle, used_sets, takes_buffers, ..*bound };
     Ok(())
 }
 
+#[inline(always)]
 pub fn descriptor_sets(
     recorder: &mut Recorder,
     point: BindPoint,
@@ -100,10 +103,9 @@ pub fn descriptor_sets(
     offsets: &[u32],
 ) -> Result {
     let mut remaining = offsets;
-    for (index, &handle) in sets.iter().enumerate() {
-        let object = recorder.id(handle, "VUID-vkCmdBindDescriptorSets-pDescriptorSets-parameter")?;
-        let (set, own);
-        set = &recorder.recording.objects[object];
+    for (index, &object) in sets.iter().enumerate() {
+        let set = recorder.get(object, "VUID-vkCmdBindDescriptorSets-pDescriptorSets-parameter")?;
+        let own;
         (own, remaining) = remaining.split_at_checked(set.layout.dynamic_offsets).ok_or_else(|| {
             invalid!(
                 "VUID-vkCmdBindDescriptorSets-dynamicOffsetCount-00359",
@@ -119,31 +121,56 @@ pub fn descriptor_sets(
     Ok(())
 }
 
-#[inline]
+/// Puts descriptors into a recording.
+struct Push<'a> {
+    device: &'a Device,
+    objects: &'a mut UsedObjects,
+    descriptors: &'a mut Vec<(usize, Written)>,
+}
+
+impl Target for Push<'_> {
+    #[inline(always)]
+    fn get<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
+        self.objects.get(self.device, handle, vuid)
+    }
+
+    #[inline(always)]
+    fn put(&mut self, _: &Binding, index: usize, written: Written) -> Result {
+        self.descriptors.push((index, written));
+        Ok(())
+    }
+
+    fn put_bytes(&mut self, _: usize, _: &[u8]) -> Result {
+        Err(invalid!(
+            "VUID-VkDescriptorSetLayoutCreateInfo-flags-02208",
+            [],
+            "inline uniform blocks cannot be pushed"
+        ))
+    }
+}
+
+/// `write` also gets the recording's layouts, and returns the bind point.
+#[inline(always)]
 fn push_with(
     recorder: &mut Recorder,
     layout: vk::PipelineLayout,
     set: u32,
-    write: impl FnOnce(&mut Update) -> Result<BindPoint>,
+    write: impl FnOnce(&mut Update<Push>, &UsedObjects) -> Result<BindPoint>,
 ) -> Result {
-    let (device, recording) = (&*recorder.device, &mut recorder.recording);
-    let (objects, start) = (device.objects.read(), recording.descriptors.len());
-    let whole = objects.get(layout, "VUID-vkCmdPushDescriptorSet-layout-parameter")?.object();
-    let layout = whole.set(set).ok_or_else(|| {
+    let Recording { objects, layouts, descriptors, .. } = &mut recorder.recording;
+    let (device, start) = (&*recorder.device, descriptors.len());
+    layouts.get(device, layout, "VUID-vkCmdPushDescriptorSet-layout-parameter")?;
+    let whole = &layouts[layout];
+    let own: &Object<SetLayout> = whole.set(set).ok_or_else(|| {
         invalid!("VUID-vkCmdPushDescriptorSet-set-00364", [whole], "{whole} has no set {set}")
     })?;
-    let point = write(&mut Update {
-        device,
-        objects: &objects,
-        layout,
-        target: Target::Push(&mut recording.descriptors),
-    })?;
-    let ((point, set), layout) = (place(point, set as usize)?, recording.objects.add(layout));
-    drop(objects);
-    let descriptors = start..recording.descriptors.len();
+    let point =
+        write(&mut Update { device, layout: own, target: Push { device, objects, descriptors } }, layouts)?;
+    let ((point, set), descriptors) = (place(point, set as usize)?, start..descriptors.len());
     recorder.change(Change::Pushed { point, set, layout, descriptors })
 }
 
+#[inline(always)]
 pub fn push_descriptors(
     recorder: &mut Recorder,
     point: BindPoint,
@@ -151,9 +178,7 @@ pub fn push_descriptors(
     set: u32,
     writes: &[Input<vk::WriteDescriptorSet>],
 ) -> Result {
-    push_with(recorder, layout, set, |update| {
-        writes.iter().try_for_each(|write| update.write(write)).map(|()| point)
-    })
+    push_with(recorder, layout, set, |update, _| update.write_all(writes).map(|()| point))
 }
 
 pub fn push_with_template(
@@ -163,14 +188,12 @@ pub fn push_with_template(
     set: u32,
     data: *const c_void,
 ) -> Result {
-    push_with(recorder, layout, set, |update| {
-        let template = update
-            .objects
-            .get(template, "VUID-vkCmdPushDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter")?;
-        template.apply(update, data).map(|()| template.bind_point)
-    })
+    let vuid = "VUID-vkCmdPushDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter";
+    let point = recorder.recording.layouts.get(&recorder.device, template, vuid)?.bind_point;
+    push_with(recorder, layout, set, |update, layouts| layouts[template].apply(update, data).map(|()| point))
 }
 
+#[inline(always)]
 fn push_bytes(recorder: &mut Recorder, offset: u32, bytes: &[u8], vuid: &'static str) -> Result {
     let (offset, size) = (offset as usize, bytes.len());
     require!(
@@ -183,6 +206,7 @@ fn push_bytes(recorder: &mut Recorder, offset: u32, bytes: &[u8], vuid: &'static
     recorder.change(Change::PushConstants { offset, bytes })
 }
 
+#[inline(always)]
 pub fn push_constants(
     recorder: &mut Recorder,
     _: vk::PipelineLayout,
@@ -196,10 +220,12 @@ pub fn push_constants(
     push_bytes(recorder, offset, bytes, "VUID-vkCmdPushConstants-size-00371")
 }
 
+#[inline(always)]
 pub fn push_data(recorder: &mut Recorder, info: &Input<vk::PushDataInfoEXT>) -> Result {
     push_bytes(recorder, info.offset, info.data().address(), "VUID-VkPushDataInfoEXT-offset-11243")
 }
 
+#[inline(always)]
 pub fn descriptor_buffers(
     recorder: &mut Recorder,
     infos: &[Input<vk::DescriptorBufferBindingInfoEXT>],
@@ -209,6 +235,7 @@ pub fn descriptor_buffers(
     Ok(())
 }
 
+#[inline(always)]
 pub fn descriptor_buffer_offsets(
     recorder: &mut Recorder,
     point: BindPoint,
@@ -241,10 +268,12 @@ pub fn embedded_samplers(
     recorder.change(Change::Buffer { point, set, address: 0 })
 }
 
+#[inline(always)]
 pub fn resource_heap(recorder: &mut Recorder, info: &Input<vk::BindHeapInfoEXT>) -> Result {
     recorder.change(Change::ResourceHeap(info.heap_range))
 }
 
+#[inline(always)]
 pub fn sampler_heap(recorder: &mut Recorder, info: &Input<vk::BindHeapInfoEXT>) -> Result {
     recorder.change(Change::SamplerHeap(info.heap_range))
 }

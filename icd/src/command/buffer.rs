@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::rule_names::own_name;
 use super::{Command, Recorder, Recording, bind};
-use crate::boundary::{Dispatchable, LoaderSlot};
-use crate::object::{BriefLock, Header};
+use crate::biased_lock::BiasedLock;
+use crate::boundary::{CommandName, Dispatchable, LoaderSlot};
+use crate::object::Header;
 use crate::prelude::*;
 use crate::queue::submit::SubmitRules;
 use crate::reporter::Reporter;
@@ -16,28 +18,29 @@ pub struct CommandBuffer {
     device: Arc<Device>,
     secondary: bool,
     pub protected: bool,
-    state: BriefLock<State>,
+    /// Vulkan has the application synchronise a command buffer. The lock is for those that do not.
+    state: BiasedLock<Recorder>,
 }
 
-/// A submit shares the recording, so resetting a pending buffer harms nothing.
-enum State {
-    /// With the emptied lists of the last recording.
-    Initial(Recording),
-    Recording(Recorder),
+pub(super) enum Phase {
+    Initial,
+    Recording,
+    /// A submit shares the recording, so resetting a pending buffer harms nothing.
     Executable(Arc<Recording>),
     Failed,
 }
 
-impl State {
-    /// An empty recording, with the memory of the last one unless a submit still has that.
-    fn take_lists(&mut self) -> Recording {
-        let mut recording = match std::mem::replace(self, Self::Failed) {
-            Self::Initial(recording) | Self::Recording(Recorder { recording, .. }) => recording,
-            Self::Executable(shared) => Arc::into_inner(shared).unwrap_or_default(),
-            Self::Failed => Recording::default(),
-        };
-        recording.clear();
-        recording
+impl Recorder {
+    /// Starts afresh, in the memory of the last recording unless a submit still has that.
+    fn restart(&mut self, phase: Phase) {
+        if let Phase::Executable(shared) = std::mem::replace(&mut self.phase, phase)
+            && let Some(recording) = Arc::into_inner(shared)
+        {
+            self.recording = recording;
+        }
+        self.recording.clear();
+        self.descriptor_buffers.clear();
+        (self.bound, self.calls, self.failure) = Default::default();
     }
 }
 
@@ -58,10 +61,10 @@ impl CommandBuffer {
                 "command buffer",
                 this.as_ptr().addr() as u64,
             ),
+            state: BiasedLock::new(Recorder::new(device.clone(), secondary)),
             device,
             secondary,
             protected,
-            state: BriefLock::new(State::Initial(Recording::default())),
         })
     }
 
@@ -70,32 +73,27 @@ impl CommandBuffer {
     }
 
     pub fn begin(&self, info: &Input<vk::CommandBufferBeginInfo>) -> Result {
-        let state = &mut *self.state.lock();
-        let recording = Recording { protected: self.protected, ..state.take_lists() };
-        let mut recorder = Recorder::new(self.device.clone(), self.secondary, recording);
+        let recorder = &mut *self.state.claim();
+        recorder.restart(Phase::Recording);
+        recorder.recording.protected = self.protected;
         // A primary buffer's inheritance pointer may be garbage.
-        if self.secondary
-            && let Some(inherited) = info.inheritance_info()
-        {
-            bind::inherit(&mut recorder, inherited)?;
+        match self.secondary.then(|| info.inheritance_info()).flatten() {
+            Some(inherited) => bind::inherit(recorder, inherited),
+            None => Ok(()),
         }
-        *state = State::Recording(recorder);
-        Ok(())
     }
 
-    /// Runs the handler of a `vkCmd*` command, and remembers its failure for `end`.
+    /// Runs the handler of a `vkCmd*` command.
     #[inline(always)]
-    pub fn record(&self, command: &'static str, handler: impl FnOnce(&mut Recorder) -> Result) -> Result {
-        let State::Recording(recorder) = &mut *self.state.lock() else {
+    pub fn record(&self, command: CommandName, handler: impl FnOnce(&mut Recorder) -> Result) -> Result {
+        let recorder = &mut *self.state.write();
+        if !matches!(recorder.phase, Phase::Recording) {
             return Err(self.not_recording(command));
-        };
+        }
         recorder.command_name = command;
-        // Set first, so that a panic counts as a failure too.
-        let earlier = recorder.failure.replace(vk::Result::ERROR_UNKNOWN);
-        let outcome = handler(recorder);
+        handler(recorder)?;
         recorder.calls = recorder.calls.wrapping_add(1);
-        recorder.failure = earlier.or(outcome.as_ref().err().map(|error| error.code));
-        outcome
+        Ok(())
     }
 
     #[cold]
@@ -108,36 +106,47 @@ impl CommandBuffer {
         )
     }
 
+    /// Reports why a `vkCmd*` command failed, and remembers that for `end`.
+    #[cold]
+    pub fn refuse(&self, command: &str, mut error: Error) -> vk::Result {
+        self.state.write().failure.get_or_insert(error.code());
+        if let Some(message) = &mut error.message
+            && let Some(vuid) = own_name(command, &message.id)
+        {
+            message.id = vuid.into();
+        }
+        self.reporter().failure(error)
+    }
+
     pub fn end(&self) -> Result {
-        let mut state = self.state.lock();
-        let State::Recording(recorder) = &mut *state else {
-            return Err(invalid!(
-                "VUID-vkEndCommandBuffer-commandBuffer-00059",
-                [self],
-                "{} is not being recorded",
-                self.header
-            ));
-        };
+        let mut recorder = self.state.write();
+        require!(
+            matches!(recorder.phase, Phase::Recording),
+            "VUID-vkEndCommandBuffer-commandBuffer-00059",
+            [self],
+            "{} is not being recorded",
+            self.header
+        );
         let failure = recorder.failure;
-        *state = if failure.is_some() {
-            State::Failed
-        } else {
-            State::Executable(Arc::new(std::mem::take(&mut recorder.recording)))
+        recorder.phase = match failure {
+            Some(_) => Phase::Failed,
+            None => Phase::Executable(Arc::new(std::mem::take(&mut recorder.recording))),
         };
+        // Often another thread submits it.
+        recorder.resign();
         failure.map_or(Ok(()), |code| Err(code.into()))
     }
 
     pub fn reset(&self) {
-        let state = &mut *self.state.lock();
-        *state = State::Initial(state.take_lists());
+        self.state.write().restart(Phase::Initial);
     }
 
     fn executable(&self, vuid: &'static str) -> Result<Arc<Recording>> {
-        let trouble = match &*self.state.lock() {
-            State::Executable(recording) => return Ok(recording.clone()),
-            State::Initial(_) => "has not been recorded",
-            State::Recording(_) => "has not been ended",
-            State::Failed => "holds a command that was refused",
+        let trouble = match &self.state.read().phase {
+            Phase::Executable(recording) => return Ok(recording.clone()),
+            Phase::Initial => "has not been recorded",
+            Phase::Recording => "has not been ended",
+            Phase::Failed => "holds a command that was refused",
         };
         Err(invalid!(vuid, [self], "{} {trouble}", self.header))
     }

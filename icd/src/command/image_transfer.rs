@@ -1,122 +1,12 @@
 //! Copies, blits and clears of images.
 
-use softtensor_image::{Corners, Dimension, Encoding, Format as Texel, Level, View};
-use softtensor_tensor::{Element, Layout, TensorRef};
+use softtensor_image::Corners;
 use vk::ImageAspectFlags as Aspect;
 
+use super::surface::{Surface, Window};
 use super::{Command, Recorder};
-use crate::image::Image;
 use crate::image::view::subrange;
-use crate::memory::{Bindable, Region};
-use crate::object::AnyObject;
 use crate::prelude::*;
-
-/// Bytes of a buffer or an image, as slices of rows of texels.
-pub struct Window {
-    pub owner: std::sync::Arc<dyn AnyObject>,
-    pub region: Region,
-    layout: Layout,
-}
-
-impl Window {
-    /// `None` unless the texels lie apart and inside the resource.
-    fn new<T: Bindable>(
-        resource: &Ref<T>,
-        offset: u64,
-        dims: [usize; 4],
-        strides: [usize; 4],
-    ) -> Option<Self> {
-        let (whole, layout) = (resource.placement().region()?, Layout::strided(&dims, &strides)?);
-        let size = layout.extent() as u64;
-        let region = Region { memory: whole.memory.clone(), offset: whole.offset.checked_add(offset)?, size };
-        (offset.checked_add(size)? <= whole.size).then(|| Self { owner: resource.clone(), region, layout })
-    }
-
-    pub fn bytes(&self) -> Option<TensorRef<'_>> {
-        TensorRef::new(self.region.span(), Element::U8, self.layout)
-    }
-}
-
-/// One aspect of some layers of one level of an image.
-pub struct Surface {
-    pub image: Ref<Image>,
-    texel: Texel,
-    pub level: Level,
-    /// The first byte of the aspect in a texel, and how many it has.
-    bytes: (usize, usize),
-}
-
-impl Surface {
-    fn new(image: &Ref<Image>, at: vk::ImageSubresourceLayers, vuid: &'static str) -> Result<Self> {
-        let missing = || invalid!(vuid, [image], "{image} does not have {at:?}");
-        let mut level = *image.layout.levels.get(at.mip_level as usize).ok_or_else(missing)?;
-        let layers = subrange(at.base_array_layer, at.layer_count, image.layers).ok_or_else(missing)?;
-        if !image.volume {
-            level.offset = level.offset_of([0, 0, layers.start * image.samples], 0);
-            level.extent[2] = layers.len() as u32 * image.samples;
-        }
-        let texel = image.format.texel(at.aspect_mask == Aspect::STENCIL).ok_or_else(missing)?;
-        let bytes = match texel.encoding {
-            Encoding::Fields([field, ..]) if [Aspect::DEPTH, Aspect::STENCIL].contains(&at.aspect_mask) => {
-                (usize::from(field.offset / 8), usize::from(field.bits / 8))
-            }
-            _ => (0, texel.size),
-        };
-        Ok(Self { image: image.clone(), texel, level, bytes })
-    }
-
-    pub fn view(&self) -> Option<View<'_>> {
-        let dimension = if self.image.volume { Dimension::Volume } else { Dimension::Plane };
-        View::new(self.image.placement().span(), self.texel, dimension, [self.level])
-    }
-
-    /// An extent as blocks, with the layers as its depth unless the image is 3D.
-    fn blocks(&self, extent: vk::Extent3D) -> [u32; 3] {
-        let side = self.texel.block_side();
-        [
-            extent.width.div_ceil(side),
-            extent.height.div_ceil(side),
-            if self.image.volume { extent.depth } else { self.level.extent[2] },
-        ]
-    }
-
-    fn window(&self, offset: vk::Offset3D, blocks: [u32; 3], vuid: &'static str) -> Result<Window> {
-        let (side, level, image) = (self.texel.block_side(), &self.level, &self.image);
-        let start = [offset.x as u32 / side, offset.y as u32 / side, offset.z as u32];
-        let total = [level.extent[0].div_ceil(side), level.extent[1].div_ceil(side), level.extent[2]];
-        let inside =
-            (0..3).all(|axis| u64::from(start[axis]) + u64::from(blocks[axis]) <= total[axis].into());
-        let [columns, rows, slices] = blocks.map(|count| count as usize);
-        let strides = [level.slice_pitch, level.row_pitch, self.texel.size, 1];
-        let window = || {
-            Window::new(
-                image,
-                (level.offset_of(start, self.texel.size) + self.bytes.0) as u64,
-                [slices, rows, columns, self.bytes.1],
-                strides,
-            )
-        };
-        inside.then(window).flatten().ok_or_else(|| {
-            invalid!(
-                vuid,
-                [image],
-                "{blocks:?} texels or blocks at {offset:?} are not inside the {total:?} of {image}"
-            )
-        })
-    }
-
-    /// A blit's corners, with the layers as the third axis unless the image is 3D.
-    fn corners(&self, offsets: [vk::Offset3D; 2], vuid: &'static str) -> Result<Corners> {
-        let (mut corners, extent, image) =
-            (offsets.map(|corner| [corner.x, corner.y, corner.z]), self.level.extent, &self.image);
-        if !image.volume {
-            corners.iter_mut().for_each(|corner| corner[2] = corner[2].saturating_mul(extent[2] as i32));
-        }
-        let inside = corners.iter().all(|corner| (0..3).all(|axis| corner[axis] as u32 <= extent[axis]));
-        require!(inside, vuid, [image], "the corners {corners:?} are not inside the {extent:?} of {image}");
-        Ok(corners)
-    }
-}
 
 pub struct Blit {
     pub source: (Surface, Corners),
@@ -139,18 +29,19 @@ pub fn copy_image(
     _: vk::ImageLayout,
     regions: &[vk::ImageCopy],
 ) -> Result {
-    let source = recorder.get_bound(
+    recorder.get_bound(
         source,
         ["VUID-vkCmdCopyImage-srcImage-parameter", "VUID-vkCmdCopyImage-srcImage-07966"],
     )?;
-    let destination = recorder.get_bound(
+    recorder.get_bound(
         destination,
         ["VUID-vkCmdCopyImage-dstImage-parameter", "VUID-vkCmdCopyImage-dstImage-07966"],
     )?;
     for region in regions {
-        let from = Surface::new(&source, region.src_subresource, "VUID-vkCmdCopyImage-srcSubresource-07968")?;
+        let [source, destination] = [source, destination].map(|image| &recorder.recording.objects[image]);
+        let from = Surface::new(source, region.src_subresource, "VUID-vkCmdCopyImage-srcSubresource-07968")?;
         let to =
-            Surface::new(&destination, region.dst_subresource, "VUID-vkCmdCopyImage-dstSubresource-07968")?;
+            Surface::new(destination, region.dst_subresource, "VUID-vkCmdCopyImage-dstSubresource-07968")?;
         require!(
             from.bytes.1 == to.bytes.1,
             "VUID-vkCmdCopyImage-srcImage-01548",
@@ -160,8 +51,9 @@ pub fn copy_image(
             destination.format
         );
         let blocks = from.blocks(region.extent);
-        let source = from.window(region.src_offset, blocks, "VUID-vkCmdCopyImage-srcOffset-00144")?;
-        let destination = to.window(region.dst_offset, blocks, "VUID-vkCmdCopyImage-dstOffset-00150")?;
+        let source = from.window(source, region.src_offset, blocks, "VUID-vkCmdCopyImage-srcOffset-00144")?;
+        let destination =
+            to.window(destination, region.dst_offset, blocks, "VUID-vkCmdCopyImage-dstOffset-00150")?;
         recorder.push(Command::CopyWindow(Box::new([source, destination])))?;
     }
     Ok(())
@@ -222,12 +114,13 @@ fn copy_with_buffer(
     image: vk::Image,
     regions: &[vk::BufferImageCopy],
 ) -> Result {
-    let (buffer, image) =
-        (recorder.get_bound(buffer, rules.buffer)?, recorder.get_bound(image, rules.image)?);
+    recorder.get_bound(buffer, rules.buffer)?;
+    recorder.get_bound(image, rules.image)?;
     for region in regions {
-        let surface = Surface::new(&image, region.image_subresource, rules.subresource)?;
+        let (buffer, image) = (&recorder.recording.objects[buffer], &recorder.recording.objects[image]);
+        let surface = Surface::new(image, region.image_subresource, rules.subresource)?;
         let blocks = surface.blocks(region.image_extent);
-        let texels = surface.window(region.image_offset, blocks, rules.inside_image)?;
+        let texels = surface.window(image, region.image_offset, blocks, rules.inside_image)?;
         // 24-bit depth takes four bytes in a buffer.
         let size = if surface.bytes.1 == surface.texel.size {
             surface.bytes.1
@@ -241,7 +134,7 @@ fn copy_with_buffer(
         let strides =
             [row_pitch.saturating_mul(pitch(region.buffer_image_height, blocks[1])), row_pitch, size, 1];
         let dims = texels.layout.dims().try_into().expect("a window has four axes");
-        let bytes = Window::new(&buffer, region.buffer_offset, dims, strides).ok_or_else(|| {
+        let bytes = Window::new(buffer, region.buffer_offset as usize, dims, strides).ok_or_else(|| {
             invalid!(
                 rules.inside_buffer,
                 [buffer],
@@ -314,34 +207,37 @@ pub fn blit(
     filter: vk::Filter,
 ) -> Result {
     note_graphics_only(recorder);
-    let source = recorder.get_bound(
+    recorder.get_bound(
         source,
         ["VUID-vkCmdBlitImage-srcImage-parameter", "VUID-vkCmdBlitImage-srcImage-00220"],
     )?;
-    let destination = recorder.get_bound(
+    let written = recorder.get_bound(
         destination,
         ["VUID-vkCmdBlitImage-dstImage-parameter", "VUID-vkCmdBlitImage-dstImage-00225"],
     )?;
     require!(
-        destination.texel.block_side() == 1,
+        written.texel.block_side() == 1,
         "VUID-vkCmdBlitImage-dstImage-02000",
-        [destination],
-        "{destination} is compressed"
+        [written],
+        "{written} is compressed"
     );
     for region in regions {
         for aspect in aspects(region.src_subresource.aspect_mask) {
+            let [source, destination] = [source, destination].map(|image| &recorder.recording.objects[image]);
             let from = Surface::new(
-                &source,
+                source,
                 region.src_subresource.aspect_mask(aspect),
                 "VUID-vkCmdBlitImage-srcSubresource-01707",
             )?;
             let to = Surface::new(
-                &destination,
+                destination,
                 region.dst_subresource.aspect_mask(aspect),
                 "VUID-vkCmdBlitImage-dstSubresource-01708",
             )?;
-            let from_corners = from.corners(region.src_offsets, "VUID-vkCmdBlitImage-srcOffset-00243")?;
-            let to_corners = to.corners(region.dst_offsets, "VUID-vkCmdBlitImage-dstOffset-00248")?;
+            let from_corners =
+                from.corners(source, region.src_offsets, "VUID-vkCmdBlitImage-srcOffset-00243")?;
+            let to_corners =
+                to.corners(destination, region.dst_offsets, "VUID-vkCmdBlitImage-dstOffset-00248")?;
             let blit = Blit {
                 source: (from, from_corners),
                 destination: (to, to_corners),
@@ -368,31 +264,44 @@ pub fn blit2(recorder: &mut Recorder, info: &Input<vk::BlitImageInfo2>) -> Resul
     )
 }
 
+/// The VUIDs of a clear of one kind of image.
+struct ClearRules {
+    image: [&'static str; 2],
+    format: &'static str,
+    levels: &'static str,
+    layers: &'static str,
+}
+
+const COLOR: ClearRules = ClearRules {
+    image: ["VUID-vkCmdClearColorImage-image-parameter", "VUID-vkCmdClearColorImage-image-00003"],
+    format: "VUID-vkCmdClearColorImage-image-00007",
+    levels: "VUID-vkCmdClearColorImage-pRanges-01692",
+    layers: "VUID-vkCmdClearColorImage-pRanges-01693",
+};
+
+const DEPTH_STENCIL: ClearRules = ClearRules {
+    image: [
+        "VUID-vkCmdClearDepthStencilImage-image-parameter",
+        "VUID-vkCmdClearDepthStencilImage-image-00010",
+    ],
+    format: "VUID-vkCmdClearDepthStencilImage-image-00014",
+    levels: "VUID-vkCmdClearDepthStencilImage-pRanges-01694",
+    layers: "VUID-vkCmdClearDepthStencilImage-pRanges-01695",
+};
+
 fn clear(
     recorder: &mut Recorder,
-    image: vk::Image,
+    rules: &ClearRules,
+    handle: vk::Image,
     ranges: &[vk::ImageSubresourceRange],
     value: impl Fn(Aspect) -> [u32; 4],
 ) -> Result {
-    let image = recorder.get_bound(
-        image,
-        ["VUID-vkCmdClearColorImage-image-parameter", "VUID-vkCmdClearColorImage-image-00003"],
-    )?;
-    require!(
-        image.texel.block_side() == 1,
-        "VUID-vkCmdClearColorImage-image-00007",
-        [image],
-        "{image} is compressed"
-    );
+    let image = recorder.get_bound(handle, rules.image)?;
+    require!(image.texel.block_side() == 1, rules.format, [image], "{image} is compressed");
     for range in ranges {
+        let image = &recorder.recording.objects[handle];
         let levels = subrange(range.base_mip_level, range.level_count, image.layout.levels.len() as u32)
-            .ok_or_else(|| {
-                invalid!(
-                    "VUID-vkCmdClearColorImage-pRanges-01692",
-                    [image],
-                    "{image} lacks some levels of {range:?}"
-                )
-            })?;
+            .ok_or_else(|| invalid!(rules.levels, [image], "{image} lacks some levels of {range:?}"))?;
         for (mip_level, aspect_mask) in
             levels.flat_map(|level| aspects(range.aspect_mask).map(move |aspect| (level, aspect)))
         {
@@ -402,7 +311,7 @@ fn clear(
                 base_array_layer: range.base_array_layer,
                 layer_count: range.layer_count,
             };
-            let surface = Surface::new(&image, at, "VUID-vkCmdClearColorImage-pRanges-01693")?;
+            let surface = Surface::new(&recorder.recording.objects[handle], at, rules.layers)?;
             recorder.push(Command::Clear(Box::new(surface), value(aspect_mask)))?;
         }
     }
@@ -416,7 +325,7 @@ pub fn clear_color(
     color: &Input<vk::ClearColorValue>,
     ranges: &[vk::ImageSubresourceRange],
 ) -> Result {
-    clear(recorder, image, ranges, |_| *color.uint32())
+    clear(recorder, &COLOR, image, ranges, |_| *color.uint32())
 }
 
 pub fn clear_depth_stencil(
@@ -427,7 +336,7 @@ pub fn clear_depth_stencil(
     ranges: &[vk::ImageSubresourceRange],
 ) -> Result {
     note_graphics_only(recorder);
-    clear(recorder, image, ranges, |aspect| {
+    clear(recorder, &DEPTH_STENCIL, image, ranges, |aspect| {
         [if aspect == Aspect::STENCIL { value.stencil & 0xff } else { value.depth.to_bits() }; 4]
     })
 }

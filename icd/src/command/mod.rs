@@ -6,7 +6,9 @@ pub mod dispatch;
 pub mod image_transfer;
 pub mod pool;
 mod recording;
+mod rule_names;
 pub mod state;
+pub mod surface;
 pub mod sync;
 pub mod transfer;
 mod used;
@@ -18,37 +20,40 @@ use std::sync::Arc;
 pub use buffer::CommandBuffer;
 pub use pool::CommandBuffers;
 pub use recording::{Command, Recorded, Recording, Step};
-use used::Id;
+pub use used::UsedObjects;
 
+use crate::boundary::CommandName;
 use crate::buffer::BufferRange;
 use crate::memory::Bindable;
 use crate::object::HandleOf;
 use crate::prelude::*;
 
-/// A command buffer while it is being recorded.
+/// The state of a command buffer, which handlers get while it is being recorded.
 pub struct Recorder {
     pub device: Arc<Device>,
     secondary: bool,
+    phase: buffer::Phase,
     recording: Recording,
     /// By `Point`.
     bound: [bind::Bound; 2],
     descriptor_buffers: Vec<vk::DeviceAddress>,
     /// The Vulkan command that is being recorded, and how many came before it.
-    command_name: &'static str,
+    command_name: CommandName,
     calls: u32,
     /// The code of the first command that was refused.
     failure: Option<vk::Result>,
 }
 
 impl Recorder {
-    fn new(device: Arc<Device>, secondary: bool, recording: Recording) -> Self {
+    fn new(device: Arc<Device>, secondary: bool) -> Self {
         Self {
             device,
             secondary,
-            recording,
+            phase: buffer::Phase::Initial,
+            recording: Recording::default(),
             bound: Default::default(),
             descriptor_buffers: Vec::new(),
-            command_name: "",
+            command_name: &"",
             calls: 0,
             failure: None,
         }
@@ -60,6 +65,7 @@ impl Recorder {
 
     #[inline(always)]
     fn push(&mut self, command: Command) -> Result {
+        self.recording.has_boxes |= command.has_box();
         // A plain push builds the command on the stack, in case growing panics, and copying it from there stalls.
         let (command, name, index) = (ManuallyDrop::new(command), self.command_name, self.calls);
         self.recording.commands.extend(once_with(|| Recorded {
@@ -70,35 +76,25 @@ impl Recorder {
         Ok(())
     }
 
-    #[inline]
-    fn id<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<Id<H::Object>> {
-        self.recording.objects.id(&self.device, handle, vuid)
-    }
-
-    #[inline]
-    fn borrow<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
-        self.id(handle, vuid).map(|id| &self.recording.objects[id])
-    }
-
-    #[inline]
-    fn get<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<Ref<H::Object>> {
-        self.id(handle, vuid).map(|id| self.recording.objects.lend(id).share())
+    /// The live object that `handle` names, which the recording uses from now on. Anything else breaks the rule `vuid`.
+    #[inline(always)]
+    fn get<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
+        self.recording.objects.get(&self.device, handle, vuid)
     }
 
     /// A resource that must be live by the first rule, and bound by the second.
-    #[inline]
+    #[inline(always)]
     fn get_bound<H: HandleOf<Object: Bindable>>(
         &mut self,
         handle: H,
         [live, bound]: [&'static str; 2],
-    ) -> Result<Ref<H::Object>> {
+    ) -> Result<&Object<H::Object>> {
         let resource = self.get(handle, live)?;
-        self.recording.objects.add(&resource.bound_region(bound)?.memory);
-        Ok(resource)
+        resource.bound_region(bound).map(|_| resource)
     }
 
     /// A buffer range that must be live, bound and inside its buffer, by the three rules in turn.
-    #[inline]
+    #[inline(always)]
     fn get_range(
         &mut self,
         buffer: vk::Buffer,
@@ -106,6 +102,6 @@ impl Recorder {
         size: u64,
         [live, bound, inside]: [&'static str; 3],
     ) -> Result<BufferRange> {
-        BufferRange::new(self.get_bound(buffer, [live, bound])?, offset, size, [bound, inside])
+        self.get(buffer, live)?.range(offset, size, [bound, inside])
     }
 }

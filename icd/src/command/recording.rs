@@ -6,24 +6,25 @@ use std::sync::Arc;
 use softtensor_tensor::{TensorRef, copy, copy_bytes, fill};
 
 use super::dispatch::{Dispatch, Work};
-use super::image_transfer::{Blit, Surface, Window};
+use super::image_transfer::Blit;
 use super::state::{Change, State};
-use super::used::{Id, UsedObjects};
+use super::surface::{Surface, Window};
+use super::used::UsedObjects;
+use crate::boundary::CommandName;
 use crate::buffer::BufferRange;
-use crate::descriptor::Descriptor;
+use crate::descriptor::Written;
 use crate::inspect::hazards::Barrier;
 use crate::object::Header;
-use crate::pipeline::Pipeline;
 use crate::prelude::*;
-use crate::query::Queries;
-use crate::sync::event::Event;
-use crate::tensor::Tensor;
+use crate::query::QueryRange;
 
+/// Handles name objects of the recording, and ranges are of its lists.
 pub enum Command {
     Change(Change),
-    Dispatch(Id<Pipeline>, Work),
+    Dispatch(vk::Pipeline, Work),
     CopyBuffer {
-        source: BufferRange,
+        source: vk::Buffer,
+        source_offset: u64,
         destination: BufferRange,
     },
     FillBuffer {
@@ -32,24 +33,24 @@ pub enum Command {
     },
     UpdateBuffer {
         destination: BufferRange,
-        bytes: Box<[u8]>,
+        bytes: Range<usize>,
     },
     CopyTensor {
-        source: Ref<Tensor>,
-        destination: Ref<Tensor>,
+        source: vk::TensorARM,
+        destination: vk::TensorARM,
     },
     /// From the first to the second.
     CopyWindow(Box<[Window; 2]>),
     Blit(Box<Blit>),
     Clear(Box<Surface>, [u32; 4]),
     /// Recorded for the hazard check only, with the events that they wait for.
-    Barriers(Box<[Barrier]>, Box<[Ref<Event>]>),
-    StoreEvent(Ref<Event>, bool),
-    WaitEvent(Ref<Event>),
-    ResetQueries(Queries),
-    WriteTimestamp(Queries),
+    Barriers(Box<[Barrier]>, Box<[vk::Event]>),
+    StoreEvent(vk::Event, bool),
+    WaitEvent(vk::Event),
+    ResetQueries(QueryRange),
+    WriteTimestamp(QueryRange),
     CopyQueries {
-        queries: Box<Queries>,
+        queries: Box<QueryRange>,
         destination: BufferRange,
         stride: u64,
         flags: vk::QueryResultFlags,
@@ -61,23 +62,28 @@ pub enum Command {
 pub struct Recorded {
     pub command: Command,
     /// The Vulkan command that recorded it, and that one's position in the command buffer.
-    pub name: &'static str,
+    pub name: CommandName,
     pub index: u32,
 }
 
 #[derive(Default)]
 pub struct Recording {
     pub commands: Vec<Recorded>,
+    /// Whether any command needs dropping.
+    pub has_boxes: bool,
     pub objects: UsedObjects,
-    /// What changes of state refer to by range: dynamic offsets, push constants and pushed descriptors.
+    /// Pipeline layouts and update templates, which the application may destroy once the call has returned.
+    pub layouts: UsedObjects,
+    /// What commands refer to by range: dynamic offsets, data, and pushed descriptors with their indices.
     pub offsets: Vec<u32>,
     pub bytes: Vec<u8>,
-    pub descriptors: Vec<(usize, Descriptor)>,
+    pub descriptors: Vec<(usize, Written)>,
     pub protected: bool,
 }
 
 /// A command at the moment when it is checked or run.
 pub struct Step<'a> {
+    pub recording: &'a Recording,
     pub recorded: &'a Recorded,
     /// Whether the same Vulkan call recorded the command before it too.
     pub continues_call: bool,
@@ -85,7 +91,7 @@ pub struct Step<'a> {
 }
 
 /// Adds `items` to one of a recording's lists, and returns where they lie.
-#[inline]
+#[inline(always)]
 pub fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
     let start = list.len();
     if !items.is_empty() {
@@ -97,20 +103,24 @@ pub fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
 impl Recording {
     /// Keeps the lists' memory for the next recording.
     pub fn clear(&mut self) {
+        if !std::mem::take(&mut self.has_boxes) {
+            self.commands.drain(..).for_each(std::mem::forget);
+        }
         self.commands.clear();
         self.objects.clear();
+        self.layouts.clear();
         self.offsets.clear();
         self.bytes.clear();
         self.descriptors.clear();
     }
 
     /// Plays the changes of state, and visits every other command.
-    fn replay(&self, mut visit: impl FnMut(&Step) -> Result) -> Result {
+    fn replay(&self, device: &Device, mut visit: impl FnMut(&Step) -> Result) -> Result {
         let (mut state, mut previous) = (State::default(), None);
         for recorded in &self.commands {
             let dispatch = match &recorded.command {
                 Command::Change(change) => {
-                    state.apply(self, change);
+                    state.apply(device, self, change);
                     continue;
                 }
                 Command::Dispatch(pipeline, work) => {
@@ -119,6 +129,7 @@ impl Recording {
                 _ => None,
             };
             visit(&Step {
+                recording: self,
                 recorded,
                 continues_call: previous.replace(recorded.index) == Some(recorded.index),
                 dispatch,
@@ -129,7 +140,7 @@ impl Recording {
 
     /// The checks that wait for the submit. A destroyed object breaks the rule `vuid`.
     pub fn check(&self, device: &Device, buffer: &Header, vuid: &'static str) -> Result {
-        if let Some(dead) = self.objects.destroyed() {
+        if let Some(dead) = self.objects.dead_object() {
             return Err(invalid!(
                 vuid,
                 [buffer, dead],
@@ -137,7 +148,7 @@ impl Recording {
                 dead.fate()
             ));
         }
-        self.replay(|step| match (&step.dispatch, &step.recorded.command) {
+        self.replay(device, |step| match (&step.dispatch, &step.recorded.command) {
             (Some(dispatch), _) => dispatch.check_descriptors(device, self.protected, vuid),
             (_, Command::Secondary(recording)) => recording.check(device, buffer, vuid),
             _ => Ok(()),
@@ -146,49 +157,66 @@ impl Recording {
 
     /// `queue` is the queue's number in the device.
     pub fn execute(&self, device: &Device, queue: usize) -> Result {
-        self.replay(|step| match (&device.inspector, &step.dispatch) {
+        self.replay(device, |step| match (&device.inspector, &step.dispatch) {
             (Some(inspector), _) => inspector.execute(device, queue, step),
             (None, Some(dispatch)) => dispatch.execute(device, None),
-            (None, None) => step.recorded.command.execute(device, queue),
+            (None, None) => step.recorded.command.execute(self, device, queue),
         })
     }
 }
 
 impl Command {
+    #[inline(always)]
+    pub fn has_box(&self) -> bool {
+        use Command::*;
+        matches!(self, CopyWindow(_) | Blit(_) | Clear(..) | Barriers(..) | CopyQueries { .. } | Secondary(_))
+    }
+
     /// Runs a command that needs no bound state.
-    pub fn execute(&self, device: &Device, queue: usize) -> Result {
-        let (isa, pool) = (device.settings.isa, &device.pool);
+    pub fn execute(&self, recording: &Recording, device: &Device, queue: usize) -> Result {
+        let (isa, pool, objects) = (device.settings.isa, &device.pool, &recording.objects);
         // Imported host memory is gone once it is freed, even under work in flight, which then does nothing.
         let copy_present = |source: Option<TensorRef>, destination: Option<TensorRef>| {
             source.zip(destination).inspect(|(source, destination)| copy(isa, pool, source, destination));
         };
-        match self {
-            Self::CopyBuffer { source, destination } => copy_bytes(pool, source.span(), destination.span()),
-            Self::FillBuffer { destination, word } => fill(pool, destination.span(), &word.to_le_bytes()),
-            Self::UpdateBuffer { destination, bytes } => destination.span().copy_from(bytes),
-            Self::CopyTensor { source, destination } => {
-                let element = source.description.format.element;
-                copy_present(source.elements(element), destination.elements(element));
+        match *self {
+            Self::CopyBuffer { source, source_offset, destination } => copy_bytes(
+                pool,
+                objects[source].span(source_offset, destination.size),
+                objects.span(destination),
+            ),
+            Self::FillBuffer { destination, word } => {
+                fill(pool, objects.span(destination), &word.to_le_bytes())
             }
-            Self::CopyWindow(windows) => copy_present(windows[0].bytes(), windows[1].bytes()),
-            Self::Blit(blit) => {
+            Self::UpdateBuffer { destination, ref bytes } => {
+                objects.span(destination).copy_from(&recording.bytes[bytes.clone()])
+            }
+            Self::CopyTensor { source, destination } => {
+                let element = objects[source].description.format.element;
+                copy_present(objects[source].elements(element), objects[destination].elements(element));
+            }
+            Self::CopyWindow(ref windows) => {
+                copy_present(windows[0].bytes(objects), windows[1].bytes(objects))
+            }
+            Self::Blit(ref blit) => {
                 let Blit { source: (source, from), destination: (destination, to), linear } = &**blit;
-                if let Some((source, destination)) = source.view().zip(destination.view()) {
+                if let Some((source, destination)) = source.view(objects).zip(destination.view(objects)) {
                     destination.blit(isa, pool, *to, &source, *from, *linear);
                 }
             }
-            Self::Clear(surface, value) => {
-                surface.view().iter().for_each(|view| view.clear(isa, pool, *value))
+            Self::Clear(ref surface, value) => {
+                surface.view(objects).iter().for_each(|view| view.clear(isa, pool, value))
             }
             Self::Change(_) | Self::Dispatch(..) | Self::Barriers(..) => {}
-            Self::StoreEvent(event, set) => event.store(device, *set),
-            Self::WaitEvent(event) => device.signals.wait(u64::MAX, || event.is_set())?,
-            Self::ResetQueries(queries) => queries.reset(),
-            Self::WriteTimestamp(queries) => queries.write_timestamp(device),
-            Self::CopyQueries { queries, destination, stride, flags } => {
-                queries.write_results(device, destination.span(), *stride, *flags)?;
+            Self::StoreEvent(event, set) => objects[event].store(device, set),
+            Self::WaitEvent(event) => device.signals.wait(u64::MAX, || objects[event].is_set())?,
+            Self::ResetQueries(range) => objects[range.pool].queries(range).reset(),
+            Self::WriteTimestamp(range) => objects[range.pool].queries(range).write_timestamp(device),
+            Self::CopyQueries { ref queries, destination, stride, flags } => {
+                let queries = objects[queries.pool].queries(**queries);
+                queries.write_results(device, objects.span(destination), stride, flags)?;
             }
-            Self::Secondary(recording) => recording.execute(device, queue)?,
+            Self::Secondary(ref recording) => recording.execute(device, queue)?,
         }
         Ok(())
     }

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use softtensor_shader::MAX_PUSH_CONSTANTS;
 
-use super::Recording;
-use super::used::Id;
-use crate::descriptor::Descriptor;
+use super::{Recording, UsedObjects};
 use crate::descriptor::layout::SetLayout;
-use crate::descriptor::set::{Contents, DescriptorSet};
+use crate::descriptor::set::{DescriptorSet, Snapshot};
+use crate::descriptor::{Descriptor, Written};
 use crate::prelude::*;
 
 #[derive(Clone, Copy)]
@@ -19,8 +18,8 @@ pub enum Point {
 
 /// The ranges are of the recording's lists. Graphs have no push constants and no heaps.
 pub enum Change {
-    Set { point: Point, set: u8, object: Id<DescriptorSet>, offsets: Range<usize> },
-    Pushed { point: Point, set: u8, layout: Id<SetLayout>, descriptors: Range<usize> },
+    Set { point: Point, set: u8, object: vk::DescriptorSet, offsets: Range<usize> },
+    Pushed { point: Point, set: u8, layout: vk::PipelineLayout, descriptors: Range<usize> },
     Buffer { point: Point, set: u8, address: u64 },
     PushConstants { offset: usize, bytes: Range<usize> },
     ResourceHeap(vk::DeviceAddressRangeKHR),
@@ -31,37 +30,33 @@ pub enum Change {
 pub enum BoundSet<'a> {
     #[default]
     Nothing,
-    /// With its dynamic offsets.
-    Set(&'a DescriptorSet, &'a [u32]),
-    Pushed(&'a Object<SetLayout>, Vec<&'a Descriptor>),
+    /// With its descriptors as they were at the bind, and its dynamic offsets.
+    Set(&'a DescriptorSet, Snapshot, &'a [u32]),
+    Pushed(&'a Object<SetLayout>, Vec<Written>, &'a UsedObjects),
     /// At this address in a descriptor buffer. Embedded samplers need none, and have 0.
     Buffer(u64),
 }
 
-/// The descriptors of a set or a push, at one moment.
-pub struct Snapshot<'a> {
-    pub layout: &'a Object<SetLayout>,
-    contents: Option<Contents>,
-    pushed: &'a [&'a Descriptor],
-}
-
-impl BoundSet<'_> {
-    pub fn snapshot(&self) -> Option<Snapshot<'_>> {
-        match self {
-            Self::Set(set, _) => Some(Snapshot {
-                layout: &set.layout,
-                contents: Some(set.contents.lock().clone()),
-                pushed: &[],
-            }),
-            Self::Pushed(layout, pushed) => Some(Snapshot { layout, contents: None, pushed }),
+impl<'a> BoundSet<'a> {
+    /// `None` unless the driver holds the descriptors.
+    pub fn layout(&self) -> Option<&'a Object<SetLayout>> {
+        match *self {
+            Self::Set(set, ..) => Some(&set.layout),
+            Self::Pushed(layout, ..) => Some(layout),
             Self::Nothing | Self::Buffer(_) => None,
         }
     }
-}
 
-impl Snapshot<'_> {
-    pub fn get(&self, index: usize) -> Option<&Descriptor> {
-        self.contents.as_ref().map_or_else(|| self.pushed.get(index).copied(), |contents| contents.get(index))
+    pub fn descriptor(&self, index: usize) -> Option<Descriptor<'_>> {
+        match self {
+            Self::Set(set, snapshot, _) => (index < set.len()).then(|| snapshot.get(index)),
+            Self::Pushed(_, pushed, objects) => pushed.get(index).map(|&written| Descriptor {
+                written,
+                resource: objects.find(written.resource),
+                sampler: objects.find(written.sampler),
+            }),
+            Self::Nothing | Self::Buffer(_) => None,
+        }
     }
 }
 
@@ -98,7 +93,7 @@ impl<'a> State<'a> {
         &mut sets[set]
     }
 
-    pub fn apply(&mut self, recording: &'a Recording, change: &Change) {
+    pub fn apply(&mut self, device: &Device, recording: &'a Recording, change: &Change) {
         let shaders = &mut self.0[Point::Compute as usize];
         match *change {
             Change::PushConstants { offset, ref bytes } => {
@@ -108,20 +103,21 @@ impl<'a> State<'a> {
             Change::SamplerHeap(heap) => shaders.sampler_heap = heap,
             Change::Buffer { point, set, address } => *self.set(point, set) = BoundSet::Buffer(address),
             Change::Set { point, set, object, ref offsets } => {
-                *self.set(point, set) =
-                    BoundSet::Set(&recording.objects[object], &recording.offsets[offsets.clone()]);
+                let (object, offsets) = (&recording.objects[object], &recording.offsets[offsets.clone()]);
+                *self.set(point, set) = BoundSet::Set(object, object.snapshot(device), offsets);
             }
             Change::Pushed { point, set, layout, ref descriptors } => {
-                let (bound, layout) = (self.set(point, set), &recording.objects[layout]);
+                let layout = recording.layouts[layout].set(set.into()).expect("the push was checked");
+                let bound = self.set(point, set);
                 // Earlier pushes stay, as long as their layout has the same shape.
                 let mut contents = match std::mem::take(bound) {
-                    BoundSet::Pushed(_, contents) if contents.len() == layout.descriptors => contents,
-                    _ => vec![&Descriptor::Unwritten; layout.descriptors],
+                    BoundSet::Pushed(_, contents, _) if contents.len() == layout.descriptors => contents,
+                    _ => vec![Written::NOTHING; layout.descriptors],
                 };
                 recording.descriptors[descriptors.clone()]
                     .iter()
-                    .for_each(|(index, descriptor)| contents[*index] = descriptor);
-                *bound = BoundSet::Pushed(layout, contents);
+                    .for_each(|&(index, written)| contents[index] = written);
+                *bound = BoundSet::Pushed(layout, contents, &recording.objects);
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::inspect::addresses;
 use crate::inspect::hazards::{Barrier, Scope};
 use crate::memory::Bindable;
 use crate::prelude::*;
-use crate::query::Queries;
+use crate::query::QueryRange;
 
 const ALL_MEMORY: Range<usize> = 0..usize::MAX;
 
@@ -42,6 +42,7 @@ macro_rules! add_barrier {
 }
 
 impl<'a> Barriers<'a> {
+    #[inline(always)]
     fn new(recorder: &'a mut Recorder) -> Self {
         let checked = recorder.device.inspector.as_ref().is_some_and(|inspector| inspector.hazards.is_some());
         Self { recorder, list: checked.then(Vec::new) }
@@ -54,19 +55,18 @@ impl<'a> Barriers<'a> {
         size: u64,
         vuid: &'static str,
     ) -> Result<Range<usize>> {
-        Ok(addresses(
-            self.recorder.borrow(buffer, vuid)?.placement().span().clamped(offset as usize, size as usize),
-        ))
+        Ok(addresses(self.recorder.get(buffer, vuid)?.span(offset, size)))
     }
 
     fn image(&mut self, image: vk::Image, vuid: &'static str) -> Result<Range<usize>> {
-        Ok(addresses(self.recorder.borrow(image, vuid)?.placement().span()))
+        Ok(addresses(self.recorder.get(image, vuid)?.placement().span()))
     }
 
     fn tensor(&mut self, barrier: &vk::TensorMemoryBarrierARM) -> Result<Range<usize>> {
         let rules =
             ["VUID-VkTensorMemoryBarrierARM-tensor-parameter", "VUID-VkTensorMemoryBarrierARM-tensor-09758"];
-        let tensor = self.recorder.get_bound(barrier.tensor, rules)?;
+        self.recorder.get_bound(barrier.tensor, rules)?;
+        let tensor = &self.recorder.recording.objects[barrier.tensor];
         let families = [barrier.src_queue_family_index, barrier.dst_queue_family_index];
         let known = families.iter().all(|&family| family == 0 || family >= vk::QUEUE_FAMILY_FOREIGN_EXT);
         advise!(
@@ -79,6 +79,7 @@ impl<'a> Barriers<'a> {
         Ok(addresses(tensor.placement().span()))
     }
 
+    #[inline(always)]
     fn read_first_generation(
         mut self,
         [before, after]: [vk::PipelineStageFlags; 2],
@@ -116,6 +117,7 @@ impl<'a> Barriers<'a> {
         Ok(self)
     }
 
+    #[inline(always)]
     fn read(mut self, info: &Input<vk::DependencyInfo>) -> Result<Self> {
         macro_rules! add_each {
             ($list:expr, $barrier:ident => $bytes:expr) => {
@@ -137,18 +139,17 @@ impl<'a> Barriers<'a> {
         Ok(self)
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(self, events: &[vk::Event]) -> Result {
-        let mut awaited = Vec::new();
         for &event in events {
-            let event = self.recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter")?;
-            awaited.push(event.clone());
+            self.recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter")?;
             self.recorder.push(Command::WaitEvent(event))?;
         }
-        self.list.map_or(Ok(()), |list| self.recorder.push(Command::Barriers(list.into(), awaited.into())))
+        self.list.map_or(Ok(()), |list| self.recorder.push(Command::Barriers(list.into(), events.into())))
     }
 }
 
+#[inline(always)]
 pub fn pipeline_barrier(
     recorder: &mut Recorder,
     before: vk::PipelineStageFlags,
@@ -161,10 +162,12 @@ pub fn pipeline_barrier(
     wait_events(recorder, &[], before, after, memory, buffers, images)
 }
 
+#[inline(always)]
 pub fn pipeline_barrier2(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) -> Result {
     Barriers::new(recorder).read(info)?.record(&[])
 }
 
+#[inline(always)]
 pub fn wait_events(
     recorder: &mut Recorder,
     events: &[vk::Event],
@@ -188,25 +191,27 @@ pub fn wait_events2(
         .try_for_each(|(&event, info)| Barriers::new(recorder).read(info)?.record(&[event]))
 }
 
+#[inline(always)]
 pub fn set_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
-    let event = recorder.get(event, "VUID-vkCmdSetEvent-event-parameter")?;
+    recorder.get(event, "VUID-vkCmdSetEvent-event-parameter")?;
     recorder.push(Command::StoreEvent(event, true))
 }
 
+#[inline(always)]
 pub fn reset_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
-    let event = recorder.get(event, "VUID-vkCmdResetEvent-event-parameter")?;
+    recorder.get(event, "VUID-vkCmdResetEvent-event-parameter")?;
     recorder.push(Command::StoreEvent(event, false))
 }
 
+#[inline(always)]
 fn queries(
     recorder: &mut Recorder,
     pool: vk::QueryPool,
     first: u32,
     count: u32,
-    rules: [&'static str; 2],
-) -> Result<Queries> {
-    Queries::new(&recorder.device, pool, first, count, rules)
-        .inspect(|queries| _ = recorder.recording.objects.add(&queries.pool))
+    [live, inside]: [&'static str; 2],
+) -> Result<QueryRange> {
+    recorder.get(pool, live)?.range(first, count, inside)
 }
 
 pub fn reset_queries(recorder: &mut Recorder, pool: vk::QueryPool, first: u32, count: u32) -> Result {
@@ -220,6 +225,7 @@ pub fn reset_queries(recorder: &mut Recorder, pool: vk::QueryPool, first: u32, c
     recorder.push(Command::ResetQueries(queries))
 }
 
+#[inline(always)]
 pub fn write_timestamp<Stage>(recorder: &mut Recorder, _: Stage, pool: vk::QueryPool, query: u32) -> Result {
     let queries = queries(
         recorder,

@@ -2,10 +2,12 @@
 
 use vk::TensorUsageFlagsARM as Usage;
 
+use super::recording::append;
 use super::{Command, Recorder};
 use crate::prelude::*;
 use crate::tensor::Tensor;
 
+#[inline]
 pub fn copy_buffer(
     recorder: &mut Recorder,
     source: vk::Buffer,
@@ -18,14 +20,14 @@ pub fn copy_buffer(
             "VUID-vkCmdCopyBuffer-srcBuffer-00119",
             "VUID-vkCmdCopyBuffer-size-00115",
         ];
-        let source = recorder.get_range(source, region.src_offset, region.size, rules)?;
+        recorder.get_range(source, region.src_offset, region.size, rules)?;
         let rules = [
             "VUID-vkCmdCopyBuffer-dstBuffer-parameter",
             "VUID-vkCmdCopyBuffer-dstBuffer-00121",
             "VUID-vkCmdCopyBuffer-size-00116",
         ];
         let destination = recorder.get_range(destination, region.dst_offset, region.size, rules)?;
-        recorder.push(Command::CopyBuffer { source, destination })?;
+        recorder.push(Command::CopyBuffer { source, source_offset: region.src_offset, destination })?;
     }
     Ok(())
 }
@@ -41,6 +43,7 @@ pub fn copy_buffer2(recorder: &mut Recorder, info: &Input<vk::CopyBufferInfo2>) 
     })
 }
 
+#[inline(always)]
 pub fn fill_buffer(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64, size: u64, word: u32) -> Result {
     let rules = [
         "VUID-vkCmdFillBuffer-dstBuffer-parameter",
@@ -59,7 +62,8 @@ pub fn update_buffer(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64, b
         "VUID-vkCmdUpdateBuffer-dataSize-00033",
     ];
     let destination = recorder.get_range(buffer, offset, bytes.len() as u64, rules)?;
-    recorder.push(Command::UpdateBuffer { destination, bytes: bytes.into() })
+    let bytes = append(&mut recorder.recording.bytes, bytes);
+    recorder.push(Command::UpdateBuffer { destination, bytes })
 }
 
 pub fn copy_tensor(recorder: &mut Recorder, info: &Input<vk::CopyTensorInfoARM>) -> Result {
@@ -67,14 +71,16 @@ pub fn copy_tensor(recorder: &mut Recorder, info: &Input<vk::CopyTensorInfoARM>)
         .into_iter()
         .any(|tensor| recorder.device.objects.is_foreign(tensor));
     require!(!foreign, "VUID-VkCopyTensorInfoARM-commonparent", [], "a tensor belongs to another device");
-    let source = recorder.get_bound(
+    recorder.get_bound(
         info.src_tensor,
         ["VUID-VkCopyTensorInfoARM-srcTensor-parameter", "VUID-VkCopyTensorInfoARM-srcTensor-09694"],
     )?;
-    let destination = recorder.get_bound(
+    recorder.get_bound(
         info.dst_tensor,
         ["VUID-VkCopyTensorInfoARM-dstTensor-parameter", "VUID-VkCopyTensorInfoARM-dstTensor-09695"],
     )?;
+    let [source, destination] =
+        [info.src_tensor, info.dst_tensor].map(|tensor| &recorder.recording.objects[tensor]);
     let (from, to) = (source.description.layout.dims(), destination.description.layout.dims());
     let vuid = if from.len() == to.len() {
         "VUID-VkCopyTensorInfoARM-pDimensions-09685"
@@ -102,7 +108,7 @@ pub fn copy_tensor(recorder: &mut Recorder, info: &Input<vk::CopyTensorInfoARM>)
         [],
         "there are {count} regions, and must be exactly one"
     );
-    check_region(&source, present(info.regions().first(), "VUID-VkCopyTensorInfoARM-pRegions-parameter")?)?;
+    check_region(source, present(info.regions().first(), "VUID-VkCopyTensorInfoARM-pRegions-parameter")?)?;
     source.expect_usage(
         &recorder.device,
         Usage::TRANSFER_SRC,
@@ -115,7 +121,7 @@ pub fn copy_tensor(recorder: &mut Recorder, info: &Input<vk::CopyTensorInfoARM>)
         "TRANSFER_DST",
         "VUID-VkCopyTensorInfoARM-dstTensor-09693",
     );
-    recorder.push(Command::CopyTensor { source, destination })
+    recorder.push(Command::CopyTensor { source: info.src_tensor, destination: info.dst_tensor })
 }
 
 /// A region can only be the whole tensor.

@@ -1,90 +1,106 @@
-//! The objects that a recording uses. It keeps them alive, and is invalid once one is destroyed.
+//! The objects that a recording uses. Commands name them by their handles, and this keeps them alive.
 
-use std::marker::PhantomData;
 use std::ops::Index;
-use std::sync::Arc;
 
-use crate::object::{AnyObject, HandleOf, Header, Lent, ObjectKind};
+use softtensor_tensor::Span;
+
+use crate::buffer::BufferRange;
+use crate::object::{AnyRef, HandleOf, Header};
 use crate::prelude::*;
 
-/// An object among those of one recording.
-pub struct Id<T>(u32, PhantomData<T>);
-
-impl<T> Clone for Id<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Id<T> {}
-
-const RECENT: usize = 32;
-
+/// A hash table with linear probing, in which a hit takes a handful of instructions and no lock.
 #[derive(Default)]
 pub struct UsedObjects {
-    objects: Vec<Arc<dyn AnyObject>>,
-    /// By the low bits of a handle, where that object may be. Commands mostly use what others just have, and
-    /// finding it here takes no lock.
-    recent: [u32; RECENT],
+    /// None at all, or a power of two of which at most half are filled.
+    slots: Vec<Option<AnyRef>>,
+    count: usize,
 }
 
 impl UsedObjects {
-    #[inline]
-    fn find<T: ObjectKind>(&self, handle: u64, or_destroyed: bool) -> Option<Id<T>> {
-        let index = self.recent[handle as usize % RECENT];
-        let header = Lent::<T>::new(self.objects.get(index as usize)?)?.object().header();
-        (header.raw_handle() == handle && (or_destroyed || !header.is_destroyed()))
-            .then_some(Id(index, PhantomData))
+    /// The slot that holds `handle`, or else the empty one where it belongs.
+    #[inline(always)]
+    fn probe(&self, handle: u64) -> usize {
+        let mask = self.slots.len().wrapping_sub(1);
+        let mut index = (handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & mask;
+        while let Some(Some(object)) = self.slots.get(index)
+            && object.header().raw_handle() != handle
+        {
+            index = (index + 1) & mask;
+        }
+        index
     }
 
-    /// The live object that `handle` names. Anything else breaks the rule `vuid`.
-    #[inline]
-    pub fn id<H: HandleOf>(
+    #[inline(always)]
+    fn at<H: HandleOf>(&self, index: usize) -> Option<&Object<H::Object>> {
+        self.slots.get(index)?.as_ref()?.get()
+    }
+
+    pub fn find(&self, handle: u64) -> Option<&AnyRef> {
+        self.slots.get(self.probe(handle))?.as_ref()
+    }
+
+    /// The live object that `handle` names, which is among these from now on. Anything else breaks the rule `vuid`.
+    #[inline(always)]
+    pub fn get<H: HandleOf>(
         &mut self,
         device: &Device,
         handle: H,
         vuid: &'static str,
-    ) -> Result<Id<H::Object>> {
-        self.find(handle.as_raw(), false)
-            .map_or_else(|| device.get(handle, vuid).map(|object| self.insert(object)), Ok)
+    ) -> Result<&Object<H::Object>> {
+        let index = self.probe(handle.as_raw());
+        if self.at::<H>(index).is_none_or(|object| object.header().is_destroyed()) {
+            return self.add(device, handle, vuid);
+        }
+        Ok(self.at::<H>(index).expect("it was just found"))
+    }
+
+    #[cold]
+    fn add<H: HandleOf>(
+        &mut self,
+        device: &Device,
+        handle: H,
+        vuid: &'static str,
+    ) -> Result<&Object<H::Object>> {
+        let object = device.objects.read().share_any(handle, vuid)?;
+        self.insert(object);
+        Ok(&self[handle])
+    }
+
+    fn insert(&mut self, object: AnyRef) {
+        self.count += 1;
+        let mut moved = Vec::new();
+        if 2 * self.count > self.slots.len() {
+            let larger = vec![None; (2 * self.slots.len()).max(16)];
+            moved = std::mem::replace(&mut self.slots, larger);
+        }
+        for object in moved.into_iter().flatten().chain([object]) {
+            let index = self.probe(object.header().raw_handle());
+            self.slots[index] = Some(object);
+        }
     }
 
     #[inline]
-    pub fn add<T: ObjectKind>(&mut self, object: &Ref<T>) -> Id<T> {
-        self.find(object.header().raw_handle(), true).unwrap_or_else(|| self.insert(object.clone()))
+    pub fn span(&self, range: BufferRange) -> Span<'_> {
+        self[range.buffer].span(range.offset, range.size)
     }
 
-    fn insert<T: ObjectKind>(&mut self, object: Ref<T>) -> Id<T> {
-        let index = self.objects.len() as u32;
-        self.recent[object.header().raw_handle() as usize % RECENT] = index;
-        self.objects.push(object);
-        Id(index, PhantomData)
-    }
-
-    #[inline]
-    pub fn lend<T: ObjectKind>(&self, id: Id<T>) -> Lent<'_, T> {
-        Lent::new(&self.objects[id.0 as usize]).expect("an id has the type of its object")
-    }
-
-    /// An object whose destruction has made the recording invalid. Vulkan lets a set layout go while pipeline
-    /// layouts still use it.
-    pub fn destroyed(&self) -> Option<&Header> {
-        let mut headers = self.objects.iter().map(|object| object.any_header());
-        headers.find(|header| {
-            header.is_destroyed() && header.object_type() != vk::ObjectType::DESCRIPTOR_SET_LAYOUT
-        })
+    /// An object whose destruction has made the recording invalid.
+    pub fn dead_object(&self) -> Option<&Header> {
+        self.slots.iter().flatten().find_map(AnyRef::dead_object)
     }
 
     pub fn clear(&mut self) {
-        self.objects.clear();
+        if std::mem::take(&mut self.count) > 0 {
+            self.slots.fill(None);
+        }
     }
 }
 
-impl<T: ObjectKind> Index<Id<T>> for UsedObjects {
-    type Output = Object<T>;
+impl<H: HandleOf> Index<H> for UsedObjects {
+    type Output = Object<H::Object>;
 
     #[inline]
-    fn index(&self, id: Id<T>) -> &Object<T> {
-        self.lend(id).object()
+    fn index(&self, handle: H) -> &Self::Output {
+        self.at::<H>(self.probe(handle.as_raw())).expect("a recording holds what its commands name")
     }
 }

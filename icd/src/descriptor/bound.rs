@@ -2,33 +2,33 @@
 
 use std::sync::atomic::AtomicU8;
 use std::sync::{Arc, OnceLock};
-
 use std::time::Instant;
 
 use bytemuck::Pod;
-use smallvec::SmallVec;
 use softtensor_image::View;
 use softtensor_shader::{Resources, Slot};
 use softtensor_tensor::{Span, TensorRef};
 use vk::DescriptorType as Type;
 
-use super::Descriptor;
 use super::encoded::{ENCODED_SIZE, Encoded, encoded_size};
 use super::mapping::{Class, HeapLookup, Index, Mapping, Source};
-use crate::command::state::{Bindings, BoundSet, Snapshot};
+use super::{Descriptor, Written};
+use crate::buffer::{Buffer, BufferView};
+use crate::command::state::{Bindings, BoundSet};
 use crate::error::Message;
+use crate::image::view::ImageView;
 use crate::memory::Addresses;
 use crate::object::Header;
 use crate::pipeline::Pipeline;
 use crate::prelude::*;
 use crate::sampler::Sampler;
+use crate::tensor::view::TensorView;
 
 /// The resources of one dispatch. It keeps them all alive, and finds them with no lock.
 pub struct BoundResources<'a> {
     device: &'a Device,
     pipeline: &'a Object<Pipeline>,
     bindings: &'a Bindings<'a>,
-    sets: SmallVec<[Option<Snapshot<'a>>; 2]>,
     addresses: OnceLock<Arc<Addresses>>,
     deadline: Option<Instant>,
     /// A copy that a shader cannot harm, for push data that is mapped as a buffer.
@@ -37,7 +37,7 @@ pub struct BoundResources<'a> {
 
 enum Found<'a> {
     /// With its dynamic offset.
-    Descriptor(&'a Descriptor, u32),
+    Descriptor(Descriptor<'a>, u32),
     /// Starts with an encoded descriptor.
     Encoded(Span<'a>),
     /// The bytes of a buffer that has no descriptor.
@@ -47,23 +47,14 @@ enum Found<'a> {
 
 impl<'a> BoundResources<'a> {
     pub fn new(device: &'a Device, pipeline: &'a Object<Pipeline>, bindings: &'a Bindings<'a>) -> Self {
-        let sets = bindings.sets.iter().map(BoundSet::snapshot).collect();
         let deadline = device.settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-        Self {
-            device,
-            pipeline,
-            bindings,
-            sets,
-            deadline,
-            addresses: OnceLock::new(),
-            push_copy: OnceLock::new(),
-        }
+        Self { device, pipeline, bindings, deadline, addresses: OnceLock::new(), push_copy: OnceLock::new() }
     }
 
     /// The object behind a descriptor, where the descriptor tells.
     pub fn owner(&self, slot: Slot, index: u32, class: Class) -> Option<&Header> {
         match self.find(slot, index, class)? {
-            Found::Descriptor(descriptor, _) => descriptor.resource().map(|(_, resource, _)| resource),
+            Found::Descriptor(descriptor, _) => descriptor.resource().map(|(resource, _)| resource),
             Found::Encoded(bytes) => {
                 Some(bytes.read::<Encoded>(0)?.tensor_object(self.addresses())?.header())
             }
@@ -91,9 +82,8 @@ impl<'a> BoundResources<'a> {
     }
 
     fn find_in_set(&self, set: u32, number: u32, index: usize, class: Class) -> Option<Found<'_>> {
-        let (bound, held) = (self.bindings.sets.get(set as usize)?, self.sets[set as usize].as_ref());
-        let layout =
-            held.map(|held| held.layout).or_else(|| Some(&**self.pipeline.layout.as_ref()?.set(set)?))?;
+        let bound = self.bindings.sets.get(set as usize)?;
+        let layout = bound.layout().or_else(|| Some(&**self.pipeline.layout.as_ref()?.set(set)?))?;
         let binding = layout.binding(number).filter(|binding| index < binding.descriptors())?;
         if let Some(sampler) = binding.immutable_samplers.get(index).filter(|_| class == Class::Sampler) {
             return Some(Found::Sampler(***sampler));
@@ -113,12 +103,15 @@ impl<'a> BoundResources<'a> {
             });
         }
         let dynamic_offset = match bound {
-            BoundSet::Set(_, offsets) if binding.is_dynamic() => {
+            BoundSet::Set(set, ..) if binding.is_inline() => {
+                return Some(Found::Bytes(set.inline_bytes(binding.first, binding.count as usize)));
+            }
+            BoundSet::Set(.., offsets) if binding.is_dynamic() => {
                 *offsets.get(binding.first_dynamic + index)?
             }
             _ => 0,
         };
-        Some(Found::Descriptor(held?.get(binding.first + index)?, dynamic_offset))
+        Some(Found::Descriptor(bound.descriptor(binding.first + index)?, dynamic_offset))
     }
 
     /// The heap for a class of descriptors, from `offset` on.
@@ -177,10 +170,10 @@ impl<'a> BoundResources<'a> {
 impl Resources for BoundResources<'_> {
     fn image(&self, slot: Slot, index: u32) -> Option<View<'_>> {
         match self.find(slot, index, Class::Texels)? {
-            Found::Descriptor(Descriptor::Image(view, _), _) => view.as_ref()?.texels(),
-            Found::Descriptor(Descriptor::TexelBuffer(view), _) => {
-                View::texel_buffer(view.range.span(), view.format.texel(false)?)
-            }
+            Found::Descriptor(descriptor, _) => match descriptor.get::<ImageView>() {
+                Some(view) => view.texels(),
+                None => descriptor.get::<BufferView>()?.texels(),
+            },
             Found::Encoded(bytes) => bytes.read::<Encoded>(0)?.as_texels(self.addresses()),
             _ => None,
         }
@@ -188,7 +181,7 @@ impl Resources for BoundResources<'_> {
 
     fn sampler(&self, slot: Slot, index: u32) -> Option<softtensor_image::Sampler> {
         match self.find(slot, index, Class::Sampler)? {
-            Found::Descriptor(Descriptor::Image(_, sampler), _) => Some(sampler.as_ref()?.state()),
+            Found::Descriptor(descriptor, _) => Some(descriptor.sampler?.get::<Sampler>()?.state()),
             Found::Encoded(bytes) => Some(bytes.read::<Sampler>(0)?.state()),
             Found::Sampler(sampler) => Some(sampler.state()),
             _ => None,
@@ -201,8 +194,11 @@ impl Resources for BoundResources<'_> {
 
     fn buffer(&self, slot: Slot, index: u32) -> Span<'_> {
         match self.find(slot, index, Class::Buffer) {
-            Some(Found::Descriptor(Descriptor::Buffer(range), offset)) => range.span_moved_by(offset),
-            Some(Found::Descriptor(Descriptor::Inline(bytes), _)) => Span::from_atomic(bytes),
+            Some(Found::Descriptor(descriptor, dynamic_offset)) => {
+                let Written { offset, size, .. } = descriptor.written;
+                let buffer = descriptor.get::<Buffer>();
+                buffer.map_or(Span::EMPTY, |buffer| buffer.span(offset + u64::from(dynamic_offset), size))
+            }
             Some(Found::Encoded(bytes)) => {
                 bytes.read::<Encoded>(0).map_or(Span::EMPTY, |encoded| encoded.as_buffer(self.addresses()))
             }
@@ -213,7 +209,7 @@ impl Resources for BoundResources<'_> {
 
     fn tensor(&self, slot: Slot, index: u32) -> Option<TensorRef<'_>> {
         match self.find(slot, index, Class::Tensor)? {
-            Found::Descriptor(Descriptor::Tensor(view), _) => view.elements(),
+            Found::Descriptor(descriptor, _) => descriptor.get::<TensorView>()?.elements(),
             Found::Encoded(bytes) => bytes.read::<Encoded>(0)?.as_tensor(self.addresses()),
             _ => None,
         }

@@ -11,7 +11,7 @@ use softtensor_image::View;
 use softtensor_tensor::{Span, TensorRef};
 use vk::DescriptorType as Type;
 
-use super::set::{SourceKind, type_name};
+use super::update::{SourceKind, type_name};
 use crate::format::Format;
 use crate::image::view::{ImageView, Selection};
 use crate::memory::{Addressee, Addresses};

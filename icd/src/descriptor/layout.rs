@@ -16,7 +16,10 @@ pub struct Binding {
     pub count: u32,
     pub flags: vk::DescriptorBindingFlags,
     pub immutable_samplers: Vec<Ref<Sampler>>,
-    /// Where the binding starts among a set's descriptors, among its dynamic offsets, and in a descriptor buffer.
+    /// How many an update can write from here on, running into the following bindings of this type.
+    pub room: usize,
+    /// Where the binding starts among a set's descriptors or inline bytes, among its dynamic offsets, and in a
+    /// descriptor buffer.
     pub first: usize,
     pub first_dynamic: usize,
     pub byte_offset: usize,
@@ -35,7 +38,7 @@ impl Binding {
         self.flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)
     }
 
-    /// The descriptors that the binding takes in a set. An inline uniform block is one.
+    /// The descriptors that a shader sees. An inline uniform block is one.
     pub fn descriptors(&self) -> usize {
         (if self.is_inline() { self.count.min(1) } else { self.count }) as usize
     }
@@ -46,6 +49,7 @@ pub struct SetLayout {
     /// Sorted by number.
     pub bindings: Vec<Binding>,
     pub descriptors: usize,
+    pub inline_bytes: usize,
     pub dynamic_offsets: usize,
     pub byte_size: usize,
 }
@@ -95,33 +99,47 @@ impl SetLayout {
             let samplers = samplers.iter().map(|&sampler| {
                 device.get(sampler, "VUID-VkDescriptorSetLayoutBinding-descriptorType-00282")
             });
+            let total = if ty == Type::INLINE_UNIFORM_BLOCK {
+                &mut layout.inline_bytes
+            } else {
+                &mut layout.descriptors
+            };
             let binding = Binding {
                 number,
                 ty,
                 count,
                 flags,
                 immutable_samplers: samplers.collect::<Result<_>>()?,
-                first: layout.descriptors,
+                room: count as usize,
+                first: *total,
                 first_dynamic: layout.dynamic_offsets,
                 byte_offset: layout.byte_size.next_multiple_of(16),
             };
-            layout.descriptors += binding.descriptors();
+            *total += count as usize;
             layout.dynamic_offsets += if binding.is_dynamic() { count as usize } else { 0 };
             layout.byte_size = binding.byte_offset + size * count as usize;
             layout.bindings.push(binding);
         }
+        let mut following = (None, 0);
+        for binding in layout.bindings.iter_mut().rev() {
+            binding.room += if following.0 == Some(binding.ty) { following.1 } else { 0 };
+            if binding.count > 0 {
+                following = (Some(binding.ty), binding.room);
+            }
+        }
         Ok(layout)
     }
 
+    #[inline(always)]
     pub fn binding(&self, number: u32) -> Option<&Binding> {
-        self.bindings_from(number).first()
+        // Most layouts number their bindings from 0 with no gap.
+        let in_place = self.bindings.get(number as usize).filter(|binding| binding.number == number);
+        in_place.or_else(|| self.search(number))
     }
 
-    /// The binding of that number and all after it; none if there is no such binding.
-    pub fn bindings_from(&self, number: u32) -> &[Binding] {
-        self.bindings
-            .binary_search_by_key(&number, |binding| binding.number)
-            .map_or(&[], |index| &self.bindings[index..])
+    #[inline(never)]
+    fn search(&self, number: u32) -> Option<&Binding> {
+        self.bindings.get(self.bindings.binary_search_by_key(&number, |binding| binding.number).ok()?)
     }
 
     fn is_within_limits(&self) -> bool {

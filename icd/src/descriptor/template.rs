@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use super::set::{Destination, Source, SourceKind, Update};
+use super::update::{Destination, Source, SourceKind, Target, Update};
 use crate::prelude::*;
 
 pub struct Template {
@@ -19,7 +19,8 @@ object_kind!(
 
 impl Template {
     /// `data` is the pointer that the application passed with this template.
-    pub fn apply(&self, update: &mut Update, data: *const c_void) -> Result {
+    #[inline(always)]
+    pub fn apply(&self, update: &mut Update<impl Target>, data: *const c_void) -> Result {
         require!(
             !data.is_null(),
             "VUID-vkUpdateDescriptorSetWithTemplate-pData-01685",
@@ -73,6 +74,7 @@ pub fn create(
     )
 }
 
+#[inline(always)]
 pub fn update(
     device: &Device,
     set: vk::DescriptorSet,
@@ -83,5 +85,5 @@ pub fn update(
     let set = objects.get(set, "VUID-vkUpdateDescriptorSetWithTemplate-descriptorSet-parameter")?;
     let template =
         objects.get(template, "VUID-vkUpdateDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter")?;
-    set.update(device, objects, |update| template.apply(update, data))
+    template.apply(&mut set.update(device, objects), data)
 }

@@ -10,6 +10,7 @@ use crate::memory::{
     Address, AddressRequest, Addressable, Addressee, BindRules, Bindable, Needs, Placement, bind_all,
     needs_of,
 };
+use crate::object::AnyObject;
 use crate::physical::limits::{MAX_IMAGE_EXTENT, MAX_IMAGE_LAYERS, SAMPLE_COUNTS};
 use crate::prelude::*;
 
@@ -29,6 +30,9 @@ object_kind!(
     vk::Image,
     "image",
     "VUID-vkDestroyImage-image-parameter",
+    fn rests_on(&self) -> Option<&dyn AnyObject> {
+        self.placement.memory()
+    },
     fn retire(image: &Ref<Self>, device: &Device) {
         device.addresses.remove(image);
     }

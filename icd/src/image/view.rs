@@ -8,6 +8,7 @@ use softtensor_image::{Component, Dimension, Level, View};
 use super::Image;
 use crate::format::Format;
 use crate::memory::Bindable;
+use crate::object::AnyObject;
 use crate::prelude::*;
 
 pub struct ImageView {
@@ -16,7 +17,15 @@ pub struct ImageView {
     pub selection: Selection,
 }
 
-object_kind!(ImageView, vk::ImageView, "image view", "VUID-vkDestroyImageView-imageView-parameter");
+object_kind!(
+    ImageView,
+    vk::ImageView,
+    "image view",
+    "VUID-vkDestroyImageView-imageView-parameter",
+    fn rests_on(&self) -> Option<&dyn AnyObject> {
+        Some(&*self.image)
+    }
+);
 
 /// The part of an image that a view shows, in the form that encoded descriptors hold too. It is checked again
 /// on each use, so any bytes are safe.

@@ -7,9 +7,9 @@ use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use super::Probe;
 use crate::buffer::BufferRange;
-use crate::command::Command;
 use crate::command::dispatch::Work;
-use crate::command::image_transfer::Surface;
+use crate::command::surface::Surface;
+use crate::command::{Command, UsedObjects};
 use crate::prelude::*;
 
 impl Command {
@@ -32,55 +32,59 @@ impl Command {
 }
 
 impl Probe<'_> {
-    pub fn access_range(&self, range: &BufferRange, access: Access) {
-        self.access(range.buffer.header().into(), access, range.span(), iter::once(range.span()));
+    pub fn access_range(&self, objects: &UsedObjects, range: BufferRange, access: Access) {
+        let span = objects.span(range);
+        self.access(objects[range.buffer].header().into(), access, span, iter::once(span));
     }
 
-    fn access_box(&self, surface: &Surface, corners: &Corners, access: Access) {
-        if let Some(view) = surface.view() {
-            self.access(surface.image.header().into(), access, view.span(), view.rows(*corners));
+    fn access_box(&self, objects: &UsedObjects, (surface, corners): (&Surface, Corners), access: Access) {
+        if let Some(view) = surface.view(objects) {
+            self.access(objects[surface.image].header().into(), access, view.span(), view.rows(corners));
         }
     }
 
     /// Call before the command runs.
-    pub(super) fn announce(&self, command: &Command) {
+    pub(super) fn announce(&self, command: &Command, objects: &UsedObjects) {
         let directions = [Access::TRANSFER_READ, Access::TRANSFER_WRITE];
         let [read, write] = directions;
-        match command {
-            Command::CopyBuffer { source, destination } => {
-                self.access_range(source, read);
-                self.access_range(destination, write);
+        match *command {
+            Command::CopyBuffer { source, source_offset, destination } => {
+                self.access_range(
+                    objects,
+                    BufferRange { buffer: source, offset: source_offset, ..destination },
+                    read,
+                );
+                self.access_range(objects, destination, write);
             }
             Command::FillBuffer { destination, .. }
             | Command::UpdateBuffer { destination, .. }
-            | Command::CopyQueries { destination, .. } => {
-                self.access_range(destination, write);
-            }
+            | Command::CopyQueries { destination, .. } => self.access_range(objects, destination, write),
             Command::CopyTensor { source, destination } => {
-                for (tensor, access) in iter::zip([source, destination], directions) {
+                for (tensor, access) in iter::zip([&objects[source], &objects[destination]], directions) {
                     let elements = tensor.elements(tensor.description.format.element);
                     elements.inspect(|elements| self.access_tensor(tensor.header().into(), access, elements));
                 }
             }
-            Command::CopyWindow(windows) => {
+            Command::CopyWindow(ref windows) => {
                 for (window, access) in iter::zip(&**windows, directions) {
-                    window
-                        .bytes()
-                        .inspect(|bytes| self.access_tensor(window.owner.any_header().into(), access, bytes));
+                    let (owner, _) = window.owner(objects);
+                    window.bytes(objects).inspect(|bytes| self.access_tensor(owner.into(), access, bytes));
                 }
             }
-            Command::Blit(blit) => {
-                self.access_box(&blit.source.0, &blit.source.1, read);
-                self.access_box(&blit.destination.0, &blit.destination.1, write);
+            Command::Blit(ref blit) => {
+                self.access_box(objects, (&blit.source.0, blit.source.1), read);
+                self.access_box(objects, (&blit.destination.0, blit.destination.1), write);
             }
-            Command::Clear(surface, _) => {
-                self.access_box(surface, &[[0; 3], surface.level.extent.map(|side| side as i32)], write)
+            Command::Clear(ref surface, _) => self.access_box(
+                objects,
+                (surface, [[0; 3], surface.level.extent.map(|side| side as i32)]),
+                write,
+            ),
+            Command::Barriers(ref barriers, ref events) if events.is_empty() => self.barriers(barriers, None),
+            Command::Barriers(ref barriers, ref events) => {
+                events.iter().for_each(|&event| self.barriers(barriers, Some(objects[event].header())))
             }
-            Command::Barriers(barriers, events) if events.is_empty() => self.barriers(barriers, None),
-            Command::Barriers(barriers, events) => {
-                events.iter().for_each(|event| self.barriers(barriers, Some(event.header())))
-            }
-            Command::StoreEvent(event, true) => self.signal(event.header()),
+            Command::StoreEvent(event, true) => self.signal(objects[event].header()),
             _ => {}
         }
     }

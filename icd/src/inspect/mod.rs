@@ -28,8 +28,7 @@ pub use watched::Watched;
 
 use crate::command::Step;
 use crate::error::Message;
-
-use crate::object::AnyObject;
+use crate::object::AnyRef;
 use crate::prelude::*;
 use crate::query::timestamp;
 use crate::settings::{Check, Settings};
@@ -82,10 +81,10 @@ impl Inspector {
     pub fn execute(&self, device: &Device, queue: usize, step: &Step) -> Result {
         let (probe, start, command) =
             (Probe::new(self, device, queue, step), Instant::now(), &step.recorded.command);
-        probe.announce(command);
+        probe.announce(command, &step.recording.objects);
         let outcome = match &step.dispatch {
             Some(dispatch) => dispatch.execute(device, Some(&probe)),
-            None => command.execute(device, queue),
+            None => command.execute(step.recording, device, queue),
         };
         probe.finish(start);
         outcome
@@ -117,12 +116,12 @@ impl Inspector {
     }
 
     /// `left` is what the application had not destroyed when it destroyed the device.
-    pub fn report_leaks(&self, device: &Device, left: &[Arc<dyn AnyObject>]) {
+    pub fn report_leaks(&self, device: &Device, left: &[AnyRef]) {
         let mut by_kind = BTreeMap::<_, Vec<_>>::new();
         // Sets go with their pool.
         for header in left
             .iter()
-            .map(|object| object.any_header())
+            .map(AnyRef::header)
             .filter(|header| header.object_type() != vk::ObjectType::DESCRIPTOR_SET)
         {
             by_kind.entry(header.object_type()).or_default().push(header);

@@ -238,7 +238,7 @@ impl<'a> Probe<'a> {
         }
         self.inspector.trace(self.device, self.queue, "command", (start, Instant::now()), || {
             (
-                self.pipeline_name().unwrap_or_else(|| recorded.name.into()),
+                self.pipeline_name().unwrap_or_else(|| recorded.name.to_string()),
                 json!({ "command": recorded.name, "index": recorded.index }),
             )
         });

@@ -8,8 +8,7 @@ use softtensor_tensor::Span;
 use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Flags};
 
 use super::Memory;
-use crate::object::ObjectKind;
-use crate::object::Objects;
+use crate::object::{AnyObject, Header, ObjectKind, Objects};
 use crate::prelude::*;
 
 /// A range of one allocation.
@@ -82,6 +81,10 @@ impl Placement {
         self.region.get()
     }
 
+    pub fn memory(&self) -> Option<&dyn AnyObject> {
+        Some(&*self.region()?.memory)
+    }
+
     /// Empty if the resource is unbound.
     pub fn span(&self) -> Span<'_> {
         self.region().map_or(Span::EMPTY, Region::span)
@@ -113,20 +116,27 @@ pub trait Bindable: ObjectKind {
 }
 
 impl<T: Bindable> Object<T> {
+    pub fn with_placement(&self) -> (&Header, &Placement) {
+        (self.header(), self.placement())
+    }
+
     /// The resource's memory, which the rule `vuid` needs to be bound and not freed.
+    #[inline(always)]
     pub fn bound_region(&self, vuid: &'static str) -> Result<&Region> {
-        let region = self
-            .placement()
-            .region()
-            .ok_or_else(|| invalid!(vuid, [self], "{self} is not bound to memory"))?;
-        let memory = &region.memory;
-        require!(
-            !memory.header().is_destroyed(),
-            vuid,
-            [self, memory],
-            "{self} is bound to {memory}, which was freed"
-        );
-        Ok(region)
+        match self.placement().region() {
+            Some(region) if !region.memory.header().is_destroyed() => Ok(region),
+            _ => Err(self.without_memory(vuid)),
+        }
+    }
+
+    #[cold]
+    fn without_memory(&self, vuid: &'static str) -> Error {
+        match self.placement().region() {
+            Some(Region { memory, .. }) => {
+                invalid!(vuid, [self, memory], "{self} is bound to {memory}, which was freed")
+            }
+            None => invalid!(vuid, [self], "{self} is not bound to memory"),
+        }
     }
 }
 
@@ -137,7 +147,7 @@ pub fn needs_of<'a, T: Bindable>(
     handle: T::Handle,
     vuid: &'static str,
 ) -> Result<&'a Needs> {
-    Ok(&objects.get(handle, vuid)?.object().placement().needs)
+    Ok(&objects.get(handle, vuid)?.placement().needs)
 }
 
 /// Checks every request before it binds any, so a refused call changes nothing.
@@ -150,8 +160,9 @@ pub fn bind_all<T: Bindable>(
     let mut accepted = SmallVec::<[(&Object<T>, Region); 1]>::new();
     let mut named_before = BTreeSet::new();
     for (resource, memory, offset) in requests {
-        let resource = objects.get_own(resource, rules.resource, rules.same_device)?.object();
-        let memory = objects.get_own(memory, rules.memory, rules.same_device)?.share();
+        let resource =
+            objects.get(resource, objects.rule_for(resource, rules.resource, rules.same_device))?;
+        let memory = objects.share(memory, objects.rule_for(memory, rules.memory, rules.same_device))?;
         named_before.extend(accepted.last().map(|(previous, _)| previous.header().raw_handle()));
         let repeated = named_before.contains(&resource.header().raw_handle());
         require!(!repeated, rules.unbound, [resource], "{resource} is named twice in one call");

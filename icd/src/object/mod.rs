@@ -1,17 +1,19 @@
 //! Non-dispatchable objects.
 
+mod any;
 mod table;
 
-use std::any::Any;
 use std::fmt;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use softtensor_sys::vk::{self, Handle as _};
 
-pub use table::{Lent, ObjectTable, Objects};
+use any::Base;
+pub use any::{AnyObject, AnyRef};
+pub use table::{ObjectTable, Objects};
 
 use crate::device::Device;
 use crate::error::Subject;
@@ -25,6 +27,11 @@ pub trait ObjectKind: Send + Sync + Sized + 'static {
 
     /// Undoes what the object registered with its device. Commands may keep the object itself alive.
     fn retire(_object: &Ref<Self>, _device: &Device) {}
+
+    /// The resource of a view, or the memory of a resource.
+    fn rests_on(&self) -> Option<&dyn AnyObject> {
+        None
+    }
 }
 
 pub trait HandleOf: vk::Handle + Copy {
@@ -32,12 +39,12 @@ pub trait HandleOf: vk::Handle + Copy {
 }
 
 macro_rules! object_kind {
-    ($object:ty, $handle:ty, $noun:literal, $destroy_vuid:literal $(, $retire:item)?) => {
+    ($object:ty, $handle:ty, $noun:literal, $destroy_vuid:literal $(, $method:item)*) => {
         impl $crate::object::ObjectKind for $object {
             type Handle = $handle;
             const NOUN: &str = $noun;
             const DESTROY_VUID: &str = $destroy_vuid;
-            $($retire)?
+            $($method)*
         }
 
         impl $crate::object::HandleOf for $handle {
@@ -52,7 +59,8 @@ pub struct Header {
     noun: &'static str,
     handle: u64,
     destroyed: AtomicBool,
-    pub annotations: Mutex<Annotations>,
+    /// Most objects never have any.
+    annotations: OnceLock<Box<Mutex<Annotations>>>,
 }
 
 #[derive(Default)]
@@ -64,7 +72,16 @@ pub struct Annotations {
 
 impl Header {
     pub fn new(object_type: vk::ObjectType, noun: &'static str, handle: u64) -> Self {
-        Self { object_type, noun, handle, destroyed: AtomicBool::new(false), annotations: Mutex::default() }
+        Self { object_type, noun, handle, destroyed: AtomicBool::new(false), annotations: OnceLock::new() }
+    }
+
+    pub fn annotations(&self) -> MutexGuard<'_, Annotations> {
+        self.annotations.get_or_init(Box::default).lock()
+    }
+
+    #[inline]
+    fn name(&self) -> Option<String> {
+        self.annotations.get()?.lock().name.clone()
     }
 
     /// Lets the message macros take a header as they take an object.
@@ -98,25 +115,22 @@ impl Header {
     }
 
     pub fn subject(&self) -> Subject {
-        Subject {
-            object_type: self.object_type,
-            handle: self.handle,
-            name: self.annotations.lock().name.clone(),
-        }
+        Subject { object_type: self.object_type, handle: self.handle, name: self.name() }
     }
 }
 
 impl fmt::Display for Header {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.annotations.lock().name {
+        match self.name() {
             Some(name) => write!(formatter, "{} {name:?}", self.noun),
             None => write!(formatter, "{} {:#x}", self.noun, self.handle),
         }
     }
 }
 
+#[repr(C)]
 pub struct Object<T> {
-    header: Header,
+    base: Base,
     value: T,
 }
 
@@ -125,11 +139,11 @@ pub type Ref<T> = Arc<Object<T>>;
 
 impl<T: ObjectKind> Object<T> {
     pub fn header(&self) -> &Header {
-        &self.header
+        &self.base.header
     }
 
     pub fn handle(&self) -> T::Handle {
-        T::Handle::from_raw(self.header.handle)
+        T::Handle::from_raw(self.base.header.handle)
     }
 }
 
@@ -143,21 +157,6 @@ impl<T> Deref for Object<T> {
 
 impl<T> fmt::Display for Object<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.header.fmt(formatter)
+        self.base.header.fmt(formatter)
     }
 }
-
-/// An object of any type.
-pub trait AnyObject: Any + Send + Sync {
-    fn any_header(&self) -> &Header;
-}
-
-impl<T: ObjectKind> AnyObject for Object<T> {
-    fn any_header(&self) -> &Header {
-        &self.header
-    }
-}
-
-/// Guards what Vulkan has the application synchronise, or what is held only briefly. Unlike a sleeping lock, it
-/// costs one atomic operation, not two, on paths that take tens of nanoseconds.
-pub type BriefLock<T> = spin::mutex::SpinMutex<T, spin::relax::Yield>;

@@ -3,71 +3,42 @@
 //! A handle holds the owning device's number, a slot in that device's table and the slot's generation, so
 //! null, stale and foreign handles are told apart from live ones without touching freed memory.
 
-use std::any::Any;
-use std::ops::Deref;
-use std::sync::Arc;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU16, Ordering};
 
-use parking_lot::{RwLock, RwLockReadGuard};
 use softtensor_sys::vk::Handle as _;
 
-use super::{AnyObject, HandleOf, Header, ObjectKind};
+use super::{AnyRef, HandleOf, Header, ObjectKind};
+use crate::biased_lock::{BiasedLock, Guard};
 use crate::prelude::*;
 
 const INDEX_BITS: u32 = 24;
 const GENERATION_BITS: u32 = 24;
 const OWNER_SHIFT: u32 = INDEX_BITS + GENERATION_BITS;
 
+/// How many destroyed objects' names are kept for messages.
+const LATE_NAMES: usize = 4096;
+
 static DEVICES_CREATED: AtomicU16 = AtomicU16::new(0);
 
 pub struct ObjectTable {
     owner: u16,
-    slots: RwLock<Slots>,
+    slots: BiasedLock<Slots>,
 }
 
 #[derive(Default)]
 struct Slots {
-    objects: Vec<Option<Arc<dyn AnyObject>>>,
+    objects: Vec<Option<AnyRef>>,
     /// The last handle of each empty slot.
     retired: Vec<u64>,
+    /// The handles and names of the named objects that were destroyed last.
+    late_names: VecDeque<(u64, String)>,
 }
 
 /// The table, locked for reading. Its thread must not create, destroy or lock again meanwhile.
 pub struct Objects<'a> {
     table: &'a ObjectTable,
-    slots: RwLockReadGuard<'a, Slots>,
-}
-
-/// A borrowed object. Borrowing needs no atomic operation, which counts where a whole call takes nanoseconds.
-pub struct Lent<'a, T> {
-    shared: &'a Arc<dyn AnyObject>,
-    object: &'a Object<T>,
-}
-
-impl<'a, T: ObjectKind> Lent<'a, T> {
-    /// `None` if the object is of another type.
-    #[inline]
-    pub fn new(shared: &'a Arc<dyn AnyObject>) -> Option<Self> {
-        (&**shared as &dyn Any).downcast_ref().map(|object| Self { shared, object })
-    }
-
-    pub fn object(&self) -> &'a Object<T> {
-        self.object
-    }
-
-    #[inline]
-    pub fn share(&self) -> Ref<T> {
-        let shared: Arc<dyn Any + Send + Sync> = self.shared.clone();
-        shared.downcast().expect("the type was checked")
-    }
-}
-
-impl<T> Deref for Lent<'_, T> {
-    type Target = Object<T>;
-
-    fn deref(&self) -> &Object<T> {
-        self.object
-    }
+    slots: Guard<'a, Slots, false>,
 }
 
 fn slot_index(handle: u64) -> usize {
@@ -75,17 +46,21 @@ fn slot_index(handle: u64) -> usize {
 }
 
 impl Slots {
-    #[inline]
-    fn find<H: HandleOf>(&self, handle: H) -> Option<Lent<'_, H::Object>> {
-        let object = Lent::<H::Object>::new(self.objects.get(slot_index(handle.as_raw()))?.as_ref()?)?;
-        (object.header.handle == handle.as_raw()).then_some(object)
+    #[inline(always)]
+    fn find_any(&self, handle: u64) -> Option<&AnyRef> {
+        self.objects.get(slot_index(handle))?.as_ref().filter(|object| object.header().handle == handle)
+    }
+
+    #[inline(always)]
+    fn find<H: HandleOf>(&self, handle: H) -> Option<&Object<H::Object>> {
+        self.find_any(handle.as_raw())?.get()
     }
 }
 
 impl ObjectTable {
     pub fn new() -> Self {
         let owner = DEVICES_CREATED.fetch_add(1, Ordering::Relaxed) % u16::MAX + 1;
-        Self { owner, slots: RwLock::default() }
+        Self { owner, slots: BiasedLock::default() }
     }
 
     /// The device's number in the process.
@@ -93,7 +68,7 @@ impl ObjectTable {
         self.owner
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self) -> Objects<'_> {
         Objects { table: self, slots: self.slots.read() }
     }
@@ -110,17 +85,20 @@ impl ObjectTable {
             None => return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY.into()),
         };
         let handle = u64::from(self.owner) << OWNER_SHIFT | slot_and_generation;
-        slots.objects[slot_index(handle)] =
-            Some(Arc::new(Object { header: Header::new(T::Handle::TYPE, T::NOUN, handle), value }));
+        slots.objects[slot_index(handle)] = Some(AnyRef::new(handle, value));
         Ok(T::Handle::from_raw(handle))
     }
 
     fn remove<H: HandleOf>(&self, handle: H) -> Option<Ref<H::Object>> {
-        let mut slots = self.slots.write();
-        slots.find(handle)?.header.mark_destroyed();
+        let slots = &mut *self.slots.write();
+        let header = slots.find(handle)?.header();
+        header.mark_destroyed();
+        if let Some(name) = header.name() {
+            slots.late_names.truncate(LATE_NAMES - 1);
+            slots.late_names.push_front((handle.as_raw(), name));
+        }
         slots.retired.push(handle.as_raw());
-        let object: Arc<dyn Any + Send + Sync> = slots.objects[slot_index(handle.as_raw())].take()?;
-        object.downcast().ok()
+        slots.objects[slot_index(handle.as_raw())].take()?.into_ref()
     }
 
     /// Whether the handle looks like one that another device gave out.
@@ -130,54 +108,70 @@ impl ObjectTable {
     }
 
     /// Empties the table, and returns what was left in it.
-    pub fn drain(&self) -> Vec<Arc<dyn AnyObject>> {
+    pub fn drain(&self) -> Vec<AnyRef> {
         std::mem::take(&mut *self.slots.write()).objects.into_iter().flatten().collect()
     }
 }
 
 impl Objects<'_> {
-    pub fn header(&self, handle: u64) -> Option<&Header> {
-        Some(self.slots.objects.get(slot_index(handle))?.as_ref()?.any_header())
-            .filter(|header| header.handle == handle)
+    pub fn find(&self, handle: u64) -> Option<&AnyRef> {
+        self.slots.find_any(handle)
     }
 
     /// The live object that `handle` names. Anything else breaks the rule `vuid`.
-    #[inline]
-    pub fn get<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<Lent<'_, H::Object>> {
-        self.slots.find(handle).ok_or_else(|| self.bad_handle(handle.as_raw(), H::Object::NOUN, vuid))
+    #[inline(always)]
+    pub fn get<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
+        match self.slots.find(handle) {
+            Some(object) => Ok(object),
+            None => Err(self.bad_handle::<H::Object>(handle.as_raw(), vuid)),
+        }
     }
 
-    /// As `get`, where a handle of another device breaks a rule of its own.
-    pub fn get_own<H: HandleOf>(
+    /// The rule that `handle` breaks if it is not live, where a handle of another device has one of its own.
+    pub fn rule_for(
         &self,
-        handle: H,
+        handle: impl vk::Handle,
         vuid: &'static str,
         foreign: &'static str,
-    ) -> Result<Lent<'_, H::Object>> {
-        self.get(handle, if self.table.is_foreign(handle) { foreign } else { vuid })
+    ) -> &'static str {
+        if self.table.is_foreign(handle) { foreign } else { vuid }
+    }
+
+    #[inline]
+    pub fn share_any<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<AnyRef> {
+        self.get(handle, vuid)?;
+        Ok(self.find(handle.as_raw()).expect("it was just found").clone())
     }
 
     #[inline]
     pub fn share<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<Ref<H::Object>> {
-        self.get(handle, vuid).map(|object| object.share())
+        Ok(self.share_any(handle, vuid)?.into_ref().expect("the type was checked"))
     }
 
-    #[inline(always)]
-    pub fn share_optional<H: HandleOf>(
-        &self,
-        handle: H,
-        vuid: &'static str,
-    ) -> Result<Option<Ref<H::Object>>> {
-        (handle.as_raw() != 0).then(|| self.share(handle, vuid)).transpose()
+    /// Stands in messages for an object that is no longer there.
+    #[cold]
+    pub fn late<T: ObjectKind>(&self, handle: u64) -> Header {
+        let header = Header::new(T::Handle::TYPE, T::NOUN, handle);
+        let late = self.slots.late_names.iter().find(|late| late.0 == handle);
+        header.annotations().name = late.map(|late| late.1.clone());
+        header
     }
 
     #[cold]
-    fn bad_handle(&self, handle: u64, noun: &str, vuid: &'static str) -> Error {
+    fn bad_handle<T: ObjectKind>(&self, handle: u64, vuid: &'static str) -> Error {
+        self.explain(&self.late::<T>(handle), vuid)
+    }
+
+    fn explain(&self, late: &Header, vuid: &'static str) -> Error {
+        let Header { handle, noun, .. } = *late;
         if handle == 0 {
             return invalid!(vuid, [], "the {noun} handle is null");
         }
-        if let Some(other) = self.header(handle) {
+        if let Some(other) = self.find(handle).map(AnyRef::header) {
             return invalid!(vuid, [other], "the {noun} handle names {other}");
+        }
+        if late.name().is_some() {
+            return invalid!(vuid, [late], "{handle:#x} is not a live {noun}: {late} was {}", late.fate());
         }
         if !self.table.is_foreign(vk::Buffer::from_raw(handle)) {
             return invalid!(
@@ -211,7 +205,7 @@ impl Device {
     }
 
     pub fn get_optional<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<Option<Ref<H::Object>>> {
-        self.objects.read().share_optional(handle, vuid)
+        (handle.as_raw() != 0).then(|| self.get(handle, vuid)).transpose()
     }
 
     /// As `get`, where a handle of another device breaks a rule of its own.
@@ -221,7 +215,8 @@ impl Device {
         vuid: &'static str,
         foreign: &'static str,
     ) -> Result<Ref<H::Object>> {
-        self.objects.read().get_own(handle, vuid, foreign).map(|object| object.share())
+        let objects = self.objects.read();
+        objects.share(handle, objects.rule_for(handle, vuid, foreign))
     }
 
     /// The handler of every `vkDestroy*` command.
@@ -230,11 +225,10 @@ impl Device {
             Some(object) => H::Object::retire(&object, self),
             None if handle.as_raw() == 0 => {}
             None => {
-                return Err(self.objects.read().bad_handle(
-                    handle.as_raw(),
-                    H::Object::NOUN,
-                    H::Object::DESTROY_VUID,
-                ));
+                return Err(self
+                    .objects
+                    .read()
+                    .bad_handle::<H::Object>(handle.as_raw(), H::Object::DESTROY_VUID));
             }
         }
         Ok(())

@@ -82,6 +82,7 @@ fn create_one(
             layout,
             heap_mappings: uses_heaps.then_some(mappings),
             uses_descriptor_buffers,
+            used_sets: Use::sets(&uses),
             uses,
             key,
         },

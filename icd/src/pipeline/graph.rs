@@ -94,10 +94,18 @@ fn create_one(device: &Device, cache: Option<&PipelineCache>, info: &CreateInfo)
         )
         .map(|()| used)
     });
-    let uses = uses.collect::<Result<_>>()?;
+    let uses: Vec<_> = uses.collect::<Result<_>>()?;
     let uses_descriptor_buffers = info.flags.contains(Flags::DESCRIPTOR_BUFFER_EXT);
     Ok((
-        Pipeline { code, layout: Some(layout), heap_mappings: None, uses_descriptor_buffers, uses, key },
+        Pipeline {
+            code,
+            layout: Some(layout),
+            heap_mappings: None,
+            uses_descriptor_buffers,
+            used_sets: Use::sets(&uses),
+            uses,
+            key,
+        },
         cache_hit,
     ))
 }

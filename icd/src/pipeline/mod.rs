@@ -17,7 +17,7 @@ use recipe::Recipe;
 
 use crate::descriptor::layout::PipelineLayout;
 use crate::descriptor::mapping::Mapping;
-use crate::descriptor::set::type_name;
+use crate::descriptor::update::type_name;
 use crate::prelude::*;
 
 pub struct Pipeline {
@@ -27,6 +27,8 @@ pub struct Pipeline {
     pub heap_mappings: Option<Vec<Mapping>>,
     pub uses_descriptor_buffers: bool,
     pub uses: Vec<Use>,
+    /// A bit for each set among those.
+    pub used_sets: u32,
     /// Its name in the cache that it was created with.
     key: Option<Key>,
 }
@@ -42,6 +44,10 @@ pub struct Use {
 }
 
 impl Use {
+    fn sets(uses: &[Self]) -> u32 {
+        uses.iter().fold(0, |mask, used| mask | 1 << used.set)
+    }
+
     /// The layout must declare the binding, with one of `types` and with enough elements; `rules` say so in turn.
     fn check(
         &self,

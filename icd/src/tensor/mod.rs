@@ -13,6 +13,7 @@ use crate::memory::{
     Address, AddressRequest, Addressable, Addressee, BindRules, Bindable, Needs, Placement, bind_all,
     needs_of,
 };
+use crate::object::AnyObject;
 use crate::physical::external;
 use crate::prelude::*;
 
@@ -30,6 +31,9 @@ object_kind!(
     vk::TensorARM,
     "tensor",
     "VUID-vkDestroyTensorARM-tensor-parameter",
+    fn rests_on(&self) -> Option<&dyn AnyObject> {
+        self.placement.memory()
+    },
     fn retire(tensor: &Ref<Self>, device: &Device) {
         device.addresses.remove(tensor);
     }

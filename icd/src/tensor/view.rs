@@ -5,6 +5,7 @@ use vk::{TensorUsageFlagsARM as Usage, TensorViewCreateFlagsARM as Flags};
 
 use super::Tensor;
 use crate::format::{Format, TensorFormat};
+use crate::object::AnyObject;
 use crate::prelude::*;
 
 pub struct TensorView {
@@ -17,7 +18,10 @@ object_kind!(
     TensorView,
     vk::TensorViewARM,
     "tensor view",
-    "VUID-vkDestroyTensorViewARM-tensorView-parameter"
+    "VUID-vkDestroyTensorViewARM-tensorView-parameter",
+    fn rests_on(&self) -> Option<&dyn AnyObject> {
+        Some(&*self.tensor)
+    }
 );
 
 impl TensorView {

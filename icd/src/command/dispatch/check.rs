@@ -5,38 +5,40 @@
 
 use std::fmt::Display;
 
-use smallvec::SmallVec;
 use softtensor_graph::PortInfo;
 use softtensor_tensor::TensorRef;
 
 use super::{Dispatch, GRAPH};
-use crate::command::state::{BoundSet, Snapshot};
-use crate::descriptor::Descriptor;
-use crate::descriptor::layout::Binding;
+use crate::descriptor::layout::{Binding, SetLayout};
+use crate::descriptor::{Descriptor, Written};
 use crate::pipeline::{Code, Pipeline, Use};
 use crate::prelude::*;
+use crate::tensor::view::TensorView;
 
 impl Dispatch<'_> {
     /// A descriptor that refers to something destroyed breaks the rule `vuid`.
     pub fn check_descriptors(&self, device: &Device, protected: bool, vuid: &'static str) -> Result {
         let pipeline = self.pipeline;
-        let snapshots: SmallVec<[_; 2]> = self.bindings.sets.iter().map(BoundSet::snapshot).collect();
         for (position, used) in pipeline.uses.iter().enumerate() {
-            let Some(snapshot) = &snapshots[used.set as usize] else { continue };
-            let declared = self.bound_binding(snapshot, used)?;
+            let bound = &self.bindings.sets[used.set as usize];
+            let Some(layout) = bound.layout() else { continue };
+            let declared = self.bound_binding(layout, used)?;
             let port =
                 if let Code::Graph(graph) = &pipeline.code { Some(&graph.ports()[position]) } else { None };
             // A shader need not touch these, so they may hold anything.
-            if port.is_none() && declared.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND) {
+            let optional =
+                port.is_none() && declared.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND);
+            if optional || declared.is_inline() {
                 continue;
             }
             for element in used.elements.start..used.elements.end.min(declared.descriptors() as u32) {
-                let Some(descriptor) = snapshot.get(declared.first + element as usize) else { break };
+                let Some(descriptor) = bound.descriptor(declared.first + element as usize) else { break };
                 let place = format_args!(
                     "set {}, binding {}, element {element} of {pipeline}",
                     used.set, used.binding
                 );
-                if let Some(dead) = descriptor.dead_object() {
+                let late = descriptor.late_object(device, declared.ty);
+                if let Some(dead) = late.as_deref().or_else(|| descriptor.dead_object()) {
                     return Err(invalid!(
                         vuid,
                         [pipeline, dead],
@@ -45,12 +47,14 @@ impl Dispatch<'_> {
                     ));
                 }
                 if let Some(port) = port {
-                    let tensor =
-                        if let Descriptor::Tensor(view) = descriptor { view.elements() } else { None };
-                    check_port(pipeline, port, tensor)?;
+                    check_port(
+                        pipeline,
+                        port,
+                        descriptor.get::<TensorView>().and_then(|view| view.elements()),
+                    )?;
                 }
-                self.check_protection(descriptor, protected, used.written, place)?;
-                self.advise_on(device, descriptor, declared, place);
+                self.check_protection(&descriptor, protected, used.written, place)?;
+                self.advise_on(device, &descriptor, declared, place);
             }
         }
         Ok(())
@@ -59,10 +63,10 @@ impl Dispatch<'_> {
     /// The binding as the bound set declares it, which must be as the pipeline's layout does.
     fn bound_binding<'s>(
         &self,
-        snapshot: &Snapshot<'s>,
+        layout: &'s Object<SetLayout>,
         &Use { set, binding, .. }: &Use,
     ) -> Result<&'s Binding> {
-        let (pipeline, layout) = (self.pipeline, snapshot.layout);
+        let pipeline = self.pipeline;
         let wanted = pipeline.layout.as_ref().and_then(|layout| layout.binding(set, binding));
         layout
             .binding(binding)
@@ -84,7 +88,7 @@ impl Dispatch<'_> {
         written: bool,
         place: impl Display,
     ) -> Result {
-        let Some((_, resource, placement)) = descriptor.resource() else { return Ok(()) };
+        let Some((resource, placement)) = descriptor.resource() else { return Ok(()) };
         let leaks = if protected { written && !placement.needs.protected } else { placement.needs.protected };
         let vuid = self.work.rules().protection[usize::from(protected)];
         require!(
@@ -98,23 +102,17 @@ impl Dispatch<'_> {
 
     fn advise_on(&self, device: &Device, descriptor: &Descriptor, declared: &Binding, place: impl Display) {
         let rules = self.work.rules();
-        match descriptor {
-            Descriptor::Tensor(view) => {
-                view.tensor.expect_usage(device, rules.usage.0, rules.usage.1, rules.usage.2)
-            }
-            Descriptor::Unwritten => {
-                let immutable =
-                    declared.ty == vk::DescriptorType::SAMPLER && !declared.immutable_samplers.is_empty();
-                advise!(
-                    device.reporter,
-                    immutable,
-                    rules.descriptor_valid,
-                    [self.pipeline],
-                    "{place} was never written, and acts as null"
-                );
-            }
-            _ => {}
+        if let Some(view) = descriptor.get::<TensorView>() {
+            view.tensor.expect_usage(device, rules.usage.0, rules.usage.1, rules.usage.2);
         }
+        let immutable = declared.ty == vk::DescriptorType::SAMPLER && !declared.immutable_samplers.is_empty();
+        advise!(
+            device.reporter,
+            immutable || descriptor.written != Written::NOTHING,
+            rules.descriptor_valid,
+            [self.pipeline],
+            "{place} was never written, and acts as null"
+        );
     }
 }
 

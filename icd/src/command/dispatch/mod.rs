@@ -6,19 +6,18 @@ mod run;
 use softtensor_shader::MAX_WORKGROUP_COUNT;
 use vk::TensorUsageFlagsARM as Usage;
 
+use super::bind::Bound;
 use super::state::{Bindings, Point, State};
-use super::used::{Id, UsedObjects};
-use super::{Command, Recorder};
+use super::{Command, Recorder, UsedObjects};
 use crate::buffer::BufferRange;
 use crate::memory::Bindable;
 use crate::pipeline::Pipeline;
 use crate::prelude::*;
-use crate::session::Session;
 
 pub enum Work {
     Groups { base: [u32; 3], count: [u32; 3] },
     Indirect(BufferRange),
-    Graph(Id<Session>),
+    Graph(vk::DataGraphPipelineSessionARM),
 }
 
 /// A dispatch with the state that it runs in.
@@ -62,10 +61,12 @@ const GRAPH: Rules = Rules {
     usage: (Usage::DATA_GRAPH, "DATA_GRAPH", "VUID-vkCmdDispatchDataGraphARM-pDescription-09930"),
 };
 
+#[inline(always)]
 pub fn groups(recorder: &mut Recorder, x: u32, y: u32, z: u32) -> Result {
     groups_from(recorder, 0, 0, 0, x, y, z)
 }
 
+#[inline(always)]
 pub fn groups_from(
     recorder: &mut Recorder,
     base_x: u32,
@@ -85,7 +86,7 @@ pub fn groups_from(
     recorder.push(Command::Dispatch(pipeline, Work::Groups { base: [base_x, base_y, base_z], count }))
 }
 
-#[inline]
+#[inline(always)]
 fn check_counts(count: [u32; 3], rules: [&'static str; 3]) -> Result {
     for ((groups, limit), vuid) in count.into_iter().zip(MAX_WORKGROUP_COUNT).zip(rules) {
         require!(groups <= limit, vuid, [], "{groups} workgroups exceed the limit of {limit}");
@@ -93,6 +94,7 @@ fn check_counts(count: [u32; 3], rules: [&'static str; 3]) -> Result {
     Ok(())
 }
 
+#[inline(always)]
 pub fn indirect(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64) -> Result {
     let rules = [
         "VUID-vkCmdDispatchIndirect-buffer-parameter",
@@ -112,9 +114,10 @@ pub fn graph(
 ) -> Result {
     let rules =
         ["VUID-vkCmdDispatchDataGraphARM-session-parameter", "VUID-vkCmdDispatchDataGraphARM-session-09796"];
-    let (session, pipeline) =
-        (recorder.get_bound(handle, rules)?, ready_pipeline(recorder, Point::Graph, &GRAPH)?);
-    let (bound, own) = (&recorder.recording.objects[pipeline], &session.pipeline);
+    recorder.get_bound(handle, rules)?;
+    let (pipeline, objects) = (ready_pipeline(recorder, Point::Graph, &GRAPH)?, &recorder.recording.objects);
+    let (session, bound) = (&objects[handle], &objects[pipeline]);
+    let own = &session.pipeline;
     require!(
         bound.handle() == own.handle(),
         "VUID-vkCmdDispatchDataGraphARM-dataGraphPipeline-09951",
@@ -128,34 +131,39 @@ pub fn graph(
         [session],
         "{session} and the command buffer differ in being protected"
     );
-    let session = recorder.id(handle, rules[0])?;
-    recorder.push(Command::Dispatch(pipeline, Work::Graph(session)))
+    recorder.push(Command::Dispatch(pipeline, Work::Graph(handle)))
 }
 
 /// The bound pipeline, once each set that it uses is bound in the way that it takes.
-#[inline]
-fn ready_pipeline(recorder: &Recorder, point: Point, rules: &Rules) -> Result<Id<Pipeline>> {
+#[inline(always)]
+fn ready_pipeline(recorder: &Recorder, point: Point, rules: &Rules) -> Result<vk::Pipeline> {
     let bound = &recorder.bound[point as usize];
-    let (id, used, buffers) =
-        bound.pipeline.ok_or_else(|| invalid!(rules.pipeline, [], "no pipeline is bound"))?;
-    let wrong = used & !(bound.pushed | if buffers { bound.in_buffers } else { bound.as_sets });
-    if wrong == 0 {
-        return Ok(id);
+    let wrong = bound.used_sets & !bound.suitable[usize::from(bound.takes_buffers)];
+    if wrong == 0 && bound.pipeline != vk::Pipeline::null() {
+        return Ok(bound.pipeline);
     }
-    let (pipeline, set) = (&recorder.recording.objects[id], wrong.trailing_zeros());
-    Err(match (bound.in_buffers >> set & 1, bound.as_sets >> set & 1) {
-        (1, _) => invalid!(
+    Err(not_ready(recorder, bound, wrong.trailing_zeros(), rules))
+}
+
+#[cold]
+fn not_ready(recorder: &Recorder, bound: &Bound, set: u32, rules: &Rules) -> Error {
+    if bound.pipeline == vk::Pipeline::null() {
+        return invalid!(rules.pipeline, [], "no pipeline is bound");
+    }
+    let pipeline = &recorder.recording.objects[bound.pipeline];
+    match bound.suitable.map(|sets| sets >> set & 1) {
+        [_, 1] => invalid!(
             rules.model[0],
             [pipeline],
             "set {set} is in a descriptor buffer, but {pipeline} lacks the flag for those"
         ),
-        (_, 1) => invalid!(
+        [1, _] => invalid!(
             rules.model[1],
             [pipeline],
             "set {set} is a descriptor set, but {pipeline} takes descriptor buffers"
         ),
         _ => invalid!(rules.set_bound, [pipeline], "{pipeline} uses set {set}, which is not bound"),
-    })
+    }
 }
 
 impl Work {
@@ -167,7 +175,7 @@ impl Work {
 impl<'a> Dispatch<'a> {
     pub fn new(
         objects: &'a UsedObjects,
-        pipeline: Id<Pipeline>,
+        pipeline: vk::Pipeline,
         work: &'a Work,
         state: &'a State<'a>,
     ) -> Self {

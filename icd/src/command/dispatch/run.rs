@@ -6,6 +6,7 @@ use softtensor_shader::{Fault, Resources, Slot};
 
 use super::check::check_port;
 use super::{Dispatch, Work, check_counts};
+use crate::command::UsedObjects;
 use crate::descriptor::bound::BoundResources;
 use crate::error::Message;
 use crate::inspect::{Probe, Watched};
@@ -16,12 +17,14 @@ use crate::session::Session;
 
 impl Work {
     /// The first workgroup and the number of them, along each axis.
-    fn groups(&self, probe: Option<&Probe>) -> Result<([u32; 3], [u32; 3])> {
+    fn groups(&self, objects: &UsedObjects, probe: Option<&Probe>) -> Result<([u32; 3], [u32; 3])> {
         match self {
             Self::Groups { base, count } => Ok((*base, *count)),
             Self::Indirect(counts) => {
-                probe.inspect(|probe| probe.access_range(counts, vk::AccessFlags2::INDIRECT_COMMAND_READ));
-                let count = counts.span().read(0).unwrap_or_default();
+                probe.inspect(|probe| {
+                    probe.access_range(objects, *counts, vk::AccessFlags2::INDIRECT_COMMAND_READ)
+                });
+                let count = objects.span(*counts).read(0).unwrap_or_default();
                 let rules = [
                     "VUID-VkDispatchIndirectCommand-x-00417",
                     "VUID-VkDispatchIndirectCommand-y-00418",
@@ -45,7 +48,7 @@ impl Dispatch<'_> {
                 self.run_graph(device, graph, &self.objects[*session], &resources, watched.as_ref())
             }
             (Code::Shader(program), work) => {
-                let (base, count) = work.groups(probe)?;
+                let (base, count) = work.groups(self.objects, probe)?;
                 let resources: &dyn Resources =
                     if let Some((_, watched)) = &watched { watched } else { &resources };
                 program.dispatch(&device.pool, base, count, resources).map_err(|fault| {

@@ -1,0 +1,226 @@
+//! Reads and checks writes of descriptors, for sets and for pushes.
+
+use std::ops::Range;
+
+use vk::DescriptorType as Type;
+use vk::Handle as _;
+
+use super::Written;
+use super::layout::{Binding, SetLayout};
+use crate::object::HandleOf;
+use crate::prelude::*;
+
+/// What an update gives for one descriptor.
+#[derive(Clone, Copy)]
+pub enum Source {
+    Image(vk::DescriptorImageInfo),
+    Buffer(vk::DescriptorBufferInfo),
+    TexelBuffer(vk::BufferView),
+    Tensor(vk::TensorViewARM),
+}
+
+/// The kind of [`Source`] that a descriptor type takes.
+pub enum SourceKind {
+    Image,
+    Buffer,
+    TexelBuffer,
+    Tensor,
+    Bytes,
+}
+
+impl SourceKind {
+    #[inline(always)]
+    pub fn of(ty: Type) -> Self {
+        match ty {
+            Type::UNIFORM_BUFFER
+            | Type::STORAGE_BUFFER
+            | Type::UNIFORM_BUFFER_DYNAMIC
+            | Type::STORAGE_BUFFER_DYNAMIC => Self::Buffer,
+            Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => Self::TexelBuffer,
+            Type::TENSOR_ARM => Self::Tensor,
+            Type::INLINE_UNIFORM_BLOCK => Self::Bytes,
+            _ => Self::Image,
+        }
+    }
+}
+
+/// Where an update starts. It runs on into the following bindings.
+#[derive(Clone, Copy)]
+pub struct Destination {
+    pub binding: u32,
+    pub element: u32,
+    pub ty: Type,
+}
+
+/// Where an update finds objects and puts descriptors.
+pub trait Target {
+    /// The live object that `handle` names. Anything else breaks the rule `vuid`.
+    fn get<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>>;
+
+    /// `index` counts among all the descriptors of the set.
+    fn put(&mut self, binding: &Binding, index: usize, written: Written) -> Result;
+
+    /// `start` counts among all the inline bytes of the set.
+    fn put_bytes(&mut self, start: usize, bytes: &[u8]) -> Result;
+}
+
+/// An update of a set, or a push.
+pub struct Update<'a, T> {
+    pub device: &'a Device,
+    pub layout: &'a Object<SetLayout>,
+    pub target: T,
+}
+
+impl Destination {
+    /// The first binding and the indices in the set of `count` descriptors, or inline bytes, from here on.
+    #[inline(always)]
+    pub fn locate(self, layout: &Object<SetLayout>, count: usize) -> Result<(&Binding, Range<usize>)> {
+        let element = self.element as usize;
+        match layout.binding(self.binding) {
+            Some(binding) if binding.ty == self.ty && element + count <= binding.room => {
+                Ok((binding, binding.first + element..binding.first + element + count))
+            }
+            _ => Err(misplaced(layout, self.binding, element, self.ty, count)),
+        }
+    }
+}
+
+#[cold]
+fn misplaced(layout: &Object<SetLayout>, binding: u32, element: usize, ty: Type, count: usize) -> Error {
+    match layout.binding(binding) {
+        None => {
+            invalid!(
+                "VUID-VkWriteDescriptorSet-dstBinding-00315",
+                [layout],
+                "{layout} has no binding {binding}"
+            )
+        }
+        Some(declared) if declared.ty != ty => invalid!(
+            "VUID-VkWriteDescriptorSet-descriptorType-00319",
+            [layout],
+            "binding {binding} of {layout} is of type {}, not {}",
+            type_name(declared.ty),
+            type_name(ty)
+        ),
+        Some(_) => invalid!(
+            "VUID-VkWriteDescriptorSet-dstArrayElement-00321",
+            [layout],
+            "binding {binding} of {layout} has no room for {count} from element {element}"
+        ),
+    }
+}
+
+pub fn type_name(ty: Type) -> String {
+    if ty == Type::TENSOR_ARM { "TENSOR_ARM".into() } else { format!("{ty:?}") }
+}
+
+impl<T: Target> Update<'_, T> {
+    #[inline(always)]
+    pub fn write_all(&mut self, writes: &[Input<vk::WriteDescriptorSet>]) -> Result {
+        for write in writes {
+            self.write(write)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, write: &Input<vk::WriteDescriptorSet>) -> Result {
+        let at = Destination {
+            binding: write.dst_binding,
+            element: write.dst_array_element,
+            ty: write.descriptor_type,
+        };
+        match SourceKind::of(at.ty) {
+            SourceKind::Image => self.store(at, write.image_info().iter().map(|&info| Source::Image(info))),
+            SourceKind::Buffer => {
+                self.store(at, write.buffer_info().iter().map(|&info| Source::Buffer(info)))
+            }
+            SourceKind::TexelBuffer => {
+                self.store(at, write.texel_buffer_view().iter().map(|&view| Source::TexelBuffer(view)))
+            }
+            SourceKind::Tensor => {
+                let views = write
+                    .chained::<vk::WriteDescriptorSetTensorARM>()
+                    .map_or(&[][..], |chained| chained.tensor_views());
+                let count = write.descriptor_count as usize;
+                require!(
+                    views.len() == count,
+                    "VUID-VkWriteDescriptorSet-descriptorType-09945",
+                    [],
+                    "the write is of {count} tensors, but {} views are chained to it",
+                    views.len()
+                );
+                self.store(at, views.iter().map(|&view| Source::Tensor(view)))
+            }
+            SourceKind::Bytes => {
+                let block = write.chained::<vk::WriteDescriptorSetInlineUniformBlock>();
+                self.store_bytes(at, present(block, "VUID-VkWriteDescriptorSet-descriptorType-02221")?.data())
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, at: Destination, sources: impl ExactSizeIterator<Item = Source>) -> Result {
+        let (binding, Range { start, .. }) = at.locate(self.layout, sources.len())?;
+        for (index, source) in sources.enumerate() {
+            let written = self.describe(binding, source)?;
+            self.target.put(binding, start + index, written)?;
+        }
+        Ok(())
+    }
+
+    pub fn store_bytes(&mut self, at: Destination, bytes: &[u8]) -> Result {
+        self.target.put_bytes(at.locate(self.layout, bytes.len())?.1.start, bytes)
+    }
+
+    /// A descriptor of a view that is null or live.
+    #[inline(always)]
+    fn view<H: HandleOf>(&mut self, view: H, vuid: &'static str) -> Result<Written> {
+        if !view.is_null() {
+            self.target.get(view, vuid)?;
+        }
+        Ok(Written { resource: view.as_raw(), ..Written::NULL })
+    }
+
+    #[inline(always)]
+    fn describe(&mut self, binding: &Binding, source: Source) -> Result<Written> {
+        match source {
+            Source::Buffer(info) if info.buffer.is_null() => Ok(Written::NULL),
+            Source::Buffer(vk::DescriptorBufferInfo { buffer, offset, range }) => {
+                let rules = [
+                    "VUID-VkWriteDescriptorSet-descriptorType-00329",
+                    "VUID-VkDescriptorBufferInfo-range-00342",
+                ];
+                let object = self.target.get(buffer, "VUID-VkDescriptorBufferInfo-buffer-parameter")?;
+                Ok(Written {
+                    resource: buffer.as_raw(),
+                    sampler: 0,
+                    offset,
+                    size: object.range(offset, range, rules)?.size,
+                })
+            }
+            Source::TexelBuffer(view) => self.view(view, "VUID-VkWriteDescriptorSet-descriptorType-02994"),
+            Source::Tensor(view) => {
+                if view.is_null() {
+                    self.device.expect_feature(
+                        "nullDescriptor",
+                        "VUID-VkWriteDescriptorSetTensorARM-nullDescriptor-09898",
+                    );
+                }
+                self.view(view, "VUID-VkWriteDescriptorSetTensorARM-pTensorViews-parameter")
+            }
+            Source::Image(info) => {
+                // The members that the type does not use may be garbage.
+                let view = if binding.ty == Type::SAMPLER { vk::ImageView::null() } else { info.image_view };
+                let written = self.view(view, "VUID-VkWriteDescriptorSet-descriptorType-02996")?;
+                let has_sampler = matches!(binding.ty, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER)
+                    && binding.immutable_samplers.is_empty();
+                if !has_sampler {
+                    return Ok(written);
+                }
+                self.target.get(info.sampler, "VUID-VkWriteDescriptorSet-descriptorType-00325")?;
+                Ok(Written { sampler: info.sampler.as_raw(), ..written })
+            }
+        }
+    }
+}
