@@ -54,6 +54,12 @@ impl Binding {
         Self { ty, buffers, ranges, ..Default::default() }
     }
 
+    pub fn buffers(buffers: &[Buffer]) -> Self {
+        let (buffers, ranges) =
+            buffers.iter().map(Self::from).map(|one| (one.buffers[0], one.ranges[0])).unzip();
+        Self { ty: Type::STORAGE_BUFFER, buffers, ranges, ..Default::default() }
+    }
+
     pub fn uniform(buffer: &Buffer) -> Self {
         Self::buffer_range(Type::UNIFORM_BUFFER, buffer, 0, buffer.size)
     }

@@ -46,6 +46,13 @@ impl Image {
             image_extent: vk::Extent3D { width, height, depth },
         })
     }
+
+    /// The size of all layers of one level, packed.
+    pub fn bytes(&self, level: u32) -> u64 {
+        let vk::Extent3D { width, height, depth } = self.level(level).image_extent;
+        let texel = FORMATS.iter().find(|row| row.value == self.info.format.as_raw()).unwrap().size as u64;
+        u64::from(width * height * depth * self.info.array_layers) * texel
+    }
 }
 
 impl Gpu {
@@ -126,9 +133,7 @@ impl Gpu {
     }
 
     pub fn read_image<T: Pod>(&self, image: &Image, level: u32) -> Vec<T> {
-        let vk::Extent3D { width, height, depth } = image.level(level).image_extent;
-        let texel = FORMATS.iter().find(|row| row.value == image.info.format.as_raw()).unwrap().size as u64;
-        let staging = self.buffer(u64::from(width * height * depth * image.info.array_layers) * texel);
+        let staging = self.buffer(image.bytes(level));
         self.run(|cmd| self.download(cmd, image, level, &staging));
         staging.read()
     }

@@ -5,6 +5,7 @@
 mod api;
 mod shader;
 
+use std::hint::black_box;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -42,6 +43,21 @@ fn measure_commands(gpu: &Gpu, name: &str, batch: u32, commands: impl FnOnce(vk:
         gpu.queue_submit(gpu.queues[0], &[vk::SubmitInfo::default().command_buffers(&cmds)], fence).unwrap();
         gpu.wait(fence).unwrap();
         gpu.reset_fences(&[fence]).unwrap();
+    });
+}
+
+/// Reports `name`, and beside it a `memcpy` of as many bytes.
+fn measure_transfer(gpu: &Gpu, name: &str, bytes: usize, commands: impl FnOnce(vk::CommandBuffer)) {
+    measure_commands(gpu, name, 1, commands);
+    let (source, mut destination) = (vec![1u8; bytes], vec![2u8; bytes]);
+    measure(&format!("memcpy {name}"), 1, || black_box(&mut destination).copy_from_slice(black_box(&source)));
+}
+
+/// Reports the time of one of 200 steps of a recording, with its share of the beginning and the end.
+fn measure_recording(gpu: &Gpu, name: &str, step: impl Fn(vk::CommandBuffer, usize)) {
+    let cmd = gpu.command_buffer(vk::CommandBufferLevel::PRIMARY, Default::default());
+    measure_rounds(name, 200, || {
+        gpu.record_into(cmd, |cmd| (0..200).for_each(|index| step(cmd, index))).unwrap()
     });
 }
 
