@@ -56,6 +56,11 @@ impl Member<'_> {
         self.threads
     }
 
+    /// This member's number, below [`Self::threads`]. The caller's is 0.
+    pub fn worker(&self) -> usize {
+        self.worker
+    }
+
     /// Has the team call `body` once for each task, after all tasks of earlier phases have finished. A member
     /// starts on the same share in every phase, so what one leaves in a core's cache is there for the next.
     pub fn phase(&self, tasks: usize, body: &dyn Fn(usize)) {
