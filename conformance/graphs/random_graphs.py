@@ -68,10 +68,12 @@ class Grower:
         return self.model.reshape(x, [1] * (rank - len(shape)) + shape)
 
     def conv(self, x: Tensor) -> Tensor:
-        kind = self.random.choice(["dense", "dense", "dense", "depthwise", "depthwise", "transposed", "volume"])
+        kind = self.random.choice(["dense", "dense", "3x3", "3x3", "depthwise", "depthwise", "transposed", "volume"])
         axes = 3 if kind == "volume" else 2
         x = self.shaped(x, axes + 2)
         kernel, stride, dilation = self.some(1, 3, axes), self.some(1, 2, axes), self.some(1, 2, axes)
+        if kind == "3x3":
+            kernel, stride, dilation = [3, 3], [1, 1], self.random.choices([1, 1, 1, 2, 3, 5], k=2)
         pad = self.some(0, 2, 2 * axes)
         for axis in range(axes):
             pad[2 * axis + 1] += max(0, (kernel[axis] - 1) * dilation[axis] + 1 - x.shape[axis + 1])

@@ -29,6 +29,8 @@ BATCHES = {
         "2,1,2",
         *FLOATS,
     ],
+    # Large enough for Winograd's algorithm.
+    "3x3": ["--filter", "^conv2d$", "--target-shape", "1,16,20,24", "--conv-kernel", "3,3", "--max-conv-stride", "1"],
     "large": ["--tensor-dim-range", "32,40", "--filter", "^(r?fft2d|matmul|reduce_sum)$", *FLOATS],
 }
 # The rows of the specification's type tables for the 66 operators, without int4.

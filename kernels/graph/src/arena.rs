@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{Advice, MmapOptions, MmapRaw};
 use softtensor_operators::{BufferId, OVERREAD};
 use softtensor_tensor::Span;
 
 use crate::{Error, Result};
 
 const ALIGNMENT: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// A buffer that is needed from step `first` to step `last`.
 pub(crate) struct Tenant {
@@ -57,8 +58,20 @@ pub(crate) struct Arena(MmapRaw);
 impl Arena {
     /// All of it is about to be written, so its pages are asked for in one go.
     pub fn new(size: usize) -> Result<Self> {
-        let map = MmapOptions::new().len(size).populate().map_anon();
-        Ok(Self(map.map_err(|_| Error::OutOfMemory(size))?.into()))
+        let (mut options, is_large) = (MmapOptions::new(), size >= HUGE_PAGE);
+        if is_large {
+            // Linux aligns a mapping of whole huge pages.
+            options.len(size.next_multiple_of(HUGE_PAGE));
+        } else {
+            options.len(size).populate();
+        }
+        let map = options.map_anon().map_err(|_| Error::OutOfMemory(size))?;
+        if is_large {
+            // Both are only hints.
+            let _ = map.advise_range(Advice::HugePage, 0, size / HUGE_PAGE * HUGE_PAGE);
+            let _ = map.advise_range(Advice::PopulateWrite, 0, size);
+        }
+        Ok(Self(map.into()))
     }
 
     pub fn span(&self) -> Span<'_> {

@@ -41,7 +41,33 @@ pub struct Graph {
     steps: Vec<Step>,
     locations: Vec<Location>,
     constants: Arena,
-    transient_size: usize,
+    transient: Scratch,
+}
+
+/// How the memory of a session, or of constant folding, is divided.
+#[derive(Clone, Copy)]
+struct Scratch {
+    /// The bytes of its buffers, which come first.
+    buffers: usize,
+    /// The bytes of each thread's workspace.
+    workspace: usize,
+    threads: usize,
+}
+
+impl Scratch {
+    fn new(buffers: usize, steps: &[Step], pool: &Pool) -> Self {
+        let workspace = steps.iter().filter_map(Step::kernel).map(|kernel| kernel.workspace()).max();
+        Self { buffers, workspace: workspace.unwrap_or(0), threads: pool.threads() }
+    }
+
+    /// Where the workspace of a thread starts.
+    fn offset(&self, worker: usize) -> usize {
+        self.buffers + worker * self.workspace
+    }
+
+    fn size(&self) -> usize {
+        self.offset(self.threads)
+    }
 }
 
 /// The memory of one run, or of constant folding.
@@ -49,6 +75,7 @@ struct Spaces<'a> {
     graph: &'a Graph,
     tensors: &'a [TensorRef<'a>],
     scratch: Span<'a>,
+    division: Scratch,
     /// The data that constants start from, while it is there.
     given: &'a [Buffer<'a>],
 }
@@ -115,14 +142,17 @@ impl Graph {
             needed <= allowed,
             "{given} bytes of constants expand to {needed}, and the limit is {allowed}"
         );
-        let (constants, scratch) = (Arena::new(kept_size)?, Arena::new(temporary_size)?);
-        let graph = Self { isa: request.isa, ports, steps, locations, constants, transient_size };
+        let (transient, division) =
+            (Scratch::new(transient_size, &steps, pool), Scratch::new(temporary_size, &setup, pool));
+        let (constants, scratch) = (Arena::new(kept_size)?, Arena::new(division.size())?);
+        let graph = Self { isa: request.isa, ports, steps, locations, constants, transient };
         for (buffer, location) in buffers.iter().zip(&graph.locations) {
             if let (Some(data), &Location::Kept { offset, size }) = (buffer.data(), location) {
                 copy_bytes(pool, data, graph.constants.span().clamped(offset, size));
             }
         }
-        let memory = Spaces { graph: &graph, tensors: &[], scratch: scratch.span(), given: &buffers };
+        let memory =
+            Spaces { graph: &graph, tensors: &[], scratch: scratch.span(), division, given: &buffers };
         graph.execute(&setup, pool, &memory, None);
         Ok(graph)
     }
@@ -132,9 +162,10 @@ impl Graph {
         &self.ports
     }
 
-    /// The bytes of memory that a session needs, never zero. It is quickest when aligned to 64 bytes.
+    /// The bytes of memory that a session needs, never zero, on a pool no larger than the one that compiled the
+    /// graph. It is quickest when aligned to 64 bytes.
     pub fn transient_size(&self) -> usize {
-        self.transient_size
+        self.transient.size()
     }
 
     /// Allocates nothing, unless a tensor has other strides than the application declared.
@@ -165,7 +196,7 @@ impl Graph {
             tensors.len(),
             self.ports.len()
         );
-        let needed = self.transient_size;
+        let needed = self.transient.offset(pool.threads());
         ensure!(
             scratch.len() >= needed,
             "the session has {} bytes of memory and needs {needed}",
@@ -197,6 +228,7 @@ impl Graph {
             graph: self,
             tensors: if strays.is_empty() { tensors } else { &staged },
             scratch,
+            division: self.transient,
             given: &[],
         };
         self.execute(&self.steps, pool, &memory, observer);
@@ -207,12 +239,11 @@ impl Graph {
     fn execute(&self, steps: &[Step], pool: &Pool, memory: &Spaces, observer: Option<&mut dyn FnMut(Event)>) {
         let run = |steps: &[Step]| {
             pool.together(&|member| {
-                let context = Context { isa: self.isa, member, memory };
-                for step in steps {
-                    if let Action::Run(kernel) = &step.action {
-                        kernel.run(&context);
-                    }
-                }
+                let workspace = memory
+                    .scratch
+                    .clamped(memory.division.offset(member.worker()), memory.division.workspace);
+                let context = Context { isa: self.isa, member, memory, workspace };
+                steps.iter().filter_map(Step::kernel).for_each(|kernel| kernel.run(&context));
             })
         };
         let Some(observer) = observer else { return run(steps) };

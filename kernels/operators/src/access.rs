@@ -16,6 +16,8 @@ pub struct Context<'a> {
     pub isa: Isa,
     pub member: &'a Member<'a>,
     pub memory: &'a dyn Memory,
+    /// Memory that is this member's alone, and that keeps nothing from one task to the next.
+    pub workspace: Span<'a>,
 }
 
 /// A task shorter than this many cycles costs more to hand over than it saves.

@@ -6,7 +6,6 @@ use std::ptr;
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{i8x16, i16x16, i32x16};
-
 use softtensor_tensor::Isa;
 
 use crate::access::{Extent, Rows};
@@ -56,12 +55,13 @@ pub struct Transfer {
     to: Extent,
     /// The bytes that move as one.
     size: usize,
-    /// The destination's innermost axis, then the source's or else the destination's next.
-    plane: [Axis; 2],
-    /// How much of the plane a unit of work covers.
-    block: [usize; 2],
+    /// The destination's innermost axis, then the source's or else the destination's next, then one along
+    /// which those planes are stacked.
+    axes: [Axis; 3],
+    /// How much of each a unit of work covers.
+    block: [usize; 3],
     /// The remaining axes, in the source and in the destination.
-    planes: [Rows; 2],
+    stacks: [Rows; 2],
 }
 
 const BLOCK_BYTES: usize = 16 << 10;
@@ -99,8 +99,9 @@ impl Transfer {
         let gathers = inner.from != 0 && inner.from.abs() != single.from;
         let crossing = axes.iter().rposition(|axis| axis.from == single.from).filter(|_| gathers);
         // A plane of a few elements would not repay finding it.
-        let nearest =
-            crossing.or(axes.len().checked_sub(1)).filter(|&index| inner.len * axes[index].len >= 4 * LANES);
+        let next =
+            axes.len().checked_sub(1).filter(|&index| axes[index].len >= LANES || inner.len * size > 256);
+        let nearest = crossing.or(next).filter(|&index| inner.len * axes[index].len >= 4 * LANES);
         let longest = || (0..axes.len()).max_by_key(|&index| axes[index].len);
         let outer = nearest.or_else(longest).map_or(single, |index| axes.remove(index));
         let elements = BLOCK_BYTES / size;
@@ -109,6 +110,8 @@ impl Transfer {
         } else {
             elements
         });
+        let height = (elements / width).clamp(1, outer.len);
+        let stack = axes.pop().unwrap_or(single);
         let rows = |step: fn(&Axis) -> isize| {
             Rows::new(&axes.iter().map(|axis| (axis.len, step(axis))).collect::<Vec<_>>())
         };
@@ -116,32 +119,36 @@ impl Transfer {
             from: Extent::new(from, 0),
             to: Extent::new(to, 0),
             size,
-            plane: [inner, outer],
-            block: [width, (elements / width).clamp(1, outer.len)],
-            planes: [rows(|axis| axis.from), rows(|axis| axis.to)],
+            axes: [inner, outer, stack],
+            block: [width, height, (elements / width / height).clamp(1, stack.len)],
+            stacks: [rows(|axis| axis.from), rows(|axis| axis.to)],
         }
     }
 }
 
 impl Kernel for Transfer {
     fn run(&self, context: &Context) {
-        let [across, down] = [0, 1].map(|axis| self.plane[axis].len.div_ceil(self.block[axis]));
-        let cycles = 30 + self.block[1] * (2 + self.block[0] * self.size / 16);
-        context.split(self.planes[0].count() * down * across, cycles, &|blocks| {
+        let [across, down, deep] = [0, 1, 2].map(|axis| self.axes[axis].len.div_ceil(self.block[axis]));
+        let cycles = 30 + self.block[2] * self.block[1] * (2 + self.block[0] * self.size / 16);
+        context.split(self.stacks[0].count() * deep * down * across, cycles, &|blocks| {
             let (source, destination) = (self.from.resolve(context.memory), self.to.resolve(context.memory));
             for index in blocks {
-                let plane = index / across / down;
-                let mut from = source.wrapping_offset(self.planes[0].locate(plane).0);
-                let mut to = destination.wrapping_offset(self.planes[1].locate(plane).0);
-                let mut block = self.plane;
-                for (axis, position) in [index % across, index / across % down].into_iter().enumerate() {
+                let (row, plane) = (index / across, index / across / down);
+                let mut from = source.wrapping_offset(self.stacks[0].locate(plane / deep).0);
+                let mut to = destination.wrapping_offset(self.stacks[1].locate(plane / deep).0);
+                let mut block = self.axes;
+                for (axis, position) in [index % across, row % down, plane % deep].into_iter().enumerate() {
                     let start = position * self.block[axis];
                     from = from.wrapping_offset(start as isize * block[axis].from);
                     to = to.wrapping_offset(start as isize * block[axis].to);
                     block[axis].len = self.block[axis].min(block[axis].len - start);
                 }
-                // SAFETY: the block lies in both views.
-                unsafe { self.copy_staged(context.isa, from, to, block) };
+                let [inner, outer, stack] = block;
+                for _ in 0..stack.len {
+                    // SAFETY: the plane lies in both views.
+                    unsafe { self.copy_staged(context.isa, from, to, [inner, outer]) };
+                    (from, to) = (from.wrapping_offset(stack.from), to.wrapping_offset(stack.to));
+                }
             }
         });
     }
@@ -340,7 +347,7 @@ unsafe fn transpose_square<S: Machine, T: Pod, V: SimdBase<S, Array = [T; LANES]
                     V::load_array(simd, read_first(simd, row, outer.len * size_of::<T>()))
                 }),*]
             };
-for _ in 0..4 {
+            for _ in 0..4 {
                 rows = [$({
                     let (upper, lower) = (rows[$index / 2], rows[$index / 2 + LANES / 2]);
                     if $index & 1 == 0 { upper.zip_low(lower) } else { upper.zip_high(lower) }
@@ -351,7 +358,7 @@ for _ in 0..4 {
                 // SAFETY: a row of the block.
                 unsafe { write_first(simd, to.offset($index * outer.to), len, row) };
             })*
-}};
+        }};
     }
     square!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 }

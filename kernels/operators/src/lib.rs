@@ -27,7 +27,7 @@ mod tiled;
 mod view;
 
 pub use access::{Context, Memory};
-pub use conv::{Conv, ConvOperands, Packing, Product};
+pub use conv::{Conv, ConvOperands, Packing, Product, Squares, Winograd};
 pub use copy::Transfer;
 pub use fft::Fft;
 pub use format::decode;
@@ -49,4 +49,9 @@ pub const OVERREAD: usize = 64;
 pub trait Kernel: Send + Sync {
     /// Every member of the team calls this, and does its part of the step's one phase.
     fn run(&self, context: &Context);
+
+    /// The bytes that each member needs in [`Context::workspace`], a multiple of 64.
+    fn workspace(&self) -> usize {
+        0
+    }
 }

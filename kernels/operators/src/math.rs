@@ -36,8 +36,8 @@ pub fn canonical<S: Machine>(x: Floats<S>) -> Vector<S> {
 /// NaN stays NaN.
 #[inline(always)]
 pub fn clamp<S: Machine>(x: Floats<S>, min: f32, max: f32) -> Floats<S> {
-    let raised = x.simd_lt(min).select(x.simd.floats(min), x);
-    raised.simd_gt(max).select(x.simd.floats(max), raised)
+    let simd = x.simd;
+    simd.less_or(simd.floats(max), simd.greater_or(simd.floats(min), x))
 }
 
 #[inline(always)]
@@ -68,11 +68,11 @@ pub fn log<S: Machine>(x: Floats<S>) -> Floats<S> {
     x.simd_gt(0.0).select(positive, other)
 }
 
-/// TOSA leaves negative bases undefined. Networks square them anyway, so they behave as in C.
+/// `x^y`, given `|x|^y`. TOSA leaves negative bases undefined. Networks square them anyway, so they behave as
+/// in C.
 #[inline(always)]
-pub fn pow<S: Machine>(x: Floats<S>, y: Floats<S>) -> Floats<S> {
-    let simd = x.simd;
-    let magnitude = y.simd_eq(2.0).select(x * x, exp(y * log(x.abs())));
+pub fn signed_power<S: Machine>(x: Floats<S>, y: Floats<S>, magnitude: Floats<S>) -> Floats<S> {
+    let (simd, magnitude) = (x.simd, y.simd_eq(2.0).select(x * x, magnitude));
     let half = y * 0.5;
     let signed = half.floor().simd_eq(half).select(magnitude, magnitude.copysign(x));
     let negative = y.floor().simd_eq(y).select(signed, simd.floats(f32::NAN));
@@ -109,7 +109,7 @@ pub fn erf<S: Machine>(x: Floats<S>) -> Floats<S> {
     ];
     const LARGEST: f32 = 4f32.next_down();
     let (simd, size) = (x.simd, x.abs());
-    let size = size.simd_gt(LARGEST).select(simd.floats(LARGEST), size);
+    let size = simd.less_or(simd.floats(LARGEST), size);
     let piece: Vector<S> = (size + size).to_int();
     let distance = piece.to_float::<Floats<S>>().mul_add_precise(-0.5, size);
     let mut sum = simd.pick(&PIECES[6], piece);

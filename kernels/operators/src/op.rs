@@ -97,7 +97,8 @@ pub enum Op {
     Rsqrt,
     Exp,
     Log,
-    Pow,
+    /// Takes a base, an exponent, and that power of the magnitude of the base.
+    SignedPower,
     Sigmoid,
     Tanh,
     Erf,
@@ -133,10 +134,10 @@ folds! {
     Least: Vector, i32::MAX, |a, b| a.min(b);
     FloatSum: Floats, 0f32, |a, b| a + b;
     FloatProduct: Floats, 1f32, |a, b| a * b;
-    GreatestOrNan: Floats, f32::NEG_INFINITY, |a, b| a.is_nan().select(a, a.simd_gt(b).select(a, b));
-    GreatestNumber: Floats, f32::NAN, |a, b| b.is_nan().select(a, a.simd_gt(b).select(a, b));
-    LeastOrNan: Floats, f32::INFINITY, |a, b| a.is_nan().select(a, a.simd_lt(b).select(a, b));
-    LeastNumber: Floats, f32::NAN, |a, b| b.is_nan().select(a, a.simd_lt(b).select(a, b));
+    GreatestOrNan: Floats, f32::NEG_INFINITY, |a, b| a.is_nan().select(a, a.simd.greater_or(a, b));
+    GreatestNumber: Floats, f32::NAN, |a, b| b.is_nan().select(a, a.simd.greater_or(a, b));
+    LeastOrNan: Floats, f32::INFINITY, |a, b| a.is_nan().select(a, a.simd.less_or(a, b));
+    LeastNumber: Floats, f32::NAN, |a, b| b.is_nan().select(a, a.simd.less_or(a, b));
 }
 
 /// Runs `$body` with `$fold` naming the [`Fold`] of `$reducer`.
@@ -164,9 +165,10 @@ impl Op {
     /// Roughly the cycles that one vector takes.
     pub(crate) fn cycles(&self) -> usize {
         match self {
-            Self::Pow | Self::Sin | Self::Cos | Self::Div | Self::InterpolatedTable(_) => 30,
+            Self::Sin | Self::Cos | Self::Div | Self::InterpolatedTable(_) => 30,
             Self::Rsqrt | Self::Exp | Self::Log | Self::Sigmoid | Self::Tanh | Self::Erf => 12,
             Self::Rescale(_) | Self::RescaleHigh(..) | Self::RescaleWide(_) | Self::FloatDiv => 5,
+            Self::Chain(chain) => chain.cycles(),
             _ => 2,
         }
     }
@@ -231,7 +233,7 @@ impl Op {
                 Some((zero, factor)) => on!(Vector, |a, b| (a - zero) * factor + b),
                 None => on!(Vector, |a, b| scale.apply(a) + b),
             },
-            Self::Chain(chain) => on!(Floats, |a, b, c| chain.apply(a, b, c)),
+            Self::Chain(chain) => chain.run(simd, pass),
             Self::RescaleWide(rescale) => on!(Vector, |a, b, c| rescale.wide(a, b, c)),
             Self::Table(ref table) => {
                 let table = **table;
@@ -268,7 +270,7 @@ impl Op {
             Self::Rsqrt => on!(Floats, |a| simd.floats(1.0) / a.sqrt()),
             Self::Exp => on!(Floats, |a| math::exp(a)),
             Self::Log => on!(Floats, |a| math::log(a)),
-            Self::Pow => on!(Floats, |a, b| math::pow(a, b)),
+            Self::SignedPower => on!(Floats, |a, b, c| math::signed_power(a, b, c)),
             Self::Sigmoid => on!(Floats, |a| math::sigmoid(a)),
             Self::Tanh => on!(Floats, |a| math::tanh(a)),
             Self::Erf => on!(Floats, |a| math::erf(a)),

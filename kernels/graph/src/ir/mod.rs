@@ -10,7 +10,7 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 use softtensor_operators::{
-    BufferId, Dims, OVERREAD, Op, Product, Range, Reducer, Sampling, View, Window, decode,
+    BufferId, Dims, OVERREAD, Op, Product, Range, Reducer, Sampling, Squares, View, Window, decode,
 };
 use softtensor_tensor::{Element, Isa, Span};
 
@@ -63,6 +63,8 @@ pub(crate) enum Kind {
     Resize([Sampling; 2], bool),
     /// Takes patches with this many window axes, packed weights and a bias.
     Conv(Product, usize),
+    /// Takes an image, packed and transformed weights and a bias.
+    Winograd(Product, Squares),
     /// With whether it is the inverse.
     Fft(bool),
     Gather,
@@ -73,6 +75,11 @@ impl Kind {
     /// Whether the result is only another way to look at the input.
     pub fn is_view(&self) -> bool {
         matches!(self, Self::Reshape | Self::Permute(_) | Self::Slice(_) | Self::Broadcast | Self::Patches(_))
+    }
+
+    /// Whether it has a kernel of its own, which a program may follow.
+    pub fn is_source(&self) -> bool {
+        matches!(self, Self::Pool(..) | Self::Resize(..) | Self::Conv(..) | Self::Winograd(..))
     }
 }
 
@@ -193,6 +200,7 @@ impl<'a> Ir<'a> {
         let work = match kind {
             _ if kind.is_view() => 0,
             Kind::Conv(..) => read.saturating_mul(dims[dims.len() - 1]),
+            Kind::Winograd(..) => written.saturating_mul(4 * self[inputs[0]].columns()),
             Kind::Pool(_, [down, across]) => written.saturating_mul(down.size * across.size),
             _ => read.max(written),
         };

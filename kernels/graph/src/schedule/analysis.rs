@@ -84,15 +84,8 @@ pub(super) fn facts(ir: &mut Ir, needed: &[bool]) -> Vec<Facts> {
             if !node.kind.is_view() {
                 count_use(&mut facts, input);
             }
-            let computes = matches!(
-                node.kind,
-                Kind::Map(_)
-                    | Kind::Fft(_)
-                    | Kind::ReduceRows(_)
-                    | Kind::Pool(..)
-                    | Kind::Resize(..)
-                    | Kind::Conv(..)
-            );
+            let computes = node.kind.is_source()
+                || matches!(node.kind, Kind::Map(_) | Kind::Fft(_) | Kind::ReduceRows(_));
             facts[input.0].escapes |= escapes && !computes;
             let wanted = home.as_ref().and_then(|home| match &node.kind {
                 Kind::Reshape => home.reshaped(&ir[input].dims),

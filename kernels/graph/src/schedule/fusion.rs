@@ -7,7 +7,8 @@ use std::collections::HashMap;
 
 use num_integer::gcd;
 use softtensor_operators::{
-    Conv, ConvOperands, Instruction, LANES, MAX_LIVE_VALUES, Op, Pooling, Resize, Source, Tiled, View,
+    Conv, ConvOperands, Instruction, LANES, MAX_LIVE_VALUES, Op, Pooling, Product, Resize, Source, Tiled,
+    View, Winograd,
 };
 use softtensor_tensor::Element;
 
@@ -70,12 +71,19 @@ pub(super) struct Group {
     geometry: Geometry,
 }
 
+fn conv_operands(product: Product, views: Vec<View>) -> ConvOperands {
+    let [input, packed, bias] = views.try_into().expect("a convolution has three inputs");
+    let weights =
+        View { offset: packed.offset, ..View::packed(packed.buffer, Element::I32, &packed.dims[..4]) };
+    ConvOperands { product, input, weights, bias }
+}
+
 impl Scheduler<'_> {
     /// What a node asks for by itself.
     fn geometry(&self, value: Value) -> Geometry {
         let node = &self.ir[value];
         let reduces = matches!(node.kind, Kind::ReduceRows(_));
-        let has_source = !reduces && !matches!(node.kind, Kind::Map(_));
+        let has_source = node.kind.is_source();
         let full = if reduces { &self.ir[node.inputs[0]] } else { node };
         let (elements, columns) = (full.elements(), (reduces || has_source).then(|| full.columns()));
         Geometry {
@@ -255,13 +263,12 @@ impl Scheduler<'_> {
         let columns = geometry.columns.unwrap_or(geometry.run);
         let source = match source {
             Some((Kind::Conv(product, window_axes), views)) => {
-                let [patches, packed, bias] = views.try_into().expect("a convolution has three inputs");
-                let weights = View {
-                    offset: packed.offset,
-                    ..View::packed(packed.buffer, Element::I32, &packed.dims[..4])
-                };
-                let operands = ConvOperands { product, patches, window_axes, weights, bias };
-                return self.emit(Conv::new(operands, instructions), buffers, operators);
+                let kernel = Conv::new(conv_operands(product, views), window_axes, instructions);
+                return self.emit(kernel, buffers, operators);
+            }
+            Some((Kind::Winograd(product, squares), views)) => {
+                let kernel = Winograd::new(conv_operands(product, views), squares, instructions);
+                return self.emit(kernel, buffers, operators);
             }
             Some((Kind::Pool(reducer, windows), views)) => {
                 Source::Pooling(Pooling::new(views[0].clone(), reducer, windows))

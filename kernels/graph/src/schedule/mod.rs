@@ -26,6 +26,12 @@ pub(crate) struct Step {
     pub operators: Vec<Operator>,
 }
 
+impl Step {
+    pub fn kernel(&self) -> Option<&dyn Kernel> {
+        if let Action::Run(kernel) = &self.action { Some(kernel.as_ref()) } else { None }
+    }
+}
+
 pub(crate) struct Schedule<'a> {
     /// What depends on constants alone.
     pub setup: Vec<Step>,
@@ -178,7 +184,9 @@ impl Scheduler<'_> {
                 let buffers = vec![input.buffer, output.buffer];
                 self.emit(Fft::new(&input, &output, inverse), buffers, node.operator.into_iter().collect());
             }
-            Kind::Pool(..) | Kind::Resize(..) | Kind::Conv(..) => self.open_source(value),
+            Kind::Pool(..) | Kind::Resize(..) | Kind::Conv(..) | Kind::Winograd(..) => {
+                self.open_source(value)
+            }
             Kind::Map(_) | Kind::ReduceRows(_) => self.join(value),
         }
     }

@@ -1,12 +1,12 @@
 //! The convolutions and MATMUL: their checks, padding and phases.
 
-use softtensor_operators::{Dims, Op, Product, Range};
-use softtensor_spirv::spv::Tosa0010001Op::{CONV3D, DEPTHWISE_CONV2D, MATMUL, TRANSPOSE_CONV2D};
+use softtensor_operators::{Dims, Op, Product, Range, Squares};
+use softtensor_spirv::spv::Tosa0010001Op::{CONV2D, CONV3D, DEPTHWISE_CONV2D, MATMUL, TRANSPOSE_CONV2D};
 use softtensor_tensor::Element::{self, F32, I8, I16, I32};
 
 use super::call::{Call, output_count};
 use super::product::{Convolution, Factor, as_row};
-use super::{Tensor, TensorType};
+use super::{Tensor, TensorType, winograd};
 use crate::error::{ensure, limit};
 use crate::ir::{Ir, Taps, Value, whole};
 use crate::{MAX_DOT_LENGTH, MAX_TENSOR_BYTES, MAX_WINDOW, Result};
@@ -74,12 +74,7 @@ impl Call<'_, '_> {
             "each output sums {terms} products, and the limit is {MAX_DOT_LENGTH}"
         );
         self.ir.expand(terms * size_of::<isize>())?;
-        let input = if self.element == I16 {
-            self.first()
-        } else {
-            self.ir.retype(self.first(), self.product().input())
-        };
-        Ok([Factor { value: input, zero: input_zero }, Factor { value: weights, zero: weight_zero }])
+        Ok([Factor { value: self.first(), zero: input_zero }, Factor { value: weights, zero: weight_zero }])
     }
 
     fn conv_operands(&mut self, columns: usize) -> Result<(Factor, Factor, Tensor)> {
@@ -117,7 +112,13 @@ impl Call<'_, '_> {
         let pixels = axes.iter().map(|axis| axis.outputs);
         self.expect_shape(&[dims[0]].into_iter().chain(pixels).chain([columns]).collect::<Dims>())?;
         let (mut input, mut weights, bias) = self.conv_operands(columns)?;
-        let (product, ir) = (self.product(), &mut *self.ir);
+        let (product, squares) = (self.product(), self.squares(&axes, &pad, input)?);
+        let ir = &mut *self.ir;
+        if let Some(squares) = squares {
+            let sums = winograd::convolve(ir, input.value, weights, bias.value, squares, product);
+            return Ok(Tensor::from(ir.narrow(sums, self.result.element)));
+        }
+        input = input.for_product(ir, product);
         if is_depthwise {
             input.value = ir.repeat(input.value, &[1, 1, 1, filter[3]], true);
             weights.value = ir.reshape(weights.value, &[kernel[0], kernel[1], columns, 1]);
@@ -127,6 +128,20 @@ impl Call<'_, '_> {
         input.value = surround(ir, input, &mut axes, pad.as_chunks().0)?;
         Ok(Convolution { input, weights, bias: Some(bias), axes: &axes, product }
             .lower(ir, self.result.element))
+    }
+
+    /// The squares of Winograd's algorithm, where it is quicker and allowed. It is exact for integers.
+    fn squares(&self, axes: &[Taps], pad: &[usize], input: Factor) -> Result<Option<Squares>> {
+        let (node, is_float) = (&self.ir[input.value], self.element.is_float());
+        let fits = self.kind == CONV2D
+            && axes.iter().all(|axis| (axis.count, axis.stride) == (3, 1))
+            && (is_float || self.element == I8 && self.product() == Product::Shorts);
+        if !fits || is_float && self.flag(4, "local_bound")? {
+            return Ok(None);
+        }
+        let (outputs, dilation) = ([axes[0].outputs, axes[1].outputs], [axes[0].dilation, axes[1].dilation]);
+        let squares = Squares { outputs, dilation, padding: [pad[0], pad[2]], zero: input.zero };
+        Ok(squares.are_worthwhile(node.dims[0], node.dims[3]).then_some(squares))
     }
 
     /// One ordinary convolution for each phase: each remainder of the output position by the stride.
@@ -159,6 +174,7 @@ impl Call<'_, '_> {
         );
 
         let (product, ir) = (self.product(), &mut *self.ir);
+        input = input.for_product(ir, product);
         let margins = [(&rows, dims[1]), (&columns, dims[2])].map(|(phases, len)| {
             let used = phases.iter().filter(|phase| phase.taps.len > 0);
             used.fold([0; 2], |[before, after], phase| {
@@ -211,11 +227,12 @@ impl Call<'_, '_> {
         ensure!(right[..2] == [batches, terms], "B must start with the dimensions {:?}", [batches, terms]);
         self.expect_shape(&[batches, rows, right[2]])?;
         let [input, mut weights] = self.factors(self.element, terms)?;
+        let product = self.product();
+        let input = input.for_product(self.ir, product);
         weights.value = self.ir.permute(weights.value, &[0, 2, 1]);
         weights.value = self.ir.unsqueeze(weights.value, 2);
         let axes = &[Taps { count: 1, dilation: 1, stride: 1, outputs: rows }];
-        Ok(Convolution { input, weights, bias: None, axes, product: self.product() }
-            .lower(self.ir, self.result.element))
+        Ok(Convolution { input, weights, bias: None, axes, product }.lower(self.ir, self.result.element))
     }
 }
 

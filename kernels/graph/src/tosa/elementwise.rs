@@ -7,7 +7,7 @@ use softtensor_tensor::Element;
 use super::call::{Call, integer_range};
 use crate::Result;
 use crate::error::ensure;
-use crate::ir::Value;
+use crate::ir::{Ir, Value};
 
 impl Call<'_, '_> {
     /// The inputs that hold data, checked to broadcast to the result.
@@ -80,7 +80,7 @@ impl Call<'_, '_> {
             }
             POW => {
                 self.ir.require_power(inputs[0], inputs[1]);
-                Op::Pow
+                return Ok(power(self.ir, inputs[0], inputs[1]));
             }
             ERF => Op::Erf,
             SIGMOID => Op::Sigmoid,
@@ -184,5 +184,26 @@ impl Call<'_, '_> {
     /// The sum of both zero points.
     fn negation_zero_points(&self) -> Result<i32> {
         Ok(self.zero_point(1, "input1_zp", self.element)? + self.zero_point(2, "output_zp", self.element)?)
+    }
+}
+
+/// Several short passes, because one long chain of dependent operations leaves most of a core idle.
+fn power(ir: &mut Ir, base: Value, exponent: Value) -> Value {
+    let times = |ir: &mut Ir, a, b| ir.map(Op::Combine(Reducer::FloatMul), &[a, b], Element::F32);
+    let constant =
+        ir.lanes(exponent).filter(|_| ir[exponent].elements() == 1).and_then(|mut lanes| lanes.next());
+    match constant.map(|bits| f32::from_bits(bits as u32)) {
+        Some(2.0) => times(ir, base, base),
+        Some(3.0) => {
+            let square = times(ir, base, base);
+            times(ir, square, base)
+        }
+        _ => {
+            let mut value = ir.map_with(Op::And, base, i32::MAX, Element::F32);
+            value = ir.map(Op::Log, &[value], Element::F32);
+            value = times(ir, exponent, value);
+            value = ir.map(Op::Exp, &[value], Element::F32);
+            ir.map(Op::SignedPower, &[base, exponent, value], Element::F32)
+        }
     }
 }

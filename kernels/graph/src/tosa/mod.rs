@@ -12,6 +12,7 @@ mod resize;
 mod signature;
 mod tensor;
 mod window;
+mod winograd;
 
 use softtensor_spirv::spv::Tosa0010001Op::*;
 

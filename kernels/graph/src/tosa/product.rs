@@ -20,6 +20,17 @@ pub(super) struct Factor {
     pub zero: i32,
 }
 
+impl Factor {
+    /// An input in the type that the product takes. int16 stays, to be split into bytes.
+    pub fn for_product(self, ir: &mut Ir, product: Product) -> Self {
+        if ir[self.value].element == I16 {
+            self
+        } else {
+            Self { value: ir.retype(self.value, product.input()), ..self }
+        }
+    }
+}
+
 /// A convolution without padding.
 #[derive(Clone, Copy)]
 pub(super) struct Convolution<'a> {
@@ -109,6 +120,42 @@ pub(super) fn as_row(ir: &mut Ir, vector: Value, rank: usize) -> Value {
     ir.reshape(vector, &dims)
 }
 
+/// From `[batch, columns, taps, run]` to `[batch, panel, step, column of the panel, part of the word]`.
+pub(super) fn pack(ir: &mut Ir, weights: Factor, product: Product) -> Value {
+    let [batches, columns, taps, run] = [0, 1, 2, 3].map(|axis| ir[weights.value].dims[axis]);
+    let (per_word, panel) = (product.inputs_per_step(), Packing::new(ir.isa, product, columns).panel);
+    let (panels, words) = (columns.div_ceil(panel), run.div_ceil(per_word));
+    let mut value = match product {
+        Product::Bytes => weights.value,
+        Product::Shorts => ir.map_with(Op::Sub, weights.value, weights.zero, I16),
+        Product::DepthwiseBytes => ir.map_with(Op::Sub, weights.value, weights.zero, I32),
+        _ => ir.widen(weights.value),
+    };
+    value =
+        ir.pad_with(value, &[[0, 0], [0, panels * panel - columns], [0, 0], [0, words * per_word - run]], 0);
+    value = ir.reshape(value, &[batches, panels, panel, taps * words, per_word]);
+    value = ir.permute(value, &[0, 1, 3, 2, 4]);
+    ir.dense(value, ir[value].elements(), false)
+}
+
+/// The bias, or zero, as `[1, columns]` or `[1, 1]`.
+pub(super) fn bias_row(ir: &mut Ir, bias: Option<Value>, lanes: Element) -> Value {
+    let bias = bias.unwrap_or_else(|| ir.splat(lanes, 0, &[1]));
+    let row = as_row(ir, bias, 2);
+    ir.retype(row, lanes)
+}
+
+/// Notes how large integer sums of this many products of bytes can be.
+pub(super) fn bound_sums(ir: &mut Ir, sums: Value, bias: Option<Value>, terms: usize) {
+    if ir[sums].element.is_float() || ir[sums].columns() > MAX_SCANNED_BIAS {
+        return;
+    }
+    let largest = bias.map_or(Some(0), |bias| ir.lanes(bias)?.map(i32::unsigned_abs).max());
+    if let Some(bias) = largest {
+        ir.bound(sums, u64::from(bias) + (terms * 255 * 255) as u64);
+    }
+}
+
 /// Multiplies `[pixel axes, window axes, run]` by `[batch, columns, window axes, run]`.
 fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, product: Product) -> Value {
     let (shape, is_float) = (ir.dims(weights.value), product.is_float());
@@ -119,33 +166,10 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
     let Packing { panel, input_offset } = Packing::new(ir.isa, product, columns);
     let lanes = if is_float { F32 } else { I32 };
 
-    let mut words = ir.reshape(weights.value, &[batches, columns, taps, run]);
-    words = match product {
-        Product::Bytes => words,
-        Product::Shorts => ir.map_with(Op::Sub, words, weights.zero, I16),
-        Product::DepthwiseBytes => ir.map_with(Op::Sub, words, weights.zero, I32),
-        _ => ir.widen(words),
-    };
+    let rows = ir.reshape(weights.value, &[batches, columns, taps, run]);
+    let mut packed = pack(ir, Factor { value: rows, ..weights }, product);
     let panels = columns.div_ceil(panel);
-    words = ir.pad_with(
-        words,
-        &[[0, 0], [0, panels * panel - columns], [0, 0], [0, run.next_multiple_of(per_word) - run]],
-        0,
-    );
-    words = ir.reshape(words, &[batches, panels, panel, steps, per_word]);
-    words = ir.permute(words, &[0, 1, 3, 2, 4]);
-    let size = ir[words].elements();
-    let mut packed = ir.dense(words, size, false);
-
-    let largest_bias = bias.map_or(Some(0), |bias| {
-        ir.lanes(bias)
-            .filter(|_| columns <= MAX_SCANNED_BIAS)?
-            .map(|lane| u64::from(lane.unsigned_abs()))
-            .max()
-    });
-    let mut start = bias.unwrap_or_else(|| ir.splat(lanes, 0, &[1]));
-    start = as_row(ir, start, 2);
-    start = ir.retype(start, lanes);
+    let mut start = bias_row(ir, bias, lanes);
     // The kernel multiplies each input plus its offset, where the input less its zero point is wanted.
     if patches.zero + input_offset != 0 {
         let rows = ir.reshape(packed, &[batches * panels, steps, panel * per_word]);
@@ -161,7 +185,7 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
     start = ir.dense(start, columns, true);
     if product == Product::DepthwiseBytes {
         packed = ir.map_with(Op::And, packed, 0xffff, I32);
-        packed = ir.dense(packed, size, false);
+        packed = ir.dense(packed, ir[packed].elements(), false);
     }
 
     let mut dims = ir.dims(patches.value);
@@ -176,8 +200,6 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
         let share = multiply(ir, patches, zeros, None, product);
         sum = ir.map(Op::Sub, &[sum, share], I32);
     }
-    if let Some(bias) = largest_bias.filter(|_| !is_float) {
-        ir.bound(sum, bias + (taps * run * 255 * 255) as u64);
-    }
+    bound_sums(ir, sum, bias, taps * run);
     sum
 }

@@ -1,6 +1,7 @@
 //! Graphs with results worked out by hand, run on every instruction set. The TOSA suite under
 //! `conformance` covers the operators themselves.
 
+mod convolutions;
 mod inspection;
 mod known_faults;
 mod limits;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use fearless_simd::prelude::*;
 use softtensor_tensor::Element;
 
-use crate::access::{Extent, Matrix};
+use crate::access::{Extent, Matrix, space_evenly};
 use crate::format::{Format, Half, Short, Word};
-use crate::machine::{Machine, Vector, unroll, write_first};
-use crate::program::{Program, adopt_source, liveness, simplify, sole_user};
+use crate::machine::{Machine, VECTOR_BYTES, Vector, unroll, write_first};
+use crate::program::{Program, Scratch, Tile, adopt_source, liveness, simplify, sole_user};
 use crate::{Instruction, LANES, Memory, NanMode, OVERREAD, Op, Rescale, math};
 
 /// A 32-bit value for each column.
@@ -56,7 +56,7 @@ impl Parameter<*const u8> {
 /// The work done on sums before they leave their registers.
 #[derive(Clone, Copy)]
 pub(super) struct Finish<'a, Place> {
-    clamp: (f32, f32),
+    clamp: Option<(f32, f32)>,
     rounds_to_half: bool,
     is_canonical: bool,
     /// With the headroom, the multiplier and the shift.
@@ -65,6 +65,18 @@ pub(super) struct Finish<'a, Place> {
     table: Option<&'a [i8; 256]>,
     /// The size of each stored result.
     bytes: usize,
+}
+
+impl<Place> Finish<'_, Place> {
+    /// Stores sums as they are.
+    pub const NONE: Self = Self {
+        clamp: None,
+        rounds_to_half: false,
+        is_canonical: false,
+        rescale: None,
+        table: None,
+        bytes: 4,
+    };
 }
 
 enum Rest {
@@ -80,17 +92,8 @@ pub(super) struct Epilogue {
 
 impl Epilogue {
     pub fn new(mut instructions: Vec<Instruction>, is_float: bool, rows: usize, columns: usize) -> Self {
-        const UNBOUNDED: (f32, f32) = (f32::NEG_INFINITY, f32::INFINITY);
         simplify(&mut instructions);
-        let mut finish = Finish {
-            clamp: UNBOUNDED,
-            rounds_to_half: false,
-            is_canonical: false,
-            rescale: None,
-            table: None,
-            bytes: 4,
-        };
-        let mut table = None;
+        let (mut finish, mut table) = (Finish::NONE, None);
         let mut source = instructions.iter().position(|instruction| *instruction == Instruction::Source);
         while let Some(current) = source
             && let Some(user) = sole_user(&instructions, current)
@@ -99,9 +102,9 @@ impl Epilogue {
             let live = liveness(&instructions).iter().flatten().count();
             match instructions[user] {
                 Instruction::Apply(Op::FloatClamp(min, max, NanMode::Propagate), _)
-                    if is_float && finish.clamp == UNBOUNDED && !finish.rounds_to_half =>
+                    if is_float && finish.clamp.is_none() && !finish.rounds_to_half =>
                 {
-                    finish.clamp = (min, max);
+                    finish.clamp = Some((min, max));
                 }
                 Instruction::Apply(Op::Canonical, _) if is_float => finish.is_canonical = true,
                 Instruction::Apply(Op::Round(Element::F16), _) if is_float => finish.rounds_to_half = true,
@@ -117,8 +120,7 @@ impl Epilogue {
                 Instruction::Apply(Op::Table(ref entries), _)
                     if finish.rescale.is_some()
                         && live == 3
-                        && matches!(sole_user(&instructions, user).map(|store| &instructions[store]),
- Some(Instruction::Store(_, view)) if view.element == Element::I8 && view.is_dense_over(columns)) =>
+                        && is_stored_as_bytes(&instructions, user, columns) =>
                 {
                     table = Some(Arc::clone(entries));
                 }
@@ -147,13 +149,46 @@ impl Epilogue {
         Finish { clamp, rounds_to_half, is_canonical, rescale, table: self.table.as_deref(), bytes }
     }
 
-    /// Where finished sums go, if no program follows.
-    pub fn destination(&self) -> Option<&Matrix> {
-        if let Rest::Destination(matrix) = &self.rest { Some(matrix) } else { None }
+    fn program(&self) -> Option<&Program> {
+        if let Rest::Program(program) = &self.rest { Some(program) } else { None }
     }
 
-    pub fn program(&self) -> Option<&Program> {
-        if let Rest::Program(program) = &self.rest { Some(program) } else { None }
+    pub fn has_program(&self) -> bool {
+        self.program().is_some()
+    }
+
+    /// Gives each row of a tile the address that its column 0 would be stored at.
+    #[inline]
+    pub fn aim<S: Machine>(
+        &self,
+        simd: S,
+        memory: &dyn Memory,
+        tile: Tile,
+        scratch: &mut Scratch,
+        rows: &mut [*mut u8],
+    ) {
+        match &self.rest {
+            Rest::Destination(output) => {
+                output.rows.addresses(simd, output.extent.resolve(memory), tile.row, rows)
+            }
+            Rest::Program(program) => {
+                assert!(rows.len() * tile.vectors() <= program.capacity);
+                let register = scratch.as_mut_ptr().cast::<u8>().wrapping_sub(tile.column * 4);
+                space_evenly(simd, register, (tile.vectors() * VECTOR_BYTES) as isize, rows);
+            }
+        }
+    }
+
+    /// A program's register takes whole vectors.
+    pub fn stored_columns(&self, tile: Tile) -> usize {
+        if self.has_program() { tile.vectors() * LANES } else { tile.columns }
+    }
+
+    /// Does what is left once a tile's sums are stored.
+    pub fn conclude<S: Machine>(&self, simd: S, memory: &dyn Memory, tile: Tile, scratch: &mut Scratch) {
+        if let Some(program) = self.program() {
+            program.run(simd, memory, tile, scratch);
+        }
     }
 
     /// The most vectors of a block.
@@ -164,6 +199,15 @@ impl Epilogue {
     pub fn cycles(&self) -> usize {
         3 + self.program().map_or(0, |program| program.cycles)
     }
+}
+
+/// Whether all that happens to `value` is a store in rows of adjacent bytes.
+fn is_stored_as_bytes(instructions: &[Instruction], value: usize, columns: usize) -> bool {
+    let Some(Instruction::Store(_, view)) = sole_user(instructions, value).map(|user| &instructions[user])
+    else {
+        return false;
+    };
+    view.element == Element::I8 && view.is_dense_over(columns)
 }
 
 impl Finish<'_, *const u8> {
@@ -194,7 +238,9 @@ impl Finish<'_, *const u8> {
             }};
         }
         if is_float {
-            each!(|sum| math::clamp::<S>(sum.bitcast(), self.clamp.0, self.clamp.1).bitcast());
+            if let Some((min, max)) = self.clamp {
+                each!(|sum| math::clamp::<S>(sum.bitcast(), min, max).bitcast());
+            }
             if self.is_canonical {
                 each!(|sum| math::canonical::<S>(sum.bitcast()));
             }

@@ -5,6 +5,7 @@
 
 mod finish;
 mod tile;
+mod winograd;
 
 use std::ops::Range;
 
@@ -12,8 +13,9 @@ use softtensor_tensor::{Element, Isa};
 
 use self::finish::Epilogue;
 use self::tile::{Block, MAX_BLOCK_ROWS};
-use crate::access::{Extent, Rows, share, space_evenly};
-use crate::machine::{ByteDot, Machine, VECTOR_BYTES, with_byte_dot, with_machine};
+pub use self::winograd::{Squares, Winograd};
+use crate::access::{Extent, Rows, share};
+use crate::machine::{ByteDot, Machine, with_byte_dot, with_machine};
 use crate::program::{Scratch, Tile};
 use crate::{Context, Instruction, Kernel, LANES, OVERREAD, View};
 
@@ -61,6 +63,7 @@ impl Product {
     pub fn granule(self) -> usize {
         if self.is_depthwise() { LANES } else { self.inputs_per_step() }
     }
+
     pub fn is_depthwise(self) -> bool {
         matches!(self, Self::DepthwiseFloat | Self::DepthwiseBytes)
     }
@@ -89,7 +92,6 @@ impl Packing {
         let vectors = columns.div_ceil(LANES);
         let panel = match vectors {
             _ if !wide => 1,
-
             ..=4 => vectors,
             _ if vectors.is_multiple_of(4) || vectors > 12 => 4,
             _ if vectors.is_multiple_of(3) || vectors == 5 => 3,
@@ -99,14 +101,11 @@ impl Packing {
     }
 }
 
-/// The operands of a [`Conv`]. The buffers of `bias` and of an input that does not fill its last word or
+/// The operands of a [`Conv`] or a [`Winograd`]. The buffers of `bias` and of an input that does not fill its last word or
 /// vector need [`OVERREAD`] spare bytes.
 pub struct ConvOperands {
     pub product: Product,
-    /// The axes of the output's pixels, then `window_axes` axes of the window, then a run of adjacent
-    /// elements: the channels, for a depthwise product.
-    pub patches: View,
-    pub window_axes: usize,
+    pub input: View,
     /// Packed as `[batch, panel, step, column of the panel]`. Pixels divide evenly among the batches.
     pub weights: View,
     /// `[batch, column]`. Floats add it last.
@@ -129,18 +128,23 @@ pub struct Conv {
     panel: usize,
     epilogue: Epilogue,
     /// Whether threads had better share the input than the weights.
-    splits_columns: bool,
+    prefers_columns: bool,
 }
 
 /// Weights up to this size stay in the second-level cache while blocks of rows pass them.
 const CACHED_WEIGHT_BYTES: usize = 384 << 10;
 
+/// Tasks of fewer rows would wait for their weights, so they part the panels instead.
+const MIN_TASK_ROWS: usize = 96;
+
 /// A byte that another core has just written costs about this many bytes of weights to read.
 const HANDOVER_COST: usize = 8;
 
 impl Conv {
-    pub fn new(operands: ConvOperands, instructions: Vec<Instruction>) -> Self {
-        let ConvOperands { product, patches, window_axes, weights, bias } = operands;
+    /// The input has the axes of the output's pixels, then `window_axes` axes of the window, then a run of
+    /// adjacent elements: the channels, for a depthwise product.
+    pub fn new(operands: ConvOperands, window_axes: usize, instructions: Vec<Instruction>) -> Self {
+        let ConvOperands { product, input: patches, weights, bias } = operands;
         let (batches, columns, panel) = (bias.dims[0], bias.dims[1], weights.dims[3]);
         let axes: Vec<_> = patches.axes().collect();
         let (pixel_axes, window) = axes.split_at(axes.len() - window_axes - 1);
@@ -176,7 +180,7 @@ impl Conv {
             columns,
             panel,
             epilogue: Epilogue::new(instructions, product.is_float(), rows, columns),
-            splits_columns: !product.is_depthwise()
+            prefers_columns: !product.is_depthwise()
                 && offsets.len() * 4 * columns > HANDOVER_COST * rows / batches * (run + columns) * size,
             offsets,
         }
@@ -213,19 +217,12 @@ impl Conv {
                 let (count, row) = (block_rows.min(rows.end - row), batch * self.rows_per_batch + row);
                 let (inputs, outputs) = (&mut inputs[..count], &mut outputs[..count]);
                 self.pixels.addresses(simd, input, row, inputs);
-                if let Some(output) = self.epilogue.destination() {
-                    output.rows.addresses(simd, output.extent.resolve(memory), row, outputs);
-                }
                 for panel in first_panel..panels.end.min(first_panel + cached_panels) {
                     let column = panel * self.panel;
                     let tile =
                         Tile { row, rows: count, column, columns: self.panel.min(self.columns - column) };
-                    let mut stored = tile.columns;
-                    if self.epilogue.program().is_some() {
-                        // The register takes whole vectors, and starts at this panel's first column.
-                        stored = tile.vectors() * LANES;
-                        let register = scratch.as_mut_ptr().cast::<u8>().wrapping_sub(column * 4);
-                        space_evenly(simd, register, (tile.vectors() * VECTOR_BYTES) as isize, outputs);
+                    if panel == first_panel || self.epilogue.has_program() {
+                        self.epilogue.aim(simd, memory, tile, &mut scratch, outputs);
                     }
                     let block = Block {
                         inputs,
@@ -234,16 +231,15 @@ impl Conv {
                         weights: weights.wrapping_add(panel * self.panel_bytes()),
                         weight_step: self.panel * 4,
                         upcoming: weights.wrapping_add((panel + 1) * self.panel_bytes()),
-                        bias,
+                        bias: Some(bias),
+
                         column,
-                        columns: stored,
+                        columns: self.epilogue.stored_columns(tile),
                         finish: &finish,
                     };
                     // SAFETY: `new` checked that the operands hold what these rows and this panel read.
                     unsafe { block.run(simd, self.product) };
-                    if let Some(program) = self.epilogue.program() {
-                        program.run(simd, memory, tile, &mut scratch);
-                    }
+                    self.epilogue.conclude(simd, memory, tile, &mut scratch);
                 }
             }
         }
@@ -256,10 +252,15 @@ impl Conv {
         let vectors = self.batches * self.rows_per_batch.max(4) * self.columns.div_ceil(LANES);
         let cycles = vectors.saturating_mul(self.offsets.len() / 2 + self.epilogue.cycles());
         let wanted = context.task_count(cycles).div_ceil(self.batches);
-        let (row_parts, panel_parts) = if self.splits_columns {
-            (wanted.div_ceil(panels).min(strips), panels.min(wanted))
+        let threads = context.member.threads().min(wanted);
+        let splits_columns = self.prefers_columns && (panels >= 4 * threads || strips < 4 * threads);
+        let (row_parts, panel_parts) = if splits_columns {
+            ((2 * threads).min(wanted).div_ceil(panels).min(strips), panels.min(wanted))
         } else {
-            (strips.min(wanted), wanted.div_ceil(strips).min(panels))
+            let tall = (self.rows_per_batch / MIN_TASK_ROWS / threads).max(1) * threads;
+            let row_parts =
+                tall.max(wanted.div_ceil(panels).next_multiple_of(threads)).min(wanted).min(strips);
+            (row_parts, wanted.div_ceil(row_parts).min(panels))
         };
         let parts = row_parts * panel_parts;
         let tasks =
@@ -267,7 +268,7 @@ impl Conv {
         context.member.phase(tasks, &|task| {
             for index in share(self.batches * parts, tasks, task) {
                 let (batch, part) = (index / parts, index % parts);
-                let (row_part, panel_part) = if self.splits_columns {
+                let (row_part, panel_part) = if splits_columns {
                     (part % row_parts, part / row_parts)
                 } else {
                     (part / panel_parts, part % panel_parts)

@@ -90,7 +90,7 @@ pub(super) struct Block<'a> {
     pub weight_step: usize,
     /// The weights to fetch meanwhile, a line in each step.
     pub upcoming: *const u8,
-    pub bias: *const u8,
+    pub bias: Option<*const u8>,
     pub column: usize,
     pub columns: usize,
     pub finish: &'a Finish<'a, *const u8>,
@@ -179,9 +179,11 @@ impl Block<'_> {
     ) {
         // SAFETY: the caller's promise covers every address below.
         unsafe {
-            let bias = self.bias.add(self.column * 4);
+            let bias = self.bias.map(|bias| bias.add(self.column * 4));
             let mut sums = [[simd.ints(0); HEIGHT]; WIDTH];
-            if !P::FLOAT {
+            if !P::FLOAT
+                && let Some(bias) = bias
+            {
                 for vector in 0..WIDTH {
                     sums[vector] = [simd.read(bias.add(vector * VECTOR_BYTES)); HEIGHT];
                 }
@@ -206,7 +208,9 @@ impl Block<'_> {
                     }
                 }
             }
-            if P::FLOAT {
+            if P::FLOAT
+                && let Some(bias) = bias
+            {
                 for vector in 0..WIDTH {
                     let bias: Floats<S> = simd.read(bias.add(vector * VECTOR_BYTES)).bitcast();
                     for sum in &mut sums[vector] {

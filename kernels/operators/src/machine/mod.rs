@@ -152,6 +152,18 @@ pub(crate) trait Machine: Simd {
         (low >> 1).saturating_narrow(high >> 1)
     }
 
+    /// `a` where it is greater than `b`, and `b` elsewhere, as when either is NaN.
+    #[inline(always)]
+    fn greater_or(self, a: Floats<Self>, b: Floats<Self>) -> Floats<Self> {
+        a.simd_gt(b).select(a, b)
+    }
+
+    /// `a` where it is less than `b`, and `b` elsewhere.
+    #[inline(always)]
+    fn less_or(self, a: Floats<Self>, b: Floats<Self>) -> Floats<Self> {
+        a.simd_lt(b).select(a, b)
+    }
+
     /// `value * 2^power`, rounded once, for a value near one and a whole power from -152 to 130.
     #[inline(always)]
     fn scale(self, value: Floats<Self>, power: Floats<Self>) -> Floats<Self> {

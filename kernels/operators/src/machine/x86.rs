@@ -13,6 +13,20 @@ impl Machine for Sse2 {}
 
 impl Machine for Avx2 {
     #[inline(always)]
+    fn greater_or(self, a: Floats<Self>, b: Floats<Self>) -> Floats<Self> {
+        let ([a, b], [c, d]) = (cast(a.to_array()), cast(b.to_array()));
+        // SAFETY: `self` proves AVX2.
+        f32x16::load_array(self, cast(unsafe { [_mm256_max_ps(a, c), _mm256_max_ps(b, d)] }))
+    }
+
+    #[inline(always)]
+    fn less_or(self, a: Floats<Self>, b: Floats<Self>) -> Floats<Self> {
+        let ([a, b], [c, d]) = (cast(a.to_array()), cast(b.to_array()));
+        // SAFETY: `self` proves AVX2.
+        f32x16::load_array(self, cast(unsafe { [_mm256_min_ps(a, c), _mm256_min_ps(b, d)] }))
+    }
+
+    #[inline(always)]
     fn extend_bytes(self, bytes: [i8; 16]) -> Vector<Self> {
         let [low, high]: [i64; 2] = cast(bytes);
         // SAFETY: `self` proves AVX2.
@@ -155,6 +169,18 @@ impl Machine for Avx512 {
     }
 
     #[inline(always)]
+    fn greater_or(self, a: Floats<Self>, b: Floats<Self>) -> Floats<Self> {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_max_ps(a.into(), b.into()) }.simd_into(self)
+    }
+
+    #[inline(always)]
+    fn less_or(self, a: Floats<Self>, b: Floats<Self>) -> Floats<Self> {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_min_ps(a.into(), b.into()) }.simd_into(self)
+    }
+
+    #[inline(always)]
     fn scale(self, value: Floats<Self>, power: Floats<Self>) -> Floats<Self> {
         // SAFETY: `self` proves AVX-512.
         unsafe { _mm512_scalef_ps(value.into(), power.into()) }.simd_into(self)
@@ -211,6 +237,7 @@ pub(crate) struct Vnni;
 
 impl ByteDot<Avx512> for Vnni {
     const INPUT_OFFSET: i32 = 128;
+
     #[inline(always)]
     fn inputs(bytes: Vector<Avx512>) -> Vector<Avx512> {
         // SAFETY: a vector of this type proves AVX-512.

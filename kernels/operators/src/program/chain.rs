@@ -1,24 +1,37 @@
-//! Several cheap float operations in one pass.
+//! Several float operations in one pass.
 
-use super::Instruction;
+use fearless_simd::prelude::*;
+
+use super::{Instruction, Pass};
 use crate::machine::{Floats, Machine};
 use crate::{NanMode, Op, Reducer, math};
 
-/// `clamp(a + offset) * scales[0] * b * scales[1] + c`, rounded after each operation as separate passes
-/// would. Stages that are not in use change nothing.
+/// A function that activations are built around.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Curve {
+    Sigmoid,
+    Tanh,
+    Erf,
+}
+
+/// `clamp(curve(a * slope) + offset) * scales[0] * b * scales[1] + c`, rounded after each operation as
+/// separate passes would. Stages that are not in use change nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Chain {
+    /// With the slope.
+    curve: Option<(Curve, f32)>,
     offset: f32,
     bounds: (f32, f32),
     scales: [f32; 2],
     multiplies: bool,
     adds: bool,
-    /// How many stages, used or not, lie behind.
+    /// How many stages after the curve, used or not, lie behind.
     passed: u8,
 }
 
 impl Chain {
     pub(super) const EMPTY: Self = Self {
+        curve: None,
         offset: -0.0,
         bounds: (f32::NEG_INFINITY, f32::INFINITY),
         scales: [1.0; 2],
@@ -42,7 +55,12 @@ impl Chain {
         } else {
             None
         };
+        let only_scales = Self { scales: [1.0; 2], passed: 0, ..self }.is_empty() && self.passed <= 3;
+        let curved = |curve| Self { curve: Some((curve, self.scales[0])), ..Self::EMPTY };
         match (op, constant, self.passed) {
+            (Op::Sigmoid, ..) if only_scales => self = curved(Curve::Sigmoid),
+            (Op::Tanh, ..) if only_scales => self = curved(Curve::Tanh),
+            (Op::Erf, ..) if only_scales => self = curved(Curve::Erf),
             (Op::Combine(Reducer::FloatAdd), Some(offset), 0) => (self.offset, self.passed) = (offset, 1),
             (&Op::FloatClamp(min, max, NanMode::Propagate), _, ..=1) => {
                 (self.bounds, self.passed) = ((min, max), 2)
@@ -60,9 +78,43 @@ impl Chain {
         Some((self, operands))
     }
 
+    fn is_empty(&self) -> bool {
+        *self == Self::EMPTY && self.offset.is_sign_negative()
+    }
+
+    /// Roughly the cycles that one vector takes.
+    pub(crate) fn cycles(&self) -> usize {
+        if self.curve.is_some() { 12 } else { 2 }
+    }
+
+    pub(crate) fn run<S: Machine>(self, simd: S, pass: &Pass) {
+        macro_rules! after {
+            (|$a:ident| $start:expr) => {
+                pass.run(
+                    simd,
+                    #[inline(always)]
+                    move |[a, b, c]| {
+                        let $a: Floats<S> = a.bitcast();
+                        self.finish($start, b.bitcast(), c.bitcast()).bitcast()
+                    },
+                )
+            };
+        }
+        match self.curve {
+            None => after!(|a| a),
+            Some((Curve::Sigmoid, slope)) => after!(|a| math::sigmoid(a * slope)),
+            Some((Curve::Tanh, slope)) => after!(|a| math::tanh(a * slope)),
+            Some((Curve::Erf, slope)) => after!(|a| math::erf(a * slope)),
+        }
+    }
+
     #[inline(always)]
-    pub(crate) fn apply<S: Machine>(&self, a: Floats<S>, b: Floats<S>, c: Floats<S>) -> Floats<S> {
-        let mut value = math::clamp(a + self.offset, self.bounds.0, self.bounds.1) * self.scales[0];
+    fn finish<S: Machine>(&self, a: Floats<S>, b: Floats<S>, c: Floats<S>) -> Floats<S> {
+        let mut value = a + self.offset;
+        if self.bounds != Self::EMPTY.bounds {
+            value = math::clamp(value, self.bounds.0, self.bounds.1);
+        }
+        value *= self.scales[0];
         if self.multiplies {
             value = value * b * self.scales[1];
         } else if self.passed >= 5 {

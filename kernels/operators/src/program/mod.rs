@@ -59,7 +59,7 @@ impl Instruction {
 /// A vector in memory.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Line(#[expect(dead_code, reason = "read through pointers")] [i32; LANES]);
+pub(crate) struct Line(#[expect(dead_code, reason = "read through pointers")] [i32; LANES]);
 
 #[derive(Clone, Copy)]
 enum Operand {

@@ -29,9 +29,7 @@ impl Tile {
 }
 
 /// The registers of one thread. It lives on the stack.
-pub(crate) type Scratch = MaybeUninit<[Aligned; SCRATCH_VECTORS]>;
-#[derive(Clone, Copy)]
-pub(crate) struct Aligned(#[expect(dead_code, reason = "read through pointers")] Line);
+pub(crate) type Scratch = MaybeUninit<[Line; SCRATCH_VECTORS]>;
 
 /// The vectors of a value. A step of zero repeats a row, or the one vector of a row.
 #[derive(Clone, Copy)]
@@ -63,14 +61,17 @@ pub(crate) struct Pass {
 }
 
 impl Pass {
-    /// Makes one long row of the tile where possible.
+    /// Makes one long row of the tile where possible, and walks down the columns of short rows.
     #[inline]
     fn new(mut inputs: [Stream; 3], mut output: Stream, rows: usize, vectors: usize) -> Self {
-        if vectors == 1 {
-            inputs.iter_mut().chain([&mut output]).for_each(|stream| stream.step = stream.row_step);
-        }
         if inputs.iter().chain([&output]).all(|stream| stream.row_step == stream.step * vectors as isize) {
             return Self { inputs, output, rows: 1, vectors: rows * vectors };
+        }
+        if vectors < rows {
+            for stream in inputs.iter_mut().chain([&mut output]) {
+                std::mem::swap(&mut stream.step, &mut stream.row_step);
+            }
+            return Self { inputs, output, rows: vectors, vectors: rows };
         }
         Self { inputs, output, rows, vectors }
     }

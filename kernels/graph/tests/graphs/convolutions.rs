@@ -1,0 +1,127 @@
+//! 3x3 convolutions that are large enough for Winograd's algorithm, against the definition.
+
+use bytemuck::Pod;
+
+use crate::module::*;
+
+#[derive(Clone, Copy)]
+struct Case {
+    image: [usize; 4],
+    columns: usize,
+    /// Before and after, down and across.
+    pad: [usize; 4],
+    dilation: [usize; 2],
+}
+
+const CASES: [Case; 5] = [
+    Case { image: [1, 12, 12, 16], columns: 16, pad: [1; 4], dilation: [1, 1] },
+    Case { image: [2, 11, 15, 19], columns: 83, pad: [0, 2, 3, 1], dilation: [1, 1] },
+    Case { image: [1, 5, 150, 33], columns: 3, pad: [1; 4], dilation: [1, 1] },
+    Case { image: [1, 15, 29, 17], columns: 40, pad: [2, 2, 5, 5], dilation: [2, 5] },
+    Case { image: [1, 6, 31, 768], columns: 5, pad: [3, 3, 8, 8], dilation: [3, 8] },
+];
+
+impl Case {
+    fn inputs(&self) -> usize {
+        self.image.iter().product()
+    }
+
+    fn weights(&self) -> usize {
+        self.columns * 9 * self.image[3]
+    }
+
+    fn result(&self) -> [usize; 4] {
+        let side = |axis: usize| {
+            self.image[axis + 1] + self.pad[2 * axis] + self.pad[2 * axis + 1] - 2 * self.dilation[axis]
+        };
+        [self.image[0], side(0), side(1), self.columns]
+    }
+
+    /// Runs on floats, or on bytes with these zero points. The bias is zero.
+    fn run<T: Pod, Sum: Pod>(
+        &self,
+        operands: [&[T]; 2],
+        zeros: Option<[i32; 2]>,
+        local_bound: bool,
+    ) -> Vec<Sum> {
+        let (element, sum, acc_type) = if zeros.is_some() { (I8, I32, 1) } else { (F32, F32, 3) };
+        let m = &mut Module::default();
+        let operands = [
+            m.list(I32, &self.pad.map(|side| side as i32)),
+            m.list(I32, &[1, 1]),
+            m.list(I32, &self.dilation.map(|step| step as i32)),
+            m.int(acc_type),
+            m.scalar(Bool, local_bound.into()),
+            m.input(element, &self.image, operands[0]),
+            m.constant(element, &[self.columns, 3, 3, self.image[3]], operands[1]),
+            m.list(sum, &[0]),
+            m.list(element, &zeros.unwrap_or_default()[..1]),
+            m.list(element, &zeros.unwrap_or_default()[1..]),
+        ];
+        m.output(CONV2D, sum, &self.result(), &operands);
+        m.run()
+    }
+
+    /// For each output, folds the positions of its inputs and weights, in the order of the weights.
+    fn sums<Sum: Default>(&self, add: impl Fn(Sum, usize, usize) -> Sum) -> Vec<Sum> {
+        let ([_, height, width, channels], [images, down, across, columns]) = (self.image, self.result());
+        let sum = |output: usize| {
+            let (pixel, column) = (output / columns, output % columns);
+            (0..9 * channels).fold(Sum::default(), |sum, term| {
+                let y = (pixel / across % down + term / channels / 3 * self.dilation[0])
+                    .wrapping_sub(self.pad[0]);
+                let x = (pixel % across + term / channels % 3 * self.dilation[1]).wrapping_sub(self.pad[2]);
+                if y >= height || x >= width {
+                    return sum;
+                }
+                let input = ((pixel / across / down * height + y) * width + x) * channels + term % channels;
+                add(sum, input, column * 9 * channels + term)
+            })
+        };
+        (0..images * down * across * columns).map(sum).collect()
+    }
+
+    fn floats(&self) -> [Vec<f32>; 2] {
+        let mut random = fastrand::Rng::with_seed(3);
+        [self.inputs(), self.weights()].map(|count| (0..count).map(|_| random.f32() - 0.5).collect())
+    }
+}
+
+#[test]
+fn floats_are_accurate_and_a_nan_reaches_only_its_own_windows() {
+    for case in CASES {
+        let [mut input, weights] = case.floats();
+        input[case.inputs() / 2 + 5] = f32::NAN;
+        let exact: Vec<f64> = case.sums(|sum, x, w| sum + f64::from(input[x]) * f64::from(weights[w]));
+        assert!(exact.iter().any(|sum| sum.is_nan()));
+        let limit = 9.0 * case.image[3] as f64 * f64::from(f32::EPSILON) / 4.0;
+        for (found, exact) in case.run::<_, f32>([&input, &weights], None, false).into_iter().zip(exact) {
+            assert!(
+                (f64::from(found) - exact).abs() <= limit || found.is_nan() && exact.is_nan(),
+                "{found}, {exact}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_local_bound_keeps_the_order_of_the_weights() {
+    let (case, [input, weights]) = (CASES[1], CASES[1].floats());
+    let expected: Vec<f32> = case.sums(|sum, x, w| input[x].mul_add(weights[w], sum));
+    assert_eq!(case.run::<_, f32>([&input, &weights], None, true), expected);
+}
+
+#[test]
+fn bytes_are_exact_up_to_the_largest_sums() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for case in CASES {
+        for (values, zeros) in [(-128..=127, [-3, 5]), (-128..=-128, [127, 127]), (127..=127, [-128, -128])] {
+            let [input, weights]: [Vec<_>; 2] = [case.inputs(), case.weights()]
+                .map(|count| (0..count).map(|_| random.i8(values.clone())).collect());
+            let expected: Vec<i32> = case.sums(|sum, x, w| {
+                sum + (i32::from(input[x]) - zeros[0]) * (i32::from(weights[w]) - zeros[1])
+            });
+            assert_eq!(case.run::<_, i32>([&input, &weights], Some(zeros), false), expected);
+        }
+    }
+}
