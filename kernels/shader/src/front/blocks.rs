@@ -1,5 +1,7 @@
 //! The blocks of a function, and what its loops contain.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use softtensor_spirv::spv::Op;
 use softtensor_spirv::{Id, Instruction, Module, Result, invalid};
@@ -33,6 +35,8 @@ pub struct LoopSummary {
     /// The number of ways out.
     pub exits: usize,
     pub instructions: u64,
+    /// The blocks from which another iteration can be reached.
+    pub repeating: Rc<FxHashSet<Id>>,
 }
 
 fn is_terminator(op: Op) -> bool {
@@ -92,7 +96,7 @@ impl<'a> Blocks<'a> {
     pub fn summarize_loop(&self, module: &Module, header: Id, merge: Id) -> Result<LoopSummary> {
         let mut summary = LoopSummary::default();
         let mut seen = FxHashSet::from_iter([header]);
-        let mut pending = vec![header];
+        let (mut pending, mut sources) = (vec![header], FxHashMap::<Id, Vec<Id>>::default());
         while let Some(label) = pending.pop() {
             let block = self.get(label)?;
             summary.instructions += 1 + block.body.len() as u64;
@@ -124,11 +128,17 @@ impl<'a> Blocks<'a> {
             for &target in targets {
                 if target == merge {
                     summary.exits += 1;
-                } else if self.blocks.contains_key(&target) && seen.insert(target) {
-                    pending.push(target);
+                } else if self.blocks.contains_key(&target) {
+                    sources.entry(target).or_default().push(label);
+                    pending.extend(seen.insert(target).then_some(target));
                 }
             }
         }
-        Ok(summary)
+        let (mut repeating, mut pending) = (FxHashSet::default(), vec![header]);
+        while let Some(label) = pending.pop() {
+            repeating.insert(label);
+            pending.extend(sources.remove(&label).unwrap_or_default());
+        }
+        Ok(LoopSummary { repeating: Rc::new(repeating), ..summary })
     }
 }

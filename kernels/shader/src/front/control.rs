@@ -9,60 +9,36 @@ use rustc_hash::FxHashMap;
 use softtensor_spirv::spv::Op;
 use softtensor_spirv::{Id, Instruction, Result, invalid, unsupported};
 
-use super::blocks::{Blocks, LoopSummary};
-use super::cells::{Branch, Cell, Mark};
+use super::blocks::Blocks;
+use super::cells::{Branch, Cell};
+use super::loops::{Loop, Test, WaysOut};
 use super::{Lowering, Object};
-use crate::ir::{Node, Ty, Value, Values};
+use crate::ir::{Ty, Value, Values};
 
 /// How deep calls and constructs may nest in all.
 const MAX_NESTING: u32 = 400;
 /// Stands for the end of the function where a label goes. No id is zero.
 const RETURN: Id = 0;
-const MAX_UNROLLED_ITERATIONS: usize = 64;
-/// The most values that unrolling may produce, and the most if it can turn an array into registers.
-const UNROLL_BUDGETS: [usize; 2] = [400, 3000];
 
 /// A construct that a branch may leave.
-struct Exit {
+pub struct Exit {
     target: Id,
     /// Whether the invocation is still inside.
     flag: Cell,
-    test: Test,
-}
-
-/// The state of a loop's `While`.
-#[derive(Clone, Copy)]
-enum Test {
-    /// There is none, or it goes at the end of the loop.
-    None,
-    /// The loop's only way out is being followed with constants, at this depth of the builder.
-    Unrolling(usize),
-    /// That way out turned out not to be constant.
-    Abandoned,
-    /// The loop's only way out becomes the test if it is met at this depth of the builder.
-    Wanted(usize),
-    /// The cells were at this mark at the test.
-    Placed(Mark),
+    pub test: Test,
+    pub ways_out: Option<WaysOut>,
 }
 
 /// A call that is being inlined.
 pub struct Frame<'a> {
-    blocks: Rc<Blocks<'a>>,
-    exits: Vec<Exit>,
-    phis: FxHashMap<Id, std::ops::Range<Cell>>,
+    pub blocks: Rc<Blocks<'a>>,
+    pub exits: Vec<Exit>,
+    pub phis: FxHashMap<Id, std::ops::Range<Cell>>,
     result: std::ops::Range<Cell>,
 }
 
-/// The labels of a loop.
-#[derive(Clone, Copy)]
-struct Loop {
-    header: Id,
-    merge: Id,
-    continue_target: Id,
-}
-
 impl<'a> Lowering<'a> {
-    fn frame(&mut self) -> &mut Frame<'a> {
+    pub fn frame(&mut self) -> &mut Frame<'a> {
         self.frames.last_mut().expect("code is inside a function")
     }
 
@@ -112,26 +88,27 @@ impl<'a> Lowering<'a> {
         Ok(result.map(|cell| self.cells.read(cell)).collect())
     }
 
-    fn push_exit(&mut self, target: Id, test: Test) {
+    pub fn push_exit(&mut self, target: Id, test: Test) -> &mut Exit {
         let flag = self.cells.add([self.b.boolean(true)]);
-        self.frame().exits.push(Exit { target, flag, test });
+        self.frame().exits.push(Exit { target, flag, test, ways_out: None });
+        self.frame().exits.last_mut().expect("just pushed")
     }
 
-    fn pop_exit(&mut self) -> Exit {
+    pub fn pop_exit(&mut self) -> Exit {
         self.frame().exits.pop().expect("an exit was pushed")
     }
 
     /// Whether the invocation is still in the innermost construct.
-    fn running(&mut self) -> Value {
+    pub fn running(&mut self) -> Value {
         let flag = self.frame().exits.last().expect("a function can be left").flag;
         self.cells.read(flag)
     }
 
-    fn exit_to(&mut self, label: Id) -> Option<usize> {
+    pub fn exit_to(&mut self, label: Id) -> Option<usize> {
         self.frame().exits.iter().rposition(|exit| exit.target == label)
     }
 
-    fn leave_through(&mut self, exit: usize) {
+    pub fn leave_through(&mut self, exit: usize) {
         let frame = self.frames.last().expect("code is inside a function");
         frame.exits[exit..].iter().for_each(|exit| self.cells.write(exit.flag, self.b.boolean(false)));
     }
@@ -145,7 +122,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lowers the blocks from `label` until control reaches `stop` or leaves the construct.
-    fn sequence(&mut self, mut label: Id, stop: Id) -> Result<()> {
+    pub fn sequence(&mut self, mut label: Id, stop: Id) -> Result<()> {
         self.nesting += 1;
         if self.nesting > MAX_NESTING {
             return Err(unsupported!("calls and control flow nested more than {MAX_NESTING} deep"));
@@ -184,7 +161,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lowers a block and any selection that it heads, and returns the label that comes next.
-    fn block(&mut self, label: Id, stop: Id) -> Result<Option<Id>> {
+    pub fn block(&mut self, label: Id, stop: Id) -> Result<Option<Id>> {
         let block = self.frame().blocks.get(label)?;
         self.spend(1 + block.body.len() as u64)?;
         for &phi in block.phis.iter().filter(|inst| inst.op == Op::Phi) {
@@ -287,7 +264,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lowers branches from `source` under conditions that exclude one another.
-    fn alternatives(&mut self, source: Id, arms: &[(Value, Id)], stop: Id) -> Result<()> {
+    pub fn alternatives(&mut self, source: Id, arms: &[(Value, Id)], stop: Id) -> Result<()> {
         let mut results = Vec::new();
         for &(condition, target) in arms {
             let branch = match self.b.as_constant(condition) {
@@ -295,8 +272,10 @@ impl<'a> Lowering<'a> {
                 Some(_) => None,
                 None => Some(self.cells.enter(condition)),
             };
-            self.edge(source, target)?;
-            self.sequence(target, stop)?;
+            if !self.postpone([source, target], stop)? {
+                self.edge(source, target)?;
+                self.sequence(target, stop)?;
+            }
             results.extend(branch.map(|branch| self.cells.leave(branch)));
         }
         let changed = results.into_iter().map(|changes| self.cells.merge(changes)).sum();
@@ -326,83 +305,5 @@ impl<'a> Lowering<'a> {
             }
         }
         Ok(cases)
-    }
-
-    /// Lowers one iteration. The loop's own exit must have been pushed.
-    fn iteration(&mut self, labels: Loop) -> Result<()> {
-        self.push_exit(labels.continue_target, Test::None);
-        self.nesting += 1;
-        if let Some(next) = self.block(labels.header, labels.continue_target)? {
-            self.sequence(next, labels.continue_target)?;
-        }
-        self.nesting -= 1;
-        self.pop_exit();
-        self.sequence(labels.continue_target, labels.header)
-    }
-
-    fn lower_loop(&mut self, labels: Loop) -> Result<()> {
-        let module = self.module;
-        let summary = self.frame().blocks.summarize_loop(module, labels.header, labels.merge)?;
-        self.spend(summary.instructions / 8)?;
-        if !self.rolled_loops.contains(&labels.header) && self.unroll(labels, &summary)? {
-            return Ok(());
-        }
-        self.rolled_loops.insert(labels.header);
-
-        let b = self.b;
-        let mut carried = self.cells_written_by(&summary);
-        for phi in self.frame().blocks.get(labels.header)?.phis.iter().filter(|inst| inst.op == Op::Phi) {
-            carried.extend(self.frame().phis[&phi.word(1)?].clone());
-        }
-        self.spend(carried.len() as u64)?;
-        let initial: Vec<_> = carried.iter().map(|&cell| self.cells.read(cell)).collect();
-        b.open(Node::Loop);
-        self.epoch += 1;
-        let phis: Vec<_> = initial.into_iter().map(|value| b.phi(value, true)).collect();
-        carried.iter().zip(&phis).for_each(|(&cell, &phi)| self.cells.write(cell, phi));
-        self.push_exit(labels.merge, if summary.exits == 1 { Test::Wanted(b.depth()) } else { Test::None });
-        self.iteration(labels)?;
-        let running = self.running();
-        let at_test = if let Test::Placed(mark) = self.pop_exit().test {
-            mark
-        } else {
-            let mark = self.cells.mark();
-            b.proceed_while(running);
-            self.cells.assume(running);
-            mark
-        };
-        carried.iter().zip(phis).for_each(|(&cell, phi)| b.carry(phi, self.cells.read(cell)));
-        self.cells.restore(at_test);
-        b.close();
-        Ok(())
-    }
-
-    /// Lowers iterations for as long as their number is known. Undoes it all if that does not end the loop.
-    fn unroll(&mut self, labels: Loop, summary: &LoopSummary) -> Result<bool> {
-        let b = self.b;
-        let budget = UNROLL_BUDGETS[usize::from(summary.indexed.iter().any(|&id| self.is_local_pointer(id)))];
-        let (checkpoint, mark, size, work) = (b.checkpoint(), self.cells.mark(), b.size(), self.work);
-        self.push_exit(
-            labels.merge,
-            if summary.exits == 1 { Test::Unrolling(b.depth()) } else { Test::None },
-        );
-        let mut running = None;
-        for _ in 0..=MAX_UNROLLED_ITERATIONS {
-            let is_over_budget = b.size() - size > budget || self.work - work > 8 * budget as u64;
-            if is_over_budget {
-                break;
-            }
-            self.iteration(labels)?;
-            running = b.as_constant(self.running());
-            if running != Some(1) {
-                break;
-            }
-        }
-        let is_unrolled = !matches!(self.pop_exit().test, Test::Abandoned) && running == Some(0);
-        if !is_unrolled {
-            self.cells.restore(mark);
-            b.roll_back(checkpoint);
-        }
-        Ok(is_unrolled)
     }
 }

@@ -14,6 +14,7 @@ mod convert;
 mod entry;
 mod glsl;
 mod image;
+mod loops;
 mod math;
 mod matrix;
 mod observe;

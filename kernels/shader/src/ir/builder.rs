@@ -127,6 +127,11 @@ impl Builder {
         self.state.borrow().scope_of.len()
     }
 
+    /// Whether `wanted` accepts an instruction that was added since the builder had `size` values.
+    pub fn any_since(&self, size: usize, wanted: impl Fn(Op) -> bool) -> bool {
+        self.state.borrow().function.insts[size..].iter().any(|inst| wanted(inst.op))
+    }
+
     /// The number of open constructs.
     pub fn depth(&self) -> usize {
         self.state.borrow().blocks.len() - 1

@@ -6,10 +6,10 @@ use super::asm::Arg::Imm8;
 use super::mir::Class::{Mask, Vector};
 use super::mir::Operand::{Any, Def, Fixed, Update, Use};
 use super::mir::View::{Half, Whole};
-use super::mir::{Action, Operand, Var};
+use super::mir::{Action, Instruction, Operand, Step, Var};
 use super::select::{Parts, Selector};
 use super::target::Target;
-use crate::ir::{Alu, Op, Ty, Value};
+use crate::ir::{Alu, Node, Op, Ty, Value};
 
 /// Rounding modes of `vrndscale`, with exceptions suppressed.
 const NEAREST: u8 = 8;
@@ -18,6 +18,8 @@ const UP: u8 = 10;
 const TOWARD_ZERO: u8 = 11;
 /// A predicate of the comparisons.
 const AT_MOST: u8 = 2;
+/// An operation is not moved further than this to take a mask, because its operands would tie up registers.
+const MAX_FUSED_DISTANCE: usize = 8;
 
 /// The instructions for 32 and for 64 bits of an operation on two vectors.
 fn binary(alu: Alu) -> Option<[Code; 2]> {
@@ -343,10 +345,20 @@ impl Selector<'_> {
         let [a, b, c] =
             [0, 1, 2].map(|arg| self.negated(args[arg]).map_or((args[arg], 0), |inner| (inner, 1)));
         let codes = FUSED[c.1][a.1 ^ b.1];
+        // A selection that follows may become this instruction's mask.
+        let end = match self.function.body[self.position + 1] {
+            Node::Inst(next)
+                if self.function[next].args.get(1) == Some(&value)
+                    && self.function[next].op == Op::Alu(Alu::Select) =>
+            {
+                self.position + 1
+            }
+            _ => self.position,
+        };
         // A negation that is fused away passes its place in time on to its operand.
         let dies = |arg: usize, inner: Value| {
-            self.facts.live.until[args[arg].index()] == self.position
-                && self.facts.live.until[inner.index()] <= self.position
+            self.facts.live.until[args[arg].index()] <= end
+                && self.facts.live.until[inner.index()] <= end
                 && self.part_count(inner) == self.part_count(value)
         };
         let (overwrites_factor, swaps) =
@@ -374,6 +386,9 @@ impl Selector<'_> {
             mask = self.compute(Mask, VEX_Kshiftrw_kr_kr_imm8, &[Use(mask, Whole), Fixed(Imm8(8))]);
         }
         let yes = self.part(args[1], index);
+        if let Some(result) = self.under_mask(value, index, yes, mask) {
+            return result;
+        }
         if self.bits(args[2]) == Some(0) {
             let code = [EVEX_Vmovdqa32_zmm_k1z_zmmm512, EVEX_Vmovdqa64_zmm_k1z_zmmm512][wide];
             return self.compute_with(
@@ -389,6 +404,37 @@ impl Selector<'_> {
             Action::Masked { code, clears: false },
             &[Use(no, Whole), Any(yes, Whole), Use(mask, Whole)],
         )
+    }
+
+    /// Part `index` of a selection as the instruction that made `yes`, repeated under `mask`.
+    fn under_mask(&mut self, value: Value, index: usize, yes: Var, mask: Var) -> Option<Var> {
+        let &[_, chosen, other] = &self.function[value].args[..] else { return None };
+        let is_plain = |alu| alu == Alu::Fma || binary(alu).is_some();
+        let is_near = self.position - self.facts.live.defined[chosen.index()] <= MAX_FUSED_DISTANCE;
+        if !(matches!(self.function[chosen].op, Op::Alu(alu) if is_plain(alu))
+            && is_near
+            && self.is_fusible(chosen, value)
+            && self.function.is_varying(chosen))
+        {
+            return None;
+        }
+        let (code, mut operands) = self.program.steps.iter().rev().find_map(|step| match step {
+            Step::Do(Instruction { operands, action: Action::One(code) }) => {
+                (operands[0].defined() == Some(yes)).then(|| (*code, operands.clone()))
+            }
+            _ => None,
+        })?;
+        let (clears, result) = (self.bits(other) == Some(0), self.variable(Vector));
+        let no = self.part(other, index);
+        operands[0] = match operands[0] {
+            Update(_, source, _) if clears || source == no => Update(result, source, Whole),
+            Def(..) if clears => Def(result, Whole),
+            Def(..) => Update(result, no, Whole),
+            _ => return None,
+        };
+        operands.push(Use(mask, Whole));
+        self.push(Action::Masked { code, clears }, &operands);
+        Some(result)
     }
 
     /// Part `index` of the comparison `value`, or of its negation, within a mask.

@@ -1,5 +1,7 @@
 //! Turning each lane's control flow into masks and control flow that is common to the wave.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::address;
 use super::read_ahead::ReadAhead;
 use super::rewrite::Rewrite;
@@ -9,19 +11,29 @@ use crate::ir::{Access, Alu, Builder, Function, Node, Op, Stability, Ty, Value, 
 /// An `If` with no more than this much work runs without a branch.
 const MAX_FLATTENED_COST: usize = 12;
 
-/// An open construct.
+/// An open `If` or loop.
 struct Construct {
     outer_mask: Value,
     /// Whether it has a counterpart in the new function.
     is_kept: bool,
+    repetition: Repetition,
+}
+
+/// What only a loop needs.
+#[derive(Default)]
+struct Repetition {
     /// A divergent loop's phi of the lanes that are still in it.
     mask_phi: Option<Value>,
-    /// New phis, with the old values that they take next.
-    phis: Vec<(Value, Value)>,
+    /// Old phis that have new ones.
+    phis: Vec<Value>,
     /// Counters that replace inductions, with their old steps.
     counters: Vec<(Value, Value)>,
     /// Old values used after a divergent loop, with what each lane held when it left.
     captures: Vec<(Value, Value)>,
+    /// New phis that stand still in the lanes that have left, by the old values that they take next.
+    frozen: FxHashMap<Value, Value>,
+    /// The old values that therefore need no capture.
+    lasting: FxHashSet<Value>,
     read_ahead: ReadAhead,
 }
 
@@ -31,6 +43,8 @@ struct Predicator<'a> {
     uniformity: Uniformity,
     /// For each old value, its position in the body.
     positions: Vec<usize>,
+    /// For the position of each loop, that of its `While`.
+    tests: FxHashMap<usize, usize>,
     reads_ahead: bool,
     mask: Value,
     open: Vec<Construct>,
@@ -44,13 +58,16 @@ pub fn predicate(old: &Function, reads_ahead: bool) -> Function {
         uniformity: uniformity::analyze(old, &partners),
         partners,
         positions: vec![0; old.insts.len()],
+        tests: FxHashMap::default(),
         reads_ahead,
         mask: builder.boolean(true),
         open: Vec::new(),
     };
     for (position, &node) in old.body.iter().enumerate() {
-        if let Node::Inst(value) = node {
-            pass.positions[value.index()] = position;
+        match node {
+            Node::Inst(value) => pass.positions[value.index()] = position,
+            Node::While(_) => drop(pass.tests.insert(pass.partners[position], position)),
+            _ => {}
         }
     }
     for (position, &node) in old.body.iter().enumerate() {
@@ -66,19 +83,6 @@ pub fn predicate(old: &Function, reads_ahead: bool) -> Function {
 }
 
 impl Predicator<'_> {
-    fn push(&mut self, is_kept: bool) {
-        let (phis, counters, captures, read_ahead) = Default::default();
-        self.open.push(Construct {
-            outer_mask: self.mask,
-            is_kept,
-            mask_phi: None,
-            phis,
-            counters,
-            captures,
-            read_ahead,
-        });
-    }
-
     fn begin_if(&mut self, position: usize, condition: Value) {
         let (b, old) = (self.rewrite.b, self.rewrite.old);
         let mut cost = 0;
@@ -95,7 +99,7 @@ impl Predicator<'_> {
             cost <= MAX_FLATTENED_COST
         });
         let is_kept = !is_cheap && b.as_constant(condition) != Some(1);
-        self.push(is_kept);
+        self.open.push(Construct { outer_mask: self.mask, is_kept, repetition: Repetition::default() });
         // Past a branch on a uniform condition, that condition holds in every lane.
         let decided = is_kept && !b.is_varying(condition);
         if !decided {
@@ -109,15 +113,17 @@ impl Predicator<'_> {
     fn begin_loop(&mut self, position: usize) {
         let (b, old) = (self.rewrite.b, self.rewrite.old);
         b.open(Node::Loop);
-        self.push(true);
-        let (mut phis, mut counters) = (Vec::new(), Vec::new());
-        let mut read_ahead = ReadAhead::new(old, &old.body[position + 1..self.partners[position]]);
+        let (test, end) = (self.tests[&position], self.partners[position]);
+        let read_ahead = ReadAhead::new(old, &old.body[position + 1..end]);
+        let mut repetition = Repetition { read_ahead, ..Repetition::default() };
+        let diverges = self.uniformity.varies[position];
         for (index, phi) in old.phis(position).enumerate() {
             let initial = self.rewrite.get(old[phi].args[0]);
             let varies = self.uniformity.varies[position + 1 + index];
             let step = self.uniform_step(phi, position);
             let mut note_step = |counter| {
-                read_ahead
+                repetition
+                    .read_ahead
                     .steps
                     .extend(step.and_then(|step| old.constant(step)).map(|bits| (counter, bits as u32)))
             };
@@ -126,22 +132,29 @@ impl Predicator<'_> {
             } else if let Some(step) = step.filter(|_| varies) {
                 // Lanes keep their distances, so addresses made from this have an invariant varying part.
                 let counter = b.phi(b.word(0), false);
-                counters.push((counter, step));
+                repetition.counters.push((counter, step));
                 note_step(counter);
                 b.add(initial, counter)
             } else {
                 let new = b.phi(initial, varies);
-                phis.push((new, old[phi].args[1]));
                 note_step(new);
+                repetition.phis.push(phi);
+                // A result is the phi if the test comes first, and otherwise the value that it takes next.
+                let next = old[phi].args[1];
+                let result =
+                    if (position..test).contains(&self.positions[next.index()]) { next } else { phi };
+                if diverges && varies && self.uniformity.last_use[result.index()] > end {
+                    repetition.frozen.insert(next, new);
+                    repetition.lasting.extend((result == phi).then_some(phi));
+                }
                 new
             };
             self.rewrite.set(phi, new);
         }
-        let mask_phi = self.uniformity.varies[position].then(|| b.phi(self.mask, true));
-        self.mask = mask_phi.unwrap_or(self.mask);
-        let construct = self.open.last_mut().expect("just pushed");
-        (construct.phis, construct.counters, construct.mask_phi) = (phis, counters, mask_phi);
-        construct.read_ahead = read_ahead;
+        repetition.mask_phi = diverges.then(|| b.phi(self.mask, true));
+        let inner_mask = repetition.mask_phi.unwrap_or(self.mask);
+        let outer_mask = std::mem::replace(&mut self.mask, inner_mask);
+        self.open.push(Construct { outer_mask, is_kept: true, repetition });
     }
 
     /// The step of `phi`, if it grows by a uniform amount that is fixed before the loop at `start`.
@@ -158,21 +171,22 @@ impl Predicator<'_> {
 
     fn test(&mut self, position: usize, condition: Value) {
         let (b, old) = (self.rewrite.b, self.rewrite.old);
-        let construct = self.open.last_mut().expect("a loop is open");
-        if construct.mask_phi.is_none() {
+        let repetition = &mut self.open.last_mut().expect("a loop is open").repetition;
+        if repetition.mask_phi.is_none() {
             return b.proceed_while(condition);
         }
         let start = self.partners[position];
         for &node in &old.body[start..position] {
             if let Node::Inst(value) = node
                 && self.uniformity.last_use[value.index()] > self.partners[start]
+                && !repetition.lasting.contains(&value)
             {
                 let new = self.rewrite.get(value);
                 if b.loop_depth(new) == b.loop_depth(self.mask) {
                     let held = b.phi(b.constant(b.ty(new), 0), true);
                     let captured = b.select(self.mask, new, held);
                     b.carry(held, captured);
-                    construct.captures.push((value, captured));
+                    repetition.captures.push((value, captured));
                 }
             }
         }
@@ -182,23 +196,27 @@ impl Predicator<'_> {
 
     fn end(&mut self) {
         let b = self.rewrite.b;
-        let construct = self.open.pop().expect("constructs nest");
-        for (phi, next) in construct.phis {
-            b.carry(phi, self.rewrite.get(next));
+        let Construct { outer_mask, is_kept, repetition } = self.open.pop().expect("constructs nest");
+        for old in repetition.phis {
+            let [phi, next] = [old, self.rewrite.old[old].args[1]].map(|value| self.rewrite.get(value));
+            b.carry(
+                phi,
+                if repetition.lasting.contains(&old) { update(b, self.mask, next, phi) } else { next },
+            );
         }
-        for (counter, step) in construct.counters {
+        for (counter, step) in repetition.counters {
             b.carry(counter, b.add(counter, self.rewrite.get(step)));
         }
-        if let Some(phi) = construct.mask_phi {
+        if let Some(phi) = repetition.mask_phi {
             b.carry(phi, self.mask);
         }
-        for (old, captured) in construct.captures {
+        for (old, captured) in repetition.captures {
             self.rewrite.set(old, captured);
         }
-        if construct.is_kept {
+        if is_kept {
             b.close();
         }
-        self.mask = construct.outer_mask;
+        self.mask = outer_mask;
     }
 
     fn instruction(&mut self, value: Value) {
@@ -218,8 +236,8 @@ impl Predicator<'_> {
                 let is_free = is_uniform || stability == Stability::Constant;
                 args[operand::MASK] = if is_free { b.boolean(true) } else { self.mask };
                 let innermost = self.open.last_mut().filter(|_| self.reads_ahead);
-                let from_run =
-                    innermost.and_then(|construct| construct.read_ahead.load(b, access, stability, &args));
+                let from_run = innermost
+                    .and_then(|construct| construct.repetition.read_ahead.load(b, access, stability, &args));
                 from_run.unwrap_or_else(|| b.emit(Op::Load(access, stability), inst.ty, &args))
             }
             Op::Store(access) | Op::Atomic(access, _) => {
@@ -238,7 +256,26 @@ impl Predicator<'_> {
             }
             _ => self.rewrite.copy(value, &args),
         };
+        let new = self.freeze(value, new);
         self.rewrite.set(value, new);
+    }
+
+    /// Updates a frozen phi at once, so that the selection can become the mask of the instruction before.
+    fn freeze(&mut self, old: Value, new: Value) -> Value {
+        let b = self.rewrite.b;
+        let Some(Construct { repetition, .. }) = self.open.last_mut() else { return new };
+        let Some(&phi) = repetition.frozen.get(&old).filter(|_| b.is_varying(new)) else { return new };
+        repetition.lasting.insert(old);
+        update(b, self.mask, new, phi)
+    }
+}
+
+/// `new` within `mask` and `old` elsewhere, in one selection even if `new` is such an update already.
+fn update(b: &Builder, mask: Value, new: Value, old: Value) -> Value {
+    match b.operands(new, Alu::Select) {
+        Some([condition, yes, no]) if no == old => b.select(b.and(mask, condition), yes, old),
+        Some([condition, yes, no]) if yes == old => b.select(b.and(mask, b.not(condition)), no, old),
+        _ => b.select(mask, new, old),
     }
 }
 

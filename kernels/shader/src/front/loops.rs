@@ -1,0 +1,188 @@
+//! Loops: unrolled if their trips are few and known, and otherwise with their ways out moved behind them.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+use softtensor_spirv::spv::{Capability, Op};
+use softtensor_spirv::{Id, Result};
+
+use super::Lowering;
+use super::blocks::LoopSummary;
+use super::cells::{Cell, Mark};
+use crate::ir::{self, Node};
+
+const MAX_UNROLLED_ITERATIONS: usize = 64;
+/// The most values that unrolling may produce, and the most if it can turn an array into registers.
+const UNROLL_BUDGETS: [usize; 2] = [400, 3000];
+/// A way out of a loop with no more instructions than this stays where it is.
+const MAX_TRIVIAL_EXIT: usize = 4;
+
+/// The state of a loop's `While`.
+#[derive(Clone, Copy)]
+pub enum Test {
+    /// There is none, or it goes at the end of the loop.
+    None,
+    /// The loop's only way out is being followed with constants, at this depth of the builder.
+    Unrolling(usize),
+    /// That way out turned out not to be constant.
+    Abandoned,
+    /// The loop's only way out becomes the test if it is met at this depth of the builder.
+    Wanted(usize),
+    /// The cells were at this mark at the test.
+    Placed(Mark),
+}
+
+/// The labels of a loop.
+#[derive(Clone, Copy)]
+pub struct Loop {
+    pub header: Id,
+    pub merge: Id,
+    pub continue_target: Id,
+}
+
+/// Branches that end a loop. Lanes take them in different iterations, so a wave runs them once afterwards.
+pub struct WaysOut {
+    repeating: Rc<FxHashSet<Id>>,
+    /// One more than the position of the branch that the invocation took, or zero.
+    taken: Cell,
+    /// The source and the target of each.
+    branches: Vec<[Id; 2]>,
+}
+
+fn is_about_subgroups(capability: &Capability) -> bool {
+    (Capability::GroupNonUniform as u32..=Capability::GroupNonUniformQuad as u32)
+        .contains(&(*capability as u32))
+        || *capability == Capability::GroupNonUniformRotateKHR
+}
+
+fn may_wait(op: ir::Op) -> bool {
+    op.has_effect() && !matches!(op, ir::Op::Store(_) | ir::Op::Call { .. })
+}
+
+impl Lowering<'_> {
+    /// Lowers one iteration. The loop's own exit must have been pushed.
+    fn iteration(&mut self, labels: Loop) -> Result<()> {
+        self.push_exit(labels.continue_target, Test::None);
+        self.nesting += 1;
+        if let Some(next) = self.block(labels.header, labels.continue_target)? {
+            self.sequence(next, labels.continue_target)?;
+        }
+        self.nesting -= 1;
+        self.pop_exit();
+        self.sequence(labels.continue_target, labels.header)
+    }
+
+    /// Leaves the loop in place of a branch that can only end it, if that is worth doing. `merge` is where the
+    /// branch's selection ends.
+    pub fn postpone(&mut self, branch: [Id; 2], merge: Id) -> Result<bool> {
+        if self.exit_to(branch[1]).is_some() {
+            return Ok(false);
+        }
+        let frame = self.frame();
+        // Only the exit for `continue` may lie between, since a switch or an unrolled loop can repeat a block.
+        let Some(exit) = frame.exits.len().checked_sub(2) else { return Ok(false) };
+        let Some(ways_out) = &mut frame.exits[exit].ways_out else { return Ok(false) };
+        let block = frame.blocks.get(branch[1])?;
+        let is_trivial = block.merge.is_none()
+            && block.body.len() <= MAX_TRIVIAL_EXIT
+            && block.body.iter().all(|inst| inst.op != Op::FunctionCall);
+        if is_trivial || ways_out.repeating.contains(&branch[1]) || !ways_out.repeating.contains(&merge) {
+            return Ok(false);
+        }
+        ways_out.branches.push(branch);
+        let (taken, number) = (ways_out.taken, ways_out.branches.len() as u32);
+        self.cells.write(taken, self.b.word(number));
+        self.leave_through(exit);
+        Ok(true)
+    }
+
+    /// Lowers the branches that [`Self::postpone`] left out.
+    fn take_ways_out(&mut self, ways_out: Option<WaysOut>, merge: Id) -> Result<()> {
+        let Some(WaysOut { taken, branches, .. }) = ways_out else { return Ok(()) };
+        let taken = self.cells.read(taken);
+        for (number, [source, target]) in (1u32..).zip(branches) {
+            self.push_exit(merge, Test::None);
+            self.alternatives(source, &[(self.b.eq(taken, number), target)], merge)?;
+            self.pop_exit();
+        }
+        Ok(())
+    }
+
+    pub fn lower_loop(&mut self, labels: Loop) -> Result<()> {
+        let module = self.module;
+        let summary = self.frame().blocks.summarize_loop(module, labels.header, labels.merge)?;
+        self.spend(summary.instructions / 8)?;
+        if !self.rolled_loops.contains(&labels.header) && self.unroll(labels, &summary)? {
+            return Ok(());
+        }
+        self.rolled_loops.insert(labels.header);
+
+        let b = self.b;
+        let mut carried = self.cells_written_by(&summary);
+        for phi in self.frame().blocks.get(labels.header)?.phis.iter().filter(|inst| inst.op == Op::Phi) {
+            carried.extend(self.frame().phis[&phi.word(1)?].clone());
+        }
+        self.spend(carried.len() as u64)?;
+        let initial: Vec<_> = carried.iter().map(|&cell| self.cells.read(cell)).collect();
+        b.open(Node::Loop);
+        self.epoch += 1;
+        let phis: Vec<_> = initial.into_iter().map(|value| b.phi(value, true)).collect();
+        carried.iter().zip(&phis).for_each(|(&cell, &phi)| self.cells.write(cell, phi));
+        // A subgroup operation on the way out involves only the lanes that leave together.
+        let postpones = !module.capabilities.iter().any(is_about_subgroups);
+        let (taken, size) = (self.cells.add([b.word(0)]), b.size());
+        let test = if summary.exits == 1 { Test::Wanted(b.depth()) } else { Test::None };
+        self.push_exit(labels.merge, test).ways_out =
+            postpones.then(|| WaysOut { repeating: summary.repeating, taken, branches: Vec::new() });
+        self.iteration(labels)?;
+        let running = self.running();
+        let mut exit = self.pop_exit();
+        // Other lanes may be waiting in the loop for what one does on its way out, such as releasing a lock.
+        if exit.ways_out.as_ref().is_some_and(|ways_out| !ways_out.branches.is_empty())
+            && b.any_since(size, may_wait)
+        {
+            self.take_ways_out(exit.ways_out.take(), labels.merge)?;
+        }
+        let at_test = if let Test::Placed(mark) = exit.test {
+            mark
+        } else {
+            let mark = self.cells.mark();
+            b.proceed_while(running);
+            self.cells.assume(running);
+            mark
+        };
+        carried.iter().zip(phis).for_each(|(&cell, phi)| b.carry(phi, self.cells.read(cell)));
+        self.cells.restore(at_test);
+        b.close();
+        self.take_ways_out(exit.ways_out, labels.merge)
+    }
+
+    /// Lowers iterations for as long as their number is known. Undoes it all if that does not end the loop.
+    fn unroll(&mut self, labels: Loop, summary: &LoopSummary) -> Result<bool> {
+        let b = self.b;
+        let budget = UNROLL_BUDGETS[usize::from(summary.indexed.iter().any(|&id| self.is_local_pointer(id)))];
+        let (checkpoint, mark, size, work) = (b.checkpoint(), self.cells.mark(), b.size(), self.work);
+        self.push_exit(
+            labels.merge,
+            if summary.exits == 1 { Test::Unrolling(b.depth()) } else { Test::None },
+        );
+        let mut running = None;
+        for _ in 0..=MAX_UNROLLED_ITERATIONS {
+            let is_over_budget = b.size() - size > budget || self.work - work > 8 * budget as u64;
+            if is_over_budget {
+                break;
+            }
+            self.iteration(labels)?;
+            running = b.as_constant(self.running());
+            if running != Some(1) {
+                break;
+            }
+        }
+        let is_unrolled = !matches!(self.pop_exit().test, Test::Abandoned) && running == Some(0);
+        if !is_unrolled {
+            self.cells.restore(mark);
+            b.roll_back(checkpoint);
+        }
+        Ok(is_unrolled)
+    }
+}
