@@ -31,7 +31,7 @@ struct Lowered {
     interface: Interface,
     traits: Traits,
     /// By [`Packing`].
-    variants: [OnceLock<Variant>; 3],
+    variants: [OnceLock<Variant>; 4],
 }
 
 impl Lowered {

@@ -44,41 +44,57 @@ fn field_offset(field: u8) -> i32 {
 }
 
 impl Address {
-    /// Puts the shift plus `displacement` in EAX.
-    fn position(asm: &mut Asm, args: &[Arg], displacement: u32) {
+    /// Puts the shift plus `displacement` in `target`.
+    fn position(asm: &mut Asm, args: &[Arg], target: Register, displacement: u32) {
         match register(args[1]) {
-            Register::None => emit!(asm, Mov_r32_imm32, EAX, Imm32(displacement)),
-            shift => emit!(asm, Lea_r32_m, EAX, Mem::at(shift, displacement as i32)),
+            Register::None => emit!(asm, Mov_r32_imm32, Half.of(target), Imm32(displacement)),
+            shift => emit!(asm, Lea_r32_m, Half.of(target), Mem::at(shift, displacement as i32)),
         }
     }
 
-    /// The memory of `bytes` bytes at `displacement`, and where the code jumps if it is not all inside.
-    pub fn reach(self, asm: &mut Asm, args: &[Arg], displacement: u32, bytes: u32) -> (Mem, Option<Label>) {
+    /// Whether `bytes` bytes at `displacement` are inside the region whatever the shift is.
+    pub fn is_inside(self, displacement: u32, bytes: u32) -> bool {
         let end = u64::from(self.largest_shift) + u64::from(displacement) + u64::from(bytes);
-        if let Region::Scratch { start, length } = self.region
-            && end <= length.into()
-        {
-            return (Mem::at(SCRATCH_BASE, start + displacement as i32).indexed(register(args[1]), 1), None);
-        }
+        matches!(self.region, Region::Scratch { length, .. } if end <= length.into())
+    }
+
+    /// Sets `pointer` to `bytes` bytes at `displacement`, and returns where the code jumps if not all are inside.
+    pub fn point(
+        self,
+        asm: &mut Asm,
+        args: &[Arg],
+        pointer: Register,
+        displacement: u32,
+        bytes: u32,
+    ) -> Label {
         let outside = asm.label();
-        Self::position(asm, args, displacement);
-        emit!(asm, Lea_r64_m, RDX, Mem::at(RAX, bytes as i32));
-        let start = match self.region {
+        Self::position(asm, args, pointer, displacement);
+        emit!(asm, Lea_r64_m, RDX, Mem::at(pointer, bytes as i32));
+        match self.region {
             Region::Scratch { start, length } => {
                 emit!(asm, Cmp_rm64_imm32, RDX, Imm32To64(length as i32));
-                Mem::at(SCRATCH_BASE, start)
+                asm.jump_if(Condition::Above, outside);
+                emit!(asm, Lea_r64_m, pointer, Mem::at(SCRATCH_BASE, start).indexed(pointer, 1));
             }
             Region::Record(distance) => {
                 let record = Mem::at(register(args[0]), distance);
-                emit!(asm, Mov_r64_rm64, RCX, record.plus(offset_of!(Record, start) as i32));
                 emit!(asm, Cmp_r64_rm64, RDX, record.plus(field_offset(field::LENGTH)));
-                Mem::at(RCX, 0)
+                asm.jump_if(Condition::Above, outside);
+                emit!(asm, Add_r64_rm64, pointer, record.plus(offset_of!(Record, start) as i32));
             }
-        };
-        asm.jump_if(Condition::Above, outside);
-        (start.indexed(RAX, 1), Some(outside))
+        }
+        outside
     }
 
+    /// The same as memory, for use within one instruction, and with no check if none is needed.
+    pub fn reach(self, asm: &mut Asm, args: &[Arg], displacement: u32, bytes: u32) -> (Mem, Option<Label>) {
+        match self.region {
+            Region::Scratch { start, .. } if self.is_inside(displacement, bytes) => {
+                (Mem::at(SCRATCH_BASE, start + displacement as i32).indexed(register(args[1]), 1), None)
+            }
+            _ => (Mem::at(RCX, 0), Some(self.point(asm, args, RCX, displacement, bytes))),
+        }
+    }
     /// Calls a memory routine. The third and fourth operands are the offsets and the mask.
     pub fn call(self, asm: &mut Asm, args: &[Arg], displacement: u32, routine: Routine) {
         if asm.target == Target::Avx2 {
@@ -88,7 +104,12 @@ impl Address {
             emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, avx512::POSITIONS, args[2]);
             emit!(asm, VEX_Kmovw_kr_km16, TEMP_MASK, args[3]);
         }
-        Self::position(asm, args, displacement);
+        self.enter(asm, args, displacement, routine);
+    }
+
+    /// Calls a routine with the position, the region's start and its length.
+    pub fn enter(self, asm: &mut Asm, args: &[Arg], displacement: u32, routine: Routine) {
+        Self::position(asm, args, RAX, displacement);
         match self.region {
             Region::Scratch { start, length } => {
                 emit!(asm, Lea_r64_m, RCX, Mem::at(SCRATCH_BASE, start));

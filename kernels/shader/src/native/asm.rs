@@ -13,6 +13,7 @@ pub enum Arg {
     Reg(Register),
     Mem(Mem),
     Imm8(u8),
+    Imm16(u16),
     Imm32(u32),
     /// Sign-extended to 64 bits.
     Imm32To64(i32),
@@ -188,6 +189,10 @@ impl Asm {
                     instruction.set_immediate8(value);
                     OpKind::Immediate8
                 }
+                Arg::Imm16(value) => {
+                    instruction.set_immediate16(value);
+                    OpKind::Immediate16
+                }
                 Arg::Imm32(value) => {
                     instruction.set_immediate32(value);
                     OpKind::Immediate32
@@ -211,6 +216,11 @@ impl Asm {
         const PREFIX: u8 = 0xf0;
         self.sections[self.current].0.write_u8(PREFIX);
         self.sections[self.current].1 += 1;
+    }
+
+    /// Copies RCX bytes from RSI to RDI.
+    pub fn copy_bytes(&mut self) {
+        self.encode(&Instruction::with_rep_movsb(64).expect("64 bits is an address size"));
     }
 
     fn encode(&mut self, instruction: &Instruction) {

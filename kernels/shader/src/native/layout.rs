@@ -85,6 +85,13 @@ impl Layout {
         self.constants_start() + self.constants.len().next_multiple_of(VECTOR_BYTES)
     }
 
+    /// Whole vectors of zeros, for code that may change them.
+    pub fn reserve(&mut self, bytes: usize) -> Mem {
+        let start = self.constants.len().next_multiple_of(VECTOR_BYTES);
+        self.constants.resize(start + bytes.next_multiple_of(VECTOR_BYTES), 0);
+        self.frame(self.constants_start() + start)
+    }
+
     /// The distance from [`SCRATCH_BASE`] to a copy of `bytes`, aligned to their length.
     pub fn constant(&mut self, bytes: &[u8]) -> i32 {
         if let Some(&offset) = self.constant_offsets.get(bytes) {

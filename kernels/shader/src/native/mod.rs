@@ -19,12 +19,14 @@ mod lifetimes;
 mod load;
 mod mir;
 mod moves;
+mod pattern;
 mod routines;
 mod scalar;
 mod select;
 mod store;
 mod target;
 mod vector;
+mod window;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

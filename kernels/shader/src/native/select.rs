@@ -18,6 +18,7 @@ use super::mir::Operand::{Any, Def, Fixed, Use};
 use super::mir::View::{Half, Quarter, Whole};
 use super::mir::{Action, Carry, Class, Instruction, Operand, Program, Step, Var};
 use super::target::Target;
+use super::window::Window;
 use crate::SUBGROUP_SIZE;
 use crate::exec::Kernel;
 use crate::ir::{Function, Node, Op, Ty, Value, launch};
@@ -29,6 +30,8 @@ pub struct Selector<'a> {
     pub function: &'a Function,
     pub facts: Facts,
     pub groups: Groups,
+    /// The windows that further loads may use.
+    pub windows: Vec<Window>,
     pub isa: Isa,
     pub asm: &'a mut Asm,
     /// Where the code goes when the host says to stop.
@@ -59,6 +62,7 @@ pub fn select(
     let mut selector = Selector {
         function,
         groups: Groups::new(function, &facts),
+        windows: Vec::new(),
         facts,
         isa,
         target: asm.target,
@@ -364,6 +368,8 @@ impl Selector<'_> {
             Op::Store(access) => self.store(value, access),
             Op::Atomic(access, op) => self.atomic(value, access, op),
             Op::Barrier | Op::Join => {
+                // The other waves use the same room for copies.
+                self.windows.clear();
                 let (waves, joins) = (self.waves, inst.op == Op::Join);
                 let emitter =
                     move |asm: &mut Asm, _: &[Arg]| if joins { join(asm, waves) } else { switch_wave(asm) };

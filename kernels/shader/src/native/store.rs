@@ -5,13 +5,14 @@ use iced_x86::Code::*;
 use iced_x86::Register::{DL, DX, EDX, K0, RDX};
 
 use super::address::{Address, otherwise, register};
-use super::asm::{Arg, Asm, Condition, Masking, emit};
+use super::asm::{Arg, Asm, Condition, Masking, Mem, emit};
 use super::groups::Group;
-use super::layout::TEMP;
+use super::layout::{SCRATCH_BASE, TEMP, TEMP_MASK};
 use super::mir::Operand::{Any, Use};
 use super::mir::View::{Quarter, Whole};
 use super::mir::{Class, Operand, Var};
-use super::routines::{Routine, avx2};
+use super::pattern::Pattern;
+use super::routines::{ROW_BYTES, Routine, avx2, avx512};
 use super::select::{Parts, Selector};
 use super::target::Target;
 use crate::ir::{Access, Value, operand};
@@ -29,7 +30,57 @@ fn by_routine(asm: &mut Asm, args: &[Arg], address: Address, start: u32, bytes: 
     address.call(asm, args, start, Routine::Store { bytes });
 }
 
-/// Sets the zero flag if a mask is empty.
+/// The most vectors that a store of lanes with gaps between them is spread over.
+const MAX_STORED_VECTORS: usize = 4;
+
+fn is_storable(pattern: &Pattern, bytes: u32) -> bool {
+    let fits = pattern.is_in_words() && pattern.cover(0..16, bytes, MAX_STORED_VECTORS).is_some();
+    bytes == ROW_BYTES || (bytes.is_multiple_of(4) && fits)
+}
+
+/// Stores the words of all 16 lanes where a pattern that [`is_storable`] says.
+fn store_pattern(asm: &mut Asm, pattern: Pattern, target: Mem, words: &[Arg]) {
+    let starts =
+        pattern.cover(0..16, 4 * words.len() as u32, MAX_STORED_VECTORS).filter(|_| pattern.is_in_words());
+    let Some(starts) = starts else {
+        words.iter().zip(TEMP).for_each(|(&word, row)| emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, row, word));
+        avx512::transpose(asm, 4);
+        for (lane, &distance) in (0u8..).zip(pattern.distances()) {
+            let (row, rows) = (target.plus(distance as i32), TEMP[usize::from(lane % 4)]);
+            emit!(asm, EVEX_Vextracti32x4_xmmm128_k1z_zmm_imm8, row, rows, Arg::Imm8(lane / 4));
+        }
+        return;
+    };
+    let [indices, vector, ..] = TEMP;
+    // For each word of the vectors, the lane that has it and its number there.
+    let mut sources = [None; 16 * MAX_STORED_VECTORS];
+    for (lane, word) in (0..16).flat_map(|lane| (0..words.len()).map(move |word| (lane, word))) {
+        sources[pattern.place(lane, &starts) as usize / 4 + word] = Some((lane, word));
+    }
+    for (&start, sources) in starts.iter().zip(sources.chunks(16)) {
+        let only = |asm: &mut Asm, wanted: &dyn Fn(usize) -> bool| {
+            let bit =
+                |source: &Option<(usize, usize)>| u16::from(source.is_some_and(|(_, word)| wanted(word)));
+            let bits = sources.iter().rev().fold(0, |bits, source| bits << 1 | bit(source));
+            if bits == u16::MAX {
+                return Masking::None;
+            }
+            let bits = Mem::at(SCRATCH_BASE, asm.layout.constant(&bits.to_le_bytes()));
+            emit!(asm, VEX_Kmovw_kr_km16, TEMP_MASK, bits);
+            Masking::Merge(TEMP_MASK)
+        };
+        let lanes = asm.words(|place| sources[place].map_or(0, |(lane, _)| lane as u32));
+        emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, indices, lanes);
+        for (number, &word) in words.iter().enumerate() {
+            let masking = if number == 0 { Masking::None } else { only(asm, &|word| word == number) };
+            emit!(asm, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32, vector, indices, word; masking);
+        }
+        let masking = only(asm, &|_| true);
+        emit!(asm, EVEX_Vmovdqu32_zmmm512_k1z_zmm, target.plus(start as i32), vector; masking);
+    }
+}
+
+/// Sets the zero flag if a mask is empty, and on AVX-512 the carry flag if it is full.
 fn test(asm: &mut Asm, mask: Arg) {
     let code = if asm.target == Target::Avx2 { VEX_Vtestps_ymm_ymmm256 } else { VEX_Kortestw_kr_kr };
     asm.emit(code, &[mask, mask], Masking::None);
@@ -183,8 +234,22 @@ impl Selector<'_> {
             false => self.compute(Class::Mask, VEX_Kandw_kr_kr_kr, &[Use(common, Whole), Use(mask, Whole)]),
         });
         let (words, start, bytes) = (self.pack(&group.members, 0, index), group.start, group.bytes());
-        self.many(&operands(Any(common, Whole), words), move |asm, args| {
-            by_routine(asm, args, address, start, bytes)
+        let pattern = self.pattern(group.members[0].0, index).filter(|_| self.target == Target::Avx512);
+        let is_masked = (group.members.iter())
+            .any(|member| self.function.constant(self.store_operand(member.0, operand::MASK)) != Some(1));
+        self.many(&operands(Use(common, Whole), words), move |asm, args| {
+            let Some(pattern) = pattern.filter(|pattern| is_storable(pattern, bytes)) else {
+                return by_routine(asm, args, address, start, bytes);
+            };
+            let (first, reach) = (start.wrapping_add(pattern.lowest), pattern.furthest() + bytes);
+            let (target, mut fallback) = address.reach(asm, args, first, reach);
+            if is_masked {
+                let partial = *fallback.get_or_insert_with(|| asm.label());
+                test(asm, args[3]);
+                asm.jump_if(Condition::AboveOrEqual, partial);
+            }
+            store_pattern(asm, pattern, target, &args[4..]);
+            otherwise(asm, fallback, |asm| by_routine(asm, args, address, start, bytes));
         });
 
         // Only a run that crosses the end of a tensor's row has lanes that store some members and not others.

@@ -116,10 +116,36 @@ impl Selector<'_> {
     }
 
     /// Word `pick(lane)` of the 32 in `a` and `b`, for each lane.
-    fn interleave(&mut self, a: Var, b: Var, pick: impl FnMut(usize) -> u32) -> Var {
-        let (indices, result) = (self.words(pick), self.variable(Vector));
-        let operands = [Update(result, indices, Whole), Use(a, Whole), Any(b, Whole)];
-        self.push(Action::One(EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32), &operands);
+    fn interleave(&mut self, a: Var, b: Var, pick: impl Fn(usize) -> u32) -> Var {
+        self.pick_words(&[a, b], |lane| 4 * pick(lane))
+    }
+
+    /// For each lane, the word from byte `byte(lane)` of one or two vectors. AVX2 takes only whole words.
+    pub fn pick_words(&mut self, vectors: &[Var], byte: impl Fn(usize) -> u32) -> Var {
+        if self.target == Target::Avx2 {
+            let indices = self.words(|lane| byte(lane) / 4);
+            let picked: Parts = vectors
+                .iter()
+                .map(|&vector| self.apply(VEX_Vpermd_ymm_ymm_ymmm256, indices, vector))
+                .collect();
+            let &[first, second] = &picked[..] else { return picked[0] };
+            let beyond = (0..8).fold(0, |bits, lane| bits | u8::from(byte(lane) >= 32) << lane);
+            let operands = [Use(first, Whole), Any(second, Whole), Fixed(Imm8(beyond))];
+            return self.compute(Vector, VEX_Vpblendd_ymm_ymm_ymmm256_imm8, &operands);
+        }
+        // Picking bytes is slower on some CPUs.
+        let in_words = usize::from((0..16).all(|lane| byte(lane).is_multiple_of(4)));
+        let indices = self.words(|lane| [0x0302_0100 + 0x0101_0101 * byte(lane), byte(lane) / 4][in_words]);
+        let &[first, second] = vectors else {
+            let code = [EVEX_Vpermb_zmm_k1z_zmm_zmmm512, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32][in_words];
+            return self.apply(code, indices, vectors[0]);
+        };
+        let code = [EVEX_Vpermt2b_zmm_k1z_zmm_zmmm512, EVEX_Vpermt2d_zmm_k1z_zmm_zmmm512b32][in_words];
+        let result = self.variable(Vector);
+        self.push(
+            Action::One(code),
+            &[Update(result, first, Whole), Use(indices, Whole), Any(second, Whole)],
+        );
         result
     }
 

@@ -11,6 +11,7 @@ mod waves;
 
 pub use liveness::Liveness;
 pub use prune::prune;
+pub use uniformity::has_divergent_loop;
 pub use waves::{Packing, Shape};
 
 use crate::ir::Function;

@@ -9,6 +9,11 @@ pub struct Uniformity {
     pub last_use: Vec<usize>,
 }
 
+pub fn has_divergent_loop(function: &Function) -> bool {
+    let varies = analyze(function, &function.partners()).varies;
+    function.body.iter().zip(varies).any(|(&node, varies)| node == Node::Loop && varies)
+}
+
 pub fn analyze(function: &Function, partners: &[usize]) -> Uniformity {
     const NONE: usize = usize::MAX;
     let body = &function.body;

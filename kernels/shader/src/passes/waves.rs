@@ -13,6 +13,8 @@ pub enum Packing {
     Row,
     /// A wave holds consecutive workgroups of the whole dispatch, which is treated as one row.
     Flat,
+    /// A wave holds one line along x of each of some neighbours, so that y and z are uniform.
+    Line,
 }
 
 /// The layout of invocations in waves.
@@ -21,7 +23,7 @@ pub struct Shape {
     pub workgroup_size: [u32; 3],
     /// The lanes of a wave, a multiple of the subgroup size.
     pub lanes: u32,
-    /// The lanes set aside for a workgroup.
+    /// The lanes set aside for a workgroup, or with [`Packing::Line`] for a line of it.
     pub group_lanes: u32,
     pub packing: Packing,
     /// Whether a workgroup's waves are separate runs of the code, which take turns at barriers.
@@ -40,7 +42,10 @@ impl Shape {
     }
 
     pub fn waves_per_group(&self) -> u32 {
-        self.group_lanes.div_ceil(self.lanes)
+        match self.packing {
+            Packing::Line => self.workgroup_size[1] * self.workgroup_size[2],
+            _ => self.group_lanes.div_ceil(self.lanes),
+        }
     }
 
     /// The number of waves whose state exists at once.

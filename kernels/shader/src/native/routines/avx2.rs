@@ -3,7 +3,7 @@
 
 use iced_x86::Register::{self, AL, EAX, EBX, EDI, EDX, ESI, R8D, RAX, RBX, RCX, RDI, RDX, RSI};
 
-use super::ROW_BYTES;
+use super::{ROW_BYTES, read_rows, row_at_position};
 use crate::native::asm::Arg::{Imm8, Imm32, Imm32To64};
 use crate::native::asm::Condition::{Above, AboveOrEqual, Below, Equal, NotEqual};
 use crate::native::asm::{Asm, Label, Masking, Mem, emit};
@@ -135,15 +135,7 @@ pub fn load(asm: &mut Asm, bytes: u32) {
     jump_unless_clear(asm, at_edge);
     emit!(asm, VEX_Vpand_ymm_ymm_ymmm256, POSITIONS, POSITIONS, MASK);
     emit!(asm, VEX_Vmovdqa_ymmm256_ymm, positions, POSITIONS);
-    for lane in 0..8 {
-        let (row, target) = (Mem::at(RCX, 0).indexed(RAX, 1), TEMP[lane % 4]);
-        emit!(asm, Mov_r32_rm32, EAX, positions.plus(4 * lane as i32));
-        match lane {
-            ..4 => emit!(asm, VEX_Vmovdqu_xmm_xmmm128, Quarter.of(target), row),
-            _ => emit!(asm, VEX_Vinserti128_ymm_ymm_xmmm128_imm8, target, target, row, Imm8(1)),
-        }
-    }
-    transpose(asm, words);
+    read_rows(asm, words, row_at_position);
     emit!(asm, Retnq);
 
     asm.bind(at_edge);
@@ -168,7 +160,7 @@ fn copy_byte(asm: &mut Asm, source: Mem, target: Mem) {
 }
 
 /// Transposes the 4x4 words in each 128 bits of the temporaries, for `outputs` of them.
-fn transpose(asm: &mut Asm, outputs: usize) {
+pub fn transpose(asm: &mut Asm, outputs: usize) {
     let ([a, b, c, d, ..], upper) = (TEMP, [0, 1].map(|index| word_row(asm, index)));
     for ([first, second], upper) in [[a, b], [c, d]].into_iter().zip(upper) {
         if outputs > 2 {

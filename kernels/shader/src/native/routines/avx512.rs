@@ -4,7 +4,7 @@
 use iced_x86::Code;
 use iced_x86::Register::{self, CL, CX, EAX, ECX, EDX, K0, RAX, RCX, RDX};
 
-use super::ROW_BYTES;
+use super::{ROW_BYTES, read_rows, row_at_position};
 use crate::native::asm::Arg::{self, Imm8, Imm32, Imm32To64};
 use crate::native::asm::Condition::{Above, Below, Equal, NotEqual};
 use crate::native::asm::Masking::{Merge, Zero};
@@ -83,7 +83,7 @@ fn each_position(asm: &mut Asm) -> Mem {
 }
 
 /// Transposes the 4x4 words in each 128 bits of the first four temporaries, for `outputs` of them.
-fn transpose(asm: &mut Asm, outputs: usize, masking: Masking) {
+pub fn transpose(asm: &mut Asm, outputs: usize) {
     let [a, b, c, d, low, high] = TEMP;
     emit!(asm, EVEX_Vpunpckldq_zmm_k1z_zmm_zmmm512b32, low, a, b);
     if outputs > 2 {
@@ -97,7 +97,7 @@ fn transpose(asm: &mut Asm, outputs: usize, masking: Masking) {
         [[low, b], [low, b], [high, d], [high, d]].into_iter().enumerate().take(outputs)
     {
         let pairs = Imm8([0b0100_0100, 0b1110_1110][output % 2]);
-        emit!(asm, EVEX_Vshufps_zmm_k1z_zmm_zmmm512b32_imm8, TEMP[output], first, second, pairs; masking);
+        emit!(asm, EVEX_Vshufps_zmm_k1z_zmm_zmmm512b32_imm8, TEMP[output], first, second, pairs);
     }
 }
 
@@ -173,17 +173,10 @@ pub fn load(asm: &mut Asm, words: usize) {
     }
     asm.bind(rows);
     emit!(asm, EVEX_Vmovdqa32_zmmm512_k1z_zmm, positions, POSITIONS);
-    for lane in 0..16u8 {
-        let (row, target) = (Mem::at(RCX, 0).indexed(RAX, 1), TEMP[usize::from(lane % 4)]);
-        emit!(asm, Mov_r32_rm32, EAX, positions.plus(4 * i32::from(lane)));
-        match lane / 4 {
-            0 => emit!(asm, EVEX_Vmovdqu32_xmm_k1z_xmmm128, Quarter.of(target), row),
-            quarter => {
-                emit!(asm, EVEX_Vinserti32x4_zmm_k1z_zmm_xmmm128_imm8, target, target, row, Imm8(quarter))
-            }
-        }
+    read_rows(asm, words, row_at_position);
+    for &word in &TEMP[..words] {
+        emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, word, word; Zero(TEMP_MASK));
     }
-    transpose(asm, words, Zero(TEMP_MASK));
     emit!(asm, Retnq);
 
     asm.bind(at_edge);
@@ -255,7 +248,7 @@ pub fn store(asm: &mut Asm, bytes: u32) {
     let row_of = |lane: i32| if bytes > 4 { 64 * (lane % 4) + 16 * (lane / 4) } else { 4 * lane };
     let write_rows = |asm: &mut Asm| {
         if bytes > 4 {
-            transpose(asm, 4, Masking::None);
+            transpose(asm, 4);
         }
         for (index, &row) in (0..).zip(&TEMP[..if bytes > 4 { 4 } else { 1 }]) {
             emit!(asm, EVEX_Vmovdqa32_zmmm512_k1z_zmm, rows.plus(64 * index), row);

@@ -10,12 +10,13 @@ pub mod avx512;
 use std::mem::offset_of;
 
 use iced_x86::Code;
-use iced_x86::Register::{self, ESI, K1, RAX, RDI, RSI, RSP, ZMM0};
+use iced_x86::Register::{self, EAX, EDX, ESI, K1, RAX, RCX, RDI, RDX, RSI, RSP, ZMM0};
 
-use super::asm::Arg::Imm32;
+use super::asm::Arg::{Imm8, Imm32};
 use super::asm::Condition::Equal;
 use super::asm::{Asm, Label, Masking, Mem, emit};
-use super::layout::{COUNTDOWN, Header, RECORDS};
+use super::layout::{COUNTDOWN, Header, RECORDS, TEMP};
+use super::mir::View::Quarter;
 use super::target::Target;
 use crate::ir::Atomic;
 
@@ -31,6 +32,7 @@ pub enum Routine {
     Load { bytes: u32 },
     Store { bytes: u32 },
     Atomic(Atomic),
+    Clip,
     Poll,
 }
 
@@ -50,9 +52,41 @@ impl Routine {
             (Self::Store { bytes }, Target::Avx2) => avx2::store(asm, bytes),
             (Self::Store { bytes }, Target::Avx512) => avx512::store(asm, bytes),
             (Self::Atomic(op), _) => super::atomic::routine(asm, op),
+            (Self::Clip, _) => super::window::clip(asm),
             (Self::Poll, _) => poll(asm, exit),
         }
     }
+}
+
+/// Loads the first `words` words of each lane's row into the first temporaries.
+pub fn read_rows(asm: &mut Asm, words: usize, row: impl Fn(&mut Asm, usize) -> Mem) {
+    for lane in 0..asm.target.lanes() {
+        let (row, target, quarter) = (row(asm, lane), TEMP[lane % 4], Imm8(lane as u8 / 4));
+        match (lane / 4, asm.target) {
+            (0, Target::Avx2) => emit!(asm, VEX_Vmovdqu_xmm_xmmm128, Quarter.of(target), row),
+            (_, Target::Avx2) => {
+                emit!(asm, VEX_Vinserti128_ymm_ymm_xmmm128_imm8, target, target, row, quarter)
+            }
+            (0, _) => emit!(asm, EVEX_Vmovdqu32_xmm_k1z_xmmm128, Quarter.of(target), row),
+            _ => emit!(asm, EVEX_Vinserti32x4_zmm_k1z_zmm_xmmm128_imm8, target, target, row, quarter),
+        }
+    }
+    match asm.target {
+        Target::Avx2 => avx2::transpose(asm, words),
+        Target::Avx512 => avx512::transpose(asm, words),
+    }
+}
+
+/// The row of a lane whose position is in the temporary memory. Lanes come in order, and two share a load.
+fn row_at_position(asm: &mut Asm, lane: usize) -> Mem {
+    if lane % 2 == 1 {
+        emit!(asm, Shr_rm64_imm8, RDX, Imm8(32));
+        return Mem::at(RCX, 0).indexed(RDX, 1);
+    }
+    let pair = asm.layout.temporaries().plus(4 * lane as i32);
+    emit!(asm, Mov_r64_rm64, RDX, pair);
+    emit!(asm, Mov_r32_rm32, EAX, EDX);
+    Mem::at(RCX, 0).indexed(RAX, 1)
 }
 
 /// Calls the host with `request`. It keeps no register of the allocator's, and sets the zero flag to stop.

@@ -60,18 +60,20 @@ struct Generator<'a> {
     number: Value,
     total: u32,
     invocations: u32,
+    shares: bool,
     output_bytes: u32,
 }
 
-/// A function, and the bytes of output that it writes to.
-pub fn function(random: &mut Rng, invocations: u32, groups: u32) -> (Function, usize) {
+/// A function, and the bytes of output that it writes to. It uses shared memory only if it `shares`.
+pub fn function(random: &mut Rng, invocations: u32, groups: u32, shares: bool) -> (Function, usize) {
     let b = Builder::new();
     let (group, local) = (b.builtin(Builtin::GroupId(0)), b.builtin(Builtin::LocalIndex));
     let number = b.add(b.mul(group, invocations), local);
     let mut values = vec![group, local, number, b.launch(0), b.ult(local, 2), b.unary(ZeroExtend, number)];
     values.extend([0, 1, 2].map(|axis| b.builtin(Builtin::LocalId(axis))));
     let total = invocations * groups;
-    let mut generator = Generator { random, b: &b, values, number, total, invocations, output_bytes: 0 };
+    let mut generator =
+        Generator { random, b: &b, values, number, total, invocations, shares, output_bytes: 0 };
     generator.statements(0);
     (0..6).for_each(|_| generator.store());
     let output_bytes = generator.output_bytes as usize;
@@ -105,7 +107,7 @@ impl Generator<'_> {
                 3 | 4 => self.load(),
                 5 => self.store(),
                 7 => self.atomics(),
-                6 if depth == 0 => self.exchange(),
+                6 if depth == 0 && self.shares => self.exchange(),
                 _ => self.arithmetic(),
             }
         }
@@ -177,7 +179,7 @@ impl Generator<'_> {
             1 => b.and(self.pick(Ty::B32), 0xff),
             2 => b.udiv(self.number, self.random.u32(1..5)),
             3 => self.values[self.random.usize(6..9)],
-            _ => b.mul(self.number, self.random.choice([1, 1, 2, 3, 9]).unwrap()),
+            _ => b.mul(self.number, self.random.choice([1, 1, 2, 3, 4, 9]).unwrap()),
         };
         let region = match self.random.u32(..8) {
             0 => b.emit(Op::Resolve(0), Ty::B32, &[b.and(self.pick(Ty::B32), 2)]),
@@ -193,14 +195,15 @@ impl Generator<'_> {
     /// Stores a run of elements in a place of this invocation's own.
     fn store(&mut self) {
         let b = self.b;
-        let (bytes, count) = (1 << self.random.u32(..4), self.random.choice([1, 1, 2, 3, 5]).unwrap());
+        let (bytes, count) = (1 << self.random.u32(..4), self.random.choice([1, 1, 2, 3, 4, 5]).unwrap());
+        let stride = bytes * (count + self.random.choice([0, 0, 1, 4]).unwrap());
         let (number, mut mask) = match self.random.u32(..5) {
             0 => (b.sub(b.word(self.total - 1), self.number), b.boolean(true)),
             1 => (self.values[0], b.eq(self.values[1], self.random.u32(..self.invocations))),
             2 => (b.urem(self.number, b.word(u32::MAX)), self.pick(Ty::Bool)),
             _ => (self.number, b.boolean(true)),
         };
-        let start = b.add(b.mul(number, bytes * count), self.output_bytes);
+        let start = b.add(b.mul(number, stride), self.output_bytes);
         for element in 0..count {
             if self.random.u32(..4) == 0 {
                 mask = b.and(mask, self.pick(Ty::Bool));
@@ -208,7 +211,7 @@ impl Generator<'_> {
             let data = b.wrap(self.pick(Ty::holding(8 * bytes)), 8 * bytes);
             b.access(Op::Store, bytes, [b.word(OUTPUT), b.add(start, element * bytes), mask], &[data]);
         }
-        self.output_bytes += (self.total * bytes * count).next_multiple_of(8);
+        self.output_bytes += (self.total * stride).next_multiple_of(8);
     }
 
     /// Updates a word of this invocation's own in several ways.

@@ -51,14 +51,15 @@ fn check(seed: u64) {
         .unwrap();
     let (invocations, groups) = (workgroup_size.iter().product::<u32>(), random.u32(1..7));
     let (slot, kind) = (Slot::Binding { set: 0, binding: 0 }, ResourceKind::StorageBuffer);
+    let shares = random.bool();
     let interface = Interface {
         workgroup_size,
         resources: vec![Resource { slot, kind, count: Some(2), read: true, written: true }],
         descriptors: vec![(0, 0), (0, 1)],
-        shared_bytes: 4 * invocations.next_multiple_of(4),
+        shared_bytes: if shares { 4 * invocations.next_multiple_of(4) } else { 0 },
         ..Interface::default()
     };
-    let (function, output_bytes) = generate::function(&mut random, invocations, groups);
+    let (function, output_bytes) = generate::function(&mut random, invocations, groups, shares);
     let mut input: Vec<u8> = (0..8 * random.usize(..300)).map(|_| random.u8(..)).collect();
     // Leaving the end off makes the last stores fall outside.
     let blank = vec![0xcd_u8; output_bytes.saturating_sub(8 * random.usize(..3))];
@@ -73,7 +74,7 @@ fn check(seed: u64) {
     let function = passes::prune(function);
     for (isa, native) in Isa::available().into_iter().flat_map(|isa| [(isa, false), (isa, true)]) {
         let traits = Traits { native_vectors: 1 << random.u32(..3), ..Traits::of(&function) };
-        let packing = random.choice([Packing::Single, Packing::Row, Packing::Flat]).unwrap();
+        let packing = random.choice([Packing::Single, Packing::Row, Packing::Flat, Packing::Line]).unwrap();
         let variant =
             Variant::new(&function, &interface, traits, packing, &Options { native, ..Options::new(isa) });
         assert_eq!(

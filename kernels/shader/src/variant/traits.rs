@@ -1,0 +1,151 @@
+//! Choosing how wide waves are, and how workgroups are packed into them.
+
+use crate::interface::Interface;
+use crate::ir::{Builtin, Function, Node, Op, Stability};
+use crate::native::Native;
+use crate::passes::{self, Packing, Shape};
+use crate::{Options, SUBGROUP_SIZE};
+
+/// The lanes of an interpreted wave: enough to hide the cost of each step, few enough for the L1 cache.
+pub const INTERPRETED_LANES: u32 = 256;
+/// Workgroups are not packed beyond this much shared and private memory for a wave.
+const MAX_PACKED_MEMORY: u32 = 256 << 10;
+
+/// A workgroup that is narrower than this means its neighbours in memory to lie along another axis.
+const MIN_LINE_WIDTH: u32 = 4;
+
+/// What a shader does that limits how its invocations can be laid out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    pub has_barriers: bool,
+    pub has_loops: bool,
+    uses_subgroups: bool,
+    /// It may wait for another workgroup, which therefore must not be in the same wave.
+    may_spin: bool,
+    /// Lanes may leave a loop at different times, which they do less in a square than along a line.
+    diverges: bool,
+    /// It does more with its workgroup's position along x than to find its own.
+    uses_column: bool,
+    /// The number of vectors that suits a native wave.
+    pub native_vectors: u32,
+}
+
+/// What a loop does, apart from its inner loops.
+#[derive(Default)]
+struct LoopProfile {
+    phis: usize,
+    arithmetic: usize,
+    accesses: usize,
+}
+
+impl Traits {
+    pub fn of(function: &Function) -> Self {
+        let mut traits = Self::default();
+        let uses = function.use_counts();
+        let (mut open, mut closed) = (vec![LoopProfile::default()], Vec::new());
+        let mut calls_host = false;
+        for &node in &function.body {
+            let value = match node {
+                Node::Inst(value) => value,
+                Node::Loop => {
+                    open.push(LoopProfile::default());
+                    continue;
+                }
+                Node::EndLoop => {
+                    closed.extend(open.pop());
+                    continue;
+                }
+                _ => continue,
+            };
+            let (op, is_in_loop) = (function[value].op, open.len() > 1);
+            let profile = open.last_mut().expect("the function stays open");
+            match op {
+                Op::Phi => profile.phis += 1,
+                Op::Alu(_) => profile.arithmetic += 1,
+                Op::Load(..) | Op::Store(_) => profile.accesses += 1,
+                Op::Atomic(..) | Op::Call { .. } => calls_host = true,
+                Op::Barrier => traits.has_barriers = true,
+                Op::Builtin(Builtin::GroupId(0)) => traits.uses_column = uses[value.index()] > 1,
+                Op::Shuffle | Op::Ballot | Op::Builtin(Builtin::SubgroupId | Builtin::SubgroupLane) => {
+                    traits.uses_subgroups = true
+                }
+                _ => {}
+            }
+            traits.may_spin |= is_in_loop
+                && match op {
+                    Op::Load(_, Stability::Volatile) | Op::Fence => true,
+                    Op::Atomic(..) => uses[value.index()] > 0,
+                    _ => false,
+                };
+        }
+        traits.has_loops = !closed.is_empty();
+        traits.diverges = passes::has_divergent_loop(function);
+        // More vectors hide the latency of long chains and share the cost of calls, but need more registers.
+        let is_long_chain =
+            |profile: &LoopProfile| profile.arithmetic >= 32 * (1 + profile.accesses) && profile.phis <= 8;
+        traits.native_vectors = match () {
+            () if closed.iter().any(|profile| profile.phis > 12) => 1,
+            () if calls_host || closed.iter().any(is_long_chain) => 4,
+            () => 2,
+        };
+        traits
+    }
+
+    /// The lanes of a native wave, if there is to be native code.
+    pub fn native_lanes(self, options: &Options) -> Option<u32> {
+        let lanes = Native::vector_lanes(options.isa).filter(|_| options.native)?;
+        Some((lanes * self.native_vectors).max(SUBGROUP_SIZE))
+    }
+
+    /// The layout in waves of about `lanes` lanes, with workgroups side by side if `packing` says so and they fit.
+    pub fn shape(self, interface: &Interface, lanes: u32, packing: Packing, is_native: bool) -> Shape {
+        let Interface { workgroup_size, shared_bytes, private_bytes, .. } = *interface;
+        let invocations: u32 = workgroup_size.iter().product();
+        let is_tied = self.has_barriers || self.uses_subgroups || shared_bytes > 0;
+        let packing = if packing == Packing::Line && is_tied { Packing::Row } else { packing };
+        let whole_group = invocations.next_multiple_of(if self.uses_subgroups { SUBGROUP_SIZE } else { 1 });
+        let group_lanes = if packing == Packing::Line { workgroup_size[0] } else { whole_group };
+        let memory = shared_bytes + private_bytes * group_lanes;
+        let groups = (lanes / group_lanes).min(MAX_PACKED_MEMORY / memory.max(1));
+        let (packing, group_lanes, lanes) = match groups {
+            2.. if !self.may_spin && packing != Packing::Single => {
+                (packing, group_lanes, groups * group_lanes)
+            }
+            _ if self.has_barriers && !is_native => (Packing::Single, whole_group, whole_group),
+            _ => (Packing::Single, whole_group, whole_group.div_ceil(whole_group.div_ceil(lanes))),
+        };
+        let lanes = lanes.next_multiple_of(SUBGROUP_SIZE);
+        let concurrent = self.has_barriers && group_lanes > lanes;
+        Shape {
+            workgroup_size,
+            lanes,
+            group_lanes,
+            packing,
+            concurrent,
+            reads_ahead: is_native,
+            shared_bytes,
+            private_bytes,
+        }
+    }
+
+    /// The packing for a dispatch of `count` workgroups.
+    pub fn packing(self, interface: &Interface, count: [u32; 3], options: &Options) -> Packing {
+        let lanes = self.native_lanes(options).unwrap_or(INTERPRETED_LANES);
+        let [shape, line] =
+            [Packing::Row, Packing::Line].map(|packing| self.shape(interface, lanes, packing, true));
+        let (columns, rows) = (u64::from(count[0]), u64::from(count[1]) * u64::from(count[2]));
+        let padded = columns.next_multiple_of(shape.groups_per_wave().into());
+        let suits_lines = !self.diverges
+            && !self.uses_column
+            && line.waves_per_group() > 1
+            && interface.workgroup_size[0] >= MIN_LINE_WIDTH
+            && columns.next_multiple_of(line.groups_per_wave().into()) * 7 <= columns * 8;
+        match shape.packing {
+            _ if line.packing == Packing::Line && suits_lines => Packing::Line,
+            // With one workgroup, much more is uniform.
+            _ if (columns, rows) == (1, 1) => Packing::Single,
+            Packing::Row if rows > 1 && padded * 3 > columns * 4 && columns * rows < 1 << 31 => Packing::Flat,
+            packing => packing,
+        }
+    }
+}
