@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use softtensor_spirv::Module;
 use softtensor_tensor::{DefaultFloatMode, Pool};
 
+use crate::exec::MAX_QUEUING_THREADS;
 use crate::interface::Interface;
 use crate::ir::{Function, launch};
 use crate::passes::{self, Packing};
@@ -21,6 +22,12 @@ use crate::{Error, Fault, Options, Resource, Resources, Specialization, front};
 const MIN_TASK_NANOS: u64 = 10_000;
 /// Several tasks for each thread even out uneven workgroups and uneven threads.
 const TASKS_PER_THREAD: u64 = 16;
+
+/// Passing the lock for atomics between cores takes about this long. A shader that needs it more often is
+/// faster on one thread, so the tasks run there for as long as that holds.
+const MIN_SHARED_TURN_NANOS: u64 = 250;
+/// With fewer tasks than this, running the first alone costs too much.
+const MIN_PROBED_TASKS: usize = 12;
 
 /// The most profiles whose code a program keeps.
 const MAX_PROFILES: usize = 64;
@@ -158,7 +165,7 @@ impl Program {
         };
         let step = variant.shape.groups_per_wave();
         if pool.threads() == 1 || (rows == 1 && columns <= step) {
-            return run(Tile { rows: [0, rows], columns: [0, columns] });
+            return run(Tile { rows: [0, rows], columns: [0, columns] }).map(drop);
         }
         let expected = groups.saturating_mul(self.group_time.load(Relaxed)) / 1000;
         let tiling = Tiling::new(
@@ -168,15 +175,24 @@ impl Program {
             (expected / MIN_TASK_NANOS).min(pool.threads() as u64 * TASKS_PER_THREAD),
         );
         let (fault, busy) = (OnceLock::new(), AtomicU64::new(0));
-        pool.for_each(tiling.tasks(), |task, _| {
+        // Returns whether the task took the lock for atomics too often to share it.
+        let run_task = |task| {
             let start = Instant::now();
-            if fault.get().is_none()
-                && let Err(new) = run(tiling.tile(task))
-            {
-                fault.get_or_init(|| new);
-            }
-            busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
-        });
+            let outcome = fault.get().map_or_else(|| run(tiling.tile(task)), |&fault| Err(fault));
+            let nanos = start.elapsed().as_nanos() as u64;
+            busy.fetch_add(nanos, Relaxed);
+            outcome
+                .inspect_err(|&new| _ = fault.set(new))
+                .is_ok_and(|turns| turns * MIN_SHARED_TURN_NANOS > nanos)
+        };
+        let mut done = 0;
+        if lowered.traits.has_device_atomics
+            && pool.threads() <= MAX_QUEUING_THREADS
+            && tiling.tasks() >= MIN_PROBED_TASKS
+        {
+            done = (0..tiling.tasks()).take_while(|&task| run_task(task)).count() + 1;
+        }
+        pool.for_each(tiling.tasks().saturating_sub(done), |task, _| _ = run_task(done + task));
         self.group_time.store(busy.into_inner().saturating_mul(1000) / groups, Relaxed);
         fault.into_inner().map_or(Ok(()), Err)
     }

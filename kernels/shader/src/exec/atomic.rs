@@ -120,6 +120,7 @@ impl Operands {
                 wave.context.locking.get_or_insert_with(Locking::new);
             }
             let turn = (!is_shared && !wave.context.is_crowded).then(Turn::take);
+            wave.context.turns += u64::from(turn.is_some());
             let locks = !is_shared && !turn.as_ref().is_some_and(Turn::is_alone);
             let mut batch = Batch::default();
             fence(AcqRel);

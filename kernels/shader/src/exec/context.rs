@@ -12,7 +12,7 @@ use crate::profile::HUGE_BYTES;
 use crate::{MAX_PUSH_CONSTANTS, Resource, ResourceKind, Resources, Slot};
 
 /// Leaving out the last offsets below 2^32 lets an access that starts there count as starting before the region.
-const MAX_REGION_BYTES: usize = u32::MAX as usize - 127;
+const MAX_REGION_BYTES: usize = u32::MAX as usize - 4095;
 
 /// A region of memory, and the facts about it that shaders read.
 #[derive(Clone, Copy)]
@@ -82,6 +82,8 @@ pub struct Context<'a> {
     /// Whether so many threads share the dispatch that atomics should use locked instructions.
     pub is_crowded: bool,
     pub locking: Option<Locking>,
+    /// How often the lock for atomics was taken.
+    pub turns: u64,
     /// The services that have reported a fault.
     pub reported: FxHashSet<u32>,
     latest_located: u32,
@@ -106,6 +108,7 @@ impl<'a> Context<'a> {
             records,
             is_crowded,
             locking,
+            turns: 0,
             reported,
             latest_located,
             textures,

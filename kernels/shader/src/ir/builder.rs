@@ -137,6 +137,11 @@ impl Builder {
         self.state.borrow().blocks.len() - 1
     }
 
+    /// The number of open loops.
+    pub fn loops(&self) -> usize {
+        self.state.borrow().loops.len()
+    }
+
     /// The number of open loops in which `value` changes.
     pub fn loop_depth(&self, value: Value) -> usize {
         self.state.borrow().first_invariant_loop(&[value])

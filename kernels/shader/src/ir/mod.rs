@@ -11,12 +11,14 @@ mod alu;
 mod builder;
 mod helpers;
 mod simplify;
+mod subgroup;
 
 use std::ops::Index;
 
 pub use alu::{Alu, Lane, Visitor};
 pub use builder::Builder;
 use smallvec::SmallVec;
+pub use subgroup::Subgroup;
 
 /// The result of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -70,6 +70,12 @@ impl Address {
         let outside = asm.label();
         Self::position(asm, args, pointer, displacement);
         emit!(asm, Lea_r64_m, RDX, Mem::at(pointer, bytes as i32));
+        self.admit(asm, args, pointer, outside);
+        outside
+    }
+
+    /// Turns the position in `pointer` into an address, unless the position in RDX is past the region's end.
+    pub fn admit(self, asm: &mut Asm, args: &[Arg], pointer: Register, outside: Label) {
         match self.region {
             Region::Scratch { start, length } => {
                 emit!(asm, Cmp_rm64_imm32, RDX, Imm32To64(length as i32));
@@ -83,10 +89,9 @@ impl Address {
                 emit!(asm, Add_r64_rm64, pointer, record.plus(offset_of!(Record, start) as i32));
             }
         }
-        outside
     }
 
-    /// The same as memory, for use within one instruction, and with no check if none is needed.
+    /// Like [`Self::point`], as memory, for use within one instruction, and with no check if none is needed.
     pub fn reach(self, asm: &mut Asm, args: &[Arg], displacement: u32, bytes: u32) -> (Mem, Option<Label>) {
         match self.region {
             Region::Scratch { start, .. } if self.is_inside(displacement, bytes) => {

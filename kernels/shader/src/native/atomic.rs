@@ -3,43 +3,42 @@
 use std::mem::offset_of;
 
 use iced_x86::Code::*;
-use iced_x86::Register::{EAX, EBX, EDI, EDX, ESI, R8, R8D, RAX, RBX, RCX, RDI, RDX, RSI};
+use iced_x86::Register::{EAX, EDI, EDX, R8, R8D, R9, R9D, RAX, RBX, RCX, RDI, RDX, RSI, RSP};
 
 use super::address::otherwise;
-use super::asm::Arg::Imm32;
+use super::asm::Arg::{Imm8, Imm16, Imm32};
 use super::asm::{Asm, Condition, Masking, Mem, emit};
-use super::layout::{Header, TEMP, TEMP_MASK, VECTOR_BYTES};
+use super::layout::{Header, TEMP};
 use super::mir::Operand::{Any, Def, Fixed, Update, Use};
 use super::mir::View::{Half, Quarter, Whole};
-use super::mir::{Action, Class, Step};
-use super::routines::{Routine, avx2, avx512};
+use super::mir::{Action, Class, Step, Var};
+use super::routines::Routine;
 use super::scalar;
 use super::select::{Parts, Selector};
 use super::target::Target;
 use crate::ir::{Access, Alu, Atomic, Value, operand, region};
 
-/// Where the routine finds the positions, the operands, which it replaces by the old values, and the comparators.
+/// The most lanes that the routine takes: one for each bit of a register.
+const MAX_LANES: usize = 64;
+
+/// Where the routine finds each lane's offset, its operand, which it replaces by the old value, and its comparator.
 fn row(asm: &Asm, index: usize) -> Mem {
-    asm.layout.temporaries().plus((index * VECTOR_BYTES) as i32)
+    asm.layout.temporaries().plus((4 * MAX_LANES * index) as i32)
 }
 
+/// Takes the active lanes on the stack. One loop for the whole wave ends with one mispredicted branch.
 pub fn routine(asm: &mut Asm, op: Atomic) {
-    let [positions, data, comparators] = [0, 1, 2].map(|index| row(asm, index));
-    let offsets = if asm.target == Target::Avx2 { avx2::POSITIONS } else { avx512::POSITIONS };
-    let (borrowed, outside, done) = ([RBX, RSI, RDI, R8], asm.label(), asm.label());
+    let [offsets, data, comparators] = [0, 1, 2].map(|index| row(asm, index));
+    let (borrowed, outside, done) = ([RBX, RSI, RDI, R8, R9], asm.label(), asm.label());
     borrowed.into_iter().for_each(|register| emit!(asm, Push_r64, register));
-    emit!(asm, EVEX_Vpbroadcastd_zmm_k1z_r32, TEMP[2], EAX);
-    emit!(asm, EVEX_Vpaddd_zmm_k1z_zmm_zmmm512b32, offsets, offsets, TEMP[2]);
-    emit!(asm, EVEX_Vmovdqa32_zmmm512_k1z_zmm, positions, offsets);
-    match asm.target {
-        Target::Avx2 => emit!(asm, VEX_Vmovmskps_r32_ymm, EBX, avx2::MASK),
-        Target::Avx512 => emit!(asm, VEX_Kmovw_r32_kr, EBX, TEMP_MASK),
-    }
-    emit!(asm, Test_rm32_r32, EBX, EBX);
+    emit!(asm, Mov_r32_rm32, R9D, EAX);
+    emit!(asm, Mov_r64_rm64, RBX, Mem::at(RSP, 8 * (1 + borrowed.len() as i32)));
+    emit!(asm, Test_rm64_r64, RBX, RBX);
     asm.jump_if(Condition::Equal, done);
     let (next, target, data) = (asm.mark(), Mem::at(RCX, 0).indexed(RDI, 1), data.indexed(RSI, 4));
-    emit!(asm, Tzcnt_r32_rm32, ESI, EBX);
-    emit!(asm, Mov_r32_rm32, EDI, positions.indexed(RSI, 4));
+    emit!(asm, Tzcnt_r64_rm64, RSI, RBX);
+    emit!(asm, Mov_r32_rm32, EDI, offsets.indexed(RSI, 4));
+    emit!(asm, Add_r32_rm32, EDI, R9D);
     emit!(asm, Xor_r32_rm32, EAX, EAX);
     emit!(asm, Lea_r64_m, R8, Mem::at(RDI, 4));
     emit!(asm, Cmp_r64_rm64, R8, RDX);
@@ -72,17 +71,20 @@ pub fn routine(asm: &mut Asm, op: Atomic) {
     emit!(asm, Mov_rm32_r32, target, R8D);
     asm.bind(outside);
     emit!(asm, Mov_rm32_r32, data, EAX);
-    emit!(asm, VEX_Blsr_r32_rm32, EBX, EBX);
+    emit!(asm, VEX_Blsr_r64_rm64, RBX, RBX);
     asm.jump_if(Condition::NotEqual, next);
     asm.bind(done);
     borrowed.into_iter().rev().for_each(|register| emit!(asm, Pop_r64, register));
-    emit!(asm, Retnq);
+    emit!(asm, Retnq_imm16, Imm16(8));
 }
 
 impl Selector<'_> {
     pub fn atomic(&mut self, value: Value, access: Access, op: Atomic) -> bool {
         let handle = self.function[value].args[operand::REGION];
-        if access.bytes != 4 || self.function.is_varying(handle) {
+        if access.bytes != 4
+            || self.function.is_varying(handle)
+            || self.slices * self.target.lanes() > MAX_LANES
+        {
             return false;
         }
         if self.bits(handle) == Some(region::SHARED.into()) {
@@ -111,6 +113,8 @@ impl Selector<'_> {
                 self.many(&[], move |asm, _| {
                     emit!(asm, Mov_r64_rm64, RCX, turn);
                     emit!(asm, Mov_rm32_imm32, Mem::at(RCX, 0), Imm32(0));
+                    let turns = asm.layout.frame(offset_of!(Header, turns));
+                    emit!(asm, Inc_rm64, turns);
                 });
                 olds
             } else {
@@ -141,18 +145,46 @@ impl Selector<'_> {
     /// The updates, for a thread that has the memory to itself. Returns the old values.
     fn update_in_turn(&mut self, value: Value, access: Access, op: Atomic) -> Parts {
         let (address, uniform) = self.address(value).expect("the region is uniform");
-        let slices = 0..self.slices;
-        let slice = |index| {
-            for (position, &arg) in self.function[value].args[operand::DATA..].iter().enumerate() {
-                let operands = [Fixed(row(self.asm, 1 + position).into()), Use(self.part(arg, index), Whole)];
+        let (args, slices, vector_bytes) =
+            (&self.function[value].args, self.slices, self.target.vector_bytes());
+        let place = |asm: &Asm, index: usize, slice: usize| {
+            Fixed(row(asm, index).plus((slice * vector_bytes) as i32).into())
+        };
+        for (index, &arg) in [&args[operand::OFFSET]].into_iter().chain(&args[operand::DATA..]).enumerate() {
+            for slice in 0..self.slices {
+                let operands = [place(self.asm, index, slice), Use(self.part(arg, slice), Whole)];
                 self.push(Action::One(EVEX_Vmovdqa32_zmmm512_k1z_zmm), &operands);
             }
-            let operands = self.routine_operands(uniform, value, index);
-            self.many(&operands, move |asm, args| {
-                address.call(asm, args, access.displacement, Routine::Atomic(op))
-            });
-            self.compute(Class::Vector, EVEX_Vmovdqa32_zmm_k1z_zmmm512, &[Fixed(row(self.asm, 1).into())])
+        }
+        let active = self.lane_bits(args[operand::MASK]);
+        self.many(&[uniform[0], uniform[1], Use(active, Whole)], move |asm, args| {
+            emit!(asm, Push_r64, args[2]);
+            address.enter(asm, args, access.displacement, Routine::Atomic(op));
+        });
+        let old = |slice| {
+            let source = place(self.asm, 1, slice);
+            self.compute(Class::Vector, EVEX_Vmovdqa32_zmm_k1z_zmmm512, &[source])
         };
-        slices.map(slice).collect()
+        (0..slices).map(old).collect()
+    }
+
+    /// A bit for each lane of the wave in which `mask` holds.
+    fn lane_bits(&mut self, mask: Value) -> Var {
+        let code = if self.target == Target::Avx2 { VEX_Vmovmskps_r32_ymm } else { VEX_Kmovw_r32_kr };
+        let slice = |this: &mut Self, slice| {
+            let (bits, part) = (this.variable(Class::Scalar), this.part(mask, slice));
+            this.push(Action::One(code), &[Def(bits, Half), Use(part, Whole)]);
+            bits
+        };
+        let highest = slice(self, self.slices - 1);
+        (0..self.slices - 1).rev().fold(highest, |higher, index| {
+            let (lower, bits, lanes) =
+                (slice(self, index), self.variable(Class::Scalar), self.target.lanes() as u8);
+            self.many(&[Update(bits, higher, Whole), Any(lower, Whole)], move |asm, args| {
+                emit!(asm, Shl_rm64_imm8, args[0], Imm8(lanes));
+                emit!(asm, Or_r64_rm64, args[0], args[1]);
+            });
+            bits
+        })
     }
 }

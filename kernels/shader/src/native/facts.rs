@@ -10,6 +10,8 @@ pub struct Facts {
     pub uses: Vec<u32>,
     /// For each value, the end of the innermost construct around it. Up to there it is never garbage.
     pub scope_end: Vec<usize>,
+    /// The number of loops around each value.
+    pub loop_depth: Vec<u16>,
     /// Whether each value is computed in a general-purpose register.
     pub is_scalar: Vec<bool>,
     /// The lanes of the 32-bit and boolean values that depend on the lane's number alone.
@@ -62,15 +64,18 @@ impl Facts {
             live: Liveness::new(function, partners),
             uses: function.use_counts(),
             scope_end: vec![0; count],
+            loop_depth: vec![0; count],
             is_scalar: vec![true; count],
             lanes: vec![None; count],
             maximum: vec![u32::MAX; count],
         };
-        let mut ends = vec![function.body.len()];
+        let (mut ends, mut loops) = (vec![function.body.len()], 0);
         for (position, &node) in function.body.iter().enumerate() {
+            loops = loops + u16::from(node == Node::Loop) - u16::from(node == Node::EndLoop);
             match node {
                 Node::Inst(value) => {
                     facts.scope_end[value.index()] = ends[ends.len() - 1];
+                    facts.loop_depth[value.index()] = loops;
                     facts.lanes[value.index()] = facts.evaluate(function, value, shape.lanes);
                     facts.maximum[value.index()] =
                         facts.bound(function, value, position, shape).unwrap_or(u32::MAX);

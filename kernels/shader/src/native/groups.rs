@@ -30,21 +30,26 @@ impl Group {
 }
 
 /// Loads are made at their first member, and stores at their last.
-pub struct Groups(FxHashMap<Value, Rc<Group>>);
+#[derive(Default)]
+pub struct Groups {
+    by_member: FxHashMap<Value, Rc<Group>>,
+    /// The number of groups of loads that use each vector of offsets.
+    sharing: FxHashMap<Value, usize>,
+}
 
 /// Accesses in the order of the body.
 type Candidates = Vec<(Value, Access)>;
 
 impl Groups {
     pub fn new(function: &Function, facts: &Facts) -> Self {
-        let mut groups = Self(FxHashMap::default());
+        let mut groups = Self::default();
         let mut loads = FxHashMap::<_, Candidates>::default();
         let mut stores = Candidates::new();
         for &node in &function.body {
             let (value, inst) = match node {
                 Node::Inst(value) => (value, &function[value]),
                 _ => {
-                    groups.partition(std::mem::take(&mut stores), true);
+                    groups.partition(function, std::mem::take(&mut stores), true);
                     continue;
                 }
             };
@@ -53,7 +58,7 @@ impl Groups {
             };
             match inst.op {
                 Op::Store(_) if stores.first().is_none_or(continues) => {}
-                op if !op.is_pure() => groups.partition(std::mem::take(&mut stores), true),
+                op if !op.is_pure() => groups.partition(function, std::mem::take(&mut stores), true),
                 _ => {}
             }
             match inst.op {
@@ -69,19 +74,23 @@ impl Groups {
                         .first()
                         .is_some_and(|&(first, _)| position(value) - position(first) > MAX_LOAD_DISTANCE)
                     {
-                        groups.partition(std::mem::take(open), false);
+                        groups.partition(function, std::mem::take(open), false);
                     }
                     open.push((value, access));
                 }
                 _ => {}
             }
         }
-        loads.into_values().for_each(|candidates| groups.partition(candidates, false));
+        loads.into_values().for_each(|candidates| groups.partition(function, candidates, false));
         groups
     }
 
+    pub fn sharing(&self, offsets: Value) -> usize {
+        self.sharing.get(&offsets).copied().unwrap_or(0)
+    }
+
     /// Stores must cover their bytes exactly once.
-    fn partition(&mut self, mut candidates: Candidates, are_stores: bool) {
+    fn partition(&mut self, function: &Function, mut candidates: Candidates, are_stores: bool) {
         candidates.sort_by_key(|(_, access)| access.displacement as i32);
         let overlap = |pair: &[(Value, Access)]| {
             pair[1].1.displacement.wrapping_sub(pair[0].1.displacement) < pair[0].1.bytes.into()
@@ -104,14 +113,16 @@ impl Groups {
                 group.members.push((value, distance, bytes));
                 candidates.next();
             }
+            *self.sharing.entry(function[first].args[operand::OFFSET]).or_default() +=
+                usize::from(!are_stores);
             if group.members.len() > 1 {
                 let group = Rc::new(group);
-                self.0.extend(group.members.iter().map(|member| (member.0, group.clone())));
+                self.by_member.extend(group.members.iter().map(|member| (member.0, group.clone())));
             }
         }
     }
 
     pub fn of(&self, value: Value, access: Access) -> Rc<Group> {
-        self.0.get(&value).cloned().unwrap_or_else(|| Rc::new(Group::single(value, access)))
+        self.by_member.get(&value).cloned().unwrap_or_else(|| Rc::new(Group::single(value, access)))
     }
 }

@@ -25,7 +25,7 @@ pub const TEMP_MASK: Register = Register::K7;
 pub const VECTOR_BYTES: usize = 64;
 /// The room for the [`Header`], for a routine's temporaries, and for a [`WaveHeader`].
 const HEADER_BYTES: usize = 2 * VECTOR_BYTES;
-const TEMPORARY_BYTES: usize = 8 * VECTOR_BYTES;
+const TEMPORARY_BYTES: usize = 12 * VECTOR_BYTES;
 pub const WAVE_HEADER_BYTES: usize = VECTOR_BYTES;
 
 /// What the host tells the code. It comes first in the scratch memory's frame.
@@ -37,6 +37,8 @@ pub struct Header {
     pub arrivals: u32,
     /// See [`crate::exec::Turn::word`].
     pub turn: &'static AtomicU32,
+    /// How often the code took that lock.
+    pub turns: u64,
     pub host: *mut (),
     pub callback: unsafe extern "sysv64" fn(*mut (), u32) -> *const (),
 }

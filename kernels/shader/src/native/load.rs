@@ -9,6 +9,7 @@ use super::address::otherwise;
 use super::asm::Arg::Imm8;
 use super::asm::{Arg, Asm, emit};
 use super::groups::Group;
+use super::halves;
 use super::layout::TEMP;
 use super::mir::Operand::{Any, Def, Fixed, Use};
 use super::mir::View::{Half, Whole};
@@ -141,25 +142,38 @@ impl Selector<'_> {
         let (address, uniform) = self.address(value).expect("the region is uniform");
         let (bytes, words, start) = (group.bytes(), group.bytes().div_ceil(4), group.start);
         let results: Parts = (0..words).map(|_| self.variable(Class::Vector)).collect();
-        let operands: SmallVec<[Operand; 8]> = (self.routine_operands(uniform, value, index).into_iter())
-            .chain(results.iter().map(|&var| Def(var, Whole)))
-            .collect();
         let pattern = self.pattern(value, index);
+        let halves = if pattern.is_none() { self.halves(value, index) } else { None };
+        let operands: SmallVec<[Operand; 12]> = (self.routine_operands(uniform, value, index).into_iter())
+            .chain(results.iter().map(|&var| Def(var, Whole)))
+            .chain(halves.into_iter().flatten())
+            .collect();
         self.many(&operands, move |asm: &mut Asm, args: &[Arg]| {
-            let by_routine = |asm: &mut Asm| address.call(asm, args, start, Routine::load(asm.target, bytes));
-            if let Some(pattern) = pattern {
-                let reach = pattern.furthest() + ROW_BYTES;
-                let (first, outside) = address.reach(asm, args, start.wrapping_add(pattern.lowest), reach);
-                routines::read_rows(asm, words as usize, |_, lane| {
-                    first.plus(pattern.distances()[lane] as i32)
-                });
-                otherwise(asm, outside, by_routine);
-            } else {
-                by_routine(asm);
-            }
-            for (&result, word) in args[4..].iter().zip(TEMP) {
-                emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, result, word);
-            }
+            let (results, halves) = args[4..].split_at(words as usize);
+            let deliver = |asm: &mut Asm| {
+                for (&result, word) in results.iter().zip(TEMP) {
+                    emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, result, word);
+                }
+            };
+            let by_routine = |asm: &mut Asm| {
+                address.call(asm, args, start, Routine::load(asm.target, bytes));
+                deliver(asm);
+            };
+            let outside = match pattern {
+                Some(pattern) => {
+                    let reach = pattern.furthest() + ROW_BYTES;
+                    let (first, outside) =
+                        address.reach(asm, args, start.wrapping_add(pattern.lowest), reach);
+                    routines::read_rows(asm, results.len(), |_, lane| {
+                        first.plus(pattern.distances()[lane] as i32)
+                    });
+                    deliver(asm);
+                    outside
+                }
+                None if halves.is_empty() => return by_routine(asm),
+                None => Some(halves::load(asm, address, args, start, halves, results)),
+            };
+            otherwise(asm, outside, by_routine);
         });
         results
     }

@@ -14,6 +14,7 @@ mod avx2;
 mod callout;
 mod facts;
 mod groups;
+mod halves;
 mod layout;
 mod lifetimes;
 mod load;
@@ -145,6 +146,7 @@ impl Native {
                 record_count,
                 arrivals: 0,
                 turn,
+                turns: 0,
                 host: (&raw mut host).cast(),
                 callback,
             });
@@ -159,6 +161,7 @@ impl Native {
             }
             let entry = std::mem::transmute::<*const u8, Entry>(self.code.as_ptr());
             entry(frame.wrapping_sub(self.layout.parts.frame_start()), records, wave(0));
+            host.context.turns += (*frame.cast::<Header>()).turns;
         }
         match host {
             Host { panic: Some(panic), .. } => resume_unwind(panic),

@@ -7,12 +7,14 @@ use std::mem::offset_of;
 
 use iced_x86::Code::{self, *};
 use iced_x86::Register::{EAX, RAX};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use softtensor_tensor::Isa;
 
 use super::asm::{Arg, Asm, Condition, Mem, emit};
 use super::facts::Facts;
 use super::groups::Groups;
+use super::halves::Halves;
 use super::layout::{Header, SCRATCH_BASE, WAVE, WaveHeader};
 use super::mir::Operand::{Any, Def, Fixed, Use};
 use super::mir::View::{Half, Quarter, Whole};
@@ -32,6 +34,8 @@ pub struct Selector<'a> {
     pub groups: Groups,
     /// The windows that further loads may use.
     pub windows: Vec<Window>,
+    /// By offsets and slice.
+    pub halves: FxHashMap<(Value, usize), Halves>,
     pub isa: Isa,
     pub asm: &'a mut Asm,
     /// Where the code goes when the host says to stop.
@@ -63,6 +67,7 @@ pub fn select(
         function,
         groups: Groups::new(function, &facts),
         windows: Vec::new(),
+        halves: FxHashMap::default(),
         facts,
         isa,
         target: asm.target,
@@ -189,7 +194,7 @@ impl Selector<'_> {
     }
 
     /// Moves `value` to another class. Returns whether the result was computed at its definition, for all its users.
-    fn convert(&mut self, value: Value, action: Action, operands: &[Operand]) -> bool {
+    pub fn convert(&mut self, value: Value, action: Action, operands: &[Operand]) -> bool {
         self.push(action, operands);
         let is_shared = self.facts.scope_end[value.index()] >= self.position;
         if is_shared {

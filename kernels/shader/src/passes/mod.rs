@@ -1,6 +1,7 @@
 //! The passes from a function of one invocation to code for a wave of them.
 
 mod address;
+mod atomics;
 mod liveness;
 mod predicate;
 mod prune;

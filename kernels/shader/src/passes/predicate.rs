@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::address;
 use super::read_ahead::ReadAhead;
 use super::rewrite::Rewrite;
 use super::uniformity::{self, Uniformity};
+use super::{address, atomics};
 use crate::ir::{Access, Alu, Builder, Function, Node, Op, Stability, Ty, Value, operand};
 
 /// An `If` with no more than this much work runs without a branch.
@@ -233,7 +233,8 @@ impl Predicator<'_> {
                 let access = split_address(b, access, &mut args);
                 // A load is harmless in any lane, and without a mask it can be uniform or leave a loop.
                 let is_uniform = !args[..operand::MASK].iter().any(|&arg| b.is_varying(arg));
-                let is_free = is_uniform || stability == Stability::Constant;
+                let is_invariant = args[..operand::MASK].iter().all(|&arg| b.loop_depth(arg) < b.loops());
+                let is_free = is_uniform || (stability == Stability::Constant && is_invariant);
                 args[operand::MASK] = if is_free { b.boolean(true) } else { self.mask };
                 let innermost = self.open.last_mut().filter(|_| self.reads_ahead);
                 let from_run = innermost
@@ -243,12 +244,11 @@ impl Predicator<'_> {
             Op::Store(access) | Op::Atomic(access, _) => {
                 let access = split_address(b, access, &mut args);
                 args[operand::MASK] = b.and(args[operand::MASK], self.mask);
-                let op = if let Op::Atomic(_, atomic) = inst.op {
-                    Op::Atomic(access, atomic)
-                } else {
-                    Op::Store(access)
-                };
-                b.emit(op, inst.ty, &args)
+                match inst.op {
+                    Op::Atomic(_, atomic) => atomics::merge(b, access, atomic, &args)
+                        .unwrap_or_else(|| b.emit(Op::Atomic(access, atomic), inst.ty, &args)),
+                    _ => b.emit(Op::Store(access), inst.ty, &args),
+                }
             }
             Op::Call { .. } => {
                 args[0] = b.and(args[0], self.mask);

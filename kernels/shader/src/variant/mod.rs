@@ -74,13 +74,14 @@ impl Variant {
     }
 
     /// Runs the workgroups that `launch` describes on this thread, which is one of `threads`.
+    /// Returns how often it took the lock for atomics.
     pub fn run(
         &self,
         interface: &Interface,
         resources: &dyn Resources,
         launch: [u32; launch::LENGTH],
         threads: usize,
-    ) -> Result<(), Fault> {
+    ) -> Result<u64, Fault> {
         let spare = self.spare_scratch.lock().pop();
         let mut scratch = spare.map_or_else(|| self.new_scratch(interface), Ok)?;
         let mut context = Context::new(interface, resources, &mut scratch);
@@ -92,6 +93,7 @@ impl Variant {
                 Executor::Native(native) => native.run(&mut context),
             }
         };
+        let outcome = outcome.map(|()| context.turns);
         drop(context);
         if scratch.size() <= MAX_KEPT_SCRATCH {
             self.spare_scratch.lock().push(scratch);

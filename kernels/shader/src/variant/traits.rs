@@ -1,7 +1,7 @@
 //! Choosing how wide waves are, and how workgroups are packed into them.
 
 use crate::interface::Interface;
-use crate::ir::{Builtin, Function, Node, Op, Stability};
+use crate::ir::{Builtin, Function, Node, Op, Stability, operand, region};
 use crate::native::Native;
 use crate::passes::{self, Packing, Shape};
 use crate::{Options, SUBGROUP_SIZE};
@@ -19,6 +19,7 @@ const MIN_LINE_WIDTH: u32 = 4;
 pub struct Traits {
     pub has_barriers: bool,
     pub has_loops: bool,
+    pub has_device_atomics: bool,
     uses_subgroups: bool,
     /// It may wait for another workgroup, which therefore must not be in the same wave.
     may_spin: bool,
@@ -71,6 +72,8 @@ impl Traits {
                 }
                 _ => {}
             }
+            traits.has_device_atomics |= matches!(op, Op::Atomic(..))
+                && function.constant(function[value].args[operand::REGION]) != Some(region::SHARED.into());
             traits.may_spin |= is_in_loop
                 && match op {
                     Op::Load(_, Stability::Volatile) | Op::Fence => true,

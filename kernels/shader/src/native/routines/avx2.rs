@@ -3,7 +3,7 @@
 
 use iced_x86::Register::{self, AL, EAX, EBX, EDI, EDX, ESI, R8D, RAX, RBX, RCX, RDI, RDX, RSI};
 
-use super::{ROW_BYTES, read_rows, row_at_position};
+use super::{ROW_BYTES, read_rows, row_at};
 use crate::native::asm::Arg::{Imm8, Imm32, Imm32To64};
 use crate::native::asm::Condition::{Above, AboveOrEqual, Below, Equal, NotEqual};
 use crate::native::asm::{Asm, Label, Masking, Mem, emit};
@@ -135,7 +135,9 @@ pub fn load(asm: &mut Asm, bytes: u32) {
     jump_unless_clear(asm, at_edge);
     emit!(asm, VEX_Vpand_ymm_ymm_ymmm256, POSITIONS, POSITIONS, MASK);
     emit!(asm, VEX_Vmovdqa_ymmm256_ymm, positions, POSITIONS);
-    read_rows(asm, words, row_at_position);
+    let pair =
+        |lane: usize| move |asm: &mut Asm| emit!(asm, Mov_r64_rm64, RDX, positions.plus(4 * lane as i32));
+    read_rows(asm, words, |asm, lane| row_at(asm, lane, pair(lane)));
     emit!(asm, Retnq);
 
     asm.bind(at_edge);

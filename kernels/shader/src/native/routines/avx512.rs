@@ -4,7 +4,7 @@
 use iced_x86::Code;
 use iced_x86::Register::{self, CL, CX, EAX, ECX, EDX, K0, RAX, RCX, RDX};
 
-use super::{ROW_BYTES, read_rows, row_at_position};
+use super::{ROW_BYTES, read_rows, row_at};
 use crate::native::asm::Arg::{self, Imm8, Imm32, Imm32To64};
 use crate::native::asm::Condition::{Above, Below, Equal, NotEqual};
 use crate::native::asm::Masking::{Merge, Zero};
@@ -18,29 +18,74 @@ const SPARE: Register = TEMP[5];
 /// Predicates of `vpcmp`.
 const LESS: u8 = 1;
 const DIFFERENT: u8 = 4;
-const GREATER: u8 = 6;
+pub const GREATER: u8 = 6;
 
-/// Completes the positions and copies them to memory, which it returns.
-fn add_shift(asm: &mut Asm) -> Mem {
-    let positions = asm.layout.temporaries();
+/// Returns at once if the mask is empty, and otherwise completes the positions.
+fn begin(asm: &mut Asm) {
+    let idle = asm.label();
+    emit!(asm, VEX_Kortestw_kr_kr, TEMP_MASK, TEMP_MASK);
+    asm.jump_if(Equal, idle);
+    asm.cold(idle, |asm| emit!(asm, Retnq));
     emit!(asm, EVEX_Vpbroadcastd_zmm_k1z_r32, SPARE, EAX);
     emit!(asm, EVEX_Vpaddd_zmm_k1z_zmm_zmmm512b32, POSITIONS, POSITIONS, SPARE);
+}
+
+/// Copies the positions to memory, which it returns.
+fn save_positions(asm: &mut Asm) -> Mem {
+    let positions = asm.layout.temporaries();
     emit!(asm, EVEX_Vmovdqa32_zmmm512_k1z_zmm, positions, POSITIONS);
     positions
 }
 
 /// How far each lane's position is from the first in its half of the lanes.
-fn distance_in_half(asm: &mut Asm, distance: Register) {
+pub fn distance_in_half(asm: &mut Asm, distance: Register, positions: Register) {
     emit!(
         asm,
         EVEX_Vshufi32x4_zmm_k1z_zmm_zmmm512b32_imm8,
         distance,
-        POSITIONS,
-        POSITIONS,
+        positions,
+        positions,
         Imm8(0b1010_0000)
     );
     emit!(asm, EVEX_Vpshufd_zmm_k1z_zmmm512b32_imm8, distance, distance, Imm8(0));
-    emit!(asm, EVEX_Vpsubd_zmm_k1z_zmm_zmmm512b32, distance, POSITIONS, distance);
+    emit!(asm, EVEX_Vpsubd_zmm_k1z_zmm_zmmm512b32, distance, positions, distance);
+}
+
+/// Turns those distances into the indices that pick each lane's word from a vector for each half.
+pub fn byte_indices(asm: &mut Asm, distance: Register) {
+    let low_bytes = asm.words(|lane| 0x0404_0404 * (lane as u32 % 4));
+    let steps = asm.words(|lane| 0x0302_0100 + 0x4040_4040 * (lane as u32 / 8));
+    emit!(asm, EVEX_Vpshufb_zmm_k1z_zmm_zmmm512, distance, distance, low_bytes);
+    emit!(asm, EVEX_Vpaddb_zmm_k1z_zmm_zmmm512, distance, distance, steps);
+}
+
+/// The memory at a lane's position. Lanes come in order. Extracting positions beats reading back a stored vector.
+fn row(asm: &mut Asm, lane: usize) -> Mem {
+    row_at(asm, lane, |asm| {
+        let quarter = Quarter.of(if lane < 4 { POSITIONS } else { SPARE });
+        if lane >= 4 && lane.is_multiple_of(4) {
+            emit!(asm, EVEX_Vextracti32x4_xmmm128_k1z_zmm_imm8, quarter, POSITIONS, Imm8(lane as u8 / 4));
+        }
+        match lane % 4 {
+            0 => emit!(asm, EVEX_Vmovq_rm64_xmm, RDX, quarter),
+            _ => emit!(asm, EVEX_Vpextrq_rm64_xmm_imm8, RDX, quarter, Imm8(1)),
+        }
+    })
+}
+
+/// Loads a word for each lane into the first temporary, faster than the gather instruction does on AMD's CPUs.
+fn read_words(asm: &mut Asm) {
+    for lane in 0..16 {
+        let (word, quarter) = (row(asm, lane), Quarter.of(TEMP[lane / 4]));
+        match lane as u8 % 4 {
+            0 => emit!(asm, EVEX_Vmovd_xmm_rm32, quarter, word),
+            place => emit!(asm, EVEX_Vpinsrd_xmm_xmm_rm32_imm8, quarter, quarter, word, Imm8(place)),
+        }
+    }
+    for quarter in 1..4 {
+        let words = Quarter.of(TEMP[usize::from(quarter)]);
+        emit!(asm, EVEX_Vinserti32x4_zmm_k1z_zmm_xmmm128_imm8, TEMP[0], TEMP[0], words, Imm8(quarter));
+    }
 }
 
 fn jump_if_any(asm: &mut Asm, left: Register, predicate: u8, right: impl Into<Arg>, target: Label) {
@@ -74,7 +119,7 @@ fn drop_lanes_outside(asm: &mut Asm, bytes: u32, at_edge: Label) {
     });
 }
 
-/// The operand of a gather or a scatter. Its indices are signed, so both parts are biased.
+/// The operand of a scatter. Its indices are signed, so both parts are biased.
 fn each_position(asm: &mut Asm) -> Mem {
     let bias = asm.words(|_| 1 << 31);
     emit!(asm, EVEX_Vpxord_zmm_k1z_zmm_zmmm512b32, POSITIONS, POSITIONS, bias);
@@ -136,13 +181,14 @@ fn unwrapped(asm: &mut Asm, position: Mem) -> Mem {
 
 pub fn load(asm: &mut Asm, words: usize) {
     let (scattered, rows, at_edge) = (asm.label(), asm.label(), asm.label());
-    let positions = add_shift(asm);
+    begin(asm);
 
     // Each half of the lanes reads from one vector's worth of memory: two loads and a permutation.
     let (indices, windows) = (TEMP[words - 1], [SPARE, POSITIONS]);
-    distance_in_half(asm, indices);
+    distance_in_half(asm, indices, POSITIONS);
     let furthest = asm.words(|_| 64 - 4 * words as u32);
     jump_if_any(asm, indices, GREATER, furthest, scattered);
+    let positions = save_positions(asm);
     for (half, window) in (0..).zip(windows) {
         emit!(asm, Mov_r32_rm32, EAX, positions.plus(32 * half));
         emit!(asm, Add_rm64_imm32, RAX, Imm32To64(64));
@@ -150,36 +196,32 @@ pub fn load(asm: &mut Asm, words: usize) {
         asm.jump_if(Above, scattered);
         emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, window, Mem::at(RCX, -64).indexed(RAX, 1));
     }
-    let low_bytes = asm.words(|lane| 0x0404_0404 * (lane as u32 % 4));
-    emit!(asm, EVEX_Vpshufb_zmm_k1z_zmm_zmmm512, indices, indices, low_bytes);
+    byte_indices(asm, indices);
     for (word, &result) in (0..).zip(&TEMP[..words]) {
-        let bytes = asm.words(|lane| 0x0302_0100 + 0x0101_0101 * (4 * word + 64 * (lane as u32 / 8)));
-        emit!(asm, EVEX_Vpaddb_zmm_k1z_zmm_zmmm512, result, indices, bytes);
+        if words > 1 {
+            let distance = asm.words(|_| 0x0404_0404 * word);
+            emit!(asm, EVEX_Vpaddb_zmm_k1z_zmm_zmmm512, result, indices, distance);
+        }
         emit!(asm, EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512, result, windows[0], windows[1]);
     }
     emit!(asm, Retnq);
 
     asm.bind(scattered);
-    if words == 1 {
-        drop_lanes_outside(asm, 4, at_edge);
-        let sources = each_position(asm);
-        emit!(asm, EVEX_Vpxord_zmm_k1z_zmm_zmmm512b32, TEMP[0], TEMP[0], TEMP[0]);
-        emit!(asm, EVEX_Vpgatherdd_zmm_k1_vm32z, TEMP[0], sources; Merge(TEMP_MASK));
-        emit!(asm, Retnq);
-    } else {
-        // A row for each lane and a transposition cost about as much as one gather.
-        drop_lanes_outside(asm, ROW_BYTES, at_edge);
-        emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, POSITIONS, POSITIONS; Zero(TEMP_MASK));
-    }
+    drop_lanes_outside(asm, if words == 1 { 4 } else { ROW_BYTES }, at_edge);
+    emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, POSITIONS, POSITIONS; Zero(TEMP_MASK));
     asm.bind(rows);
-    emit!(asm, EVEX_Vmovdqa32_zmmm512_k1z_zmm, positions, POSITIONS);
-    read_rows(asm, words, row_at_position);
+    if words == 1 {
+        read_words(asm)
+    } else {
+        read_rows(asm, words, row)
+    }
     for &word in &TEMP[..words] {
         emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, word, word; Zero(TEMP_MASK));
     }
     emit!(asm, Retnq);
 
     asm.bind(at_edge);
+    save_positions(asm);
     let copies = positions.plus(64);
     emit!(asm, EVEX_Vpxord_zmm_k1z_zmm_zmmm512b32, SPARE, SPARE, SPARE);
     (0..4).for_each(|index| emit!(asm, EVEX_Vmovdqa32_zmmm512_k1z_zmm, copies.plus(64 * index), SPARE));
@@ -243,7 +285,8 @@ fn scatter_rows(asm: &mut Asm, bytes: u32, row: impl Fn(i32) -> Mem) {
 
 pub fn store(asm: &mut Asm, bytes: u32) {
     let (scattered, at_edge) = (asm.label(), asm.label());
-    let positions = add_shift(asm);
+    begin(asm);
+    let positions = save_positions(asm);
     let (rows, saved) = (positions.plus(64), positions.plus(7 * 64));
     let row_of = |lane: i32| if bytes > 4 { 64 * (lane % 4) + 16 * (lane / 4) } else { 4 * lane };
     let write_rows = |asm: &mut Asm| {
@@ -257,13 +300,18 @@ pub fn store(asm: &mut Asm, bytes: u32) {
     drop_lanes_outside(asm, bytes, at_edge);
 
     if let Some(code) = narrowing_store(bytes) {
-        distance_in_half(asm, SPARE);
+        distance_in_half(asm, SPARE, POSITIONS);
         let consecutive = asm.words(|lane| bytes * (lane as u32 % 8));
         jump_if_any(asm, SPARE, DIFFERENT, consecutive, scattered);
         emit!(asm, EVEX_Vextracti32x8_ymmm256_k1z_zmm_imm8, Half.of(TEMP[1]), TEMP[0], Imm8(1));
         for (half, &data) in (0..).zip(&TEMP[..2]) {
+            // An idle half may point to an unmapped page.
+            let idle = asm.label();
+            emit!(asm, VEX_Kortestb_kr_kr, TEMP_MASK, TEMP_MASK);
+            asm.jump_if(Equal, idle);
             let target = unwrapped(asm, positions.plus(32 * half));
             asm.emit(code, &[target.into(), Half.of(data).into()], Merge(TEMP_MASK));
+            asm.bind(idle);
             emit!(asm, VEX_Kshiftrw_kr_kr_imm8, TEMP_MASK, TEMP_MASK, Imm8(8));
         }
         emit!(asm, Retnq);

@@ -77,14 +77,13 @@ pub fn read_rows(asm: &mut Asm, words: usize, row: impl Fn(&mut Asm, usize) -> M
     }
 }
 
-/// The row of a lane whose position is in the temporary memory. Lanes come in order, and two share a load.
-fn row_at_position(asm: &mut Asm, lane: usize) -> Mem {
+/// The row of a lane, given a function that puts the positions of an even lane and the next in RDX.
+fn row_at(asm: &mut Asm, lane: usize, read_pair: impl FnOnce(&mut Asm)) -> Mem {
     if lane % 2 == 1 {
         emit!(asm, Shr_rm64_imm8, RDX, Imm8(32));
         return Mem::at(RCX, 0).indexed(RDX, 1);
     }
-    let pair = asm.layout.temporaries().plus(4 * lane as i32);
-    emit!(asm, Mov_r64_rm64, RDX, pair);
+    read_pair(asm);
     emit!(asm, Mov_r32_rm32, EAX, EDX);
     Mem::at(RCX, 0).indexed(RAX, 1)
 }

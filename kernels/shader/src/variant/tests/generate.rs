@@ -106,7 +106,8 @@ impl Generator<'_> {
                 2 if depth < 3 => self.repeat(depth),
                 3 | 4 => self.load(),
                 5 => self.store(),
-                7 => self.atomics(),
+                7 if self.random.bool() => self.atomics(),
+                7 => self.common_atomic(),
                 6 if depth == 0 && self.shares => self.exchange(),
                 _ => self.arithmetic(),
             }
@@ -227,6 +228,16 @@ impl Generator<'_> {
             let data = &data[..1 + usize::from(op == Atomic::CompareExchange)];
             self.values.push(b.access(|access| Op::Atomic(access, op), 4, place, data));
         }
+    }
+
+    /// Updates a word that all invocations share, in a way in which their order does not matter.
+    fn common_atomic(&mut self) {
+        let (b, bytes) = (self.b, 4 << self.random.u32(..2));
+        let place = [b.word(OUTPUT), b.word(self.output_bytes), self.pick(Ty::Bool)];
+        self.output_bytes += 8;
+        let op =
+            Atomic::Update(self.random.choice([Add, Add, And, Or, Xor, UMin, UMax, SMin, SMax]).unwrap());
+        b.access(|access| Op::Atomic(access, op), bytes, place, &[self.pick(Ty::holding(8 * bytes))]);
     }
 
     /// Passes a value to another invocation through shared memory.

@@ -73,7 +73,8 @@ fn check(seed: u64) {
 
     let function = passes::prune(function);
     for (isa, native) in Isa::available().into_iter().flat_map(|isa| [(isa, false), (isa, true)]) {
-        let traits = Traits { native_vectors: 1 << random.u32(..3), ..Traits::of(&function) };
+        let mut traits = Traits::of(&function);
+        traits.native_vectors = 1 << random.u32(..3);
         let packing = random.choice([Packing::Single, Packing::Row, Packing::Flat, Packing::Line]).unwrap();
         let variant =
             Variant::new(&function, &interface, traits, packing, &Options { native, ..Options::new(isa) });

@@ -1,0 +1,27 @@
+//! Merging a subgroup's atomic updates of one address into one.
+
+use crate::SUBGROUP_SIZE;
+use crate::ir::{Access, Alu, Atomic, Builder, Op, Subgroup, Ty, Value, Values, operand};
+
+/// The update as one atomic for each subgroup, if all lanes have the same address.
+pub fn merge(b: &Builder, access: Access, atomic: Atomic, args: &[Value]) -> Option<Value> {
+    let Atomic::Update(alu) = atomic else { return None };
+    let (active, data) = (args[operand::MASK], args[operand::DATA]);
+    // A float sum is not the same in another grouping.
+    if alu == Alu::FAdd || args[..operand::MASK].iter().any(|&arg| b.is_varying(arg)) {
+        return None;
+    }
+    let lane = b.and(b.emit(Op::Lane, Ty::B32, &[]), SUBGROUP_SIZE - 1);
+    let (subgroup, identity) = (Subgroup { b, lane, active }, b.identity(alu, data, b.ty(data).width()));
+    let lanes = subgroup.ballot(b.boolean(true));
+    let lower_lanes = b.and(lanes, b.sub(b.shl(b.word(1), lane), 1));
+    let [total, below] = if alu == Alu::Add && !b.is_varying(data) {
+        [lanes, lower_lanes].map(|lanes| b.mul(b.fit(b.unary(Alu::CountOnes, lanes), data), data))
+    } else {
+        [subgroup.reduce(alu, identity, data, SUBGROUP_SIZE), subgroup.scan(alu, identity, data, false)]
+    };
+    let mut args = Values::from_slice(args);
+    (args[operand::MASK], args[operand::DATA]) = (b.and(active, b.eq(lower_lanes, 0)), total);
+    let old = b.emit(Op::Atomic(access, atomic), b.ty(data), &args);
+    Some(b.alu(alu, &[b.shuffle(old, subgroup.first_lane()), below]))
+}
