@@ -1,104 +1,189 @@
-//! Radix-2 Fourier transforms, sixteen side by side.
+//! Radix-2 Fourier transforms, sixteen side by side, with up to three stages in each pass over memory.
 
 use std::f64::consts::PI;
 
 use fearless_simd::prelude::*;
 
 use crate::access::Extent;
-use crate::machine::{Floats, Machine, VECTOR_BYTES, with_machine};
+use crate::format::{Format, Word};
+use crate::machine::{Floats, Machine, VECTOR_BYTES, unroll, with_machine};
 use crate::{Context, Kernel, LANES, View};
 
-/// The bytes of a real vector and the imaginary one after it.
-const POINT_BYTES: usize = 2 * VECTOR_BYTES;
+/// Longer transforms work in their output, whose strides suit a cache less well than the workspace's.
+const MAX_STAGED_POINTS: usize = 4096;
 
-/// Transforms packed `[strips, points, 2, 16]` floats along the points.
+/// One part, real or imaginary, of some adjacent columns.
+#[derive(Clone, Copy)]
+struct Strip {
+    start: *mut u8,
+    step: isize,
+    columns: usize,
+}
+
+impl Strip {
+    #[inline(always)]
+    fn at(&self, point: usize) -> *mut u8 {
+        self.start.wrapping_offset(point as isize * self.step)
+    }
+}
+
+/// A part of a signal, as `[groups, points, columns]`.
+struct Part {
+    extent: Extent,
+    steps: [isize; 2],
+}
+
+/// Transforms along the middle axis of `[groups, points, columns]` floats.
 pub struct Fft {
-    input: Extent,
-    output: Extent,
-    strips: usize,
+    inputs: [Part; 2],
+    outputs: [Part; 2],
+    groups: usize,
     points: usize,
+    columns: usize,
     /// The cosine and sine for each step of half a turn.
     twiddles: Vec<[f32; 2]>,
 }
 
 impl Fft {
-    pub fn new(input: &View, output: &View, inverse: bool) -> Self {
-        let (strips, points) = (input.dims[0], input.dims[1]);
-        for view in [input, output] {
-            assert!(view.dims[..] == [strips, points, 2, LANES] && view.element.size() == 4);
-            assert!(view.is_dense_over(view.elements()) && points.is_power_of_two() && points > 1);
-        }
+    /// Takes the real and the imaginary parts, with adjacent columns.
+    pub fn new(inputs: [View; 2], outputs: [View; 2], inverse: bool) -> Self {
+        let [groups, points, columns] = [0, 1, 2].map(|axis| inputs[0].dims[axis]);
+        assert!(points.is_power_of_two() && points > 1);
+        let part = |view: View| {
+            assert!(view.dims[..] == [groups, points, columns] && view.element.size() == 4);
+            assert!(view.is_dense_over(columns));
+            Part { extent: Extent::new(&view, 0), steps: [view.strides[0], view.strides[1]] }
+        };
         let twiddle = |step: usize| {
             let angle = 2.0 * PI * step as f64 / points as f64;
             // As a sine, the cosine of a right angle is exactly zero.
             [(PI / 2.0 - angle).sin() as f32, if inverse { angle.sin() } else { -angle.sin() } as f32]
         };
         let twiddles = (0..points / 2).map(twiddle).collect();
-        Self { input: Extent::new(input, 0), output: Extent::new(output, 0), strips, points, twiddles }
+        Self { inputs: inputs.map(part), outputs: outputs.map(part), groups, points, columns, twiddles }
     }
 
     /// # Safety
     ///
-    /// A strip must be readable at `input` and writable at `output`.
-    #[inline(always)]
-    unsafe fn transform<S: Machine>(&self, simd: S, input: *const u8, output: *mut u8) {
-        let (points, twiddles) = (self.points, &self.twiddles[..]);
-        // SAFETY: every point is below `points`.
-        unsafe {
-            for pair in 0..points / 2 {
-                let source =
-                    input.add(((2 * pair).reverse_bits() >> (usize::BITS - points.ilog2())) * POINT_BYTES);
-                let (sources, target) =
-                    ([source, source.add(points / 2 * POINT_BYTES)], output.add(2 * pair * POINT_BYTES));
-                butterfly(simd, sources, [target, target.add(POINT_BYTES)], twiddles[0]);
-            }
-            for done in (1..points.ilog2()).map(|stage| 1 << stage) {
-                for first in (0..points).step_by(2 * done) {
-                    for (point, twiddle) in (first..).zip(twiddles.iter().step_by(points / 2 / done)) {
-                        let pair =
-                            [output.add(point * POINT_BYTES), output.add((point + done) * POINT_BYTES)];
-                        butterfly(simd, [pair[0], pair[1]], pair, *twiddle);
-                    }
+    /// As for [`Self::pass`], where `stage` is both a source and a target.
+    unsafe fn transform<S: Machine>(
+        &self,
+        simd: S,
+        input: [Strip; 2],
+        stage: [Strip; 2],
+        output: [Strip; 2],
+    ) {
+        // Eight points fill half of 32 registers. Only the plainest pass takes part of a vector.
+        let widest = if input[0].columns < LANES {
+            2
+        } else if S::WIDE {
+            8
+        } else {
+            4
+        };
+        let (mut done, mut from) = (1, input);
+        while done < self.points {
+            let radix = widest.min(self.points / done);
+            let to = if done * radix == self.points { output } else { stage };
+            // SAFETY: the caller's promise.
+            unsafe {
+                match radix {
+                    2 => self.pass::<S, 2>(simd, from, to, done),
+                    4 => self.pass::<S, 4>(simd, from, to, done),
+                    _ => self.pass::<S, 8>(simd, from, to, done),
                 }
             }
+            (done, from) = (done * radix, to);
         }
+    }
+
+    /// Joins each `N` transforms of `done` points. The first pass also puts the points in bit-reversed order.
+    ///
+    /// # Safety
+    ///
+    /// The columns of every point must be readable in `from` and writable in `to`.
+    unsafe fn pass<S: Machine, const N: usize>(
+        &self,
+        simd: S,
+        from: [Strip; 2],
+        to: [Strip; 2],
+        done: usize,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                let (from, to, points, twiddles) = (from, to, self.points, &self.twiddles[..]);
+                let reversed = |index: usize, count: usize| index.reverse_bits() >> (usize::BITS - count.ilog2());
+                let (turn, mut slots) = (points / 2 / done, [0; N]);
+                let columns = |strip: Strip| if N == 2 { strip.columns } else { LANES };
+                unroll!(slot < N => slots[slot] = if done == 1 { reversed(slot, N) * (points / N) } else { slot * done });
+                for index in 0..points / N {
+                    let position = index & (done - 1);
+                    let (first, mut values) = ((index - position) * N + position, [[simd.floats(0.0); 2]; N]);
+                    let source = if done == 1 { reversed(first, points) } else { first };
+                    unroll!(slot < N => unroll!(part < 2 => {
+                        let address = from[part].at(source).wrapping_offset(slots[slot] as isize * from[part].step);
+                        // SAFETY: the caller's promise, as the point is below `points`.
+                        values[slot][part] = unsafe { Word::load(simd, address, columns(from[part])) }.bitcast();
+                    }));
+                    unroll!(stage < N.ilog2() as usize => unroll!(pair < N / 2 => {
+                        let low = pair & ((1 << stage) - 1);
+                        let even = 2 * pair - low;
+                        let twiddle = twiddles[(position + low * done) * (turn >> stage)];
+                        [values[even], values[even + (1 << stage)]] = butterfly(values[even], values[even + (1 << stage)], twiddle);
+                    }));
+                    unroll!(slot < N => unroll!(part < 2 => {
+                        let address = to[part].at(first).wrapping_offset((slot * done) as isize * to[part].step);
+                        // SAFETY: the caller's promise, as the point is below `points`.
+                        unsafe { Word::store(simd, address, columns(to[part]), values[slot][part].bitcast()) }
+                    }));
+                }
+            },
+        );
     }
 }
 
-/// # Safety
-///
-/// A point must be readable at each of `sources` and writable at each of `targets`.
 #[inline(always)]
-unsafe fn butterfly<S: Machine>(
-    simd: S,
-    sources: [*const u8; 2],
-    targets: [*mut u8; 2],
+fn butterfly<S: Machine>(
+    even: [Floats<S>; 2],
+    odd: [Floats<S>; 2],
     [cosine, sine]: [f32; 2],
-) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let [even, odd]: [[Floats<S>; 2]; 2] = [
-            [simd.read(sources[0]).bitcast(), simd.read(sources[0].add(VECTOR_BYTES)).bitcast()],
-            [simd.read(sources[1]).bitcast(), simd.read(sources[1].add(VECTOR_BYTES)).bitcast()],
-        ];
-        let turned = [odd[0] * cosine - odd[1] * sine, odd[1] * cosine + odd[0] * sine];
-        for part in 0..2 {
-            simd.write(targets[0].add(part * VECTOR_BYTES), (even[part] + turned[part]).bitcast());
-            simd.write(targets[1].add(part * VECTOR_BYTES), (even[part] - turned[part]).bitcast());
-        }
-    }
+) -> [[Floats<S>; 2]; 2] {
+    let turned =
+        [odd[0].mul_add_precise(cosine, odd[1] * -sine), odd[1].mul_add_precise(cosine, odd[0] * sine)];
+    [[even[0] + turned[0], even[1] + turned[1]], [even[0] - turned[0], even[1] - turned[1]]]
 }
 
 impl Kernel for Fft {
     fn run(&self, context: &Context) {
-        context.split(self.strips, 3 * self.points * self.points.ilog2() as usize, &|strips| {
-            let (input, output) = (self.input.resolve(context.memory), self.output.resolve(context.memory));
-            for offset in strips.map(|strip| strip * self.points * POINT_BYTES) {
-                // SAFETY: both views hold this strip.
-                with_machine!(context.isa, simd => simd.vectorize(#[inline(always)] || unsafe {
-                    self.transform(simd, input.add(offset), output.add(offset));
-                }));
+        let across = self.columns.div_ceil(LANES);
+        context.split(self.groups * across, 2 * self.points * self.points.ilog2() as usize, &|strips| {
+            assert!(context.workspace.len() >= self.workspace());
+            let staged = [0, VECTOR_BYTES].map(|skip| Strip {
+                start: context.workspace.as_ptr().wrapping_add(skip),
+                step: 2 * VECTOR_BYTES as isize,
+                columns: LANES,
+            });
+            for index in strips {
+                let (group, column) = (index / across, index % across * LANES);
+                let strip = |part: &Part| Strip {
+                    start: part
+                        .extent
+                        .resolve(context.memory)
+                        .wrapping_offset(group as isize * part.steps[0])
+                        .wrapping_add(column * 4),
+                    step: part.steps[1],
+                    columns: LANES.min(self.columns - column),
+                };
+                let (input, output) = (self.inputs.each_ref().map(strip), self.outputs.each_ref().map(strip));
+                let stage = if self.points <= MAX_STAGED_POINTS { staged } else { output };
+                // SAFETY: the strips lie in their views, or in the workspace.
+                with_machine!(context.isa, simd => unsafe { self.transform(simd, input, stage, output) });
             }
         });
+    }
+
+    fn workspace(&self) -> usize {
+        if self.points <= MAX_STAGED_POINTS { self.points * 2 * VECTOR_BYTES } else { 0 }
     }
 }

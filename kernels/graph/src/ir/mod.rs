@@ -65,7 +65,7 @@ pub(crate) enum Kind {
     Conv(Product, usize),
     /// Takes an image, packed and transformed weights and a bias.
     Winograd(Product, Squares),
-    /// With whether it is the inverse.
+    /// From real and imaginary parts to both, stacked along the first axis. With whether it is the inverse.
     Fft(bool),
     Gather,
     Scatter,

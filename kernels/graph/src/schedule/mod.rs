@@ -6,7 +6,7 @@
 mod analysis;
 mod fusion;
 
-use softtensor_operators::{BufferId, Fft, Indexed, Kernel, Transfer, View};
+use softtensor_operators::{BufferId, Fft, Indexed, Kernel, Range, Transfer, View};
 
 use self::analysis::Facts;
 use self::fusion::Group;
@@ -180,9 +180,12 @@ impl Scheduler<'_> {
                 self.emit(kernel, buffers, node.operator.into_iter().collect());
             }
             &Kind::Fft(inverse) => {
-                let (input, output) = (self.view(node.inputs[0]), self.destination(value, |_| false));
-                let buffers = vec![input.buffer, output.buffer];
-                self.emit(Fft::new(&input, &output, inverse), buffers, node.operator.into_iter().collect());
+                let (inputs, output) =
+                    ([0, 1].map(|part| self.view(node.inputs[part])), self.destination(value, |_| false));
+                let (buffers, groups) =
+                    (vec![inputs[0].buffer, inputs[1].buffer, output.buffer], inputs[0].dims[0]);
+                let outputs = [0, groups].map(|start| output.sliced(&[Range::new(start, groups)]));
+                self.emit(Fft::new(inputs, outputs, inverse), buffers, node.operator.into_iter().collect());
             }
             Kind::Pool(..) | Kind::Resize(..) | Kind::Conv(..) | Kind::Winograd(..) => {
                 self.open_source(value)

@@ -20,13 +20,15 @@ impl Call<'_, '_> {
             "the height and width must be powers of two"
         );
         limit!(height.max(width) <= MAX_WINDOW, "a side is longer than {MAX_WINDOW}");
+        self.ir.expand((height + width) * size_of::<[f32; 2]>())?;
         let (imaginary, inverse, kept) = if self.kind == FFT2D {
             ensure!(self.shape(1, "input_imag")? == dims, "the real and imaginary inputs differ in shape");
             (self.typed(1, "input_imag", F32)?.value, self.flag(0, "inverse")?, width)
         } else {
-            (self.ir.splat(F32, 0, &dims), false, width / 2 + 1)
+            // One row of zeros serves every strip.
+            let zeros = self.ir.own(F32, &[1, height, 1], vec![0; height * size_of::<f32>()]);
+            (self.ir.stored(zeros.broadcast(&dims)), false, width / 2 + 1)
         };
-        self.ir.expand((height + width) * size_of::<[f32; 2]>())?;
         let (signal, ir) = ([self.first(), imaginary], &mut *self.ir);
         let turned = signal.map(|part| ir.permute(part, &[0, 2, 1]));
         let turned = transform_columns(ir, turned, inverse).map(|part| {
@@ -38,7 +40,7 @@ impl Call<'_, '_> {
     }
 }
 
-/// Transforms along the middle axis, in strips of sixteen columns.
+/// Transforms along the middle axis.
 fn transform_columns(ir: &mut Ir, signal: Complex, inverse: bool) -> Complex {
     let [images, points, columns] = [0, 1, 2].map(|axis| ir[signal[0]].dims[axis]);
     if points == 1 {
@@ -46,24 +48,14 @@ fn transform_columns(ir: &mut Ir, signal: Complex, inverse: bool) -> Complex {
     }
     // Narrow images share strips.
     let (groups, width) = if columns < LANES { (1, images * columns) } else { (images, columns) };
-    let strips = width.div_ceil(LANES);
     let parts = signal.map(|mut part| {
         part = ir.reshape(part, &[groups, images / groups, points, columns]);
         part = ir.permute(part, &[0, 2, 1, 3]);
         part = ir.reshape(part, &[groups, points, width]);
-        part = ir.pad_with(part, &[[0, 0], [0, 0], [0, strips * LANES - width]], 0);
-        part = ir.reshape(part, &[groups, points, strips, 1, LANES]);
-        ir.permute(part, &[0, 2, 1, 3, 4])
+        ir.dense_channels(part)
     });
-    let (joined, dims) = (ir.concat(&parts, 3), [groups * strips, points, 2, LANES]);
-    let joined = ir.reshape(joined, &dims);
-    let packed = ir.dense(joined, dims.iter().product(), false);
-    let spectrum = ir.push(Kind::Fft(inverse), &[packed], F32, &dims);
-    ir.split(spectrum, 2, 1).map(|mut part| {
-        part = ir.reshape(part, &[groups, strips, points, LANES]);
-        part = ir.permute(part, &[0, 2, 1, 3]);
-        part = ir.reshape(part, &[groups, points, strips * LANES]);
-        part = ir.slice_axis(part, 2, Range::new(0, width));
+    let spectrum = ir.push(Kind::Fft(inverse), &parts, F32, &[2 * groups, points, width]);
+    ir.split(spectrum, 0, groups).map(|mut part| {
         part = ir.reshape(part, &[groups, points, images / groups, columns]);
         part = ir.permute(part, &[0, 2, 1, 3]);
         ir.reshape(part, &[images, points, columns])

@@ -109,7 +109,7 @@ fn bound_tensors_may_have_other_strides_but_not_another_shape() {
 #[test]
 fn large_ffts_match_the_definition() {
     for (kind, dims @ [images, height, width]) in
-        [(FFT2D, [2, 32, 64]), (RFFT2D, [3, 16, 64]), (RFFT2D, [5, 64, 8])]
+        [(FFT2D, [2, 32, 64]), (RFFT2D, [3, 16, 64]), (RFFT2D, [5, 64, 8]), (FFT2D, [1, 1, 8192])]
     {
         let (mut module, mut random) = (Module::default(), fastrand::Rng::with_seed(5));
         let scales = [1.0, if kind == FFT2D { 1.0 } else { 0.0 }];
@@ -124,7 +124,7 @@ fn large_ffts_match_the_definition() {
         };
         module.output_pair(kind, &[images, height, kept], &operands);
         let (results, count) = (module.run::<f32>(), images * height * kept);
-        for output in (0..count).step_by(7) {
+        for output in (0..count).step_by(7 + count / 1000) {
             let (image, y, x) = (output / kept / height, output / kept % height, output % kept);
             let sums = (0..height * width).fold([0.0; 2], |[real, imaginary], pixel| {
                 let turns =

@@ -1,8 +1,10 @@
 //! Chains of elementwise operations and row reductions, run on one cache-sized tile at a time.
 
 mod chain;
+mod reduce;
 mod run;
 mod simplify;
+mod transfer;
 
 use smallvec::SmallVec;
 
@@ -67,11 +69,41 @@ enum Operand {
     Constant(usize),
 }
 
+/// How a value lies in its register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    /// A lane for each row and column.
+    Full,
+    /// A vector for each row, alike in all lanes.
+    Spread,
+    /// A lane for each row. Reductions give these, and what follows them takes a sixteenth of the work.
+    Compact,
+}
+
 enum Action {
     Load(Matrix),
-    Apply { op: Op, operands: [Operand; 3], has_columns: bool },
+    Apply {
+        op: Op,
+        operands: [Operand; 3],
+        shape: Shape,
+    },
     Reduce(Reducer, Operand),
+    /// Turns the compact value in the register into a spread one.
+    Spread,
     Store(Operand, Matrix),
+    StoreCompact(Operand, Matrix),
+}
+
+/// Whether everything that uses `value` can take it in the compact shape.
+fn may_stay_compact(instructions: &[Instruction], value: usize, rows: usize) -> bool {
+    let is_constant = |operand: usize| matches!(instructions[operand], Instruction::Constant(_));
+    instructions.iter().filter(|user| user.operands().contains(&value)).all(|user| match user {
+        Instruction::Apply(_, operands) => {
+            operands.iter().all(|&operand| operand == value || is_constant(operand))
+        }
+        Instruction::Store(_, view) => view.elements() == rows && view.is_dense_over(rows),
+        _ => false,
+    })
 }
 
 /// Instructions with registers assigned. The source, if there is one, arrives in register 0.
@@ -102,35 +134,42 @@ impl Program {
             reduces: false,
         };
         let mut busy = vec![instructions.contains(&Instruction::Source)];
-        // For each value: where it is, whether it has columns, and whether it fills its register.
-        let mut values = vec![(Operand::Register(0), true, true); instructions.len()];
+        // For each value: where it is, its shape, and whether it fills its register.
+        let mut values = vec![(Operand::Register(0), Shape::Full, true); instructions.len()];
         for (index, instruction) in
             instructions.iter().enumerate().filter(|(index, _)| last_uses[*index].is_some())
         {
             let operands = instruction.operands();
-            let (action, has_columns, is_full) = match instruction {
+            let (action, mut shape, is_full) = match instruction {
                 Instruction::Source => continue,
                 &Instruction::Constant(value) => {
-                    values[index] = (Operand::Constant(program.constants.len()), false, false);
+                    values[index] = (Operand::Constant(program.constants.len()), Shape::Spread, false);
                     program.constants.push(Line([value; LANES]));
                     continue;
                 }
                 Instruction::Load(view) => {
                     let matrix = Matrix::new(view, rows, columns);
                     let (has_columns, has_rows) = (matrix.has_columns, !matrix.rows.are_all_the_same());
-                    (Action::Load(matrix), has_columns, has_columns && has_rows)
+                    let shape = if has_columns { Shape::Full } else { Shape::Spread };
+                    (Action::Load(matrix), shape, has_columns && has_rows)
                 }
                 Instruction::Apply(op, _) => {
-                    let has_columns = operands.iter().any(|&operand| values[operand].1);
+                    let mut shapes = operands.iter().map(|&operand| values[operand].1);
+                    let shape = shapes.find(|&shape| shape != Shape::Spread).unwrap_or(Shape::Spread);
                     let operands =
                         [0, 1, 2].map(|slot| values[*operands.get(slot).unwrap_or(&operands[0])].0);
-                    (Action::Apply { op: op.clone(), operands, has_columns }, has_columns, has_columns)
+                    (Action::Apply { op: op.clone(), operands, shape }, shape, shape == Shape::Full)
                 }
                 &Instruction::Reduce(reducer, operand) => {
-                    (Action::Reduce(reducer, values[operand].0), false, false)
+                    (Action::Reduce(reducer, values[operand].0), Shape::Compact, false)
                 }
                 Instruction::Store(operand, view) => {
-                    (Action::Store(values[*operand].0, Matrix::new(view, rows, columns)), false, false)
+                    let store = if values[*operand].1 == Shape::Compact {
+                        Action::StoreCompact
+                    } else {
+                        Action::Store
+                    };
+                    (store(values[*operand].0, Matrix::new(view, rows, columns)), Shape::Spread, false)
                 }
             };
             // A result may overwrite an operand only if both are laid out alike.
@@ -145,15 +184,19 @@ impl Program {
             };
             release(&mut busy, true);
             let register = busy.iter().position(|busy| !busy).unwrap_or(busy.len());
-            if !matches!(action, Action::Store(..)) {
+            if !matches!(instruction, Instruction::Store(..)) {
                 busy.resize(busy.len().max(register + 1), false);
                 busy[register] = true;
             }
             release(&mut busy, false);
-            values[index] = (Operand::Register(register), has_columns, is_full);
             program.reduces |= matches!(action, Action::Reduce(..));
             program.cycles += if let Action::Apply { op, .. } = &action { op.cycles() } else { 2 };
             program.actions.push((action, register));
+            if shape == Shape::Compact && !may_stay_compact(instructions, index, rows) {
+                program.actions.push((Action::Spread, register));
+                shape = Shape::Spread;
+            }
+            values[index] = (Operand::Register(register), shape, is_full);
         }
         assert!(busy.len() <= MAX_LIVE_VALUES, "a program needs {} registers", busy.len());
         assert!(!program.reduces || columns <= MAX_REDUCED_COLUMNS, "a program reduces {columns} columns");

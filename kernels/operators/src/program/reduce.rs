@@ -1,0 +1,92 @@
+//! From rows to one value for each, and back.
+
+use fearless_simd::i32x16;
+use fearless_simd::prelude::*;
+
+use super::run::{Stream, Tile};
+use crate::LANES;
+use crate::machine::{Machine, VECTOR_BYTES, Vector, unroll};
+use crate::op::Fold;
+
+/// Folds each row into sixteen lanes, then those as a tree, and leaves a lane for each row in `register`.
+///
+/// # Safety
+///
+/// The stream must cover the tile, and `register` have a vector for each sixteen rows.
+pub(super) unsafe fn reduce<S: Machine, F: Fold>(simd: S, stream: Stream, tile: Tile, register: *mut u8) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let (stream, tile) = (stream, tile);
+            for first in (0..tile.rows).step_by(LANES) {
+                let mut quarters = [simd.ints(F::IDENTITY); 4];
+                for (quarter, row) in quarters.iter_mut().zip((first..tile.rows).step_by(4)) {
+                    // SAFETY: the caller's promise.
+                    *quarter = unsafe { fold_rows::<S, F>(simd, stream, tile, row) };
+                }
+                // SAFETY: the caller's promise.
+                unsafe { simd.write(register.add(first * 4), fold_four::<S, F>(quarters)) };
+            }
+        },
+    );
+}
+
+/// Folds four rows, from `first` on, into four lanes each. Together they hide the latency of each fold.
+///
+/// # Safety
+///
+/// The stream must cover the tile.
+#[inline(always)]
+unsafe fn fold_rows<S: Machine, F: Fold>(simd: S, stream: Stream, tile: Tile, first: usize) -> Vector<S> {
+    let (identity, mut starts, mut offset) = (simd.ints(F::IDENTITY), [stream.start; 4], 0);
+    let lanes = i32x16::load_array(simd, std::array::from_fn(|lane| lane as i32));
+    let (in_last_vector, mut totals) = (lanes.simd_le(((tile.columns - 1) % LANES) as i32), [identity; 4]);
+    unroll!(row < 4 => starts[row] = stream.row((first + row).min(tile.rows - 1)));
+    // SAFETY: the caller's promise.
+    unsafe {
+        for _ in 1..tile.vectors() {
+            unroll!(row < 4 => totals[row] = F::fold(totals[row], simd.read(starts[row].offset(offset))));
+            offset += stream.step;
+        }
+        unroll!(row < 4 => {
+            let last = in_last_vector.select(simd.read(starts[row].offset(offset)), identity);
+            totals[row] = F::fold(totals[row], last);
+        });
+    }
+    fold_four::<S, F>(totals)
+}
+
+/// Folds each four neighbouring lanes. Each vector gives a quarter of the result.
+#[inline(always)]
+fn fold_four<S: Machine, F: Fold>([a, b, c, d]: [Vector<S>; 4]) -> Vector<S> {
+    fold_pairs::<S, F>(fold_pairs::<S, F>(a, b), fold_pairs::<S, F>(c, d))
+}
+
+#[inline(always)]
+fn fold_pairs<S: Machine, F: Fold>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
+    let (even, odd) = a.deinterleave(b);
+    F::fold(even, odd)
+}
+
+/// Repeats each of the first `rows` lanes of a register throughout a vector of its own.
+///
+/// # Safety
+///
+/// The register must have a vector for each row.
+pub(super) unsafe fn spread<S: Machine>(simd: S, rows: usize, register: *mut u8) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            // Going backwards overwrites only lanes that are done.
+            for row in (0..rows).rev() {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    simd.write(
+                        register.add(row * VECTOR_BYTES),
+                        simd.ints(register.cast::<i32>().add(row).read()),
+                    )
+                };
+            }
+        },
+    );
+}
