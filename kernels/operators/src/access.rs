@@ -143,15 +143,8 @@ pub(crate) fn space_evenly<S: Machine>(simd: S, start: *mut u8, step: isize, add
     simd.vectorize(
         #[inline(always)]
         move || {
-            let mut group: [*mut u8; 8] =
-                std::array::from_fn(|index| start.wrapping_offset(index as isize * step));
-            let (groups, rest) = addresses.as_chunks_mut();
-            for place in groups {
-                *place = group;
-                group = group.map(|address| address.wrapping_offset(8 * step));
-            }
-            let mut address = group[0];
-            for place in rest {
+            let mut address = start;
+            for place in addresses {
                 (*place, address) = (address, address.wrapping_offset(step));
             }
         },

@@ -126,9 +126,9 @@ pub(super) fn pack(ir: &mut Ir, weights: Factor, product: Product) -> Value {
     let (per_word, panel) = (product.inputs_per_step(), Packing::new(ir.isa, product, columns).panel);
     let (panels, words) = (columns.div_ceil(panel), run.div_ceil(per_word));
     let mut value = match product {
-        Product::Bytes => weights.value,
+        Product::Bytes | Product::DepthwiseBytes => weights.value,
         Product::Shorts => ir.map_with(Op::Sub, weights.value, weights.zero, I16),
-        Product::DepthwiseBytes => ir.map_with(Op::Sub, weights.value, weights.zero, I32),
+        Product::DepthwiseSingles => ir.map_with(Op::Sub, weights.value, weights.zero, I32),
         _ => ir.widen(weights.value),
     };
     value =
@@ -157,10 +157,22 @@ pub(super) fn bound_sums(ir: &mut Ir, sums: Value, bias: Option<Value>, terms: u
 }
 
 /// Multiplies `[pixel axes, window axes, run]` by `[batch, columns, window axes, run]`.
-fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, product: Product) -> Value {
+fn multiply(
+    ir: &mut Ir,
+    patches: Factor,
+    weights: Factor,
+    bias: Option<Value>,
+    mut product: Product,
+) -> Value {
     let (shape, is_float) = (ir.dims(weights.value), product.is_float());
     let (batches, columns, window_axes) = (shape[0], shape[1], shape.len() - 3);
-    let (run, taps) = (shape[shape.len() - 1], shape[2..shape.len() - 1].iter().product::<usize>());
+    let terms: usize = shape[2..].iter().product();
+    // A depthwise word takes its weights from several taps.
+    let run = if product.is_depthwise() { terms } else { shape[shape.len() - 1] };
+    let taps = terms / run;
+    if product == Product::DepthwiseBytes && (weights.zero != 0 || terms < 3) {
+        product = Product::DepthwiseSingles;
+    }
     let per_word = product.inputs_per_step();
     let steps = taps * run.div_ceil(per_word);
     let Packing { panel, input_offset } = Packing::new(ir.isa, product, columns);
@@ -183,7 +195,7 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
     }
     start = ir.broadcast(start, &[batches, columns]);
     start = ir.dense(start, columns, true);
-    if product == Product::DepthwiseBytes {
+    if product == Product::DepthwiseSingles {
         packed = ir.map_with(Op::And, packed, 0xffff, I32);
         packed = ir.dense(packed, ir[packed].elements(), false);
     }
@@ -200,6 +212,6 @@ fn multiply(ir: &mut Ir, patches: Factor, weights: Factor, bias: Option<Value>, 
         let share = multiply(ir, patches, zeros, None, product);
         sum = ir.map(Op::Sub, &[sum, share], I32);
     }
-    bound_sums(ir, sum, bias, taps * run);
+    bound_sums(ir, sum, bias, terms);
     sum
 }

@@ -31,17 +31,22 @@ pub enum Product {
     /// Each column's own f32 input by its weight.
     DepthwiseFloat,
     /// Each column's own int8 input by a weight in the low half of a word whose high half is zero.
+    DepthwiseSingles,
+    /// Each column's own int8 inputs at four taps by four weights.
     DepthwiseBytes,
 }
 
 impl Product {
     /// The product for inputs and weights that are floats, or else fit a byte.
     pub fn new(isa: Isa, is_float: bool, is_depthwise: bool) -> Self {
-        match (is_float, is_depthwise) {
-            (true, false) => Self::Float,
-            (true, true) => Self::DepthwiseFloat,
-            (false, true) => Self::DepthwiseBytes,
-            (false, false) => with_byte_dot!(isa.level(), _, _Dot => Self::Bytes).unwrap_or(Self::Shorts),
+        let has_dot = with_byte_dot!(isa.level(), _, _Dot => ()).is_some();
+        match (is_float, is_depthwise, has_dot) {
+            (true, false, _) => Self::Float,
+            (true, true, _) => Self::DepthwiseFloat,
+            (false, false, true) => Self::Bytes,
+            (false, false, false) => Self::Shorts,
+            (false, true, true) => Self::DepthwiseBytes,
+            (false, true, false) => Self::DepthwiseSingles,
         }
     }
 
@@ -50,13 +55,13 @@ impl Product {
         match self {
             Self::Float | Self::DepthwiseFloat => Element::F32,
             Self::Shorts => Element::I16,
-            Self::Bytes | Self::DepthwiseBytes => Element::I8,
+            Self::Bytes | Self::DepthwiseSingles | Self::DepthwiseBytes => Element::I8,
         }
     }
 
-    /// How many consecutive inputs a step multiplies for one column.
+    /// How many inputs a step multiplies for one column: neighbours in a run, or taps if it is depthwise.
     pub fn inputs_per_step(self) -> usize {
-        if self.is_depthwise() { 1 } else { 4 / self.input().size() }
+        if self == Self::DepthwiseSingles { 1 } else { 4 / self.input().size() }
     }
 
     /// Runs of inputs are read in multiples of this.
@@ -65,7 +70,7 @@ impl Product {
     }
 
     pub fn is_depthwise(self) -> bool {
-        matches!(self, Self::DepthwiseFloat | Self::DepthwiseBytes)
+        matches!(self, Self::DepthwiseFloat | Self::DepthwiseSingles | Self::DepthwiseBytes)
     }
 
     pub fn is_float(self) -> bool {
@@ -93,11 +98,13 @@ impl Packing {
         let panel = match vectors {
             _ if !wide => 1,
             ..=4 => vectors,
+            _ if product == Product::DepthwiseBytes => 4,
             _ if vectors.is_multiple_of(4) || vectors > 12 => 4,
             _ if vectors.is_multiple_of(3) || vectors == 5 => 3,
             _ => 4,
         };
-        Self { panel: panel * LANES, input_offset: if product == Product::Bytes { offset } else { 0 } }
+        let uses_dot = matches!(product, Product::Bytes | Product::DepthwiseBytes);
+        Self { panel: panel * LANES, input_offset: if uses_dot { offset } else { 0 } }
     }
 }
 
@@ -117,8 +124,9 @@ pub struct Conv {
     product: Product,
     input: Extent,
     pixels: Rows,
-    /// For each step, where its input lies relative to the pixel's.
+    /// For each word or tap, where its input lies relative to the pixel's.
     offsets: Vec<isize>,
+    steps: usize,
     weights: Extent,
     bias: Extent,
     bias_batch_step: isize,
@@ -160,7 +168,11 @@ impl Conv {
                 .flat_map(|outer| (0..len as isize).map(move |index| outer + index * step))
                 .collect();
         }
-        assert_eq!(weights.dims[..3], [batches, columns.div_ceil(panel), offsets.len()]);
+        // Spare taps have weights of zero.
+        let taps_per_step = if product.is_depthwise() { product.inputs_per_step() } else { 1 };
+        let steps = offsets.len().div_ceil(taps_per_step);
+        offsets.resize(steps * taps_per_step, 0);
+        assert_eq!(weights.dims[..3], [batches, columns.div_ceil(panel), steps]);
         assert!(weights.is_dense_over(weights.elements()) && weights.element.size() == 4);
         assert!(bias.is_dense_over(columns) && bias.element.size() == 4 && panel.is_multiple_of(LANES));
         let rank = pixel_axes.len();
@@ -181,13 +193,14 @@ impl Conv {
             panel,
             epilogue: Epilogue::new(instructions, product.is_float(), rows, columns),
             prefers_columns: !product.is_depthwise()
-                && offsets.len() * 4 * columns > HANDOVER_COST * rows / batches * (run + columns) * size,
+                && steps * 4 * columns > HANDOVER_COST * rows / batches * (run + columns) * size,
             offsets,
+            steps,
         }
     }
 
     fn panel_bytes(&self) -> usize {
-        self.offsets.len() * self.panel * 4
+        self.steps * self.panel * 4
     }
 
     /// Computes some rows and panels of one batch.

@@ -23,21 +23,30 @@ trait Step<S: Machine> {
     const FLOAT: bool = false;
     /// The bytes of input for each column, or 0 if all columns share an input.
     const CHANNEL_BYTES: usize;
+    /// How many offsets a step takes.
+    const TAPS: usize = 1;
 
+    /// What each vector of columns multiplies.
+    ///
     /// # Safety
     ///
-    /// A word, or a vector's worth of channels, must be readable.
+    /// A word, or `WIDTH` vectors' worth of channels, must be readable at each offset from `pixel`.
     #[inline(always)]
-    unsafe fn input(simd: S, address: *const u8) -> Vector<S> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match Self::CHANNEL_BYTES {
-                0 if Self::FLOAT => simd.floats(address.cast::<f32>().read_unaligned()).bitcast(),
-                0 => simd.ints(address.cast::<i32>().read_unaligned()),
-                1 => Byte::load(simd, address, LANES),
-                _ => simd.read(address),
-            }
+    unsafe fn inputs<const WIDTH: usize>(simd: S, pixel: *const u8, offsets: &[isize]) -> [Vector<S>; WIDTH] {
+        let mut inputs = [simd.ints(0); WIDTH];
+        for (vector, input) in inputs.iter_mut().enumerate() {
+            // SAFETY: the caller's promise.
+            *input = unsafe {
+                let address = pixel.offset(offsets[0]).add(vector * LANES * Self::CHANNEL_BYTES);
+                match Self::CHANNEL_BYTES {
+                    0 if Self::FLOAT => simd.floats(address.cast::<f32>().read_unaligned()).bitcast(),
+                    0 => simd.ints(address.cast::<i32>().read_unaligned()),
+                    1 => Byte::load(simd, address, LANES),
+                    _ => simd.read(address),
+                }
+            };
         }
+        inputs
     }
 
     fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S>;
@@ -80,6 +89,27 @@ impl<S: Machine, D: ByteDot<S>> Step<S> for ByteStep<D> {
     }
 }
 
+struct TapsStep<D>(PhantomData<D>);
+
+impl<S: Machine, D: ByteDot<S>> Step<S> for TapsStep<D> {
+    const CHANNEL_BYTES: usize = 1;
+    const TAPS: usize = 4;
+
+    #[inline(always)]
+    unsafe fn inputs<const WIDTH: usize>(simd: S, pixel: *const u8, offsets: &[isize]) -> [Vector<S>; WIDTH] {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let [a, b, c, d] = [offsets[0], offsets[1], offsets[2], offsets[3]];
+            simd.interleave_bytes([pixel.offset(a), pixel.offset(b), pixel.offset(c), pixel.offset(d)])
+        }
+    }
+
+    #[inline(always)]
+    fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S> {
+        ByteStep::<D>::accumulate(sum, input, weights)
+    }
+}
+
 /// Some rows by one panel. Addresses other than `weights` are those of column 0.
 #[derive(Clone, Copy)]
 pub(super) struct Block<'a> {
@@ -107,10 +137,14 @@ impl Block<'_> {
             match product {
                 Product::Float => self.panel::<S, FloatStep<0>>(simd),
                 Product::DepthwiseFloat => self.panel::<S, FloatStep<4>>(simd),
-                Product::DepthwiseBytes => self.panel::<S, ShortStep<1>>(simd),
+                Product::DepthwiseSingles => self.panel::<S, ShortStep<1>>(simd),
                 Product::Shorts if !S::WIDE => self.panel::<S, ShortStep<0>>(simd),
-                _ => with_byte_dot!(simd.level(), simd, Dot => self.panel::<_, ByteStep<Dot>>(simd))
-                    .expect("the product was chosen for this machine"),
+                _ => with_byte_dot!(simd.level(), simd, Dot => if product.is_depthwise() {
+                    self.panel::<_, TapsStep<Dot>>(simd)
+                } else {
+                    self.panel::<_, ByteStep<Dot>>(simd)
+                })
+                .expect("the product was chosen for this machine"),
             }
         }
     }
@@ -124,6 +158,10 @@ impl Block<'_> {
             }
             match self.columns.div_ceil(LANES) {
                 1 => self.rows::<S, P, 8, 1>(simd),
+                // Interleaving takes registers of its own.
+                2 if P::TAPS > 1 => self.rows::<S, P, 4, 2>(simd),
+                3 if P::TAPS > 1 => self.rows::<S, P, 4, 3>(simd),
+                4 if P::TAPS > 1 => self.rows::<S, P, 4, 4>(simd),
                 2 => self.rows::<S, P, 8, 2>(simd),
                 3 => self.rows::<S, P, 8, 3>(simd),
                 _ => self.rows::<S, P, 6, 4>(simd),
@@ -189,8 +227,7 @@ impl Block<'_> {
                 }
             }
             let mut panel = self.weights;
-            for &offset in self.offsets {
-                let offset = offset + (self.column * P::CHANNEL_BYTES) as isize;
+            for offsets in self.offsets.chunks_exact(P::TAPS) {
                 let mut weights = [simd.ints(0); WIDTH];
                 for vector in 0..WIDTH {
                     weights[vector] = simd.read(panel.add(vector * VECTOR_BYTES));
@@ -201,10 +238,10 @@ impl Block<'_> {
                     self.upcoming = self.upcoming.wrapping_add(VECTOR_BYTES);
                 }
                 for row in 0..HEIGHT {
+                    let inputs =
+                        P::inputs::<WIDTH>(simd, inputs[row].add(self.column * P::CHANNEL_BYTES), offsets);
                     for vector in 0..WIDTH {
-                        let input =
-                            P::input(simd, inputs[row].offset(offset).add(vector * LANES * P::CHANNEL_BYTES));
-                        sums[vector][row] = P::accumulate(sums[vector][row], input, weights[vector]);
+                        sums[vector][row] = P::accumulate(sums[vector][row], inputs[vector], weights[vector]);
                     }
                 }
             }

@@ -136,6 +136,27 @@ pub(crate) trait Machine: Simd {
         self.extend_shorts(low.combine(high).to_array())
     }
 
+    /// Lanes that each hold a byte from each of four rows.
+    ///
+    /// # Safety
+    ///
+    /// Each row must have `16 * WIDTH` readable bytes, and `WIDTH` be at most four.
+    #[inline(always)]
+    unsafe fn interleave_bytes<const WIDTH: usize>(self, rows: [*const u8; 4]) -> [Vector<Self>; WIDTH] {
+        let mut vectors = [self.ints(0); WIDTH];
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            let mut bytes = [i8x16::splat(self, 0); 4];
+            for (bytes, row) in bytes.iter_mut().zip(rows) {
+                // SAFETY: the caller's promise.
+                *bytes = i8x16::load_array(self, unsafe { row.cast::<[i8; 16]>().add(index).read() });
+            }
+            let (even, odd) = (bytes[0].interleave(bytes[2]), bytes[1].interleave(bytes[3]));
+            let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+            *vector = low.0.combine(low.1).combine(high.0.combine(high.1)).bitcast();
+        }
+        vectors
+    }
+
     /// Each lane must fit a signed byte.
     #[inline(always)]
     fn narrow_to_bytes(self, vector: Vector<Self>) -> [i8; 16] {

@@ -125,6 +125,35 @@ impl Machine for Avx512 {
     }
 
     #[inline(always)]
+    unsafe fn interleave_bytes<const WIDTH: usize>(self, rows: [*const u8; 4]) -> [Vector<Self>; WIDTH] {
+        // SAFETY: `self` proves AVX-512, and each load keeps to the bytes that the caller promised.
+        unsafe {
+            let mut bytes = [_mm512_setzero_si512(); 4];
+            for (bytes, row) in bytes.iter_mut().zip(rows) {
+                *bytes = transpose_words(match WIDTH {
+                    1 => _mm512_castsi128_si512(_mm_loadu_si128(row.cast())),
+                    2 => _mm512_castsi256_si512(_mm256_loadu_si256(row.cast())),
+                    _ => _mm512_maskz_loadu_epi32(u16::MAX >> (16 - 4 * WIDTH), row.cast()),
+                });
+            }
+            let [a, b, c, d] = bytes;
+            let low = [_mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d)];
+            let high = [_mm512_unpackhi_epi8(a, b), _mm512_unpackhi_epi8(c, d)];
+            let mut vectors = [self.ints(0); WIDTH];
+            for (index, vector) in vectors.iter_mut().enumerate() {
+                let [first, second] = if index < 2 { low } else { high };
+                let words = if index % 2 == 0 {
+                    _mm512_unpacklo_epi16(first, second)
+                } else {
+                    _mm512_unpackhi_epi16(first, second)
+                };
+                *vector = words.simd_into(self);
+            }
+            vectors
+        }
+    }
+
+    #[inline(always)]
     fn narrow_to_bytes(self, vector: Vector<Self>) -> [i8; 16] {
         // SAFETY: `self` proves AVX-512.
         cast(unsafe { _mm512_cvtepi32_epi8(vector.into()) })
@@ -162,9 +191,7 @@ impl Machine for Avx512 {
                 _mm512_srai_epi16::<1>(_mm512_adds_epi16(_mm512_packs_epi32(a.into(), b.into()), addend));
             let high =
                 _mm512_srai_epi16::<1>(_mm512_adds_epi16(_mm512_packs_epi32(c.into(), d.into()), addend));
-            // Packing works within 128 bits, so one permutation at the end puts the order right.
-            let order = cast([0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15]);
-            _mm512_permutexvar_epi32(order, _mm512_packs_epi16(low, high)).simd_into(self)
+            transpose_words(_mm512_packs_epi16(low, high)).simd_into(self)
         }
     }
 
@@ -213,6 +240,13 @@ impl Machine for Avx512 {
     fn look_up(self, table: &[i8; 256], indices: Vector<Self>) -> Vector<Self> {
         self.look_up_bytes(table, indices.bitcast()).bitcast::<Vector<Self>>() << 24 >> 24
     }
+}
+
+/// Packing and unpacking work within 128 bits. This permutation, on their narrow side, puts the order right.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn transpose_words(words: __m512i) -> __m512i {
+    _mm512_permutexvar_epi32(cast([0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15]), words)
 }
 
 /// Assembly, because LLVM 22 would flip the bytes before it broadcasts them, and then never finishes
