@@ -291,7 +291,14 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
                 }
             })
         }
-        Op::Builtin(_) | Op::Active | Op::Phi | Op::Barrier | Op::Join | Op::Output(_) => {
+        Op::Builtin(_)
+        | Op::Active
+        | Op::Phi
+        | Op::LaneBits
+        | Op::Latest
+        | Op::Barrier
+        | Op::Join
+        | Op::Output(_) => {
             unreachable!("{:?} has no kernel", inst.op)
         }
     }

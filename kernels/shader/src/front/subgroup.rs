@@ -6,7 +6,7 @@ use softtensor_spirv::{Id, Instruction, Result, invalid, unsupported};
 use super::arithmetic::Reading;
 use super::{Lowering, Number};
 use crate::SUBGROUP_SIZE;
-use crate::ir::{self, Alu, Builder, Builtin, Subgroup, Ty, Value, Values};
+use crate::ir::{Alu, Builder, Builtin, Subgroup, Value, Values};
 
 const ALL_LANES: u32 = (1 << SUBGROUP_SIZE) - 1;
 
@@ -16,7 +16,7 @@ impl Builder {
     }
 
     fn subgroup(&self) -> Subgroup<'_> {
-        Subgroup { b: self, lane: self.subgroup_lane(), active: self.emit(ir::Op::Active, Ty::Bool, &[]) }
+        Subgroup { b: self, lane: self.subgroup_lane(), active: self.active() }
     }
 }
 

@@ -229,7 +229,8 @@ impl Builder {
                 state.loops.get(state.first_invariant_loop(args)).map_or(innermost, |start| start - 1)
             }
         };
-        let varying = op.is_varying() || args.iter().any(|&arg| state.function.is_varying(arg));
+        let varying =
+            op.is_varying() || (op != Op::LaneBits && args.iter().any(|&arg| state.function.is_varying(arg)));
         let value = state.define(inst.clone(), varying, level);
         let nodes = if op.is_pure() && args.is_empty() {
             &mut state.preamble

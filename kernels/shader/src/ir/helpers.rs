@@ -61,6 +61,10 @@ impl Builder {
         self.emit(Op::Builtin(builtin), Ty::B32, &[])
     }
 
+    pub fn active(&self) -> Value {
+        self.emit(Op::Active, Ty::Bool, &[])
+    }
+
     pub fn launch(&self, position: u8) -> Value {
         self.emit(Op::Launch(position), Ty::B32, &[])
     }

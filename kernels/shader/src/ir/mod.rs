@@ -124,6 +124,8 @@ pub enum Builtin {
     PrivateLane,
     /// Where their part of the private region starts.
     PrivateBase,
+    /// 1 in the last wave of a task, and otherwise 0.
+    IsLastWave,
 }
 
 /// Positions in the array of numbers that tells a run of the code which workgroups it covers.
@@ -182,6 +184,10 @@ pub enum Op {
     Shuffle,
     /// The operand's value in each lane of the subgroup, one bit each.
     Ballot,
+    /// The operand's value in each lane of a native wave, one bit each.
+    LaneBits,
+    /// The operand, which after its loop is as the wave's last iteration left it, even in lanes that left sooner.
+    Latest,
     /// The region of a resource's descriptor, given its index.
     Resolve(u32),
     /// The region around a device address.
@@ -215,6 +221,7 @@ impl Op {
                 self,
                 Self::Active
                     | Self::Phi
+                    | Self::Latest
                     | Self::Load(_, Stability::Epoch(_))
                     | Self::Call { .. }
                     | Self::Output(_)
@@ -302,15 +309,40 @@ impl Function {
     /// How often each value is an operand or a condition.
     pub fn use_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.insts.len()];
-        for node in &self.body {
-            let used = match node {
-                Node::Inst(value) => &self[*value].args[..],
-                Node::If(condition) | Node::While(condition) => std::slice::from_ref(condition),
-                _ => &[],
-            };
-            used.iter().for_each(|value| counts[value.index()] += 1);
-        }
+        self.body.iter().flat_map(|node| self.operands(node)).for_each(|value| counts[value.index()] += 1);
         counts
+    }
+
+    /// The operands of an instruction, or the condition of a branch.
+    pub fn operands<'a>(&'a self, node: &'a Node) -> &'a [Value] {
+        match node {
+            Node::Inst(value) => &self[*value].args,
+            Node::If(condition) | Node::While(condition) => std::slice::from_ref(condition),
+            _ => &[],
+        }
+    }
+
+    /// For each value, its position in the body.
+    pub fn positions(&self) -> Vec<usize> {
+        let mut positions = vec![0; self.insts.len()];
+        for (position, node) in self.body.iter().enumerate() {
+            if let Node::Inst(value) = node {
+                positions[value.index()] = position;
+            }
+        }
+        positions
+    }
+
+    /// The position of the `While` of the loop at `start`.
+    pub fn test_of(&self, start: usize, partners: &[usize]) -> usize {
+        let mut position = start + 1;
+        loop {
+            position = match self.body[position] {
+                Node::While(_) => return position,
+                Node::If(_) | Node::Loop => partners[position] + 1,
+                _ => position + 1,
+            };
+        }
     }
 
     /// The values that `attached` accepts among those right after `position`: a loop's phis or a call's outputs.

@@ -169,7 +169,7 @@ impl Selector<'_> {
     }
 
     /// A bit for each lane of the wave in which `mask` holds.
-    fn lane_bits(&mut self, mask: Value) -> Var {
+    pub fn lane_bits(&mut self, mask: Value) -> Var {
         let code = if self.target == Target::Avx2 { VEX_Vmovmskps_r32_ymm } else { VEX_Kmovw_r32_kr };
         let slice = |this: &mut Self, slice| {
             let (bits, part) = (this.variable(Class::Scalar), this.part(mask, slice));

@@ -6,12 +6,12 @@
 use std::mem::offset_of;
 
 use iced_x86::Code::{self, *};
-use iced_x86::Register::{EAX, RAX};
+use iced_x86::Register::{AL, EAX, RAX};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use softtensor_tensor::Isa;
 
-use super::asm::{Arg, Asm, Condition, Mem, emit};
+use super::asm::{Arg, Asm, Condition, Masking, Mem, emit};
 use super::facts::Facts;
 use super::groups::Groups;
 use super::halves::Halves;
@@ -23,7 +23,7 @@ use super::target::Target;
 use super::window::Window;
 use crate::SUBGROUP_SIZE;
 use crate::exec::Kernel;
-use crate::ir::{Function, Node, Op, Ty, Value, launch};
+use crate::ir::{Alu, Function, Node, Op, Ty, Value, launch};
 use crate::passes::Shape;
 
 pub type Parts = SmallVec<[Var; 4]>;
@@ -282,6 +282,22 @@ impl Selector<'_> {
         if self.facts.is_scalar[value.index()] {
             return self.test_scalar(value);
         }
+        let inst = &self.function[value];
+        if let (Op::Alu(Alu::And), &[a, b]) = (inst.op, &inst.args[..])
+            && self.facts.uses[value.index()] == 1
+            && let Some((common, own)) =
+                [(a, b), (b, a)].into_iter().find(|pair| self.facts.is_scalar[pair.0.index()])
+        {
+            // The uniform part need not go into a mask.
+            let common = self.scalar(common);
+            let holds = self.test_any(own);
+            self.many(&[Any(common, Half)], move |asm, args| {
+                asm.emit(holds.set(), &[AL.into()], Masking::None);
+                emit!(asm, Movzx_r32_rm8, EAX, AL);
+                emit!(asm, Test_rm32_r32, args[0], EAX);
+            });
+            return Condition::NotEqual;
+        }
         let mut masks: Parts = (0..self.part_count(value)).map(|index| self.part(value, index)).collect();
         if self.target == Target::Avx2 {
             let union = masks[1..]
@@ -366,6 +382,11 @@ impl Selector<'_> {
             Op::Shuffle | Op::Ballot => {
                 let parts = (0..self.part_count(value)).map(|index| self.cross_lanes(value, index)).collect();
                 self.define_parts(value, parts);
+                true
+            }
+            Op::LaneBits => {
+                let bits = self.lane_bits(inst.args[0]);
+                self.define_scalar(value, bits);
                 true
             }
             Op::Field(field) => self.field(value, field),

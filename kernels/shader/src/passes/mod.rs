@@ -2,6 +2,7 @@
 
 mod address;
 mod atomics;
+mod compact;
 mod liveness;
 mod predicate;
 mod prune;
@@ -21,6 +22,15 @@ use crate::ir::Function;
 ///
 /// In the result, control flow is common to the wave: `If` runs its body, and `While` goes on, if the
 /// condition holds in any lane. Every instruction with an effect has an explicit mask.
-pub fn vectorize(invocation: &Function, shape: &Shape) -> Function {
-    prune(predicate::predicate(&prune(waves::lay_out(invocation, shape)), shape.reads_ahead))
+///
+/// If the shape is `compacting`, this may add to its private memory.
+pub fn vectorize(invocation: &Function, shape: &mut Shape) -> Function {
+    let laid_out = match shape.compacting.then(|| compact::compact(invocation, shape.lanes)).flatten() {
+        Some(parts) => {
+            shape.private_bytes = parts.private_bytes;
+            waves::lay_out(&parts.start, Some(&parts.finish), shape)
+        }
+        None => waves::lay_out(invocation, None, shape),
+    };
+    prune(predicate::predicate(&prune(laid_out), shape.reads_ahead))
 }

@@ -11,6 +11,9 @@ use crate::ir::{Access, Alu, Builder, Function, Node, Op, Stability, Ty, Value, 
 /// An `If` with no more than this much work runs without a branch.
 const MAX_FLATTENED_COST: usize = 12;
 
+/// How deep into a loop's condition the search for its uniform part looks.
+const MAX_CONDITION_DEPTH: u32 = 4;
+
 /// An open `If` or loop.
 struct Construct {
     outer_mask: Value,
@@ -43,8 +46,7 @@ struct Predicator<'a> {
     uniformity: Uniformity,
     /// For each old value, its position in the body.
     positions: Vec<usize>,
-    /// For the position of each loop, that of its `While`.
-    tests: FxHashMap<usize, usize>,
+
     reads_ahead: bool,
     mask: Value,
     open: Vec<Construct>,
@@ -55,21 +57,14 @@ pub fn predicate(old: &Function, reads_ahead: bool) -> Function {
     let partners = old.partners();
     let mut pass = Predicator {
         rewrite: Rewrite::new(old, &builder),
-        uniformity: uniformity::analyze(old, &partners),
+        uniformity: uniformity::analyze(old, &partners, |value| old[value].op.is_varying()),
         partners,
-        positions: vec![0; old.insts.len()],
-        tests: FxHashMap::default(),
+        positions: old.positions(),
         reads_ahead,
         mask: builder.boolean(true),
         open: Vec::new(),
     };
-    for (position, &node) in old.body.iter().enumerate() {
-        match node {
-            Node::Inst(value) => pass.positions[value.index()] = position,
-            Node::While(_) => drop(pass.tests.insert(pass.partners[position], position)),
-            _ => {}
-        }
-    }
+
     for (position, &node) in old.body.iter().enumerate() {
         match node {
             Node::Inst(value) => pass.instruction(value),
@@ -113,7 +108,7 @@ impl Predicator<'_> {
     fn begin_loop(&mut self, position: usize) {
         let (b, old) = (self.rewrite.b, self.rewrite.old);
         b.open(Node::Loop);
-        let (test, end) = (self.tests[&position], self.partners[position]);
+        let (test, end) = (old.test_of(position, &self.partners), self.partners[position]);
         let read_ahead = ReadAhead::new(old, &old.body[position + 1..end]);
         let mut repetition = Repetition { read_ahead, ..Repetition::default() };
         let diverges = self.uniformity.varies[position];
@@ -180,6 +175,7 @@ impl Predicator<'_> {
             if let Node::Inst(value) = node
                 && self.uniformity.last_use[value.index()] > self.partners[start]
                 && !repetition.lasting.contains(&value)
+                && old[value].op != Op::Latest
             {
                 let new = self.rewrite.get(value);
                 if b.loop_depth(new) == b.loop_depth(self.mask) {
@@ -190,8 +186,10 @@ impl Predicator<'_> {
                 }
             }
         }
-        self.mask = b.and(self.mask, condition);
-        b.proceed_while(self.mask);
+        // The part of the condition that is uniform holds in every later iteration.
+        let (own, common) = separate(b, condition, MAX_CONDITION_DEPTH);
+        self.mask = b.and(self.mask, own);
+        b.proceed_while(b.and(self.mask, common));
     }
 
     fn end(&mut self) {
@@ -227,6 +225,7 @@ impl Predicator<'_> {
         let mut args = self.rewrite.args(value);
         let new = match inst.op {
             Op::Active => self.mask,
+            Op::Latest => args[0],
             Op::Shuffle if !b.is_varying(args[0]) => args[0],
             Op::Alu(Alu::UDiv) if inst.ty == Ty::B32 => divide(b, args[0], args[1]),
             Op::Load(access, stability) => {
@@ -267,6 +266,18 @@ impl Predicator<'_> {
         let Some(&phi) = repetition.frozen.get(&old).filter(|_| b.is_varying(new)) else { return new };
         repetition.lasting.insert(old);
         update(b, self.mask, new, phi)
+    }
+}
+
+/// A varying and a uniform condition that together equal `condition`.
+fn separate(b: &Builder, condition: Value, depth: u32) -> (Value, Value) {
+    match b.operands(condition, Alu::And) {
+        _ if !b.is_varying(condition) => (b.boolean(true), condition),
+        Some([x, y]) if depth > 0 => {
+            let (x, y) = (separate(b, x, depth - 1), separate(b, y, depth - 1));
+            (b.and(x.0, y.0), b.and(x.1, y.1))
+        }
+        _ => (condition, b.boolean(true)),
     }
 }
 

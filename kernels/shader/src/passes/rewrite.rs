@@ -1,6 +1,6 @@
 //! Copying a function into a builder.
 
-use crate::ir::{Alu, Builder, Function, Op, Value, Values};
+use crate::ir::{Alu, Builder, Function, Node, Op, Value, Values};
 
 /// The state of a copy: which new value stands for each old one.
 pub struct Rewrite<'a> {
@@ -34,6 +34,32 @@ impl<'a> Rewrite<'a> {
             Op::Alu(Alu::Select) => self.b.select(args[0], args[1], args[2]),
             Op::Alu(alu) => self.b.alu(alu, args),
             op => self.b.emit(op, inst.ty, args),
+        }
+    }
+
+    /// Copies the node at `position` as it is. A new phi counts as varying.
+    pub fn copy_node(&mut self, position: usize, partners: &[usize]) {
+        let (b, old) = (self.b, self.old);
+        match old.body[position] {
+            Node::Inst(value) => {
+                let args = self.args(value);
+                let new = match old[value].op {
+                    Op::Phi if self.is_invariant(value) => args[0],
+                    Op::Phi => b.phi(args[0], true),
+                    _ => self.copy(value, &args),
+                };
+                self.set(value, new);
+            }
+            Node::If(condition) => b.open(Node::If(self.get(condition))),
+            Node::Loop => b.open(Node::Loop),
+            Node::While(condition) => b.proceed_while(self.get(condition)),
+            Node::EndIf => b.close(),
+            Node::EndLoop => {
+                for phi in old.phis(partners[position]).filter(|&phi| !self.is_invariant(phi)) {
+                    b.carry(self.get(phi), self.get(old[phi].args[1]));
+                }
+                b.close();
+            }
         }
     }
 

@@ -10,11 +10,12 @@ pub struct Uniformity {
 }
 
 pub fn has_divergent_loop(function: &Function) -> bool {
-    let varies = analyze(function, &function.partners()).varies;
+    let varies = analyze(function, &function.partners(), |value| function[value].op.is_varying()).varies;
     function.body.iter().zip(varies).any(|(&node, varies)| node == Node::Loop && varies)
 }
 
-pub fn analyze(function: &Function, partners: &[usize]) -> Uniformity {
+/// `is_source` tells the values that vary whatever their operands are.
+pub fn analyze(function: &Function, partners: &[usize], is_source: impl Fn(Value) -> bool) -> Uniformity {
     const NONE: usize = usize::MAX;
     let body = &function.body;
     let mut position_of = vec![NONE; function.insts.len()];
@@ -44,9 +45,9 @@ pub fn analyze(function: &Function, partners: &[usize]) -> Uniformity {
             Node::Inst(value) => {
                 let inst = &function[value];
                 let args = if inst.op == Op::Phi { &inst.args[..1] } else { &inst.args };
-                args.iter().for_each(|&arg| depend(arg, Some(position)));
+                args.iter().for_each(|&arg| depend(arg, (inst.op != Op::LaneBits).then_some(position)));
                 position_of[value.index()] = position;
-                if inst.op.is_varying() {
+                if is_source(value) {
                     pending.push(position);
                 }
             }

@@ -30,6 +30,8 @@ pub struct Shape {
     pub concurrent: bool,
     /// Whether the executor loads neighbouring elements together, so that reading ahead pays.
     pub reads_ahead: bool,
+    /// Whether invocations may move to other waves.
+    pub compacting: bool,
     /// The bytes of shared memory for each workgroup.
     pub shared_bytes: u32,
     /// The bytes of private memory for each lane.
@@ -102,7 +104,8 @@ fn coordinates(b: &Builder, index: Index, size: [u32; 3]) -> [Value; 3] {
     })
 }
 
-pub fn lay_out(invocation: &Function, shape: &Shape) -> Function {
+/// `after_wave` runs in every lane after each wave of invocations.
+pub fn lay_out(invocation: &Function, after_wave: Option<&Function>, shape: &Shape) -> Function {
     let builder = Builder::new();
     let b = &builder;
     b.count(b.launch(launch::FIRST_ROW), b.launch(launch::END_ROW), 1, |row| {
@@ -111,7 +114,7 @@ pub fn lay_out(invocation: &Function, shape: &Shape) -> Function {
             b.launch(launch::END_COLUMN),
             shape.groups_per_wave(),
             |column| {
-                let wave = |wave| emit_wave(b, invocation, shape, [column, row], wave);
+                let wave = |wave| emit_wave(b, invocation, after_wave, shape, [column, row], wave);
                 if shape.concurrent {
                     wave(b.launch(launch::WAVE));
                     // The next workgroup reuses the shared memory.
@@ -127,7 +130,14 @@ pub fn lay_out(invocation: &Function, shape: &Shape) -> Function {
     builder.finish()
 }
 
-fn emit_wave(b: &Builder, invocation: &Function, shape: &Shape, [column, row]: [Value; 2], wave: Value) {
+fn emit_wave(
+    b: &Builder,
+    invocation: &Function,
+    after_wave: Option<&Function>,
+    shape: &Shape,
+    [column, row]: [Value; 2],
+    wave: Value,
+) {
     let invocations: u32 = shape.workgroup_size.iter().product();
     let lane = b.emit(Op::Lane, Ty::B32, &[]);
     let mut present = b.boolean(true);
@@ -145,6 +155,13 @@ fn emit_wave(b: &Builder, invocation: &Function, shape: &Shape, [column, row]: [
         present = b.and(present, b.ult(Index { lane, ..local }.value(b), invocations));
     }
     let local_id = coordinates(b, local, shape.workgroup_size);
+    let counters = [
+        (b.add(row, 1), b.launch(launch::END_ROW)),
+        (b.add(column, shape.groups_per_wave()), b.launch(launch::END_COLUMN)),
+        (b.add(wave, 1), b.word(shape.waves_per_group())),
+    ];
+    let has_more =
+        counters.into_iter().fold(b.boolean(false), |more, (next, end)| b.or(more, b.ult(next, end)));
     let (mut x, mut row) = (b.add(column, neighbour), row);
     if shape.packing == Packing::Flat {
         let width = b.launch(launch::COUNT);
@@ -164,10 +181,12 @@ fn emit_wave(b: &Builder, invocation: &Function, shape: &Shape, [column, row]: [
         Builtin::PrivateLane => lane,
         Builtin::PrivateBase if shape.concurrent => b.mul(wave, shape.private_bytes * shape.lanes),
         Builtin::PrivateBase => b.word(0),
+        Builtin::IsLastWave => b.replace(has_more, 0, b.word(1)),
     };
     b.open(Node::If(present));
     copy_body(b, invocation, shape, builtin);
     b.close();
+    after_wave.into_iter().for_each(|function| copy_body(b, function, shape, builtin));
 }
 
 fn copy_body(b: &Builder, old: &Function, shape: &Shape, builtin: impl Fn(Builtin) -> Value) {
@@ -175,28 +194,13 @@ fn copy_body(b: &Builder, old: &Function, shape: &Shape, builtin: impl Fn(Builti
     let partners = old.partners();
     for (position, &node) in old.body.iter().enumerate() {
         match node {
-            Node::Inst(value) => {
-                let args = rewrite.args(value);
-                let new = match old[value].op {
-                    Op::Builtin(which) => builtin(which),
-                    Op::Phi if rewrite.is_invariant(value) => args[0],
-                    Op::Phi => b.phi(args[0], true),
-                    // Lanes of one wave are in step already.
-                    Op::Barrier if !shape.concurrent => continue,
-                    _ => rewrite.copy(value, &args),
-                };
-                rewrite.set(value, new);
-            }
-            Node::If(condition) => b.open(Node::If(rewrite.get(condition))),
-            Node::Loop => b.open(node),
-            Node::While(condition) => b.proceed_while(rewrite.get(condition)),
-            Node::EndIf => b.close(),
-            Node::EndLoop => {
-                for phi in old.phis(partners[position]).filter(|&phi| !rewrite.is_invariant(phi)) {
-                    b.carry(rewrite.get(phi), rewrite.get(old[phi].args[1]));
-                }
-                b.close();
-            }
+            Node::Inst(value) => match old[value].op {
+                Op::Builtin(which) => rewrite.set(value, builtin(which)),
+                // Lanes of one wave are in step already.
+                Op::Barrier if !shape.concurrent => {}
+                _ => rewrite.copy_node(position, &partners),
+            },
+            _ => rewrite.copy_node(position, &partners),
         }
     }
 }

@@ -45,21 +45,15 @@ impl Variant {
             spare_scratch: Mutex::default(),
         };
         if let Some(lanes) = traits.native_lanes(options) {
-            let shape = traits.shape(interface, lanes, packing, true);
-            let function = passes::vectorize(invocation, &shape);
+            let mut shape = traits.shape(interface, lanes, packing, true);
+            let function = passes::vectorize(invocation, &mut shape);
             if let Some(native) = Native::new(&function, &shape, Parts::new(interface, &shape), options.isa) {
                 return variant(shape, Executor::Native(native));
             }
         }
-        let shape = traits.shape(interface, INTERPRETED_LANES, packing, false);
-        variant(
-            shape,
-            Executor::Interpreter(Interpreter::new(
-                &passes::vectorize(invocation, &shape),
-                shape.lanes,
-                options.isa,
-            )),
-        )
+        let mut shape = traits.shape(interface, INTERPRETED_LANES, packing, false);
+        let function = passes::vectorize(invocation, &mut shape);
+        variant(shape, Executor::Interpreter(Interpreter::new(&function, shape.lanes, options.isa)))
     }
 
     fn new_scratch(&self, interface: &Interface) -> Result<Scratch, Fault> {
@@ -95,7 +89,8 @@ impl Variant {
         };
         let outcome = outcome.map(|()| context.turns);
         drop(context);
-        if scratch.size() <= MAX_KEPT_SCRATCH {
+        // A run that stopped early may have left invocations in its queue.
+        if outcome.is_ok() && scratch.size() <= MAX_KEPT_SCRATCH {
             self.spare_scratch.lock().push(scratch);
         }
         outcome

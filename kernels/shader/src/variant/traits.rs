@@ -118,6 +118,7 @@ impl Traits {
             _ => (Packing::Single, whole_group, whole_group.div_ceil(whole_group.div_ceil(lanes))),
         };
         let lanes = lanes.next_multiple_of(SUBGROUP_SIZE);
+        let are_free = !is_tied && !self.may_spin && private_bytes == 0;
         let concurrent = self.has_barriers && group_lanes > lanes;
         Shape {
             workgroup_size,
@@ -126,6 +127,7 @@ impl Traits {
             packing,
             concurrent,
             reads_ahead: is_native,
+            compacting: is_native && are_free && (packing != Packing::Single || invocations >= SUBGROUP_SIZE),
             shared_bytes,
             private_bytes,
         }
