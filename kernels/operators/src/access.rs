@@ -180,3 +180,28 @@ impl Matrix {
         matrix
     }
 }
+
+/// Counts through the pixels of a batch of images.
+pub(crate) struct Pixel {
+    pub image: usize,
+    pub y: usize,
+    pub x: usize,
+}
+
+impl Pixel {
+    #[inline(always)]
+    pub fn new(index: usize, height: usize, width: usize) -> Self {
+        Self { image: index / width / height, y: index / width % height, x: index % width }
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self, height: usize, width: usize) {
+        self.x += 1;
+        if self.x == width {
+            (self.x, self.y) = (0, self.y + 1);
+            if self.y == height {
+                (self.y, self.image) = (0, self.image + 1);
+            }
+        }
+    }
+}

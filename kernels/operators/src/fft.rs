@@ -21,9 +21,11 @@ struct Strip {
 }
 
 impl Strip {
+    /// The address and the columns of point `first + distance`, in a pass of radix `N`.
     #[inline(always)]
-    fn at(&self, point: usize) -> *mut u8 {
-        self.start.wrapping_offset(point as isize * self.step)
+    fn at<const N: usize>(&self, first: usize, distance: usize) -> (*mut u8, usize) {
+        let offset = first as isize * self.step + distance as isize * self.step;
+        (self.start.wrapping_offset(offset), if N == 2 { self.columns } else { LANES })
     }
 }
 
@@ -101,7 +103,8 @@ impl Fft {
     ///
     /// # Safety
     ///
-    /// The columns of every point must be readable in `from` and writable in `to`.
+    /// The columns of every point must be readable in `from` and writable in `to`, and fill a vector unless `N`
+    /// is two.
     unsafe fn pass<S: Machine, const N: usize>(
         &self,
         simd: S,
@@ -113,34 +116,40 @@ impl Fft {
             #[inline(always)]
             move || {
                 let (from, to, points, twiddles) = (from, to, self.points, &self.twiddles[..]);
-                let reversed = |index: usize, count: usize| index.reverse_bits() >> (usize::BITS - count.ilog2());
                 let (turn, mut slots) = (points / 2 / done, [0; N]);
-                let columns = |strip: Strip| if N == 2 { strip.columns } else { LANES };
-                unroll!(slot < N => slots[slot] = if done == 1 { reversed(slot, N) * (points / N) } else { slot * done });
+                for (slot, distance) in slots.iter_mut().enumerate() {
+                    *distance = if done == 1 { reversed(slot, N) * (points / N) } else { slot * done };
+                }
                 for index in 0..points / N {
-                    let position = index & (done - 1);
-                    let (first, mut values) = ((index - position) * N + position, [[simd.floats(0.0); 2]; N]);
+                    let (position, mut values) = (index & (done - 1), [[simd.floats(0.0); 2]; N]);
+                    let first = (index - position) * N + position;
                     let source = if done == 1 { reversed(first, points) } else { first };
                     unroll!(slot < N => unroll!(part < 2 => {
-                        let address = from[part].at(source).wrapping_offset(slots[slot] as isize * from[part].step);
+                        let (address, columns) = from[part].at::<N>(source, slots[slot]);
                         // SAFETY: the caller's promise, as the point is below `points`.
-                        values[slot][part] = unsafe { Word::load(simd, address, columns(from[part])) }.bitcast();
+                        values[slot][part] = unsafe { Word::load(simd, address, columns) }.bitcast();
                     }));
                     unroll!(stage < N.ilog2() as usize => unroll!(pair < N / 2 => {
                         let low = pair & ((1 << stage) - 1);
-                        let even = 2 * pair - low;
+                        let (even, odd) = (2 * pair - low, 2 * pair - low + (1 << stage));
                         let twiddle = twiddles[(position + low * done) * (turn >> stage)];
-                        [values[even], values[even + (1 << stage)]] = butterfly(values[even], values[even + (1 << stage)], twiddle);
+                        [values[even], values[odd]] = butterfly(values[even], values[odd], twiddle);
                     }));
                     unroll!(slot < N => unroll!(part < 2 => {
-                        let address = to[part].at(first).wrapping_offset((slot * done) as isize * to[part].step);
+                        let (address, columns) = to[part].at::<N>(first, slot * done);
                         // SAFETY: the caller's promise, as the point is below `points`.
-                        unsafe { Word::store(simd, address, columns(to[part]), values[slot][part].bitcast()) }
+                        unsafe { Word::store(simd, address, columns, values[slot][part].bitcast()) }
                     }));
                 }
             },
         );
     }
+}
+
+/// An index below a power of two, with its bits in the opposite order.
+#[inline(always)]
+fn reversed(index: usize, count: usize) -> usize {
+    index.reverse_bits() >> (usize::BITS - count.ilog2())
 }
 
 #[inline(always)]

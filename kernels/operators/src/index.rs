@@ -1,7 +1,7 @@
 //! GATHER and SCATTER: rows moved to or from positions that the data names.
 
 use crate::access::{Extent, Matrix};
-use crate::copy::copy_run;
+use crate::machine::copy_run;
 use crate::{Context, Kernel, View};
 
 /// Copies between the rows of `[N, W, C]` and those rows of `[N, K, C]` that indices `[N, W]` select.

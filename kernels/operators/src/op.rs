@@ -6,30 +6,13 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u32x16};
 use softtensor_tensor::Element;
 
+use crate::fold::{Fold, with_fold};
 use crate::format::{Format, each_lane, with_format};
 use crate::machine::{Floats, Machine, Vector};
-use crate::program::{Chain, Pass};
+use crate::pass::Pass;
+use crate::program::Chain;
 use crate::rescale::round_shift;
-use crate::{ByteScale, Rescale, math};
-
-/// What a comparison of floats does with NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NanMode {
-    Propagate,
-    Ignore,
-}
-
-/// An associative operation, for pairs, rows and windows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reducer {
-    Add,
-    Max,
-    Min,
-    FloatAdd,
-    FloatMul,
-    FloatMax(NanMode),
-    FloatMin(NanMode),
-}
+use crate::{ByteScale, NanMode, Reducer, Rescale, math};
 
 /// An operation on up to three operands. Integers wrap, shift counts are taken modulo 32, and
 /// comparisons give 0 or 1.
@@ -105,61 +88,6 @@ pub enum Op {
     Sin,
     Cos,
 }
-
-/// A [`Reducer`] as a type.
-pub(crate) trait Fold {
-    const IDENTITY: i32;
-    fn fold<S: Machine>(a: Vector<S>, b: Vector<S>) -> Vector<S>;
-}
-
-macro_rules! folds {
-    ($($name:ident: $lanes:ident, $identity:expr, |$a:ident, $b:ident| $body:expr;)*) => {$(
-        pub(crate) struct $name;
-
-        impl Fold for $name {
-            const IDENTITY: i32 = i32::from_ne_bytes($identity.to_ne_bytes());
-
-            #[inline(always)]
-            fn fold<S: Machine>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
-                let ($a, $b): ($lanes<S>, $lanes<S>) = (a.bitcast(), b.bitcast());
-                $body.bitcast()
-            }
-        }
-    )*};
-}
-
-folds! {
-    Sum: Vector, 0i32, |a, b| a + b;
-    Greatest: Vector, i32::MIN, |a, b| a.max(b);
-    Least: Vector, i32::MAX, |a, b| a.min(b);
-    FloatSum: Floats, 0f32, |a, b| a + b;
-    FloatProduct: Floats, 1f32, |a, b| a * b;
-    GreatestOrNan: Floats, f32::NEG_INFINITY, |a, b| a.is_nan().select(a, a.simd.greater_or(a, b));
-    GreatestNumber: Floats, f32::NAN, |a, b| b.is_nan().select(a, a.simd.greater_or(a, b));
-    LeastOrNan: Floats, f32::INFINITY, |a, b| a.is_nan().select(a, a.simd.less_or(a, b));
-    LeastNumber: Floats, f32::NAN, |a, b| b.is_nan().select(a, a.simd.less_or(a, b));
-}
-
-/// Runs `$body` with `$fold` naming the [`Fold`] of `$reducer`.
-macro_rules! with_fold {
-    ($reducer:expr, $fold:ident => $body:expr) => {{
-        use $crate::NanMode::*;
-        use $crate::Reducer::*;
-        $crate::op::with_fold!($reducer, $fold => $body;
-            Add => Sum, Max => Greatest, Min => Least, FloatAdd => FloatSum, FloatMul => FloatProduct,
-            FloatMax(Propagate) => GreatestOrNan, FloatMax(Ignore) => GreatestNumber,
-            FloatMin(Propagate) => LeastOrNan, FloatMin(Ignore) => LeastNumber)
-    }};
-    ($reducer:expr, $fold:ident => $body:expr; $($pattern:pat => $name:ident),*) => {
-        match $reducer {$(
-            $pattern => {
-                type $fold = $crate::op::$name;
-                $body
-            }
-        )*}
-    };
-}
-pub(crate) use with_fold;
 
 impl Op {
     /// Roughly the cycles that one vector takes.

@@ -4,12 +4,11 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i8x16, i8x32, i8x64};
 use softtensor_tensor::Element;
 
-use crate::access::Extent;
+use crate::access::{Extent, Pixel};
+use crate::fold::{Fold, with_fold};
 use crate::format::{Format, with_format};
 use crate::machine::{Machine, VECTOR_BYTES, Vector, read_first};
-use crate::op::{Fold, with_fold};
 use crate::program::Tile;
-use crate::tiled::Pixel;
 use crate::{LANES, Memory, Reducer, View};
 
 /// How windows move along one axis. Positions outside the input take no part.

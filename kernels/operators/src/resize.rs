@@ -2,11 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use crate::access::Extent;
+use crate::access::{Extent, Pixel};
 use crate::format::{Format, with_format};
 use crate::machine::{Floats, Machine, VECTOR_BYTES, Vector};
 use crate::program::Tile;
-use crate::tiled::Pixel;
 use crate::{LANES, Memory, View};
 
 /// Output `i` of an axis samples the input at `(i * step + offset) / unit`.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use softtensor_operators::{
-    ByteScale, Dims, MAX_REDUCED_COLUMNS, Op, Pooling, Reducer, Rescale, Sampling, Window,
+    ByteScale, Dims, MAX_REDUCED_COLUMNS, Op, Pooling, Range, Reducer, Rescale, Sampling, Window,
 };
 use softtensor_tensor::Element;
 
@@ -60,6 +60,17 @@ impl Ir<'_> {
 
     pub fn add(&mut self, a: Value, b: Value) -> Value {
         self.map(Op::Combine(Reducer::Add), &[a, b], Element::I32)
+    }
+
+    /// The numbers from 0 to `count - 1`. Long sequences are sums of two short ones.
+    pub fn positions(&mut self, count: usize) -> Value {
+        let short = count.min(1 << 16);
+        let low = self.words(Element::I32, &[1, short], &Vec::from_iter(0..short as i32));
+        let high: Vec<_> = (0..count).step_by(short).map(|start| start as i32).collect();
+        let high = self.words(Element::I32, &[high.len(), 1], &high);
+        let sums = self.add(high, low);
+        let sums = self.reshape(sums, &[self[sums].elements()]);
+        self.slice_axis(sums, 0, Range::new(0, count))
     }
 
     /// Gives a value another type that holds it exactly.

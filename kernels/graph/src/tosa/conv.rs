@@ -1,20 +1,16 @@
-//! The convolutions and MATMUL: their checks, padding and phases.
+//! The convolutions and MATMUL: their checks, and the choice of an algorithm.
 
-use softtensor_operators::{Dims, Op, Product, Range, Squares};
+use softtensor_operators::{Dims, Op, Product, Squares};
 use softtensor_spirv::spv::Tosa0010001Op::{CONV2D, CONV3D, DEPTHWISE_CONV2D, MATMUL, TRANSPOSE_CONV2D};
 use softtensor_tensor::Element::{self, F32, I8, I16, I32};
 
 use super::call::{Call, output_count};
-use super::product::{Convolution, Factor, as_row};
+use super::padding::surround;
+use super::product::{Convolution, Factor};
 use super::{Tensor, TensorType, winograd};
 use crate::error::{ensure, limit};
-use crate::ir::{Ir, Taps, Value, whole};
-use crate::{MAX_DOT_LENGTH, MAX_TENSOR_BYTES, MAX_WINDOW, Result};
-
-/// Padding up to this many elements is cheap whatever it surrounds.
-const SMALL_INPUT: usize = 1 << 16;
-/// The most pieces that one convolution is cut into.
-const MAX_PIECES: usize = 1 << 16;
+use crate::ir::{Taps, Value};
+use crate::{MAX_DOT_LENGTH, Result};
 
 impl Call<'_, '_> {
     pub fn sums_of_products(&mut self) -> Result<Tensor> {
@@ -54,7 +50,7 @@ impl Call<'_, '_> {
         Ok(Call { ir: &mut *self.ir, inputs, element: F32, result, ..*self }.sums()?.value)
     }
 
-    fn product(&self) -> Product {
+    pub fn product(&self) -> Product {
         Product::new(self.ir.isa, self.element.is_float(), self.kind == DEPTHWISE_CONV2D)
     }
 
@@ -77,7 +73,7 @@ impl Call<'_, '_> {
         Ok([Factor { value: self.first(), zero: input_zero }, Factor { value: weights, zero: weight_zero }])
     }
 
-    fn conv_operands(&mut self, columns: usize) -> Result<(Factor, Factor, Tensor)> {
+    pub fn conv_operands(&mut self, columns: usize) -> Result<(Factor, Factor, Tensor)> {
         let (bias, [count]) = (self.typed(2, "bias", self.result.element)?, self.shape(2, "bias")?);
         ensure!(count == columns || count == 1, "the bias has {count} values for {columns} channels");
         let terms = self.ir[self.inputs[1].value].elements() / columns;
@@ -144,84 +140,6 @@ impl Call<'_, '_> {
         Ok(squares.are_worthwhile(node.dims[0], node.dims[3]).then_some(squares))
     }
 
-    /// One ordinary convolution for each phase: each remainder of the output position by the stride.
-    fn transpose_conv(&mut self) -> Result<Tensor> {
-        let (dims, filter) = (self.shape::<4>(0, "the input")?, self.shape::<4>(1, "the weights")?);
-        ensure!(filter[3] == dims[3], "the weights are for {} channels", filter[3]);
-        let (pad, stride) = (self.attribute(0, "out_pad", 4)?, self.window(1, "stride", 2, 1)?);
-        ensure!(
-            (0..4).all(|side| i64::from(pad[side]) > -(filter[1 + side / 2] as i64)),
-            "out_pad {pad:?} crops a whole kernel"
-        );
-        limit!(
-            pad.iter().all(|&side| side <= MAX_WINDOW as i32),
-            "out_pad is {pad:?}, and the limit is {MAX_WINDOW}"
-        );
-        let side = |axis: usize| {
-            let uncropped = (dims[axis + 1] - 1) * stride[axis] + filter[axis + 1];
-            uncropped.saturating_add_signed(pad[2 * axis] as isize + pad[2 * axis + 1] as isize)
-        };
-        let result = [dims[0], side(0), side(1), filter[0]];
-        self.expect_shape(&result)?;
-        let (mut input, weights, bias) = self.conv_operands(filter[0])?;
-        let [rows, columns] = [0, 1]
-            .map(|axis| Phase::all(result[axis + 1], filter[axis + 1], stride[axis], pad[2 * axis].into()));
-        let live = |phases: &[Phase]| phases.iter().filter(|phase| phase.taps.len > 0).count();
-        let pieces = live(&rows) * live(&columns) + rows.len() + columns.len();
-        limit!(
-            pieces <= MAX_PIECES,
-            "the stride cuts it into {pieces} pieces, and the limit is {MAX_PIECES}"
-        );
-
-        let (product, ir) = (self.product(), &mut *self.ir);
-        input = input.for_product(ir, product);
-        let margins = [(&rows, dims[1]), (&columns, dims[2])].map(|(phases, len)| {
-            let used = phases.iter().filter(|phase| phase.taps.len > 0);
-            used.fold([0; 2], |[before, after], phase| {
-                [before.max(-phase.first), after.max(phase.first + phase.inputs() as i64 - len as i64)]
-            })
-            .map(|margin| margin as usize)
-        });
-        input.value = pad_within_limit(ir, input, &margins)?;
-        let mut pieces = Vec::new();
-        for (axis, phases) in [&rows, &columns].into_iter().enumerate() {
-            for phase in phases.iter().filter(|phase| phase.taps.len == 0) {
-                let mut ranges = [Range::new(0, result[1]), Range::new(0, result[2])];
-                ranges[axis] = phase.outputs;
-                let fill = bias.each(|word| {
-                    let row = as_row(ir, word, 4);
-                    ir.broadcast(row, &[result[0], ranges[0].len, ranges[1].len, result[3]])
-                });
-                pieces.push((fill, ranges));
-            }
-        }
-        let [rows, columns] = [rows, columns]
-            .map(|phases| Vec::from_iter(phases.into_iter().filter(|phase| phase.taps.len > 0)));
-        for phases in rows.iter().flat_map(|row| columns.iter().map(move |column| [row, column])) {
-            let (mut window, mut taps) = (whole(&ir[input.value].dims), whole(&filter));
-            for (axis, phase) in phases.iter().enumerate() {
-                window[axis + 1] =
-                    Range::new((phase.first + margins[axis][0] as i64) as usize, phase.inputs());
-                taps[axis + 1] = phase.taps;
-            }
-            let taps = ir.slice(weights.value, taps);
-            let convolution = Convolution {
-                input: Factor { value: ir.slice(input.value, window), ..input },
-                weights: Factor { value: ir.unsqueeze(taps, 0), ..weights },
-                bias: Some(bias),
-                axes: &phases.map(|phase| Taps {
-                    count: phase.taps.len,
-                    dilation: 1,
-                    stride: 1,
-                    outputs: phase.outputs.len,
-                }),
-                product,
-            };
-            pieces.push((convolution.lower(ir, self.result.element), phases.map(|phase| phase.outputs)));
-        }
-        Ok(Tensor::from_phases(ir, &pieces, &result))
-    }
-
     fn matmul(&mut self) -> Result<Tensor> {
         let ([batches, rows, terms], right) = (self.shape(0, "A")?, self.shape::<3>(1, "B")?);
         ensure!(right[..2] == [batches, terms], "B must start with the dimensions {:?}", [batches, terms]);
@@ -234,93 +152,4 @@ impl Call<'_, '_> {
         let axes = &[Taps { count: 1, dilation: 1, stride: 1, outputs: rows }];
         Ok(Convolution { input, weights, bias: None, axes, product }.lower(self.ir, self.result.element))
     }
-}
-
-/// The outputs along one axis of a transposed convolution that use the same taps.
-struct Phase {
-    outputs: Range,
-    /// In the order of the inputs that they multiply.
-    taps: Range,
-    /// The input that the first output multiplies by the first tap.
-    first: i64,
-}
-
-impl Phase {
-    fn all(outputs: usize, kernel: usize, stride: usize, padding: i64) -> Vec<Self> {
-        let phase = |start: usize| {
-            let position = start as i64 - padding;
-            let (input, tap) =
-                (position.div_euclid(stride as i64), position.rem_euclid(stride as i64) as usize);
-            let count = kernel.saturating_sub(tap).div_ceil(stride);
-            Self {
-                outputs: Range { start, step: stride as isize, len: (outputs - start).div_ceil(stride) },
-                taps: Range {
-                    start: tap + count.saturating_sub(1) * stride,
-                    step: -(stride as isize),
-                    len: count,
-                },
-                first: input + 1 - count as i64,
-            }
-        };
-        (0..stride.min(outputs)).map(phase).collect()
-    }
-
-    fn inputs(&self) -> usize {
-        self.outputs.len + self.taps.len - 1
-    }
-}
-
-/// Pads the spatial axes with the zero point.
-fn pad_within_limit(ir: &mut Ir, input: Factor, margins: &[[usize; 2]]) -> Result<Value> {
-    let amounts = [&[[0, 0]], margins, &[[0, 0]]].concat();
-    let padded = ir[input.value].dims.iter().zip(&amounts).map(|(dim, [before, after])| before + dim + after);
-    let bytes = padded.fold(ir[input.value].element.size(), usize::saturating_mul);
-    limit!(bytes <= MAX_TENSOR_BYTES, "the padded input has over {MAX_TENSOR_BYTES} bytes");
-    Ok(ir.pad_with(input.value, &amounts, input.zero))
-}
-
-/// Pads an input for its windows. Along an axis where they skip most of a large padding, it lays the
-/// windows side by side instead, and changes `axes` to match.
-fn surround(ir: &mut Ir, mut input: Factor, axes: &mut [Taps], pad: &[[usize; 2]]) -> Result<Value> {
-    let mut margins = pad.to_vec();
-    let dims = ir.dims(input.value);
-    let padded = |axis: usize| pad[axis][0] + dims[axis + 1] + pad[axis][1];
-    let is_large =
-        (0..axes.len()).map(padded).fold(dims[0] * dims[dims.len() - 1], usize::saturating_mul) > SMALL_INPUT;
-    for (axis, taps) in axes.iter_mut().enumerate() {
-        let (len, unfolded) = (dims[axis + 1], taps.outputs.saturating_mul(taps.count));
-        if !is_large || taps.count > MAX_PIECES || padded(axis) / 4 <= len.max(unfolded) {
-            continue;
-        }
-        let before = std::mem::take(&mut margins[axis])[0];
-        let mut shape = ir.dims(input.value);
-        let mut columns = Vec::new();
-        for start in (0..taps.count).map(|tap| tap * taps.dilation) {
-            // The outputs for which this tap falls inside the input.
-            let [first, end] = [before, before + len]
-                .map(|edge| edge.saturating_sub(start).div_ceil(taps.stride).min(taps.outputs));
-            let column = if first < end {
-                let inside = Range {
-                    start: start + first * taps.stride - before,
-                    step: taps.stride as isize,
-                    len: end - first,
-                };
-                let mut margins = vec![[0, 0]; pad.len()];
-                margins[axis] = [first, taps.outputs - end];
-                let value = ir.slice_axis(input.value, axis + 1, inside);
-                pad_within_limit(ir, Factor { value, ..input }, &margins)?
-            } else {
-                shape[axis + 1] = taps.outputs;
-                ir.splat(ir[input.value].element, input.zero, &shape)
-            };
-            columns.push(ir.unsqueeze(column, axis + 2));
-        }
-        shape[axis + 1] = unfolded;
-        let bytes = shape.iter().copied().fold(ir[input.value].element.size(), usize::saturating_mul);
-        limit!(bytes <= MAX_TENSOR_BYTES, "the windows cover over {MAX_TENSOR_BYTES} bytes");
-        let stacked = ir.concat(&columns, axis + 2);
-        input.value = ir.reshape(stacked, &shape);
-        *taps = Taps { dilation: 1, stride: taps.count, ..*taps };
-    }
-    pad_within_limit(ir, input, &margins)
 }

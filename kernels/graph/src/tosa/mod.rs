@@ -6,11 +6,13 @@ mod convert;
 mod elementwise;
 mod fft;
 mod movement;
+mod padding;
 mod product;
 mod requirements;
 mod resize;
 mod signature;
 mod tensor;
+mod transposed;
 mod window;
 mod winograd;
 

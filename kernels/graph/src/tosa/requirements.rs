@@ -3,7 +3,7 @@
 use std::array;
 use std::sync::Arc;
 
-use softtensor_operators::{Op, Range, Reducer};
+use softtensor_operators::{Op, Reducer};
 use softtensor_tensor::Element::{Bool, F32, I32};
 
 use super::Tensor;
@@ -155,16 +155,5 @@ impl Ir<'_> {
             let broken = ir.differs(found, positions);
             ir.reshape(broken, &[batches, count])
         });
-    }
-
-    /// The numbers from 0 to `count - 1`. Long sequences are sums of two short ones.
-    pub(super) fn positions(&mut self, count: usize) -> Value {
-        let short = count.min(1 << 16);
-        let low = self.words(I32, &[1, short], &Vec::from_iter(0..short as i32));
-        let high: Vec<_> = (0..count).step_by(short).map(|start| start as i32).collect();
-        let high = self.words(I32, &[high.len(), 1], &high);
-        let sums = self.add(high, low);
-        let sums = self.reshape(sums, &[self[sums].elements()]);
-        self.slice_axis(sums, 0, Range::new(0, count))
     }
 }

@@ -229,7 +229,7 @@ impl Module {
         self.compile_words(&self.words(), Isa::best(), Inspection::default(), &Pool::new(1))
     }
 
-    /// Dispatches twice in memory that starts as garbage, and returns the outputs' bytes, which must not change.
+    /// Dispatches twice in memory that starts as garbage, and returns the outputs' bytes. Both must agree.
     pub fn dispatch(&self, graph: &Graph, pool: &Pool, observer: &mut dyn FnMut(Event)) -> Vec<u8> {
         let mut memory: Vec<_> =
             graph.ports().iter().map(|port| self.contents[port.port.binding as usize].clone()).collect();

@@ -3,113 +3,25 @@
 //! Each output pixel is a row. Its input is found at fixed offsets from the row's own address, so there is
 //! no unfolded copy of the input, and no border: the input comes padded.
 
+mod epilogue;
 mod finish;
+mod product;
 mod tile;
 mod winograd;
 
 use std::ops::Range;
 
-use softtensor_tensor::{Element, Isa};
-
-use self::finish::Epilogue;
+use self::epilogue::Epilogue;
+pub use self::product::{Packing, Product};
 use self::tile::{Block, MAX_BLOCK_ROWS};
 pub use self::winograd::{Squares, Winograd};
 use crate::access::{Extent, Rows, share};
-use crate::machine::{ByteDot, Machine, with_byte_dot, with_machine};
+use crate::machine::{Machine, with_machine};
 use crate::program::{Scratch, Tile};
 use crate::{Context, Instruction, Kernel, LANES, OVERREAD, View};
 
-/// What one step multiplies. Every step takes one 32-bit word of weights for each column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Product {
-    /// One f32 input by a weight for each column.
-    Float,
-    /// Two int16 inputs by two weights for each column, which stands in where `Bytes` has no instruction.
-    Shorts,
-    /// Four int8 inputs by four weights for each column.
-    Bytes,
-    /// Each column's own f32 input by its weight.
-    DepthwiseFloat,
-    /// Each column's own int8 input by a weight in the low half of a word whose high half is zero.
-    DepthwiseSingles,
-    /// Each column's own int8 inputs at four taps by four weights.
-    DepthwiseBytes,
-}
-
-impl Product {
-    /// The product for inputs and weights that are floats, or else fit a byte.
-    pub fn new(isa: Isa, is_float: bool, is_depthwise: bool) -> Self {
-        let has_dot = with_byte_dot!(isa.level(), _, _Dot => ()).is_some();
-        match (is_float, is_depthwise, has_dot) {
-            (true, false, _) => Self::Float,
-            (true, true, _) => Self::DepthwiseFloat,
-            (false, false, true) => Self::Bytes,
-            (false, false, false) => Self::Shorts,
-            (false, true, true) => Self::DepthwiseBytes,
-            (false, true, false) => Self::DepthwiseSingles,
-        }
-    }
-
-    /// The type that inputs must have.
-    pub fn input(self) -> Element {
-        match self {
-            Self::Float | Self::DepthwiseFloat => Element::F32,
-            Self::Shorts => Element::I16,
-            Self::Bytes | Self::DepthwiseSingles | Self::DepthwiseBytes => Element::I8,
-        }
-    }
-
-    /// How many inputs a step multiplies for one column: neighbours in a run, or taps if it is depthwise.
-    pub fn inputs_per_step(self) -> usize {
-        if self == Self::DepthwiseSingles { 1 } else { 4 / self.input().size() }
-    }
-
-    /// Runs of inputs are read in multiples of this.
-    pub fn granule(self) -> usize {
-        if self.is_depthwise() { LANES } else { self.inputs_per_step() }
-    }
-
-    pub fn is_depthwise(self) -> bool {
-        matches!(self, Self::DepthwiseFloat | Self::DepthwiseSingles | Self::DepthwiseBytes)
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::Float | Self::DepthwiseFloat)
-    }
-}
-
-/// How a product wants its weights.
-#[derive(Clone, Copy, Debug)]
-pub struct Packing {
-    /// The columns of each panel.
-    pub panel: usize,
-    /// What the kernel adds to each input, for the bias to take out again.
-    pub input_offset: i32,
-}
-
-impl Packing {
-    pub fn new(isa: Isa, product: Product, columns: usize) -> Self {
-        fn is_wide<S: Machine>(_: S) -> bool {
-            S::WIDE
-        }
-        let wide = with_machine!(isa, simd => is_wide(simd));
-        let offset = with_byte_dot!(isa.level(), _, Dot => Dot::INPUT_OFFSET).unwrap_or(0);
-        let vectors = columns.div_ceil(LANES);
-        let panel = match vectors {
-            _ if !wide => 1,
-            ..=4 => vectors,
-            _ if product == Product::DepthwiseBytes => 4,
-            _ if vectors.is_multiple_of(4) || vectors > 12 => 4,
-            _ if vectors.is_multiple_of(3) || vectors == 5 => 3,
-            _ => 4,
-        };
-        let uses_dot = matches!(product, Product::Bytes | Product::DepthwiseBytes);
-        Self { panel: panel * LANES, input_offset: if uses_dot { offset } else { 0 } }
-    }
-}
-
-/// The operands of a [`Conv`] or a [`Winograd`]. The buffers of `bias` and of an input that does not fill its last word or
-/// vector need [`OVERREAD`] spare bytes.
+/// The operands of a [`Conv`] or a [`Winograd`]. The buffers of `bias` and of an input that does not fill
+/// its last word or vector need [`OVERREAD`] spare bytes.
 pub struct ConvOperands {
     pub product: Product,
     pub input: View,

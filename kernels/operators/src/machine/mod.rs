@@ -105,7 +105,7 @@ pub(crate) trait Machine: Simd {
     unsafe fn read_part<T: Pod>(self, address: *const u8, len: usize) -> T {
         let mut value = T::zeroed();
         // SAFETY: the caller's promise.
-        unsafe { crate::copy::copy_short(address, (&raw mut value).cast(), len) };
+        unsafe { copy_short(address, (&raw mut value).cast(), len) };
         value
     }
 
@@ -115,7 +115,7 @@ pub(crate) trait Machine: Simd {
     #[inline(always)]
     unsafe fn write_part<T: Pod>(self, address: *mut u8, len: usize, value: T) {
         // SAFETY: the caller's promise.
-        unsafe { crate::copy::copy_short((&raw const value).cast(), address, len) };
+        unsafe { copy_short((&raw const value).cast(), address, len) };
     }
 
     #[inline(always)]
@@ -317,4 +317,34 @@ pub(crate) unsafe fn write_first<S: Machine, T: Pod>(simd: S, address: *mut u8, 
             simd.write_part(address, len, value)
         }
     }
+}
+
+/// Copies up to 64 bytes without a call, as two pieces that may overlap.
+///
+/// # Safety
+///
+/// `len` bytes must be readable at `from` and writable at `to`.
+#[inline(always)]
+unsafe fn copy_short(from: *const u8, to: *mut u8, len: usize) {
+    macro_rules! ends {
+        ($($size:literal)*) => {$(
+            if len >= $size {
+                // SAFETY: both pieces lie in the `len` bytes.
+                return unsafe {
+                    std::ptr::copy(from, to, $size);
+                    std::ptr::copy(from.add(len - $size), to.add(len - $size), $size);
+                };
+            }
+        )*};
+    }
+    ends!(32 16 8 4 2 1);
+}
+
+/// # Safety
+///
+/// `len` bytes must be readable at `from` and writable at `to`.
+#[inline(always)]
+pub(crate) unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { if len <= 64 { copy_short(from, to, len) } else { std::ptr::copy(from, to, len) } }
 }

@@ -18,12 +18,15 @@ impl Machine for Neon {
             .map(|bytes| unsafe { vqtbl2q_u8(uint8x16x2_t(low, high), bytes) });
         f32x16::load_array(self, cast(quarters))
     }
+
     #[inline(always)]
     fn decode_halves(self, halves: [i16; 16]) -> Floats<Self> {
         let quarters = cast::<_, [int16x4_t; 4]>(halves).map(|halves| {
             let floats: float32x4_t;
             // SAFETY: a register-only instruction of every AArch64 CPU.
-            unsafe { asm!("fcvtl {:v}.4s, {:v}.4h", out(vreg) floats, in(vreg) halves, options(pure, nomem, nostack)) };
+            unsafe {
+asm!("fcvtl {:v}.4s, {:v}.4h", out(vreg) floats, in(vreg) halves, options(pure, nomem, nostack));
+}
             floats
         });
         f32x16::load_array(self, cast(quarters))
@@ -34,13 +37,15 @@ impl Machine for Neon {
         cast(cast::<_, [float32x4_t; 4]>(floats.to_array()).map(|floats| {
             let halves: int16x4_t;
             // SAFETY: a register-only instruction of every AArch64 CPU.
-            unsafe { asm!("fcvtn {:v}.4h, {:v}.4s", out(vreg) halves, in(vreg) floats, options(pure, nomem, nostack)) };
+            unsafe {
+asm!("fcvtn {:v}.4h, {:v}.4s", out(vreg) halves, in(vreg) floats, options(pure, nomem, nostack));
+}
             halves
         }))
     }
 }
 
-/// `sdot`, which is an extension.
+/// `sdot`, which is an extension, and whose intrinsic is unstable.
 pub(crate) struct SignedDot;
 
 impl ByteDot<Neon> for SignedDot {
@@ -49,7 +54,7 @@ impl ByteDot<Neon> for SignedDot {
         let [mut quarters, inputs, weights]: [[int32x4_t; 4]; 3] =
             cast([sum.to_array(), inputs.to_array(), weights.to_array()]);
         for (index, quarter) in quarters.iter_mut().enumerate() {
-            // SAFETY: a register-only instruction, reached only through `with_byte_dot`. Its intrinsic is unstable.
+            // SAFETY: a register-only instruction, reached only through `with_byte_dot`.
             unsafe {
                 asm!(
                     ".arch_extension dotprod",

@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Instruction, Pass};
+use super::Instruction;
 use crate::machine::{Floats, Machine};
+use crate::pass::Pass;
 use crate::{NanMode, Op, Reducer, math};
 
 /// A function that activations are built around.

@@ -9,7 +9,7 @@ mod transfer;
 use smallvec::SmallVec;
 
 pub use self::chain::Chain;
-pub(crate) use self::run::{Pass, Scratch, Tile};
+pub(crate) use self::run::{Scratch, Tile};
 pub(crate) use self::simplify::{adopt_source, liveness, simplify, sole_user};
 use crate::access::Matrix;
 use crate::{LANES, Op, Reducer, View};

@@ -3,10 +3,11 @@
 use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
 
-use super::run::{Stream, Tile};
+use super::Tile;
 use crate::LANES;
+use crate::fold::Fold;
 use crate::machine::{Machine, VECTOR_BYTES, Vector, unroll};
-use crate::op::Fold;
+use crate::pass::Stream;
 
 /// Folds each row into sixteen lanes, then those as a tree, and leaves a lane for each row in `register`.
 ///

@@ -6,9 +6,10 @@ use super::reduce::{reduce, spread};
 use super::transfer::{load, store, store_compact};
 use super::{Action, Line, MAX_LIVE_VALUES, Operand, Program, SCRATCH_VECTORS, STAGGER, Shape};
 use crate::access::Matrix;
+use crate::fold::with_fold;
 use crate::format::with_format;
-use crate::machine::{Machine, VECTOR_BYTES, Vector};
-use crate::op::with_fold;
+use crate::machine::{Machine, VECTOR_BYTES};
+use crate::pass::{Pass, Stream};
 use crate::{LANES, Memory};
 
 /// A block of a program's rows and columns.
@@ -29,26 +30,6 @@ impl Tile {
 
 /// The registers of one thread. It lives on the stack.
 pub(crate) type Scratch = MaybeUninit<[Line; SCRATCH_VECTORS]>;
-
-/// The vectors of a value. A step of zero repeats a row, or the one vector of a row.
-#[derive(Clone, Copy)]
-pub(super) struct Stream {
-    pub start: *const u8,
-    pub row_step: isize,
-    pub step: isize,
-}
-
-impl Stream {
-    pub fn in_register(start: *const u8, vectors: usize, has_columns: bool) -> Self {
-        let row_step = (if has_columns { vectors } else { 1 } * VECTOR_BYTES) as isize;
-        Self { start, row_step, step: if has_columns { VECTOR_BYTES as isize } else { 0 } }
-    }
-
-    #[inline(always)]
-    pub fn row(&self, row: usize) -> *const u8 {
-        self.start.wrapping_offset(row as isize * self.row_step)
-    }
-}
 
 /// The stream of each register. Whole [`Stream`]s would be copied in wider pieces than they were written in,
 /// which stalls the copy.
@@ -76,61 +57,6 @@ impl Streams {
     fn set(&mut self, register: usize, stream: Stream) {
         (self.starts[register], self.row_steps[register], self.steps[register]) =
             (stream.start, stream.row_step, stream.step);
-    }
-}
-
-/// One operation over a tile. Only this module builds one, from streams that cover the tile.
-#[derive(Clone, Copy)]
-pub(crate) struct Pass {
-    inputs: [Stream; 3],
-    output: Stream,
-    rows: usize,
-    vectors: usize,
-}
-
-impl Pass {
-    /// Makes one long row of the tile where possible, and walks down the columns of short rows.
-    #[inline(always)]
-    fn new([a, b, c]: [Stream; 3], output: Stream, rows: usize, vectors: usize) -> Self {
-        let joins = |stream: Stream| stream.row_step == stream.step * vectors as isize;
-        let turned = |stream: Stream| Stream { row_step: stream.step, step: stream.row_step, ..stream };
-        if joins(a) && joins(b) && joins(c) && joins(output) {
-            Self { inputs: [a, b, c], output, rows: 1, vectors: rows * vectors }
-        } else if vectors < rows {
-            Self {
-                inputs: [turned(a), turned(b), turned(c)],
-                output: turned(output),
-                rows: vectors,
-                vectors: rows,
-            }
-        } else {
-            Self { inputs: [a, b, c], output, rows, vectors }
-        }
-    }
-
-    pub fn run<S: Machine>(&self, simd: S, operation: impl Fn([Vector<S>; 3]) -> Vector<S>) {
-        simd.vectorize(
-            #[inline(always)]
-            move || {
-                // Locals, unlike captures, cannot be taken for the memory that the loop writes.
-                let (operation, Self { inputs: [a, b, c], output, rows, vectors }) = (operation, *self);
-                for row in 0..rows {
-                    let mut at = [a.row(row), b.row(row), c.row(row), output.row(row)];
-                    for _ in 0..vectors {
-                        // SAFETY: the streams cover the rows and vectors of the tile, and the last is writable.
-                        unsafe {
-                            simd.write(
-                                at[3].cast_mut(),
-                                operation([simd.read(at[0]), simd.read(at[1]), simd.read(at[2])]),
-                            )
-                        };
-                        for (at, step) in at.iter_mut().zip([a.step, b.step, c.step, output.step]) {
-                            *at = at.wrapping_offset(step);
-                        }
-                    }
-                }
-            },
-        );
     }
 }
 
@@ -192,7 +118,9 @@ impl Program {
                     };
                     let output = stored.unwrap_or(Stream::in_register(output, vectors, has_columns));
                     let (vectors, [a, b, c]) = (if has_columns { vectors } else { 1 }, operands);
-                    op.apply(simd, &Pass::new([stream(a), stream(b), stream(c)], output, rows, vectors));
+                    // SAFETY: every stream is a register or a matrix in place, and covers the tile.
+                    let pass = unsafe { Pass::new([stream(a), stream(b), stream(c)], output, rows, vectors) };
+                    op.apply(simd, &pass);
                     output
                 }
                 Action::Load(ref matrix) => {
@@ -201,7 +129,9 @@ impl Program {
                         Some(stream) => stream,
                         None => {
                             // SAFETY: the tile lies in the matrix, which `base` starts, and fits a register.
-                            with_format!(matrix.element, F => unsafe { load::<S, F>(simd, matrix, base, tile, output) });
+                            with_format!(matrix.element, F => unsafe {
+                                load::<S, F>(simd, matrix, base, tile, output);
+                            });
                             let stream = Stream::in_register(output, vectors, matrix.has_columns);
                             if matrix.rows.are_all_the_same() {
                                 Stream { row_step: 0, ..stream }
@@ -224,7 +154,9 @@ impl Program {
                 Action::StoreCompact(operand, ref matrix) => {
                     let (base, lanes) = (matrix.extent.resolve(memory), stream(operand).start);
                     // SAFETY: only a matrix of adjacent elements is stored so, and the tile lies in it.
-                    with_format!(matrix.element, F => unsafe { store_compact::<S, F>(simd, base, tile, lanes) });
+                    with_format!(matrix.element, F => unsafe {
+                        store_compact::<S, F>(simd, base, tile, lanes);
+                    });
                     continue;
                 }
                 Action::Store(operand, ref matrix) => {

@@ -1,10 +1,11 @@
 //! Moving a tile between memory and a register.
 
-use super::run::{Stream, Tile};
+use super::Tile;
 use crate::LANES;
 use crate::access::Matrix;
 use crate::format::Format;
 use crate::machine::{Machine, VECTOR_BYTES, Vector};
+use crate::pass::Stream;
 
 /// # Safety
 ///

@@ -1,0 +1,317 @@
+//! 3x3 convolutions by Winograd's F(2x2, 3x3): 16 products for each square of four outputs, in place of 36.
+//!
+//! A task transforms the 4x4 inputs around each square of a block, multiplies each of the 16 points by a
+//! matrix of its own, and transforms the sums back. Nothing in between leaves the core's caches. An output
+//! depends only on the inputs of its own window, so a NaN spreads no further than it would otherwise.
+
+mod input;
+mod output;
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use self::output::Row;
+use super::epilogue::Epilogue;
+use super::finish::Finish;
+use super::tile::{self, Block};
+use super::{ConvOperands, Product};
+use crate::access::{Extent, share, space_evenly};
+use crate::format::{Byte, Half, Short, Word};
+use crate::machine::{Floats, Machine, VECTOR_BYTES, Vector, with_machine};
+use crate::program::{Scratch, Tile};
+use crate::{Context, Instruction, Kernel, LANES, Memory, OVERREAD, View};
+
+const POINTS: usize = 16;
+/// The most squares of a block: a multiple of every tile height.
+const MAX_SQUARES: usize = 48;
+const MAX_DILATION: usize = 8;
+/// Integer sums come out four times too large, and must still fit 32 bits.
+const MAX_CHANNELS: usize = 768;
+/// The most bytes of a block's transformed inputs and sums, which share the second-level cache with weights.
+const MAX_STAGE_BYTES: usize = 640 << 10;
+
+/// How squares cover the output. The outputs of a square are as far apart as the taps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Squares {
+    /// Like the other pairs, down and across.
+    pub outputs: [usize; 2],
+    pub dilation: [usize; 2],
+    /// How far before the input the first window starts.
+    pub padding: [usize; 2],
+    /// The input's zero point.
+    pub zero: i32,
+}
+
+impl Squares {
+    /// Whether the saved products repay the transforms, and the larger weights. Only shapes decide, so
+    /// that floats get the same bits everywhere.
+    pub fn are_worthwhile(&self, images: usize, channels: usize) -> bool {
+        let (squares, outputs) = (self.count(0) * self.count(1), self.outputs[0] * self.outputs[1]);
+        self.dilation[1] <= MAX_DILATION
+            && (LANES..=MAX_CHANNELS).contains(&channels)
+            && images * squares >= 32
+            && outputs * 2 >= squares * 5
+    }
+
+    fn count(&self, axis: usize) -> usize {
+        self.outputs[axis].div_ceil(2 * self.dilation[axis]) * self.dilation[axis]
+    }
+
+    /// The first output of square `index` along an axis.
+    #[inline(always)]
+    fn start(&self, axis: usize, index: usize) -> usize {
+        if self.dilation[axis] == 1 { 2 * index } else { 2 * index - index % self.dilation[axis] }
+    }
+}
+
+/// Neighbouring squares of one row.
+#[derive(Clone, Copy)]
+struct Run {
+    image: usize,
+    y: usize,
+    x: usize,
+    squares: usize,
+    /// The position of the first in its block.
+    slot: usize,
+}
+
+/// A vector's worth of each of the 16 points, for each square of a block.
+#[derive(Clone, Copy)]
+struct Stage {
+    start: *mut u8,
+    square_step: usize,
+    point_step: usize,
+}
+
+impl Stage {
+    fn new(start: *mut u8, squares: usize, square_step: usize) -> Self {
+        // An odd number of lines keeps the points off each other's cache sets.
+        let point_step = ((squares * square_step).div_ceil(VECTOR_BYTES) | 1) * VECTOR_BYTES;
+        Self { start, square_step, point_step }
+    }
+
+    #[inline(always)]
+    fn at(&self, point: usize, slot: usize) -> *mut u8 {
+        self.start.wrapping_add(point * self.point_step + slot * self.square_step)
+    }
+}
+
+/// A 3x3 convolution of stride one, followed by a program.
+pub struct Winograd {
+    product: Product,
+    squares: Squares,
+    image: View,
+    input: Extent,
+    /// A pixel of padding.
+    border: Vec<u8>,
+    /// Where each step's word lies in a transformed pixel.
+    offsets: Vec<isize>,
+    weights: Extent,
+    bias: Extent,
+    columns: usize,
+    panel: usize,
+    epilogue: Epilogue,
+}
+
+impl Winograd {
+    /// The input is an NHWC image of f32, f16 or int8 without its padding, with adjacent channels. The weights
+    /// have a batch for each point; those of [`Product::Shorts`] are four times their true values.
+    pub fn new(operands: ConvOperands, squares: Squares, instructions: Vec<Instruction>) -> Self {
+        let ConvOperands { product, input: image, weights, bias } = operands;
+        let (channels, columns, panel) = (image.dims[3], bias.dims[1], weights.dims[3]);
+        let steps = channels.div_ceil(product.inputs_per_step());
+        assert!(squares.are_worthwhile(image.dims[0], channels) && image.is_dense_over(channels));
+        assert!(matches!((product, image.element.size()), (Product::Float, 2 | 4) | (Product::Shorts, 1)));
+        assert!(weights.dims[..3] == [POINTS, columns.div_ceil(panel), steps] && panel <= 4 * LANES);
+        assert!(weights.is_dense_over(weights.elements()) && bias.is_dense_over(columns));
+        let rows = image.dims[0] * squares.outputs[0] * squares.outputs[1];
+        Self {
+            product,
+            squares,
+            input: Extent::new(&image, 0),
+            border: vec![squares.zero as u8; channels * image.element.size()],
+            image,
+            offsets: (0..steps as isize).map(|step| 4 * step).collect(),
+            weights: Extent::new(&weights, 0),
+            bias: Extent::new(&bias, OVERREAD),
+            columns,
+            panel,
+            epilogue: Epilogue::new(instructions, product.is_float(), rows, columns),
+        }
+    }
+
+    /// The bytes of one point of a square, before the product.
+    fn pixel_bytes(&self) -> usize {
+        self.image.dims[3].next_multiple_of(LANES) * self.product.input().size()
+    }
+
+    fn panel_bytes(&self) -> usize {
+        self.offsets.len() * self.panel * 4
+    }
+
+    /// The bytes of one square in both stages.
+    fn square_bytes(&self) -> usize {
+        POINTS * (self.pixel_bytes() + self.panel * 4)
+    }
+
+    fn most_squares(&self) -> usize {
+        (MAX_STAGE_BYTES / self.square_bytes()).min(MAX_SQUARES)
+    }
+
+    /// Cuts a block into runs of at most `longest` squares.
+    fn runs(&self, block: Range<usize>, longest: usize) -> impl Iterator<Item = Run> {
+        let (down, across, mut next) = (self.squares.count(0), self.squares.count(1), block.start);
+        std::iter::from_fn(move || {
+            let (row, column, slot) = (next / across, next % across, next - block.start);
+            let squares = (block.end - next).min(across - column).min(longest);
+            next += squares;
+            let (y, x) = (self.squares.start(0, row % down), self.squares.start(1, column));
+            (squares > 0).then_some(Run { image: row / down, y, x, squares, slot })
+        })
+    }
+
+    /// Computes a block's outputs in some panels.
+    fn run_block<S: Machine>(&self, simd: S, context: &Context, block: Range<usize>, panels: Range<usize>) {
+        let (memory, squares) = (context.memory, block.len());
+        let (mut scratch, room) = (Scratch::uninit(), context.workspace);
+        let inputs = Stage::new(room.as_ptr(), squares, self.pixel_bytes());
+        let sums = Stage::new(inputs.at(POINTS, 0), squares, self.panel * 4);
+        assert!(POINTS * (inputs.point_step + sums.point_step) <= room.len());
+        let base = self.input.resolve(memory);
+        for run in self.runs(block.clone(), squares) {
+            // SAFETY: `new` checked the format, and the assertion the room.
+            unsafe {
+                match self.image.element.size() {
+                    1 => self.spread::<S, Byte, Short>(simd, base, run, inputs),
+                    2 => self.spread::<S, Half, Word>(simd, base, run, inputs),
+                    _ => self.spread::<S, Word, Word>(simd, base, run, inputs),
+                }
+            }
+        }
+        for panel in panels {
+            self.multiply(simd, memory, panel, squares, [inputs, sums]);
+            let longest = self.epilogue.capacity() / (self.panel / LANES) / (2 * self.squares.dilation[1]);
+            for run in self.runs(block.clone(), longest * self.squares.dilation[1]) {
+                self.deliver(simd, memory, panel, run, sums, &mut scratch);
+            }
+        }
+    }
+
+    /// Multiplies each point of the squares by one panel of its matrix.
+    fn multiply<S: Machine>(
+        &self,
+        simd: S,
+        memory: &dyn Memory,
+        panel: usize,
+        squares: usize,
+        [inputs, sums]: [Stage; 2],
+    ) {
+        let (weights, panels) = (self.weights.resolve(memory), self.columns.div_ceil(self.panel));
+        let matrix =
+            |point: usize, panel: usize| weights.wrapping_add((point * panels + panel) * self.panel_bytes());
+        let [mut from, mut to] = [[std::ptr::null_mut(); MAX_SQUARES]; 2];
+        for point in 0..POINTS {
+            space_evenly(simd, inputs.at(point, 0), inputs.square_step as isize, &mut from[..squares]);
+            space_evenly(simd, sums.at(point, 0), sums.square_step as isize, &mut to[..squares]);
+            let block = Block {
+                inputs: &from[..squares],
+                outputs: &to[..squares],
+                offsets: &self.offsets,
+                weights: matrix(point, panel),
+                weight_step: self.panel * 4,
+                upcoming: matrix((point + 1) % POINTS, panel + (point + 1) / POINTS),
+                bias: None,
+                column: 0,
+                columns: self.panel.min(self.columns - panel * self.panel).next_multiple_of(LANES),
+                finish: &Finish::NONE,
+            };
+            // SAFETY: `new` checked the weights, and both stages hold whole vectors for each square.
+            unsafe { block.run(simd, self.product) };
+        }
+    }
+
+    /// Takes a run's upper and lower outputs from their sums through the epilogue.
+    fn deliver<S: Machine>(
+        &self,
+        simd: S,
+        memory: &dyn Memory,
+        panel: usize,
+        run: Run,
+        sums: Stage,
+        scratch: &mut Scratch,
+    ) {
+        let Squares { outputs: [height, width], dilation, .. } = self.squares;
+        let (column, rows) = (panel * self.panel, (2 * run.squares).min(width - run.x));
+        let pixels = &mut [std::ptr::null_mut(); 2 * MAX_SQUARES][..rows];
+        for half in (0..2).filter(|half| run.y + half * dilation[0] < height) {
+            let row = (run.image * height + run.y + half * dilation[0]) * width + run.x;
+            let tile = Tile { row, rows, column, columns: self.panel.min(self.columns - column) };
+            self.epilogue.aim(simd, memory, tile, scratch, pixels);
+            let row = Row {
+                sums: Stage { start: sums.at(4 * half, run.slot), ..sums },
+                is_lower: half == 1,
+                dilation: dilation[1],
+                pixels,
+                bias: self.bias.resolve(memory),
+                columns: [column, column + self.epilogue.stored_columns(tile)],
+                finish: self.epilogue.finish(memory),
+            };
+            // SAFETY: the stage has this run's sums, and `aim` gave the places of this tile.
+            unsafe {
+                if self.product.is_float() {
+                    row.collect::<S, true>(simd)
+                } else {
+                    row.collect::<S, false>(simd)
+                }
+            }
+            self.epilogue.conclude(simd, memory, tile, scratch);
+        }
+    }
+
+    fn run_on<S: Machine>(&self, simd: S, context: &Context) {
+        let total = self.image.dims[0] * self.squares.count(0) * self.squares.count(1);
+        let panels = self.columns.div_ceil(self.panel);
+        let most = self.most_squares();
+        // Blocks hold whole tiles if they can, and never part the squares that interleave.
+        let (height, dilation) = (tile::height::<S>(self.panel / LANES), self.squares.dilation[1]);
+        let unit =
+            (1..=height).map(|count| count * dilation).find(|unit| unit % height == 0 && *unit <= most);
+        let unit = unit.unwrap_or(most / dilation * dilation);
+        let units = total.div_ceil(unit);
+        let blocks = units.div_ceil(most / unit).next_multiple_of(context.member.threads()).min(units);
+        let cycles =
+            total * self.columns.div_ceil(LANES) * (8 * self.offsets.len() + 4 * self.epilogue.cycles());
+        let parts = (context.task_count(cycles) / 2).div_ceil(blocks).clamp(1, panels);
+        context.split(blocks * parts, cycles / blocks / parts, &|pieces| {
+            for piece in pieces {
+                let units = share(units, blocks, piece / parts);
+                let block = units.start * unit..total.min(units.end * unit);
+                self.run_block(simd, context, block, share(panels, parts, piece % parts));
+            }
+        });
+    }
+}
+
+impl Kernel for Winograd {
+    fn run(&self, context: &Context) {
+        with_machine!(context.isa, simd => self.run_on(simd, context));
+    }
+
+    fn workspace(&self) -> usize {
+        // Each point of both stages is rounded up, by less than two lines.
+        self.most_squares() * self.square_bytes() + 4 * POINTS * VECTOR_BYTES
+    }
+}
+
+/// The sum or the difference of floats or of integers.
+#[inline(always)]
+fn combine<S: Machine>(is_float: bool, a: Vector<S>, subtracts: bool, b: Vector<S>) -> Vector<S> {
+    let (x, y): (Floats<S>, Floats<S>) = (a.bitcast(), b.bitcast());
+    match (is_float, subtracts) {
+        (true, false) => (x + y).bitcast(),
+        (true, true) => (x - y).bitcast(),
+        (false, false) => a + b,
+        (false, true) => a - b,
+    }
+}
