@@ -45,9 +45,9 @@ impl Lowered {
     fn new(source: &Source, profile: &Profile, options: &Options) -> Result<Self, Error> {
         let _mode = DefaultFloatMode::enter();
         let module = Module::parse(&source.words, &source.specialization)?;
-        let (invocation, interface) =
+        let (invocation, mut interface) =
             front::lower(&module, source.words.len(), &source.entry_point, profile, options)?;
-        let invocation = passes::prune(invocation);
+        let invocation = passes::tabulate(passes::prune(invocation), &mut interface.tables);
         Ok(Self { traits: Traits::of(&invocation), invocation, interface, variants: Default::default() })
     }
 

@@ -113,7 +113,7 @@ impl<'a> Lowering<'a> {
         frame.exits[exit..].iter().for_each(|exit| self.cells.write(exit.flag, self.b.boolean(false)));
     }
 
-    fn close(&mut self, branch: Option<Branch>) -> Result<()> {
+    pub fn close(&mut self, branch: Option<Branch>) -> Result<()> {
         let changed = branch.map_or(0, |branch| {
             let changes = self.cells.leave(branch);
             self.cells.merge(changes)
@@ -207,7 +207,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Assigns the phis of `target` for a branch from `source`, and returns `target`.
-    fn edge(&mut self, source: Id, target: Id) -> Result<Id> {
+    pub fn edge(&mut self, source: Id, target: Id) -> Result<Id> {
         for phi in self.frame().blocks.get(target)?.phis.iter().filter(|inst| inst.op == Op::Phi) {
             self.spend(1 + phi.operands.len() as u64 / 64)?;
             let id = phi.word(1)?;
@@ -264,7 +264,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lowers branches from `source` under conditions that exclude one another.
-    pub fn alternatives(&mut self, source: Id, arms: &[(Value, Id)], stop: Id) -> Result<()> {
+    fn alternatives(&mut self, source: Id, arms: &[(Value, Id)], stop: Id) -> Result<()> {
         let mut results = Vec::new();
         for &(condition, target) in arms {
             let branch = match self.b.as_constant(condition) {

@@ -9,7 +9,7 @@ use softtensor_spirv::{Id, Result};
 use super::Lowering;
 use super::blocks::LoopSummary;
 use super::cells::{Cell, Mark};
-use crate::ir::{self, Node};
+use crate::ir::{self, Node, Value};
 
 const MAX_UNROLLED_ITERATIONS: usize = 64;
 /// The most values that unrolling may produce, and the most if it can turn an array into registers.
@@ -45,8 +45,10 @@ pub struct WaysOut {
     repeating: Rc<FxHashSet<Id>>,
     /// One more than the position of the branch that the invocation took, or zero.
     taken: Cell,
-    /// The source and the target of each.
-    branches: Vec<[Id; 2]>,
+    /// The cells that the loop writes.
+    carried: Vec<Cell>,
+    /// The source and the target of each, and what those cells held there.
+    branches: Vec<([Id; 2], Vec<Value>)>,
 }
 
 fn is_about_subgroups(capability: &Capability) -> bool {
@@ -78,7 +80,7 @@ impl Lowering<'_> {
         if self.exit_to(branch[1]).is_some() {
             return Ok(false);
         }
-        let frame = self.frame();
+        let frame = self.frames.last_mut().expect("code is inside a function");
         // Only the exit for `continue` may lie between, since a switch or an unrolled loop can repeat a block.
         let Some(exit) = frame.exits.len().checked_sub(2) else { return Ok(false) };
         let Some(ways_out) = &mut frame.exits[exit].ways_out else { return Ok(false) };
@@ -89,8 +91,11 @@ impl Lowering<'_> {
         if is_trivial || ways_out.repeating.contains(&branch[1]) || !ways_out.repeating.contains(&merge) {
             return Ok(false);
         }
-        ways_out.branches.push(branch);
-        let (taken, number) = (ways_out.taken, ways_out.branches.len() as u32);
+        ways_out
+            .branches
+            .push((branch, ways_out.carried.iter().map(|&cell| self.cells.read(cell)).collect()));
+        let (taken, number, cells) = (ways_out.taken, ways_out.branches.len() as u32, ways_out.carried.len());
+        self.spend(cells as u64)?;
         self.cells.write(taken, self.b.word(number));
         self.leave_through(exit);
         Ok(true)
@@ -98,11 +103,16 @@ impl Lowering<'_> {
 
     /// Lowers the branches that [`Self::postpone`] left out.
     fn take_ways_out(&mut self, ways_out: Option<WaysOut>, merge: Id) -> Result<()> {
-        let Some(WaysOut { taken, branches, .. }) = ways_out else { return Ok(()) };
+        let Some(WaysOut { taken, carried, branches, .. }) = ways_out else { return Ok(()) };
         let taken = self.cells.read(taken);
-        for (number, [source, target]) in (1u32..).zip(branches) {
+        for (number, ([source, target], values)) in (1u32..).zip(branches) {
             self.push_exit(merge, Test::None);
-            self.alternatives(source, &[(self.b.eq(taken, number), target)], merge)?;
+            let branch = self.cells.enter(self.b.eq(taken, number));
+            // The cells hold the same, but by way of selections that would keep their phis alive.
+            carried.iter().zip(values).for_each(|(&cell, value)| self.cells.write(cell, value));
+            self.edge(source, target)?;
+            self.sequence(target, merge)?;
+            self.close(Some(branch))?;
             self.pop_exit();
         }
         Ok(())
@@ -132,8 +142,12 @@ impl Lowering<'_> {
         let postpones = !module.capabilities.iter().any(is_about_subgroups);
         let (taken, size) = (self.cells.add([b.word(0)]), b.size());
         let test = if summary.exits == 1 { Test::Wanted(b.depth()) } else { Test::None };
-        self.push_exit(labels.merge, test).ways_out =
-            postpones.then(|| WaysOut { repeating: summary.repeating, taken, branches: Vec::new() });
+        self.push_exit(labels.merge, test).ways_out = postpones.then(|| WaysOut {
+            repeating: summary.repeating,
+            taken,
+            carried: carried.clone(),
+            branches: Vec::new(),
+        });
         self.iteration(labels)?;
         let running = self.running();
         let mut exit = self.pop_exit();

@@ -34,11 +34,15 @@ const ATAN: [f64; 8] = [
     0.00297458656,
 ];
 /// Up to 1/2.
+const ASIN: [f64; 5] = [0.166667539, 0.0749524177, 0.045477099, 0.0241476003, 0.0422185681];
+/// Up to 1/2.
 const TANH: [f64; 4] = [-0.333331484, 0.133259873, -0.0530529514, 0.0172569929];
 /// Up to 1/2: the Taylor series.
 const SINH: [f64; 3] = [1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0];
 /// cos(x) in powers of x², up to π/4.
 const COS: [f64; 5] = [1.0, -0.5, 0.041666622, -0.00138867213, 2.43863711e-5];
+/// Whole powers up to this are products.
+const MAX_MULTIPLIED_POWER: f32 = 256.0;
 /// Adding this to a small single leaves the nearest integer in its low bits.
 const ROUNDER: f64 = (3 << 22) as f64;
 
@@ -81,7 +85,12 @@ impl Builder {
     }
 
     pub fn exp(&self, x: Value) -> Value {
-        self.exp2(self.fmul(x, LOG2_E))
+        let scaled = self.operands(x, Alu::FMul).and_then(|[y, factor]| {
+            let factor = f64::from(f32::from_bits(self.as_constant(factor)? as u32)) * LOG2_E;
+            (factor as f32).is_normal().then_some((y, factor))
+        });
+        let (y, factor) = scaled.unwrap_or((x, LOG2_E));
+        self.exp2(self.fmul(y, factor))
     }
 
     pub fn log2(&self, x: Value) -> Value {
@@ -101,7 +110,14 @@ impl Builder {
 
     pub fn pow(&self, x: Value, y: Value) -> Value {
         match self.as_constant(y).map(|bits| f32::from_bits(bits as u32)) {
-            Some(2.0) => self.fmul(x, x),
+            Some(0.5) => self.sqrt(x),
+            Some(power @ 1.0..=MAX_MULTIPLIED_POWER) if power.fract() == 0.0 => {
+                let power = power as u32;
+                (0..power.ilog2()).rev().fold(x, |lower, bit| {
+                    let square = self.fmul(lower, lower);
+                    if power >> bit & 1 != 0 { self.fmul(square, x) } else { square }
+                })
+            }
             _ => self.exp2(self.fmul(y, self.log2(x))),
         }
     }
@@ -127,9 +143,26 @@ impl Builder {
         self.apply_sign(self.select(self.slt(x, 0), self.fsub(self.like(x, PI), angle), angle), y)
     }
 
-    /// The square root of 1 - x².
-    pub fn complement(&self, x: Value) -> Value {
-        self.sqrt(self.fma(self.fneg(x), x, 1.0))
+    /// Whether `x` is within 1/2 of zero, and then its arcsine, or else the arccosine of its magnitude.
+    fn arc(&self, x: Value) -> (Value, Value) {
+        let (is_small, half_rest) = (self.flt(self.fabs(x), 0.5), self.fma(self.fabs(x), -0.5, 0.5));
+        let root = self.sqrt(half_rest);
+        let (sine, square) = (
+            self.select(is_small, x, self.fadd(root, root)),
+            self.select(is_small, self.fmul(x, x), half_rest),
+        );
+        (is_small, self.fmul(sine, self.fma(self.polynomial(square, &ASIN), square, 1.0)))
+    }
+
+    pub fn asin(&self, x: Value) -> Value {
+        let (is_small, angle) = self.arc(x);
+        self.select(is_small, angle, self.apply_sign(self.fsub(self.like(x, FRAC_PI_2), angle), x))
+    }
+
+    pub fn acos(&self, x: Value) -> Value {
+        let (is_small, angle) = self.arc(x);
+        let far = self.select(self.flt(x, 0.0), self.fsub(self.like(x, PI), angle), angle);
+        self.select(is_small, self.fsub(self.like(x, FRAC_PI_2), angle), far)
     }
 
     /// The hyperbolic cosine, or with a `sign` of -1 the sine, of the magnitude of `x`.
@@ -220,7 +253,9 @@ mod tests {
         check([-100.0, 100.0], 3.0, |b, x| b.sin(x, 0), f64::sin);
         check([-100.0, 100.0], 3.0, |b, x| b.sin(x, 1), f64::cos);
         check([-9.0, 9.0], 4.0, |b, x| b.atan2(x, b.like(x, -2.0)), |x| x.atan2(-2.0));
-        check([-1.0, 1.0], 4.0, |b, x| b.atan2(x, b.complement(x)), f64::asin);
+        check([-1.0, 1.0], 4.0, Builder::asin, f64::asin);
+        check([-1.0, 1.0], 4.0, Builder::acos, f64::acos);
+        check([0.0, 9.0], 11.0, |b, x| b.pow(x, b.like(x, 11.0)), |x| x.powi(11));
         check([-2.0, 2.0], 6.0, Builder::sinh, f64::sinh);
         check([-20.0, 20.0], 4.0, Builder::tanh, f64::tanh);
     }

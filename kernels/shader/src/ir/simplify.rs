@@ -42,6 +42,7 @@ impl Builder {
         let nested = self.operands(a, alu).filter(|&[_, inner]| self.as_constant(inner).is_some());
         Some(match (alu, bits) {
             (Add | Sub | Or | Xor | Shl | Shr | Sar | UMax, 0) | (Mul | UDiv, 1) => a,
+            (FMul | FDiv, _) if b == self.like(a, 1.0) => a,
             (Mul | And | UMin | UMulHigh, 0) => b,
             (ULt, 0) => self.boolean(false),
             (And, _) if bits & self.possible_bits(a) == self.possible_bits(a) => a,

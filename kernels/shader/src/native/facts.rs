@@ -16,7 +16,7 @@ pub struct Facts {
     pub is_scalar: Vec<bool>,
     /// The lanes of the 32-bit and boolean values that depend on the lane's number alone.
     pub lanes: Vec<Option<Rc<[u32]>>>,
-    /// A limit on each uniform 32-bit value, within its scope.
+    /// A limit on each 32-bit value, within its scope.
     pub maximum: Vec<u32>,
 }
 
@@ -121,6 +121,8 @@ impl Facts {
             _ if inst.ty != Ty::B32 => None,
             Op::Const(bits) => Some(bits as u32),
             Op::Launch(launch::WAVE) => Some(shape.waves_per_group() - 1),
+            Op::Load(access, _) if access.bytes < 4 => Some((1 << (8 * access.bytes)) - 1),
+            Op::Alu(Alu::Select) => Some(arg(1).max(arg(2))),
             Op::Alu(Alu::Add) => arg(0).checked_add(arg(1)),
             Op::Alu(Alu::Mul) => arg(0).checked_mul(arg(1)),
             Op::Alu(Alu::Shl) => arg(0).checked_mul(1 << count()?),

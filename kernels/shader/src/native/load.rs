@@ -13,12 +13,15 @@ use super::halves;
 use super::layout::TEMP;
 use super::mir::Operand::{Any, Def, Fixed, Use};
 use super::mir::View::{Half, Whole};
-use super::mir::{Class, Operand, Var};
+use super::mir::{Action, Class, Operand, Var};
 use super::pattern::Pattern;
-use super::routines::{self, ROW_BYTES, Routine};
+use super::routines::{self, ROW_BYTES, Routine, avx512};
 use super::select::{Parts, Selector};
 use super::target::Target;
-use crate::ir::{Access, Value, operand};
+use crate::ir::{Access, Alu, Op, Value, operand};
+
+/// A look-up in more pairs of vectors than this is no faster than reading each lane by itself.
+const MAX_TABLE_PAIRS: u32 = 8;
 
 impl Selector<'_> {
     pub fn load(&mut self, value: Value, access: Access) -> bool {
@@ -45,6 +48,7 @@ impl Selector<'_> {
                 continue;
             }
             let words = (pattern.and_then(|pattern| self.load_permuted(value, pattern, &group)))
+                .or_else(|| self.look_up(value, index, &group))
                 .unwrap_or_else(|| self.load_rows(value, index, &group));
             for (parts, &(_, distance, bytes)) in results.iter_mut().zip(&group.members) {
                 self.extract(&words, distance, bytes, parts);
@@ -100,14 +104,8 @@ impl Selector<'_> {
     /// The words of each lane that hold a group's bytes, if a few vectors hold them all.
     fn load_permuted(&mut self, value: Value, pattern: Pattern, group: &Group) -> Option<Parts> {
         let (words, lanes) = (group.bytes().div_ceil(4), self.target.lanes());
-        let read = |this: &mut Self, starts: &[u32]| -> Parts {
-            let first = group.start.wrapping_add(pattern.lowest);
-            let vector = |&start| {
-                let place = [first.wrapping_add(start), this.target.vector_bytes() as u32];
-                this.read(value, place, EVEX_Vmovdqu32_zmm_k1z_zmmm512, (Class::Vector, Whole))
-            };
-            starts.iter().map(vector).collect()
-        };
+        let first = group.start.wrapping_add(pattern.lowest);
+        let read = |this: &mut Self, starts: &[u32]| this.read_vectors(value, first, starts.iter().copied());
         if let Some(starts) = self.windows_for(pattern, 0..lanes, 4 * words) {
             let vectors = read(self, &starts);
             let word =
@@ -137,7 +135,61 @@ impl Selector<'_> {
         Some((0..words as usize).map(join).collect())
     }
 
-    /// The same from a row for each lane of slice `index`.
+    /// The same from a table so small that a few vectors hold all that any lane can ask for.
+    fn look_up(&mut self, value: Value, index: usize, group: &Group) -> Option<Parts> {
+        let offset = self.function[value].args[operand::OFFSET];
+        let furthest = self.facts.maximum_at(offset, self.position);
+        let pairs = (furthest.checked_add(4)?).div_ceil(128);
+        let words = group.bytes().div_ceil(4);
+        if self.target != Target::Avx512 || pairs.saturating_mul(words) > MAX_TABLE_PAIRS {
+            return None;
+        }
+        let offsets = self.part(offset, index);
+        let [low_bytes, steps] =
+            [self.words(|lane| 0x0404_0404 * (lane as u32 % 4)), self.words(|_| 0x0302_0100)];
+        // A word must not straddle two pairs of vectors.
+        let is_aligned = self.function[offset].op == Op::Alu(Alu::Shl)
+            && self.bits(self.function[offset].args[1]).is_some_and(|count| count % 32 >= 2);
+        let indices = match (is_aligned, pairs) {
+            (true, _) => self.apply_immediate(EVEX_Vpsrld_zmm_k1z_zmmm512b32_imm8, offsets, 2),
+            (false, 1) => {
+                let spread = self.apply(EVEX_Vpshufb_zmm_k1z_zmm_zmmm512, offsets, low_bytes);
+                self.apply(EVEX_Vpaddb_zmm_k1z_zmm_zmmm512, spread, steps)
+            }
+            _ => return None,
+        };
+        let word = |word: u32| {
+            let pair = |this: &mut Self, pair: u32| {
+                let starts = (128 * pair..(furthest + 4).min(128 * pair + 128)).step_by(64);
+                let vectors = this.read_vectors(value, group.start.wrapping_add(4 * word), starts);
+                this.permute(&vectors, indices, is_aligned)
+            };
+            let first = pair(self, 0);
+            (1..pairs).fold(first, |lower, number| {
+                let (higher, start) = (pair(self, number), self.words(|_| 128 * number));
+                let operands = [Use(offsets, Whole), Any(start, Whole), Fixed(Imm8(avx512::LESS))];
+                let is_lower = self.compute(Class::Mask, EVEX_Vpcmpud_kr_k1_zmm_zmmm512b32_imm8, &operands);
+                let blend = Action::Masked { code: EVEX_Vpblendmd_zmm_k1z_zmm_zmmm512b32, clears: false };
+                self.compute_with(
+                    Class::Vector,
+                    blend,
+                    &[Use(higher, Whole), Any(lower, Whole), Use(is_lower, Whole)],
+                )
+            })
+        };
+        Some((0..words).map(word).collect())
+    }
+
+    /// The vectors at `starts` from a displacement of the load `value`.
+    fn read_vectors(&mut self, value: Value, displacement: u32, starts: impl Iterator<Item = u32>) -> Parts {
+        let vector = |start| {
+            let place = [displacement.wrapping_add(start), self.target.vector_bytes() as u32];
+            self.read(value, place, EVEX_Vmovdqu32_zmm_k1z_zmmm512, (Class::Vector, Whole))
+        };
+        starts.map(vector).collect()
+    }
+
+    /// The words of each lane, from a row for each lane of slice `index`.
     fn load_rows(&mut self, value: Value, index: usize, group: &Group) -> Parts {
         let (address, uniform) = self.address(value).expect("the region is uniform");
         let (bytes, words, start) = (group.bytes(), group.bytes().div_ceil(4), group.start);

@@ -134,8 +134,15 @@ impl Selector<'_> {
             return self.compute(Vector, VEX_Vpblendd_ymm_ymm_ymmm256_imm8, &operands);
         }
         // Picking bytes is slower on some CPUs.
-        let in_words = usize::from((0..16).all(|lane| byte(lane).is_multiple_of(4)));
-        let indices = self.words(|lane| [0x0302_0100 + 0x0101_0101 * byte(lane), byte(lane) / 4][in_words]);
+        let in_words = (0..16).all(|lane| byte(lane).is_multiple_of(4));
+        let indices =
+            self.words(|lane| if in_words { byte(lane) / 4 } else { 0x0302_0100 + 0x0101_0101 * byte(lane) });
+        self.permute(vectors, indices, in_words)
+    }
+
+    /// The words or the bytes of one or two vectors that `indices` name. AVX2 has no such instructions.
+    pub fn permute(&mut self, vectors: &[Var], indices: Var, in_words: bool) -> Var {
+        let in_words = usize::from(in_words);
         let &[first, second] = vectors else {
             let code = [EVEX_Vpermb_zmm_k1z_zmm_zmmm512, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32][in_words];
             return self.apply(code, indices, vectors[0]);

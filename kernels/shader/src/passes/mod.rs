@@ -3,6 +3,7 @@
 mod address;
 mod atomics;
 mod compact;
+mod linear;
 mod liveness;
 mod predicate;
 mod prune;
@@ -11,6 +12,7 @@ mod rewrite;
 mod uniformity;
 mod waves;
 
+pub use linear::tabulate;
 pub use liveness::Liveness;
 pub use prune::prune;
 pub use uniformity::has_divergent_loop;
