@@ -164,7 +164,7 @@ impl<'a> View<'a> {
         if self.format().shares_texels() {
             places.gather(self, words);
         }
-        self.format().encode(components, words);
+        self.format().encode(components, words, LANES);
         places.scatter(self, words);
     }
 

@@ -1,6 +1,6 @@
 //! The BC formats, decoded one block at a time as they are read.
 
-use crate::components::SRGB_TO_LINEAR;
+use crate::srgb;
 use crate::{Codec, Numeric};
 
 impl Codec {
@@ -28,7 +28,7 @@ impl Codec {
         }
         let value = |texel: usize, component: usize| match (self, bytes[texel * 4 + component]) {
             (Self::Bc4 | Self::Bc5 | Self::Bc6 | Self::Bc6Signed, _) => floats[texel * count + component],
-            (_, byte) if numeric == Numeric::Srgb && component < 3 => SRGB_TO_LINEAR[usize::from(byte)],
+            (_, byte) if numeric == Numeric::Srgb && component < 3 => srgb::TO_LINEAR[usize::from(byte)],
             (_, byte) => f32::from(byte) / 255.0,
         };
         std::array::from_fn(|texel| std::array::from_fn(|component| value(texel, component)))

@@ -1,38 +1,25 @@
 //! Between the raw words of texels and their components.
 
-use std::sync::LazyLock;
-
 use softtensor_tensor::SmallFloat;
 
-use crate::lanes::{LANES, Lanes, Texels, clamp, mask, set, to_int, update};
-use crate::{Encoding, Field, Format, Numeric};
+use crate::lanes::{clamp, mask, merge, to_int};
+use crate::{Encoding, Field, Format, Numeric, srgb};
 
 const HALF: SmallFloat = SmallFloat::with_half_exponent(10);
 
-pub static SRGB_TO_LINEAR: LazyLock<[f32; 256]> =
-    LazyLock::new(|| std::array::from_fn(|byte| srgb_to_linear(byte as f64)));
-/// The linear values at which the nearest sRGB byte steps up.
-static SRGB_STEPS: LazyLock<[f32; 255]> =
-    LazyLock::new(|| std::array::from_fn(|byte| srgb_to_linear(byte as f64 + 0.5)));
-
-fn srgb_to_linear(byte: f64) -> f32 {
-    let encoded = byte / 255.0;
-    (if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }) as f32
-}
-
 impl Field {
     #[inline]
-    fn word(self) -> usize {
+    pub(crate) fn word(self) -> usize {
         usize::from(self.offset / 32)
     }
 
     #[inline]
-    fn shift(self) -> u32 {
+    pub(crate) fn shift(self) -> u32 {
         u32::from(self.offset % 32)
     }
 
     #[inline]
-    fn max(self) -> u32 {
+    pub(crate) fn max(self) -> u32 {
         (u64::MAX << self.bits ^ u64::MAX) as u32
     }
 }
@@ -60,7 +47,7 @@ impl Format {
     }
 
     #[inline]
-    fn numeric_of(&self, component: usize) -> Numeric {
+    pub(crate) fn numeric_of(&self, component: usize) -> Numeric {
         if self.numeric == Numeric::Srgb && component == 3 { Numeric::Unorm } else { self.numeric }
     }
 
@@ -70,28 +57,32 @@ impl Format {
         fields.iter().map(|field| usize::from(field.bits)).sum::<usize>() < 8 * self.size
     }
 
-    /// One component of uncompressed texels.
+    /// One component of as many uncompressed texels as `out` holds.
     #[inline(always)]
-    pub(crate) fn decode(&self, words: &Texels, component: usize, out: &mut Lanes<u32>) {
+    pub(crate) fn decode<const N: usize>(&self, words: &[[u32; N]; 4], component: usize, out: &mut [u32]) {
         match self.encoding {
-            _ if !self.has_component(component) => *out = [self.missing(component); LANES],
+            _ if !self.has_component(component) => out.fill(self.missing(component)),
             Encoding::Fields(fields) => decode_field(
                 &words[fields[component].word()],
                 fields[component],
                 self.numeric_of(component),
                 out,
             ),
-            _ => set(out, |lane| {
-                let word = words[0][lane];
+            _ => merge(out, &words[0], |word, _| {
                 ((word >> (9 * component) & 511) as f32 * f32::from_bits(((word >> 27) + 127 - 24) << 23))
                     .to_bits()
             }),
         }
     }
 
-    /// Puts components into the raw words of texels, and leaves the other bits. Compressed formats cannot be written.
+    /// Puts components into the raw words of `count` texels, and leaves the other bits. Compressed formats cannot be written.
     #[inline(always)]
-    pub(crate) fn encode(&self, components: [&Lanes<u32>; 4], words: &mut Texels) {
+    pub(crate) fn encode<const N: usize>(
+        &self,
+        components: [&[u32; N]; 4],
+        words: &mut [[u32; N]; 4],
+        count: usize,
+    ) {
         match self.encoding {
             Encoding::Fields(fields) => {
                 for (component, field) in fields.into_iter().enumerate() {
@@ -100,12 +91,12 @@ impl Format {
                             components[component],
                             field,
                             self.numeric_of(component),
-                            &mut words[field.word()],
+                            &mut words[field.word()][..count],
                         );
                     }
                 }
             }
-            Encoding::SharedExponent => set(&mut words[0], |lane| {
+            Encoding::SharedExponent => merge(&mut words[0][..count], 0..count, |lane, _| {
                 share_exponent([0, 1, 2].map(|index| f32::from_bits(components[index][lane])))
             }),
             Encoding::Blocks(_) => {}
@@ -114,26 +105,28 @@ impl Format {
 }
 
 #[inline(always)]
-fn decode_field(words: &Lanes<u32>, field: Field, numeric: Numeric, out: &mut Lanes<u32>) {
+fn decode_field(words: &[u32], field: Field, numeric: Numeric, out: &mut [u32]) {
     let (max, shift, unused) = (field.max(), field.shift(), 32 - u32::from(field.bits));
-    let unsigned = |lane: usize| words[lane] >> shift & max;
-    let signed = |lane: usize| (words[lane] << (unused - shift)) as i32 >> unused;
+    let unsigned = |word: &u32| word >> shift & max;
+    let signed = |word: &u32| (word << (unused - shift)) as i32 >> unused;
     match (numeric, field.bits) {
-        (Numeric::Uint, _) | (Numeric::Float, 32) => set(out, unsigned),
-        (Numeric::Sint, _) => set(out, |lane| signed(lane) as u32),
-        (Numeric::Unorm, _) => set(out, |lane| (unsigned(lane) as i32 as f32 / max as f32).to_bits()),
+        (Numeric::Uint, _) | (Numeric::Float, 32) => merge(out, words, |word, _| unsigned(word)),
+        (Numeric::Sint, _) => merge(out, words, |word, _| signed(word) as u32),
+        (Numeric::Unorm, _) => {
+            merge(out, words, |word, _| (unsigned(word) as i32 as f32 / max as f32).to_bits())
+        }
         (Numeric::Snorm, _) => {
-            set(out, |lane| clamp(signed(lane) as f32 / (max / 2) as f32, -1.0, 1.0).to_bits())
+            merge(out, words, |word, _| clamp(signed(word) as f32 / (max / 2) as f32, -1.0, 1.0).to_bits())
         }
         (Numeric::Srgb, _) => {
-            let table = &*SRGB_TO_LINEAR;
-            set(out, |lane| table[usize::from(unsigned(lane) as u8)].to_bits());
+            let table = &*srgb::TO_LINEAR;
+            merge(out, words, |word, _| table[usize::from(unsigned(word) as u8)].to_bits());
         }
         (Numeric::Float, bits) => {
             // The unsigned formats are binary16 without the sign and the end of the mantissa.
             let widen = 15u32.saturating_sub(bits.into());
-            set(out, |lane| {
-                let half = unsigned(lane) << widen;
+            merge(out, words, |word, _| {
+                let half = unsigned(word) << widen;
                 HALF.decode(half & 0x7fff).to_bits() | (half & 0x8000) << 16
             });
         }
@@ -142,36 +135,49 @@ fn decode_field(words: &Lanes<u32>, field: Field, numeric: Numeric, out: &mut La
 
 /// Integers that do not fit are clamped.
 #[inline(always)]
-fn encode_field(values: &Lanes<u32>, field: Field, numeric: Numeric, words: &mut Lanes<u32>) {
+fn encode_field(values: &[u32], field: Field, numeric: Numeric, words: &mut [u32]) {
     #[inline(always)]
-    fn insert(words: &mut Lanes<u32>, field: Field, bits: impl Fn(usize) -> u32) {
+    fn insert(words: &mut [u32], values: &[u32], field: Field, bits: impl Fn(u32) -> u32) {
         let (shift, own) = (field.shift(), field.max() << field.shift());
-        update(words, |lane, word| word & !own | bits(lane) << shift & own);
+        merge(
+            words,
+            values,
+            #[inline(always)]
+            |&value, word| word & !own | bits(value) << shift & own,
+        );
     }
     let (max, signed_max) = (field.max(), (field.max() / 2) as i32);
-    let float = |lane: usize| f32::from_bits(values[lane]);
-    let nearest = |value: f32| to_int(value.round_ties_even()) as u32;
+    let float = f32::from_bits;
+    // Adding 1.5 * 2^23 leaves a small number, rounded, in the low bits.
+    let nearest = |value: f32| (value + 12_582_912.0).to_bits();
     match (numeric, field.bits) {
-        (Numeric::Uint, _) | (Numeric::Float, 32) => insert(words, field, |lane| values[lane].min(max)),
+        (Numeric::Uint, _) | (Numeric::Float, 32) => insert(words, values, field, |value| value.min(max)),
         (Numeric::Sint, _) => {
-            insert(words, field, |lane| (values[lane] as i32).max(-signed_max - 1).min(signed_max) as u32)
+            insert(words, values, field, |value| (value as i32).max(-signed_max - 1).min(signed_max) as u32)
         }
-        (Numeric::Unorm, _) => {
-            insert(words, field, |lane| nearest(clamp(float(lane), 0.0, 1.0) * max as f32))
-        }
-        (Numeric::Snorm, _) => insert(words, field, |lane| {
-            nearest(clamp(float(lane), -1.0, 1.0) * signed_max as f32) & mask(!float(lane).is_nan())
+        (Numeric::Unorm, 17..) => insert(words, values, field, |value| {
+            to_int((clamp(float(value), 0.0, 1.0) * max as f32).round_ties_even()) as u32
         }),
-        (Numeric::Srgb, _) => {
-            insert(words, field, |lane| SRGB_STEPS.partition_point(|&step| step <= float(lane)) as u32)
+        (Numeric::Unorm, _) => {
+            insert(words, values, field, |value| nearest(clamp(float(value), 0.0, 1.0) * max as f32))
         }
+        (Numeric::Snorm, _) => insert(words, values, field, |value| {
+            nearest(clamp(float(value), -1.0, 1.0) * signed_max as f32) & mask(!float(value).is_nan())
+        }),
+        (Numeric::Srgb, _) => insert(
+            words,
+            values,
+            field,
+            #[inline(always)]
+            |value| nearest(srgb::from_linear(float(value))),
+        ),
         (Numeric::Float, 16) => {
-            insert(words, field, |lane| HALF.encode(float(lane), false) | values[lane] >> 16 & 0x8000)
+            insert(words, values, field, |value| HALF.encode(float(value), false) | value >> 16 & 0x8000)
         }
         (Numeric::Float, bits) => {
             let format = SmallFloat::with_half_exponent(u32::from(bits) - 5);
-            insert(words, field, |lane| {
-                if float(lane) < 0.0 { 0 } else { format.encode(float(lane), float(lane).is_finite()) }
+            insert(words, values, field, |value| {
+                if float(value) < 0.0 { 0 } else { format.encode(float(value), float(value).is_finite()) }
             });
         }
     }

@@ -29,6 +29,14 @@ pub fn set<T: Copy>(lanes: &mut Lanes<T>, value: impl Fn(usize) -> T) {
     update(lanes, |lane, _| value(lane));
 }
 
+/// Replaces each lane by `value(input, old)`. Indexing would leave a slice's last lanes to a scalar loop.
+#[inline(always)]
+pub fn merge<T>(lanes: &mut [u32], inputs: impl IntoIterator<Item = T>, value: impl Fn(T, u32) -> u32) {
+    for (slot, input) in lanes.iter_mut().zip(inputs) {
+        *slot = value(input, *slot);
+    }
+}
+
 /// One chunk of an argument. `padded` holds it if the argument ends early.
 #[inline(always)]
 pub fn take<'a, T: Pod>(values: &'a [T], chunk: &Range<usize>, padded: &'a mut Lanes<u32>) -> &'a Lanes<T> {

@@ -15,9 +15,12 @@ mod filter;
 mod format;
 mod lanes;
 mod layout;
+mod pick;
 mod raw;
 mod sample;
 mod sampler;
+mod scale;
+mod srgb;
 mod view;
 
 pub use blit::Corners;

@@ -20,18 +20,23 @@ pub struct Places {
     pub all_inside: bool,
 }
 
-/// Calls `$function::<SIZE>` for the size of a texel.
+/// Evaluates `$body` with `$constant` as the size of a texel.
 macro_rules! for_size {
-    ($size:expr, $function:ident $arguments:tt) => {
-        for_size!($size, $function $arguments, 1 2 3 4 6 8 12 16)
+    ($size:expr, $constant:ident => $body:expr) => {
+        for_size!($size, $constant => $body, 1 2 3 4 6 8 12 16)
     };
-    ($size:expr, $function:ident $arguments:tt, $($known:literal)*) => {
+    ($size:expr, $constant:ident => $body:expr, $($known:literal)*) => {
         match $size {
-            $($known => $function::<$known> $arguments,)*
+            $($known => {
+                const $constant: usize = $known;
+                $body
+            })*
             _ => {}
         }
     };
 }
+
+pub(crate) use for_size;
 
 impl Places {
     /// `level` must be one of the view's own. Lanes that are not `enabled` count as outside.
@@ -92,14 +97,49 @@ impl Places {
     #[inline(always)]
     pub fn gather(&self, view: &View, words: &mut Texels) {
         // SAFETY: `locate` gives offsets of texels, and a view has all its texels inside its span.
-        unsafe { for_size!(view.format().size, gather(view.span().as_ptr(), self, words)) };
+        unsafe { for_size!(view.format().size, SIZE => gather::<SIZE>(view.span().as_ptr(), self, words)) };
     }
 
     /// As `gather`, the other way, and only for the lanes inside.
     #[inline(always)]
     pub fn scatter(&self, view: &View, words: &Texels) {
         // SAFETY: as in `gather`.
-        unsafe { for_size!(view.format().size, scatter(view.span().as_ptr(), self, words)) };
+        unsafe { for_size!(view.format().size, SIZE => scatter::<SIZE>(view.span().as_ptr(), self, words)) };
+    }
+}
+
+/// Reads the texels of `bytes`, which lie side by side.
+#[inline(always)]
+pub fn unpack<const SIZE: usize, const N: usize>(bytes: &[u8], words: &mut [[u32; N]; 4]) {
+    for (lane, texel) in bytes.as_chunks::<SIZE>().0.iter().take(N).enumerate() {
+        // SAFETY: the texel has that size.
+        unsafe { read_texel::<SIZE, N>(texel.as_ptr(), words, lane) };
+    }
+}
+
+/// The reverse of [`unpack`].
+#[inline(always)]
+pub fn pack<const SIZE: usize, const N: usize>(words: &[[u32; N]; 4], bytes: &mut [u8]) {
+    for (lane, texel) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().take(N).enumerate() {
+        // SAFETY: the texel has that size.
+        unsafe { write_texel::<SIZE, N>(texel.as_mut_ptr(), words, lane) };
+    }
+}
+
+/// # Safety
+///
+/// `SIZE` bytes at `texel` must be readable.
+#[inline(always)]
+unsafe fn read_texel<const SIZE: usize, const N: usize>(
+    texel: *const u8,
+    words: &mut [[u32; N]; 4],
+    lane: usize,
+) {
+    for (index, word) in words.iter_mut().enumerate().take(SIZE.div_ceil(4)) {
+        let mut bytes = [0; 4];
+        // SAFETY: the caller's promise.
+        unsafe { texel.add(4 * index).copy_to_nonoverlapping(bytes.as_mut_ptr(), (SIZE - 4 * index).min(4)) };
+        word[lane] = u32::from_le_bytes(bytes);
     }
 }
 
@@ -111,16 +151,8 @@ impl Places {
 #[inline(always)]
 unsafe fn read_group<const SIZE: usize>(texel: impl Fn(usize) -> *mut u8, words: &mut Texels, first: usize) {
     for lane in 0..GROUP {
-        for (index, word) in words.iter_mut().enumerate().take(SIZE.div_ceil(4)) {
-            let mut bytes = [0; 4];
-            // SAFETY: the caller's promise.
-            unsafe {
-                texel(lane)
-                    .add(4 * index)
-                    .copy_to_nonoverlapping(bytes.as_mut_ptr(), (SIZE - 4 * index).min(4))
-            };
-            word[first + lane] = u32::from_le_bytes(bytes);
-        }
+        // SAFETY: the caller's promise.
+        unsafe { read_texel::<SIZE, _>(texel(lane), words, first + lane) };
     }
 }
 
@@ -128,7 +160,7 @@ unsafe fn read_group<const SIZE: usize>(texel: impl Fn(usize) -> *mut u8, words:
 ///
 /// `SIZE` bytes at `texel` must be writable.
 #[inline(always)]
-unsafe fn write_texel<const SIZE: usize>(texel: *mut u8, words: &Texels, lane: usize) {
+unsafe fn write_texel<const SIZE: usize, const N: usize>(texel: *mut u8, words: &[[u32; N]; 4], lane: usize) {
     for (index, word) in words.iter().enumerate().take(SIZE.div_ceil(4)) {
         // SAFETY: the caller's promise.
         unsafe {
@@ -180,11 +212,12 @@ unsafe fn scatter<const SIZE: usize>(base: *mut u8, places: &Places, words: &Tex
         // SAFETY: the caller's promise; in a row, these are the same places.
         unsafe {
             if whole && places.is_row(first, SIZE) {
-                (0..GROUP).for_each(|lane| write_texel::<SIZE>(start.add(lane * SIZE), words, first + lane));
+                (0..GROUP)
+                    .for_each(|lane| write_texel::<SIZE, _>(start.add(lane * SIZE), words, first + lane));
             } else {
                 lanes
                     .filter(|&lane| places.inside[lane] != 0)
-                    .for_each(|lane| write_texel::<SIZE>(base.add(places.offsets[lane]), words, lane));
+                    .for_each(|lane| write_texel::<SIZE, _>(base.add(places.offsets[lane]), words, lane));
             }
         }
     }

@@ -91,6 +91,15 @@ impl<'a> View<'a> {
         self.span.clamped(level.offset, end - level.offset)
     }
 
+    /// The bytes of one row of the first level, which must not be compressed.
+    #[inline]
+    pub(crate) fn row(&self, y: u32, z: u32) -> Span<'a> {
+        let (level, size) = (&self.levels[0], self.format.size);
+        self.span
+            .get(level.offset_of([0, y, z], size), level.extent[0] as usize * size)
+            .expect("the row exists")
+    }
+
     /// The bytes of each row of a box in the first level.
     pub fn rows(&self, corners: Corners) -> impl Iterator<Item = Span<'a>> {
         let [x, y, z] =

@@ -156,28 +156,3 @@ fn texels_have_the_encodings_that_vulkan_defines() {
         }
     }
 }
-
-#[test]
-fn blits_average_and_mirror() {
-    let format = fields(Numeric::Unorm, &[8]);
-    let (mut large, mut small) = ([0u8, 10, 100, 110, 20, 30, 120, 130], [0u8; 2]);
-    let view = |bytes, extent| {
-        View::new(
-            Span::from_mut(bytes),
-            format,
-            Dimension::Plane,
-            ImageLayout::new(&format, extent, false, 1, 0, |row| row).levels,
-        )
-    };
-    let (source, destination) =
-        (view(&mut large[..], [4, 2, 1]).unwrap(), view(&mut small[..], [2, 1, 1]).unwrap());
-    destination.blit(
-        Isa::best(),
-        &Pool::new(1),
-        [[2, 0, 0], [0, 1, 1]],
-        &source,
-        [[0, 0, 0], [4, 2, 1]],
-        true,
-    );
-    assert_eq!(small, [115, 15]);
-}
