@@ -7,13 +7,14 @@
 //! the favoured thread leaves out: either its store is seen, or it sees that the favour is gone.
 
 use std::cell::UnsafeCell;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize, compiler_fence};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, compiler_fence};
 use std::sync::{Arc, LazyLock};
 
-use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use parking_lot::{RwLock, RwLockWriteGuard};
 use rustix::thread::{MembarrierCommand, membarrier, membarrier_query};
 
 /// A thread that locks this many times in a row is favoured. Withdrawing the favour costs a fraction of those.
@@ -22,15 +23,23 @@ const STREAK: u32 = 1024;
 static HAS_BARRIER: LazyLock<bool> =
     LazyLock::new(|| membarrier_query().contains_command(MembarrierCommand::PrivateExpedited));
 
-static NOBODY: Seat = Seat { thread: 0, taken: AtomicBool::new(false) };
+static NOBODY: Seat = Seat { thread: 0, free_for: AtomicUsize::new(0) };
 
 /// Each thread has its own, so one that is slow to notice that it lost the favour cannot disturb the next.
 struct Seat {
     thread: usize,
-    taken: AtomicBool,
+    /// The thread, or 0 while that is seated.
+    free_for: AtomicUsize,
 }
 
-type Seats = Vec<Arc<Seat>>;
+impl Seat {
+    #[inline(always)]
+    fn leave(&self) {
+        self.free_for.store(this_thread(), Release);
+    }
+}
+
+type Alone<'a> = RwLockWriteGuard<'a, Vec<Arc<Seat>>>;
 
 /// A thread must not lock it again while it holds it.
 pub struct BiasedLock<T> {
@@ -38,7 +47,7 @@ pub struct BiasedLock<T> {
     favoured: AtomicPtr<Seat>,
     value: UnsafeCell<T>,
     /// Seats are never removed.
-    ordinary: RwLock<Seats>,
+    ordinary: RwLock<Vec<Arc<Seat>>>,
     last_thread: AtomicUsize,
     streak: AtomicU32,
 }
@@ -46,24 +55,11 @@ pub struct BiasedLock<T> {
 // SAFETY: the guards give the value to one writer or to any number of readers, as those of `RwLock` do.
 unsafe impl<T: Send + Sync> Sync for BiasedLock<T> {}
 
-enum Hold<'a> {
-    Seated { _seated: Seated<'a> },
-    Shared { _guard: RwLockReadGuard<'a, Seats> },
-    Exclusive { _guard: RwLockWriteGuard<'a, Seats> },
-}
-
-struct Seated<'a>(&'a Seat);
-
-impl Drop for Seated<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.0.taken.store(false, Release);
-    }
-}
-
 pub struct Guard<'a, T, const WRITES: bool> {
     lock: &'a BiasedLock<T>,
-    _hold: Hold<'a>,
+    /// `None` if it holds the ordinary lock instead.
+    seat: Option<&'a Seat>,
+    same_thread: PhantomData<*const ()>,
 }
 
 /// A number that is not 0, and that no other live thread has.
@@ -113,17 +109,26 @@ impl<T> BiasedLock<T> {
 
     #[inline(always)]
     pub fn read(&self) -> Guard<'_, T, false> {
-        Guard { lock: self, _hold: self.take_seat().unwrap_or_else(|| self.lock_to_read()) }
+        self.guard(self.take_seat().or_else(|| self.lock_to_read()))
     }
 
     #[inline(always)]
     pub fn write(&self) -> Guard<'_, T, true> {
-        Guard { lock: self, _hold: self.take_seat().unwrap_or_else(|| self.lock_to_write()) }
+        self.guard(self.take_seat().or_else(|| self.lock_to_write()))
     }
 
     /// As `write`, and favours this thread at once.
     pub fn claim(&self) -> Guard<'_, T, true> {
-        Guard { lock: self, _hold: self.take_seat().unwrap_or_else(|| self.lock_alone(true)) }
+        self.guard(self.take_seat().or_else(|| self.lock_alone(true, std::mem::forget)))
+    }
+
+    pub fn favours_this_thread(&self) -> bool {
+        self.favoured().thread == this_thread()
+    }
+
+    #[inline(always)]
+    fn guard<'a, const WRITES: bool>(&'a self, seat: Option<&'a Seat>) -> Guard<'a, T, WRITES> {
+        Guard { lock: self, seat, same_thread: PhantomData }
     }
 
     #[inline(always)]
@@ -133,15 +138,18 @@ impl<T> BiasedLock<T> {
     }
 
     #[inline(always)]
-    fn take_seat(&self) -> Option<Hold<'_>> {
+    fn take_seat(&self) -> Option<&Seat> {
         let seat = self.favoured();
-        if seat.thread != this_thread() || seat.taken.load(Relaxed) {
+        if seat.free_for.load(Relaxed) != this_thread() {
             return None;
         }
-        seat.taken.store(true, Relaxed);
-        let seated = Seated(seat);
+        seat.free_for.store(0, Relaxed);
         compiler_fence(SeqCst);
-        ptr::eq(self.favoured(), seat).then_some(Hold::Seated { _seated: seated })
+        if !ptr::eq(self.favoured(), seat) {
+            seat.leave();
+            return None;
+        }
+        Some(seat)
     }
 
     /// Whether this thread has earned the favour. Races only spoil the count.
@@ -154,33 +162,36 @@ impl<T> BiasedLock<T> {
     }
 
     #[cold]
-    fn lock_to_read(&self) -> Hold<'_> {
-        let (guard, earned) = (self.ordinary.read(), self.extend_streak());
+    fn lock_to_read(&self) -> Option<&Seat> {
+        let (shared, earned) = (self.ordinary.read(), self.extend_streak());
         if !earned && ptr::eq(self.favoured(), &NOBODY) {
-            return Hold::Shared { _guard: guard };
+            std::mem::forget(shared);
+            return None;
         }
-        drop(guard);
-        self.lock_alone(earned)
+        drop(shared);
+        self.lock_alone(earned, |alone| std::mem::forget(Alone::downgrade(alone)))
     }
 
     #[cold]
-    fn lock_to_write(&self) -> Hold<'_> {
-        self.lock_alone(self.extend_streak())
+    fn lock_to_write(&self) -> Option<&Seat> {
+        self.lock_alone(self.extend_streak(), std::mem::forget)
     }
 
-    fn lock_alone(&self, favour: bool) -> Hold<'_> {
+    /// Seats this thread if it is to have the `favour`, and else lets `keep` hold on to the ordinary lock.
+    fn lock_alone<'a>(&'a self, favour: bool, keep: fn(Alone<'a>)) -> Option<&'a Seat> {
         let (mut seats, thread) = (self.ordinary.write(), this_thread());
         self.withdraw_favour();
         if !favour || !*HAS_BARRIER {
-            return Hold::Exclusive { _guard: seats };
+            keep(seats);
+            return None;
         }
         let index = seats.iter().position(|seat| seat.thread == thread).unwrap_or_else(|| {
-            seats.push(Arc::new(Seat { thread, taken: AtomicBool::new(false) }));
+            seats.push(Arc::new(Seat { thread, free_for: AtomicUsize::new(0) }));
             seats.len() - 1
         });
-        seats[index].taken.store(true, Relaxed);
+        seats[index].free_for.store(0, Relaxed);
         self.favoured.store(Arc::as_ptr(&seats[index]).cast_mut(), Release);
-        Hold::Seated { _seated: Seated(self.favoured()) }
+        Some(self.favoured())
     }
 
     /// The caller holds the ordinary lock alone.
@@ -195,7 +206,7 @@ impl<T> BiasedLock<T> {
             self.favoured.store(ptr::from_ref(seat).cast_mut(), Release);
             panic!("the kernel refused a memory barrier: {cause}");
         }
-        while seat.taken.load(Acquire) {
+        while seat.free_for.load(Acquire) == 0 {
             std::thread::yield_now();
         }
     }
@@ -209,12 +220,30 @@ impl<T> Guard<'_, T, true> {
     }
 }
 
+impl<T, const WRITES: bool> Guard<'_, T, WRITES> {
+    #[cold]
+    fn unlock(lock: &BiasedLock<T>) {
+        // SAFETY: a guard with no seat stands for a forgotten guard of the ordinary lock, of the same kind.
+        unsafe { if WRITES { lock.ordinary.force_unlock_write() } else { lock.ordinary.force_unlock_read() } }
+    }
+}
+
+impl<T, const WRITES: bool> Drop for Guard<'_, T, WRITES> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        match self.seat {
+            Some(seat) => seat.leave(),
+            None => Self::unlock(self.lock),
+        }
+    }
+}
+
 impl<T, const WRITES: bool> Deref for Guard<'_, T, WRITES> {
     type Target = T;
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        // SAFETY: every hold keeps writers out.
+        // SAFETY: every guard keeps writers out.
         unsafe { &*self.lock.value.get() }
     }
 }

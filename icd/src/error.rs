@@ -1,7 +1,6 @@
 //! Why a call did not succeed, and the macros that state the rules.
 
 use std::borrow::Cow;
-use std::num::NonZeroI32;
 
 use softtensor_sys::vk;
 
@@ -12,8 +11,7 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 /// Any result but `VK_SUCCESS`, with the message that the boundary reports for it.
 #[derive(Debug)]
 pub struct Error {
-    /// Success being no error lets a `Result` travel in registers.
-    code: NonZeroI32,
+    pub code: vk::Result,
     pub message: Option<Box<Message>>,
 }
 
@@ -42,11 +40,7 @@ impl Message {
 impl Error {
     #[cold]
     pub fn new(code: vk::Result, message: Message) -> Self {
-        Self { message: Some(Box::new(message)), ..code.into() }
-    }
-
-    pub fn code(&self) -> vk::Result {
-        vk::Result::from_raw(self.code.get())
+        Self { code, message: Some(Box::new(message)) }
     }
 
     /// The application broke a rule, and going on would be unsafe or meaningless.
@@ -63,7 +57,7 @@ impl Error {
 
 impl From<vk::Result> for Error {
     fn from(code: vk::Result) -> Self {
-        Self { code: NonZeroI32::new(code.as_raw()).expect("success is no error"), message: None }
+        Self { code, message: None }
     }
 }
 
@@ -93,6 +87,12 @@ macro_rules! advise {
 }
 
 /// A pointer member that must not be null.
+#[inline(always)]
 pub fn present<T>(pointee: Option<T>, vuid: &'static str) -> Result<T> {
-    pointee.ok_or_else(|| invalid!(vuid, [], "the pointer is null"))
+    pointee.ok_or_else(|| null_pointer(vuid))
+}
+
+#[cold]
+fn null_pointer(vuid: &'static str) -> Error {
+    invalid!(vuid, [], "the pointer is null")
 }

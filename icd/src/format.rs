@@ -80,7 +80,10 @@ impl Format {
     }
 
     pub fn find(format: vk::Format) -> Option<&'static Self> {
-        TABLE.binary_search_by_key(&format, |entry| entry.vulkan).ok().map(|index| &TABLE[index])
+        // The core formats are numbered from 1 with no gap.
+        let in_place =
+            TABLE.get((format.as_raw() as usize).wrapping_sub(1)).filter(|entry| entry.vulkan == format);
+        in_place.or_else(|| TABLE.get(TABLE.binary_search_by_key(&format, |entry| entry.vulkan).ok()?))
     }
 
     pub fn name_of(format: vk::Format) -> impl fmt::Display {

@@ -36,10 +36,10 @@ impl Reporter {
         if let Some(message) = &error.message {
             self.report(Severity::ERROR, "error", message);
         }
-        if error.code() == vk::Result::ERROR_VALIDATION_FAILED_EXT {
+        if error.code == vk::Result::ERROR_VALIDATION_FAILED_EXT {
             self.react();
         }
-        error.code()
+        error.code
     }
 
     /// Reports what a check found, unless it has said just that before.

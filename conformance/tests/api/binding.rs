@@ -271,3 +271,23 @@ fn a_replay_in_another_order_gives_identical_descriptor_bytes() {
         }
     }
 }
+
+#[test]
+fn each_submit_sees_the_changes_to_a_large_set() {
+    let gpu = Gpu::open();
+    let (mut buffers, total) = (vec![gpu.buffer_from(&[1u32]); 3000], gpu.buffer(4));
+    let shader = glsl(
+        "layout(binding = 0) buffer Part { uint word; } parts[3000];
+        layout(binding = 1) buffer Total { uint total; };
+        void main() { total = 0; for (uint i = 0; i < 3000; i++) total += parts[i].word * i; }",
+    );
+    let mut kernel =
+        gpu.kernel(&shader, Model::UpdateAfterBind, bindings![Binding::buffers(&buffers), &total]);
+    let (cmd, mut expected) = (gpu.record(|cmd| kernel.dispatch(&gpu, cmd, [1; 3])).unwrap(), 2999 * 1500);
+    for index in [2999, 63, 64, 1500] {
+        (buffers[index as usize], expected) = (gpu.buffer_from(&[3u32]), expected + 2 * index);
+        kernel.bound.set_bindings(&gpu, bindings![Binding::buffers(&buffers), &total]);
+        gpu.submit(cmd).unwrap();
+        assert_eq!(total.read::<u32>(), [expected]);
+    }
+}

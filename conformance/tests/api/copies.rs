@@ -105,3 +105,38 @@ fn a_region_may_spell_out_the_whole_tensor_and_formats_may_differ_within_a_class
     gpu.run(|cmd| gpu.copy_regions(cmd, source.handle, destination.handle, &[region]));
     assert_eq!(gpu.read::<u32>(&destination), iota(6));
 }
+
+#[test]
+fn one_call_copies_many_regions_of_a_buffer_and_of_an_image() {
+    let (gpu, side, tile) = (Gpu::open(), 600, 24);
+    let texels = iota(side * side);
+    let (source, reversed) = (gpu.buffer_from(&texels), gpu.buffer(4 * texels.len() as u64));
+    let (count, size) = ((side / tile).pow(2), u64::from(4 * tile * tile));
+    let region = |index: u32| vk::BufferCopy {
+        src_offset: u64::from(index) * size,
+        dst_offset: u64::from(count - 1 - index) * size,
+        size,
+    };
+    let image = gpu.image(image_2d(Format::R32_UINT, side, side));
+    let place = |index: u32| vk::BufferImageCopy {
+        buffer_offset: u64::from(index) * size,
+        image_offset: vk::Offset3D {
+            x: (index * tile % side) as i32,
+            y: (index * tile / side * tile) as i32,
+            z: 0,
+        },
+        image_extent: vk::Extent3D { width: tile, height: tile, depth: 1 },
+        ..image.level(0)
+    };
+    gpu.run(|cmd| unsafe {
+        gpu.cmd_copy_buffer(cmd, source.handle, reversed.handle, &Vec::from_iter((0..count).map(region)));
+        gpu.barrier(cmd);
+        let places: Vec<_> = (0..count).map(place).collect();
+        gpu.cmd_copy_buffer_to_image(cmd, reversed.handle, image.handle, vk::ImageLayout::GENERAL, &places);
+    });
+    let expected = texels.iter().map(|at| {
+        let (x, y) = (at % side, at / side);
+        (count - 1 - (y / tile * (side / tile) + x / tile)) * tile * tile + y % tile * tile + x % tile
+    });
+    assert!(expected.eq(gpu.read_image::<u32>(&image, 0)));
+}

@@ -7,22 +7,26 @@ use super::Output;
 use crate::prelude::*;
 use crate::reporter::Reporter;
 
+#[inline(always)]
 pub unsafe fn optional<'a, C, T>(pointer: *const C) -> Option<&'a T> {
     // SAFETY: the module's contract.
     unsafe { pointer.cast::<T>().as_ref() }
 }
 
+#[inline(always)]
 pub unsafe fn required<'a, C, T>(pointer: *const C, vuid: &'static str) -> Result<&'a T> {
     // SAFETY: the module's contract.
     present(unsafe { optional(pointer) }, vuid)
 }
 
+#[inline(always)]
 pub unsafe fn required_mut<'a, C, T>(pointer: *mut C, vuid: &'static str) -> Result<&'a mut T> {
     // SAFETY: the module's contract.
     present(unsafe { pointer.cast::<T>().as_mut() }, vuid)
 }
 
 /// Null gives an empty slice.
+#[inline(always)]
 pub unsafe fn slice<'a, C, T>(pointer: *const C, count: usize) -> &'a [T] {
     // With a count of zero the pointer may be garbage.
     if pointer.is_null() || count == 0 {
@@ -32,18 +36,21 @@ pub unsafe fn slice<'a, C, T>(pointer: *const C, count: usize) -> &'a [T] {
     unsafe { std::slice::from_raw_parts(pointer.cast(), count) }
 }
 
+#[inline(always)]
 pub unsafe fn required_slice<'a, C, T>(
     pointer: *const C,
     count: usize,
     vuid: &'static str,
 ) -> Result<&'a [T]> {
-    if count > 0 {
-        present((!pointer.is_null()).then_some(()), vuid)?;
+    match count {
+        0 => Ok(&[]),
+        _ if pointer.is_null() => present(None, vuid),
+        // SAFETY: the module's contract.
+        _ => Ok(unsafe { std::slice::from_raw_parts(pointer.cast(), count) }),
     }
-    // SAFETY: the module's contract.
-    Ok(unsafe { slice(pointer, count) })
 }
 
+#[inline(always)]
 pub unsafe fn slice_mut<'a, C, T>(pointer: *mut C, count: usize, vuid: &'static str) -> Result<&'a mut [T]> {
     match count {
         0 => Ok(&mut []),

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use softtensor_sys::vk::Handle as _;
 
@@ -15,9 +15,19 @@ use crate::reporter::Reporter;
 #[repr(transparent)]
 pub struct LoaderSlot(AtomicUsize);
 
+/// What the loader expects to find in a new object.
+const LOADER_MAGIC: usize = 0x01cd_c0de;
+
 impl Default for LoaderSlot {
     fn default() -> Self {
-        Self(AtomicUsize::new(0x01cd_c0de))
+        Self(AtomicUsize::new(LOADER_MAGIC))
+    }
+}
+
+impl LoaderSlot {
+    /// For an object that is given out again.
+    pub fn renew(&self) {
+        self.0.store(LOADER_MAGIC, Ordering::Relaxed);
     }
 }
 

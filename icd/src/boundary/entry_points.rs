@@ -243,8 +243,8 @@ entry_points! {
     vkFreeCommandBuffers => command::pool::free,
     vkBeginCommandBuffer => CommandBuffer::begin,
     vkEndCommandBuffer => CommandBuffer::end,
-    vkResetCommandBuffer => |buffer, _| {
-        buffer.reset();
+    vkResetCommandBuffer => |buffer, flags| {
+        buffer.reset(flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES));
         Ok(())
     },
     vkCmdExecuteCommands => command::buffer::execute_secondaries,

@@ -5,7 +5,7 @@
 macro_rules! readers {
     ($structure:ty { $($name:ident: $result:ty = $read:ident($field:ident $(, $count:ident / $unit:literal)?);)* }) => {
         impl Input<$structure> {
-            $(pub fn $name(&self) -> $result {
+            $(#[inline(always)] pub fn $name(&self) -> $result {
                 // SAFETY: an `Input` came from the application, which vouches for its pointers and counts.
                 unsafe { readers!(@read $read(self.$field $(, self.$count as usize / $unit)?)) }
             })*

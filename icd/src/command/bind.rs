@@ -13,7 +13,7 @@ use crate::descriptor::layout::{Binding, SetLayout};
 use crate::descriptor::update::{Target, Update};
 use crate::object::HandleOf;
 use crate::physical::limits::MAX_BOUND_SETS;
-use crate::pipeline::Code;
+use crate::pipeline::{Code, Pipeline};
 use crate::prelude::*;
 
 /// As much of a bind point's state as checking a dispatch needs. The masks have a bit for each set.
@@ -30,21 +30,24 @@ const _: () = assert!(MAX_BOUND_SETS <= u32::BITS as usize);
 
 #[inline(always)]
 fn place(point: BindPoint, set: usize) -> Result<(Point, u8)> {
-    require!(
-        set < MAX_BOUND_SETS,
-        "VUID-vkCmdBindDescriptorSets-firstSet-00360",
-        [],
-        "set {set} is beyond the limit of {MAX_BOUND_SETS}"
-    );
     match point {
-        BindPoint::COMPUTE => Ok((Point::Compute, set as u8)),
-        BindPoint::DATA_GRAPH_ARM => Ok((Point::Graph, set as u8)),
-        _ => Err(invalid!(
-            "VUID-vkCmdBindDescriptorSets-pipelineBindPoint-00361",
-            [],
-            "the queue has no bind point {point:?}"
-        )),
+        BindPoint::COMPUTE if set < MAX_BOUND_SETS => Ok((Point::Compute, set as u8)),
+        BindPoint::DATA_GRAPH_ARM if set < MAX_BOUND_SETS => Ok((Point::Graph, set as u8)),
+        _ => Err(no_place(point, set)),
     }
+}
+
+#[cold]
+fn no_place(point: BindPoint, set: usize) -> Error {
+    if set >= MAX_BOUND_SETS {
+        let vuid = "VUID-vkCmdBindDescriptorSets-firstSet-00360";
+        return invalid!(vuid, [], "set {set} is beyond the limit of {MAX_BOUND_SETS}");
+    }
+    invalid!(
+        "VUID-vkCmdBindDescriptorSets-pipelineBindPoint-00361",
+        [],
+        "the queue has no bind point {point:?}"
+    )
 }
 
 impl Recorder {
@@ -66,31 +69,28 @@ impl Recorder {
 #[inline(always)]
 pub fn pipeline(recorder: &mut Recorder, point: BindPoint, handle: vk::Pipeline) -> Result {
     let pipeline = recorder.get(handle, "VUID-vkCmdBindPipeline-pipeline-parameter")?;
-    let point = match point {
-        BindPoint::DATA_GRAPH_ARM => {
-            pipeline.graph("VUID-vkCmdBindPipeline-pipelineBindPoint-09911").map(|_| Point::Graph)?
-        }
-        BindPoint::COMPUTE => {
-            require!(
-                matches!(pipeline.code, Code::Shader(_)),
-                "VUID-vkCmdBindPipeline-pipelineBindPoint-00779",
-                [pipeline],
-                "{pipeline} is not a compute pipeline"
-            );
-            Point::Compute
-        }
-        _ => {
-            return Err(invalid!(
-                "VUID-vkCmdBindPipeline-pipelineBindPoint-00778",
-                [],
-                "the queue has no bind point {point:?}"
-            ));
-        }
+    let point = match (point, &pipeline.code) {
+        (BindPoint::COMPUTE, Code::Shader(_)) => Point::Compute,
+        (BindPoint::DATA_GRAPH_ARM, Code::Graph(_)) => Point::Graph,
+        _ => return Err(wrong_point(pipeline, point)),
     };
     let (used_sets, takes_buffers) = (pipeline.used_sets, pipeline.uses_descriptor_buffers);
     let bound = &mut recorder.bound[point as usize];
     *bound = Bound { pipeline: handle, used_sets, takes_buffers, ..*bound };
     Ok(())
+}
+
+#[cold]
+fn wrong_point(pipeline: &Object<Pipeline>, point: BindPoint) -> Error {
+    let (vuid, kind) = match point {
+        BindPoint::COMPUTE => ("VUID-vkCmdBindPipeline-pipelineBindPoint-00779", "compute"),
+        BindPoint::DATA_GRAPH_ARM => ("VUID-vkCmdBindPipeline-pipelineBindPoint-09911", "data graph"),
+        _ => {
+            let vuid = "VUID-vkCmdBindPipeline-pipelineBindPoint-00778";
+            return invalid!(vuid, [], "the queue has no bind point {point:?}");
+        }
+    };
+    invalid!(vuid, [pipeline], "{pipeline} is not a {kind} pipeline")
 }
 
 #[inline(always)]

@@ -1,6 +1,7 @@
 //! `VkCommandBuffer` and its life cycle.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::rule_names::own_name;
 use super::{Command, Recorder, Recording, bind};
@@ -16,8 +17,10 @@ pub struct CommandBuffer {
     loader: LoaderSlot,
     header: Header,
     device: Arc<Device>,
-    secondary: bool,
+    pub secondary: bool,
     pub protected: bool,
+    /// False while it waits in its pool.
+    allocated: AtomicBool,
     /// Vulkan has the application synchronise a command buffer. The lock is for those that do not.
     state: BiasedLock<Recorder>,
 }
@@ -65,6 +68,7 @@ impl CommandBuffer {
             device,
             secondary,
             protected,
+            allocated: AtomicBool::new(false),
         })
     }
 
@@ -72,7 +76,24 @@ impl CommandBuffer {
         &self.header
     }
 
+    pub fn is_allocated(&self) -> bool {
+        self.allocated.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn allocate(&self) {
+        self.loader.renew();
+        self.header.forget_annotations();
+        self.allocated.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn free(&self) {
+        self.allocated.store(false, Ordering::Relaxed);
+        self.reset(false);
+    }
+
     pub fn begin(&self, info: &Input<vk::CommandBufferBeginInfo>) -> Result {
+        let vuid = "VUID-vkBeginCommandBuffer-commandBuffer-parameter";
+        require!(self.is_allocated(), vuid, [self], "{} was freed", self.header);
         let recorder = &mut *self.state.claim();
         recorder.restart(Phase::Recording);
         recorder.recording.protected = self.protected;
@@ -109,7 +130,7 @@ impl CommandBuffer {
     /// Reports why a `vkCmd*` command failed, and remembers that for `end`.
     #[cold]
     pub fn refuse(&self, command: &str, mut error: Error) -> vk::Result {
-        self.state.write().failure.get_or_insert(error.code());
+        self.state.write().failure.get_or_insert(error.code);
         if let Some(message) = &mut error.message
             && let Some(vuid) = own_name(command, &message.id)
         {
@@ -132,13 +153,20 @@ impl CommandBuffer {
             Some(_) => Phase::Failed,
             None => Phase::Executable(Arc::new(std::mem::take(&mut recorder.recording))),
         };
-        // Often another thread submits it.
-        recorder.resign();
+        // Otherwise another thread may well submit it.
+        if !self.device.objects.has_one_user() {
+            recorder.resign();
+        }
         failure.map_or(Ok(()), |code| Err(code.into()))
     }
 
-    pub fn reset(&self) {
-        self.state.write().restart(Phase::Initial);
+    /// Keeps the recording's memory for the next, unless it is to `release` that.
+    pub fn reset(&self, release: bool) {
+        let mut recorder = self.state.write();
+        recorder.restart(Phase::Initial);
+        if release {
+            recorder.recording = Recording::default();
+        }
     }
 
     fn executable(&self, vuid: &'static str) -> Result<Arc<Recording>> {

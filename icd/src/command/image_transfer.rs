@@ -1,9 +1,11 @@
 //! Copies, blits and clears of images.
 
+use smallvec::SmallVec;
 use softtensor_image::Corners;
+use vk::Handle as _;
 use vk::ImageAspectFlags as Aspect;
 
-use super::surface::{Surface, Window};
+use super::surface::{BoxCopy, Surface, Window};
 use super::{Command, Recorder};
 use crate::image::view::subrange;
 use crate::prelude::*;
@@ -17,8 +19,17 @@ pub struct Blit {
 /// Both generations of a region structure have the same members.
 macro_rules! first_generation {
     ($regions:expr => $older:ident { $($member:ident),* }) => {
-        $regions.iter().map(|region| vk::$older { $($member: region.$member),* }).collect::<Vec<_>>()
+        $regions.iter().map(|region| vk::$older { $($member: region.$member),* }).collect::<SmallVec<[_; 2]>>()
     };
+}
+
+impl Recorder {
+    /// Records a copy of the last `count` boxes.
+    #[inline(always)]
+    fn copy_boxes(&mut self, sides: [u64; 2], count: usize) -> Result {
+        let end = self.recording.boxes.len();
+        self.push(Command::CopyBoxes { sides, boxes: end - count..end })
+    }
 }
 
 pub fn copy_image(
@@ -50,13 +61,14 @@ pub fn copy_image(
             source.format,
             destination.format
         );
-        let blocks = from.blocks(region.extent);
-        let source = from.window(source, region.src_offset, blocks, "VUID-vkCmdCopyImage-srcOffset-00144")?;
-        let destination =
-            to.window(destination, region.dst_offset, blocks, "VUID-vkCmdCopyImage-dstOffset-00150")?;
-        recorder.push(Command::CopyWindow(Box::new([source, destination])))?;
+        let dims = from.dims(region.extent);
+        let windows = [
+            from.window(source, region.src_offset, dims, "VUID-vkCmdCopyImage-srcOffset-00144")?,
+            to.window(destination, region.dst_offset, dims, "VUID-vkCmdCopyImage-dstOffset-00150")?,
+        ];
+        recorder.recording.boxes.push(BoxCopy { dims, windows });
     }
-    Ok(())
+    recorder.copy_boxes([source.as_raw(), destination.as_raw()], regions.len())
 }
 
 pub fn copy_image2(recorder: &mut Recorder, info: &Input<vk::CopyImageInfo2>) -> Result {
@@ -81,6 +93,13 @@ struct Direction {
     subresource: &'static str,
     inside_image: &'static str,
     inside_buffer: &'static str,
+}
+
+impl Direction {
+    /// The source and the destination.
+    fn in_order<T>(&self, buffer: T, image: T) -> [T; 2] {
+        if self.to_image { [buffer, image] } else { [image, buffer] }
+    }
 }
 
 const UPLOAD: Direction = Direction {
@@ -116,42 +135,36 @@ fn copy_with_buffer(
 ) -> Result {
     recorder.get_bound(buffer, rules.buffer)?;
     recorder.get_bound(image, rules.image)?;
+    let sides = rules.in_order(buffer.as_raw(), image.as_raw());
+    let (buffer, image) = (&recorder.recording.objects[buffer], &recorder.recording.objects[image]);
     for region in regions {
-        let (buffer, image) = (&recorder.recording.objects[buffer], &recorder.recording.objects[image]);
         let surface = Surface::new(image, region.image_subresource, rules.subresource)?;
-        let blocks = surface.blocks(region.image_extent);
-        let texels = surface.window(image, region.image_offset, blocks, rules.inside_image)?;
+        let dims = surface.dims(region.image_extent);
+        let texels = surface.window(image, region.image_offset, dims, rules.inside_image)?;
         // 24-bit depth takes four bytes in a buffer.
         let size = if surface.bytes.1 == surface.texel.size {
             surface.bytes.1
         } else {
             surface.bytes.1.next_power_of_two()
         };
-        let pitch = |given: u32, own: u32| {
-            (if given == 0 { own } else { given.div_ceil(surface.texel.block_side()) }) as usize
-        };
-        let row_pitch = pitch(region.buffer_row_length, blocks[0]) * size;
-        let strides =
-            [row_pitch.saturating_mul(pitch(region.buffer_image_height, blocks[1])), row_pitch, size, 1];
-        let dims = texels.layout.dims().try_into().expect("a window has four axes");
-        let bytes = Window::new(buffer, region.buffer_offset as usize, dims, strides).ok_or_else(|| {
-            invalid!(
-                rules.inside_buffer,
-                [buffer],
-                "{region:?} does not fit the {} bytes of {buffer}",
-                buffer.size
-            )
-        })?;
-        recorder.push(Command::CopyWindow(Box::new(if rules.to_image {
-            [bytes, texels]
-        } else {
-            [texels, bytes]
-        })))?;
+        let pitch = |given: u32, own: usize| if given == 0 { own } else { surface.blocks(given) };
+        let row_pitch = pitch(region.buffer_row_length, dims[2]) * size;
+        let pitches = [row_pitch.saturating_mul(pitch(region.buffer_image_height, dims[1])), row_pitch, size];
+        let bytes =
+            Window::new(&**buffer, region.buffer_offset as usize, dims, pitches).ok_or_else(|| {
+                invalid!(
+                    rules.inside_buffer,
+                    [buffer],
+                    "{region:?} does not fit the {} bytes of {buffer}",
+                    buffer.size
+                )
+            })?;
+        recorder.recording.boxes.push(BoxCopy { dims, windows: rules.in_order(bytes, texels) });
     }
-    Ok(())
+    recorder.copy_boxes(sides, regions.len())
 }
 
-fn buffer_regions(regions: &[Input<vk::BufferImageCopy2>]) -> Vec<vk::BufferImageCopy> {
+fn buffer_regions(regions: &[Input<vk::BufferImageCopy2>]) -> SmallVec<[vk::BufferImageCopy; 2]> {
     first_generation!(regions => BufferImageCopy {
         buffer_offset, buffer_row_length, buffer_image_height, image_subresource, image_offset, image_extent
     })

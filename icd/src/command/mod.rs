@@ -65,7 +65,8 @@ impl Recorder {
 
     #[inline(always)]
     fn push(&mut self, command: Command) -> Result {
-        self.recording.has_boxes |= command.has_box();
+        self.recording.owns_memory |= command.owns_memory();
+        self.recording.has_dispatches |= matches!(command, Command::Dispatch(..) | Command::Secondary(_));
         // A plain push builds the command on the stack, in case growing panics, and copying it from there stalls.
         let (command, name, index) = (ManuallyDrop::new(command), self.command_name, self.calls);
         self.recording.commands.extend(once_with(|| Recorded {

@@ -1,25 +1,22 @@
-//! `VkCommandPool`, which only owns command buffers.
+//! `VkCommandPool`. It owns its command buffers, and keeps freed ones, with their memory, for the next allocation.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
 
 use super::CommandBuffer;
+use crate::biased_lock::BiasedLock;
 use crate::boundary::Dispatchable;
 use crate::prelude::*;
 
-/// Live command buffers by handle. A handle that the loader has not dereferenced is looked up, never followed.
+/// Command buffers by handle. A handle that the loader has not dereferenced is looked up, never followed.
 #[derive(Default)]
-pub struct CommandBuffers(RwLock<HashMap<vk::CommandBuffer, Arc<CommandBuffer>>>);
+pub struct CommandBuffers(BiasedLock<FxHashMap<vk::CommandBuffer, Arc<CommandBuffer>>>);
 
 impl CommandBuffers {
     pub fn get(&self, handle: vk::CommandBuffer, vuid: &'static str) -> Result<Arc<CommandBuffer>> {
-        self.0
-            .read()
-            .get(&handle)
-            .cloned()
-            .ok_or_else(|| invalid!(vuid, [], "{handle:?} is not a live command buffer here"))
+        let found = self.0.read().get(&handle).filter(|buffer| buffer.is_allocated()).cloned();
+        found.ok_or_else(|| not_live(handle, vuid))
     }
 
     pub fn clear(&self) {
@@ -27,9 +24,21 @@ impl CommandBuffers {
     }
 }
 
+#[cold]
+fn not_live(handle: vk::CommandBuffer, vuid: &'static str) -> Error {
+    invalid!(vuid, [], "{handle:?} is not a live command buffer here")
+}
+
 pub struct CommandPool {
     protected: bool,
-    buffers: CommandBuffers,
+    members: BiasedLock<Members>,
+}
+
+#[derive(Default)]
+struct Members {
+    all: FxHashMap<vk::CommandBuffer, Arc<CommandBuffer>>,
+    /// The primary and the secondary ones that were freed.
+    spare: [Vec<vk::CommandBuffer>; 2],
 }
 
 object_kind!(
@@ -38,9 +47,9 @@ object_kind!(
     "command pool",
     "VUID-vkDestroyCommandPool-commandPool-parameter",
     fn retire(pool: &Ref<Self>, device: &Device) {
-        for (handle, _) in pool.buffers.0.write().drain() {
-            device.command_buffers.0.write().remove(&handle);
-        }
+        let members = std::mem::take(&mut *pool.members.write());
+        let mut listed = device.command_buffers.0.write();
+        members.all.keys().for_each(|handle| drop(listed.remove(handle)));
     }
 );
 
@@ -57,23 +66,21 @@ pub fn create(
         "there is no queue family {family}"
     );
     let protected = info.flags.contains(vk::CommandPoolCreateFlags::PROTECTED);
-    device.create(CommandPool { protected, buffers: CommandBuffers::default() }, handle)
+    device.create(CommandPool { protected, members: BiasedLock::default() }, handle)
 }
 
-pub fn reset(device: &Device, pool: vk::CommandPool, _: vk::CommandPoolResetFlags) -> Result {
-    device
-        .get(pool, "VUID-vkResetCommandPool-commandPool-parameter")?
-        .buffers
-        .0
-        .read()
-        .values()
-        .for_each(|buffer| buffer.reset());
+pub fn reset(device: &Device, pool: vk::CommandPool, flags: vk::CommandPoolResetFlags) -> Result {
+    let pool = device.get(pool, "VUID-vkResetCommandPool-commandPool-parameter")?;
+    let release = flags.contains(vk::CommandPoolResetFlags::RELEASE_RESOURCES);
+    pool.members.read().all.values().for_each(|buffer| buffer.reset(release));
     Ok(())
 }
 
-/// A pool holds no spare memory to give back.
 pub fn trim(device: &Device, pool: vk::CommandPool, _: vk::CommandPoolTrimFlags) -> Result {
-    device.get(pool, "VUID-vkTrimCommandPool-commandPool-parameter").map(drop)
+    let pool = device.get(pool, "VUID-vkTrimCommandPool-commandPool-parameter")?;
+    let Members { all, spare } = &*pool.members.read();
+    spare.iter().flatten().for_each(|handle| all[handle].reset(true));
+    Ok(())
 }
 
 pub fn allocate(
@@ -81,30 +88,36 @@ pub fn allocate(
     info: &Input<vk::CommandBufferAllocateInfo>,
     handles: &mut [vk::CommandBuffer],
 ) -> Result {
-    handles.fill(vk::CommandBuffer::null());
-    let pool = device.get(info.command_pool, "VUID-VkCommandBufferAllocateInfo-commandPool-parameter")?;
+    let pool = device
+        .get(info.command_pool, "VUID-VkCommandBufferAllocateInfo-commandPool-parameter")
+        .inspect_err(|_| handles.fill(vk::CommandBuffer::null()))?;
+    let (Members { all, spare }, secondary) =
+        (&mut *pool.members.write(), info.level == vk::CommandBufferLevel::SECONDARY);
     for handle in handles {
-        let buffer = CommandBuffer::new(
-            device.share(),
-            info.level == vk::CommandBufferLevel::SECONDARY,
-            pool.protected,
-        );
-        *handle = buffer.handle();
-        pool.buffers.0.write().insert(*handle, buffer.clone());
-        device.command_buffers.0.write().insert(*handle, buffer);
+        *handle = spare[usize::from(secondary)].pop().unwrap_or_else(|| {
+            let buffer = CommandBuffer::new(device.share(), secondary, pool.protected);
+            let handle = buffer.handle();
+            all.insert(handle, buffer.clone());
+            device.command_buffers.0.write().insert(handle, buffer);
+            handle
+        });
+        all[handle].allocate();
     }
     Ok(())
 }
 
 pub fn free(device: &Device, pool: vk::CommandPool, handles: &[vk::CommandBuffer]) -> Result {
     let pool = device.get(pool, "VUID-vkFreeCommandBuffers-commandPool-parameter")?;
-    let handles = handles.iter().filter(|&&handle| handle != vk::CommandBuffer::null());
-    handles.clone().try_for_each(|&handle| {
-        pool.buffers.get(handle, "VUID-vkFreeCommandBuffers-pCommandBuffers-00048").map(drop)
-    })?;
-    for handle in handles {
-        pool.buffers.0.write().remove(handle);
-        device.command_buffers.0.write().remove(handle);
+    let Members { all, spare } = &mut *pool.members.write();
+    let live = |handle| all.get(handle).filter(|buffer| buffer.is_allocated());
+    if let Some(&handle) =
+        handles.iter().find(|&handle| *handle != vk::CommandBuffer::null() && live(handle).is_none())
+    {
+        return Err(not_live(handle, "VUID-vkFreeCommandBuffers-pCommandBuffers-00048"));
+    }
+    for buffer in handles.iter().filter_map(live) {
+        buffer.free();
+        spare[usize::from(buffer.secondary)].push(buffer.handle());
     }
     Ok(())
 }

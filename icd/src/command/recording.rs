@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use softtensor_tensor::{TensorRef, copy, copy_bytes, fill};
+use softtensor_tensor::{TensorRef, copy, copy_bytes, copy_each, fill};
 
 use super::dispatch::{Dispatch, Work};
 use super::image_transfer::Blit;
 use super::state::{Change, State};
-use super::surface::{Surface, Window};
+use super::surface::{BoxCopy, Surface};
 use super::used::UsedObjects;
 use crate::boundary::CommandName;
 use crate::buffer::BufferRange;
@@ -24,8 +24,8 @@ pub enum Command {
     Dispatch(vk::Pipeline, Work),
     CopyBuffer {
         source: vk::Buffer,
-        source_offset: u64,
-        destination: BufferRange,
+        destination: vk::Buffer,
+        regions: Range<usize>,
     },
     FillBuffer {
         destination: BufferRange,
@@ -39,8 +39,11 @@ pub enum Command {
         source: vk::TensorARM,
         destination: vk::TensorARM,
     },
-    /// From the first to the second.
-    CopyWindow(Box<[Window; 2]>),
+    /// Each side is the raw handle of a buffer or an image.
+    CopyBoxes {
+        sides: [u64; 2],
+        boxes: Range<usize>,
+    },
     Blit(Box<Blit>),
     Clear(Box<Surface>, [u32; 4]),
     /// Recorded for the hazard check only, with the events that they wait for.
@@ -70,14 +73,18 @@ pub struct Recorded {
 pub struct Recording {
     pub commands: Vec<Recorded>,
     /// Whether any command needs dropping.
-    pub has_boxes: bool,
+    pub owns_memory: bool,
     pub objects: UsedObjects,
     /// Pipeline layouts and update templates, which the application may destroy once the call has returned.
     pub layouts: UsedObjects,
-    /// What commands refer to by range: dynamic offsets, data, and pushed descriptors with their indices.
+    /// What commands refer to by range: dynamic offsets, data, pushed descriptors with their indices, and what to copy.
     pub offsets: Vec<u32>,
     pub bytes: Vec<u8>,
     pub descriptors: Vec<(usize, Written)>,
+    pub regions: Vec<vk::BufferCopy>,
+    pub boxes: Vec<BoxCopy>,
+    /// Whether the submit must check descriptors, or secondary command buffers.
+    pub has_dispatches: bool,
     pub protected: bool,
 }
 
@@ -103,15 +110,19 @@ pub fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
 impl Recording {
     /// Keeps the lists' memory for the next recording.
     pub fn clear(&mut self) {
-        if !std::mem::take(&mut self.has_boxes) {
-            self.commands.drain(..).for_each(std::mem::forget);
+        if !std::mem::take(&mut self.owns_memory) {
+            // SAFETY: a vector may always be shortened. This spares a pass over commands that have nothing to drop.
+            unsafe { self.commands.set_len(0) };
         }
         self.commands.clear();
         self.objects.clear();
         self.layouts.clear();
+        self.has_dispatches = false;
         self.offsets.clear();
         self.bytes.clear();
         self.descriptors.clear();
+        self.regions.clear();
+        self.boxes.clear();
     }
 
     /// Plays the changes of state, and visits every other command.
@@ -148,6 +159,9 @@ impl Recording {
                 dead.fate()
             ));
         }
+        if !self.has_dispatches {
+            return Ok(());
+        }
         self.replay(device, |step| match (&step.dispatch, &step.recorded.command) {
             (Some(dispatch), _) => dispatch.check_descriptors(device, self.protected, vuid),
             (_, Command::Secondary(recording)) => recording.check(device, buffer, vuid),
@@ -167,9 +181,9 @@ impl Recording {
 
 impl Command {
     #[inline(always)]
-    pub fn has_box(&self) -> bool {
+    pub fn owns_memory(&self) -> bool {
         use Command::*;
-        matches!(self, CopyWindow(_) | Blit(_) | Clear(..) | Barriers(..) | CopyQueries { .. } | Secondary(_))
+        matches!(self, Blit(_) | Clear(..) | Barriers(..) | CopyQueries { .. } | Secondary(_))
     }
 
     /// Runs a command that needs no bound state.
@@ -180,13 +194,15 @@ impl Command {
             source.zip(destination).inspect(|(source, destination)| copy(isa, pool, source, destination));
         };
         match *self {
-            Self::CopyBuffer { source, source_offset, destination } => copy_bytes(
-                pool,
-                objects[source].span(source_offset, destination.size),
-                objects.span(destination),
-            ),
+            Self::CopyBuffer { source, destination, ref regions } => {
+                let (source, destination) = (&objects[source], &objects[destination]);
+                let run = |&vk::BufferCopy { src_offset, dst_offset, size }: &_| {
+                    copy_bytes(pool, source.span(src_offset, size), destination.span(dst_offset, size))
+                };
+                copy_each(pool, &recording.regions[regions.clone()], |region| region.size as usize, run);
+            }
             Self::FillBuffer { destination, word } => {
-                fill(pool, objects.span(destination), &word.to_le_bytes())
+                fill(isa, pool, objects.span(destination), &word.to_le_bytes())
             }
             Self::UpdateBuffer { destination, ref bytes } => {
                 objects.span(destination).copy_from(&recording.bytes[bytes.clone()])
@@ -195,8 +211,11 @@ impl Command {
                 let element = objects[source].description.format.element;
                 copy_present(objects[source].elements(element), objects[destination].elements(element));
             }
-            Self::CopyWindow(ref windows) => {
-                copy_present(windows[0].bytes(objects), windows[1].bytes(objects))
+            Self::CopyBoxes { sides, ref boxes } => {
+                let [source, destination] = sides.map(|side| objects.resource(side).1.span());
+                let run =
+                    |region: &BoxCopy| copy_present(region.side(0, source), region.side(1, destination));
+                copy_each(pool, &recording.boxes[boxes.clone()], BoxCopy::bytes, run);
             }
             Self::Blit(ref blit) => {
                 let Blit { source: (source, from), destination: (destination, to), linear } = &**blit;

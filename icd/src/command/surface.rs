@@ -1,54 +1,58 @@
 //! The parts of images and buffers that image transfers read and write.
 
 use softtensor_image::{Corners, Dimension, Encoding, Format as Texel, Level, View};
-use softtensor_tensor::{Element, Layout, TensorRef};
-use vk::Handle as _;
+use softtensor_tensor::{Element, Layout, Span, TensorRef};
 use vk::ImageAspectFlags as Aspect;
 
 use super::UsedObjects;
 use crate::image::Image;
 use crate::image::view::subrange;
-use crate::memory::{Bindable, Placement};
-use crate::object::Header;
+use crate::memory::Bindable;
 use crate::prelude::*;
 
-/// Bytes of a buffer or an image, as slices of rows of texels.
+/// Slices, rows, texels and the bytes of a texel.
+pub type Dims = [usize; 4];
+
+/// Where a box of texels lies in a buffer or an image.
+#[derive(Clone, Copy)]
 pub struct Window {
-    /// Its type and its handle.
-    owner: (vk::ObjectType, u64),
     offset: usize,
-    pub layout: Layout,
+    /// Of slices, rows and texels.
+    pitches: [usize; 3],
 }
 
 impl Window {
     /// `None` unless the texels lie apart and inside the resource.
-    #[inline]
-    pub fn new<T: Bindable>(
-        resource: &Object<T>,
-        offset: usize,
-        dims: [usize; 4],
-        strides: [usize; 4],
-    ) -> Option<Self> {
-        let (owner, layout) =
-            ((T::Handle::TYPE, resource.header().raw_handle()), Layout::strided(&dims, &strides)?);
-        let end = offset.checked_add(layout.extent())?;
-        (end as u64 <= resource.placement().needs.size).then_some(Self { owner, offset, layout })
-    }
-
-    pub fn owner<'a>(&self, objects: &'a UsedObjects) -> (&'a Header, &'a Placement) {
-        match self.owner {
-            (vk::ObjectType::IMAGE, handle) => objects[vk::Image::from_raw(handle)].with_placement(),
-            (_, handle) => objects[vk::Buffer::from_raw(handle)].with_placement(),
+    #[inline(always)]
+    pub fn new(resource: &impl Bindable, offset: usize, dims: Dims, pitches: [usize; 3]) -> Option<Self> {
+        let (mut inner, mut end) = (dims[3], offset.checked_add(dims[3])?);
+        for axis in [2, 1, 0] {
+            let whole =
+                pitches[axis].checked_mul(dims[axis]).filter(|&whole| whole > 0 && pitches[axis] >= inner)?;
+            (inner, end) = (whole, end.checked_add(whole - pitches[axis])?);
         }
+        (end as u64 <= resource.placement().needs.size).then_some(Self { offset, pitches })
+    }
+}
+
+/// One region of a copy of images.
+pub struct BoxCopy {
+    pub dims: Dims,
+    /// The source's and the destination's.
+    pub windows: [Window; 2],
+}
+
+impl BoxCopy {
+    pub fn bytes(&self) -> usize {
+        self.dims.iter().product()
     }
 
-    #[inline]
-    pub fn bytes<'a>(&self, objects: &'a UsedObjects) -> Option<TensorRef<'a>> {
-        TensorRef::new(
-            self.owner(objects).1.span().clamped(self.offset, usize::MAX),
-            Element::U8,
-            self.layout,
-        )
+    /// The box on one side, whose resource has the bytes `whole`.
+    #[inline(always)]
+    pub fn side<'a>(&self, side: usize, whole: Span<'a>) -> Option<TensorRef<'a>> {
+        let Window { offset, pitches: [slice, row, texel] } = self.windows[side];
+        let layout = Layout::strided(&self.dims, &[slice, row, texel, 1])?;
+        TensorRef::new(whole.clamped(offset, usize::MAX), Element::U8, layout)
     }
 }
 
@@ -63,6 +67,7 @@ pub struct Surface {
 }
 
 impl Surface {
+    #[inline(always)]
     pub fn new(image: &Object<Image>, at: vk::ImageSubresourceLayers, vuid: &'static str) -> Result<Self> {
         let missing = || invalid!(vuid, [image], "{image} does not have {at:?}");
         let mut level = *image.layout.levels.get(at.mip_level as usize).ok_or_else(missing)?;
@@ -86,45 +91,44 @@ impl Surface {
         View::new(objects[self.image].placement().span(), self.texel, dimension, [self.level])
     }
 
-    /// An extent as blocks, with the layers as its depth unless the image is 3D.
-    pub fn blocks(&self, extent: vk::Extent3D) -> [u32; 3] {
-        let side = self.texel.block_side();
-        [
-            extent.width.div_ceil(side),
-            extent.height.div_ceil(side),
-            if self.volume { extent.depth } else { self.level.extent[2] },
-        ]
+    /// An extent in blocks, with the layers as its slices unless the image is 3D.
+    #[inline(always)]
+    pub fn dims(&self, extent: vk::Extent3D) -> Dims {
+        let slices = if self.volume { extent.depth } else { self.level.extent[2] };
+        [slices as usize, self.blocks(extent.height), self.blocks(extent.width), self.bytes.1]
     }
 
+    /// How many blocks cover so many texels.
+    #[inline(always)]
+    pub fn blocks(&self, texels: u32) -> usize {
+        let side = self.texel.block_side() as usize;
+        (texels as usize + side - 1) >> side.ilog2()
+    }
+
+    #[inline(always)]
     pub fn window(
         &self,
         image: &Object<Image>,
         offset: vk::Offset3D,
-        blocks: [u32; 3],
+        dims: Dims,
         vuid: &'static str,
     ) -> Result<Window> {
-        let (side, level) = (self.texel.block_side(), &self.level);
-        let start = [offset.x as u32 / side, offset.y as u32 / side, offset.z as u32];
-        let total = [level.extent[0].div_ceil(side), level.extent[1].div_ceil(side), level.extent[2]];
-        let inside =
-            (0..3).all(|axis| u64::from(start[axis]) + u64::from(blocks[axis]) <= total[axis].into());
-        let [columns, rows, slices] = blocks.map(|count| count as usize);
-        let strides = [level.slice_pitch, level.row_pitch, self.texel.size, 1];
-        let window = || {
-            Window::new(
-                image,
-                level.offset_of(start, self.texel.size) + self.bytes.0,
-                [slices, rows, columns, self.bytes.1],
-                strides,
-            )
-        };
-        inside.then(window).flatten().ok_or_else(|| {
-            invalid!(
-                vuid,
-                [image],
-                "{blocks:?} texels or blocks at {offset:?} are not inside the {total:?} of {image}"
-            )
-        })
+        let (shift, level, size) = (self.texel.block_side().ilog2(), &self.level, self.texel.size);
+        let start = [offset.x as u32 >> shift, offset.y as u32 >> shift, offset.z as u32];
+        let total = [self.blocks(level.extent[0]), self.blocks(level.extent[1]), level.extent[2] as usize];
+        let pitches = [level.slice_pitch, level.row_pitch, size];
+        if (0..3).all(|axis| start[axis] as usize + dims[2 - axis] <= total[axis])
+            && let Some(window) =
+                Window::new(&**image, level.offset_of(start, size) + self.bytes.0, dims, pitches)
+        {
+            return Ok(window);
+        }
+        let blocks = [dims[2], dims[1], dims[0]];
+        Err(invalid!(
+            vuid,
+            [image],
+            "{blocks:?} texels or blocks at {offset:?} are not inside the {total:?} of {image}"
+        ))
     }
 
     /// A blit's corners, with the layers as the third axis unless the image is 3D.

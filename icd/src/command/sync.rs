@@ -145,7 +145,10 @@ impl<'a> Barriers<'a> {
             self.recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter")?;
             self.recorder.push(Command::WaitEvent(event))?;
         }
-        self.list.map_or(Ok(()), |list| self.recorder.push(Command::Barriers(list.into(), events.into())))
+        match self.list {
+            Some(list) => self.recorder.push(Command::Barriers(list.into(), events.into())),
+            None => Ok(()),
+        }
     }
 }
 

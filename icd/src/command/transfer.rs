@@ -7,40 +7,55 @@ use super::{Command, Recorder};
 use crate::prelude::*;
 use crate::tensor::Tensor;
 
-#[inline]
-pub fn copy_buffer(
+#[inline(always)]
+fn copy_regions(
     recorder: &mut Recorder,
     source: vk::Buffer,
     destination: vk::Buffer,
-    regions: &[vk::BufferCopy],
+    regions: impl Iterator<Item = vk::BufferCopy>,
 ) -> Result {
+    let start = recorder.recording.regions.len();
     for region in regions {
         let rules = [
             "VUID-vkCmdCopyBuffer-srcBuffer-parameter",
             "VUID-vkCmdCopyBuffer-srcBuffer-00119",
             "VUID-vkCmdCopyBuffer-size-00115",
         ];
-        recorder.get_range(source, region.src_offset, region.size, rules)?;
+        let size = recorder.get_range(source, region.src_offset, region.size, rules)?.size;
         let rules = [
             "VUID-vkCmdCopyBuffer-dstBuffer-parameter",
             "VUID-vkCmdCopyBuffer-dstBuffer-00121",
             "VUID-vkCmdCopyBuffer-size-00116",
         ];
-        let destination = recorder.get_range(destination, region.dst_offset, region.size, rules)?;
-        recorder.push(Command::CopyBuffer { source, source_offset: region.src_offset, destination })?;
+        recorder.get_range(destination, region.dst_offset, size, rules)?;
+        recorder.recording.regions.push(vk::BufferCopy { size, ..region });
     }
-    Ok(())
+    let regions = start..recorder.recording.regions.len();
+    if regions.is_empty() {
+        Ok(())
+    } else {
+        recorder.push(Command::CopyBuffer { source, destination, regions })
+    }
 }
 
+#[inline(always)]
+pub fn copy_buffer(
+    recorder: &mut Recorder,
+    source: vk::Buffer,
+    destination: vk::Buffer,
+    regions: &[vk::BufferCopy],
+) -> Result {
+    copy_regions(recorder, source, destination, regions.iter().copied())
+}
+
+#[inline(always)]
 pub fn copy_buffer2(recorder: &mut Recorder, info: &Input<vk::CopyBufferInfo2>) -> Result {
-    info.regions().iter().try_for_each(|region| {
-        let region = vk::BufferCopy {
-            src_offset: region.src_offset,
-            dst_offset: region.dst_offset,
-            size: region.size,
-        };
-        copy_buffer(recorder, info.src_buffer, info.dst_buffer, &[region])
-    })
+    let regions = info.regions().iter().map(|region| vk::BufferCopy {
+        src_offset: region.src_offset,
+        dst_offset: region.dst_offset,
+        size: region.size,
+    });
+    copy_regions(recorder, info.src_buffer, info.dst_buffer, regions)
 }
 
 #[inline(always)]

@@ -3,29 +3,36 @@
 use std::ops::Index;
 
 use softtensor_tensor::Span;
+use vk::Handle as _;
 
 use crate::buffer::BufferRange;
+use crate::memory::Placement;
 use crate::object::{AnyRef, HandleOf, Header};
 use crate::prelude::*;
 
 /// A hash table with linear probing, in which a hit takes a handful of instructions and no lock.
 #[derive(Default)]
 pub struct UsedObjects {
-    /// None at all, or a power of two of which at most half are filled.
+    /// None at all, or a power of two of which at most a quarter are filled.
     slots: Vec<Option<AnyRef>>,
     count: usize,
 }
 
 impl UsedObjects {
+    /// The first slot in which to look for `handle`.
+    #[inline(always)]
+    fn home(&self, handle: u64) -> usize {
+        (handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & self.slots.len().wrapping_sub(1)
+    }
+
     /// The slot that holds `handle`, or else the empty one where it belongs.
     #[inline(always)]
     fn probe(&self, handle: u64) -> usize {
-        let mask = self.slots.len().wrapping_sub(1);
-        let mut index = (handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & mask;
+        let mut index = self.home(handle);
         while let Some(Some(object)) = self.slots.get(index)
             && object.header().raw_handle() != handle
         {
-            index = (index + 1) & mask;
+            index = (index + 1) & (self.slots.len() - 1);
         }
         index
     }
@@ -47,41 +54,64 @@ impl UsedObjects {
         handle: H,
         vuid: &'static str,
     ) -> Result<&Object<H::Object>> {
-        let index = self.probe(handle.as_raw());
-        if self.at::<H>(index).is_none_or(|object| object.header().is_destroyed()) {
-            return self.add(device, handle, vuid);
+        let index = self.home(handle.as_raw());
+        if !self.holds_live(index, handle) {
+            return self.search(device, handle, vuid);
         }
         Ok(self.at::<H>(index).expect("it was just found"))
     }
 
+    #[inline(always)]
+    fn holds_live<H: HandleOf>(&self, index: usize, handle: H) -> bool {
+        let header = self.at::<H>(index).map(Object::header);
+        header.is_some_and(|header| header.raw_handle() == handle.as_raw() && !header.is_destroyed())
+    }
+
     #[cold]
-    fn add<H: HandleOf>(
+    fn search<H: HandleOf>(
         &mut self,
         device: &Device,
         handle: H,
         vuid: &'static str,
     ) -> Result<&Object<H::Object>> {
-        let object = device.objects.read().share_any(handle, vuid)?;
-        self.insert(object);
-        Ok(&self[handle])
+        let mut index = self.probe(handle.as_raw());
+        if !self.holds_live(index, handle) {
+            let object = device.objects.read().share_any(handle, vuid)?;
+            index = self.insert(object);
+        }
+        Ok(self.at::<H>(index).expect("it is there now"))
     }
 
-    fn insert(&mut self, object: AnyRef) {
-        self.count += 1;
-        let mut moved = Vec::new();
-        if 2 * self.count > self.slots.len() {
-            let larger = vec![None; (2 * self.slots.len()).max(16)];
-            moved = std::mem::replace(&mut self.slots, larger);
+    /// Returns the object's slot.
+    #[inline]
+    fn insert(&mut self, object: AnyRef) -> usize {
+        if 4 * self.count >= self.slots.len() {
+            self.grow();
         }
-        for object in moved.into_iter().flatten().chain([object]) {
-            let index = self.probe(object.header().raw_handle());
-            self.slots[index] = Some(object);
-        }
+        let index = self.probe(object.header().raw_handle());
+        (self.slots[index], self.count) = (Some(object), self.count + 1);
+        index
+    }
+
+    #[inline(never)]
+    fn grow(&mut self) {
+        let larger = Self { slots: vec![None; (2 * self.slots.len()).max(16)], count: 0 };
+        std::mem::replace(self, larger)
+            .slots
+            .into_iter()
+            .flatten()
+            .for_each(|object| _ = self.insert(object));
     }
 
     #[inline]
     pub fn span(&self, range: BufferRange) -> Span<'_> {
         self[range.buffer].span(range.offset, range.size)
+    }
+
+    /// A buffer or an image, and where it lies.
+    pub fn resource(&self, handle: u64) -> (&Header, &Placement) {
+        let image = self.at::<vk::Image>(self.probe(handle)).map(Object::with_placement);
+        image.unwrap_or_else(|| self[vk::Buffer::from_raw(handle)].with_placement())
     }
 
     /// An object whose destruction has made the recording invalid.
@@ -91,7 +121,7 @@ impl UsedObjects {
 
     pub fn clear(&mut self) {
         if std::mem::take(&mut self.count) > 0 {
-            self.slots.fill(None);
+            self.slots.iter_mut().for_each(|slot| *slot = None);
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::error::Message;
 use crate::image::view::ImageView;
 use crate::memory::Addresses;
 use crate::object::Header;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Code, Pipeline};
 use crate::prelude::*;
 use crate::sampler::Sampler;
 use crate::tensor::view::TensorView;
@@ -45,6 +45,14 @@ enum Found<'a> {
     Sampler(Sampler),
 }
 
+/// How messages name the place of a descriptor.
+pub fn describe(slot: Slot, index: u32) -> String {
+    match slot {
+        Slot::Binding { set, binding } => format!("set {set}, binding {binding}, element {index}"),
+        _ => format!("heap offset {index}"),
+    }
+}
+
 impl<'a> BoundResources<'a> {
     pub fn new(device: &'a Device, pipeline: &'a Object<Pipeline>, bindings: &'a Bindings<'a>) -> Self {
         let deadline = device.settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
@@ -64,6 +72,25 @@ impl<'a> BoundResources<'a> {
 
     fn addresses(&self) -> &Addresses {
         self.addresses.get_or_init(|| self.device.addresses.snapshot())
+    }
+
+    /// A stale descriptor does no harm unless the code really reaches it, so it earns only a warning.
+    fn decode(&self, bytes: Span, slot: Slot, index: u32) -> Option<Encoded> {
+        let (encoded, pipeline) = (bytes.read::<Encoded>(0)?, self.pipeline);
+        let vuid = match pipeline.code {
+            Code::Graph(_) => "VUID-vkCmdDispatchDataGraphARM-None-09937",
+            Code::Shader(_) if pipeline.uses_descriptor_buffers => "VUID-vkCmdDispatch-None-08116",
+            Code::Shader(_) => "stale-descriptor",
+        };
+        advise!(
+            self.device.reporter,
+            !encoded.is_stale(self.addresses()),
+            vuid,
+            [pipeline],
+            "{} of {pipeline} refers to something that has been destroyed or freed",
+            describe(slot, index)
+        );
+        Some(encoded)
     }
 
     fn find(&self, slot: Slot, index: u32, class: Class) -> Option<Found<'_>> {
@@ -174,7 +201,7 @@ impl Resources for BoundResources<'_> {
                 Some(view) => view.texels(),
                 None => descriptor.get::<BufferView>()?.texels(),
             },
-            Found::Encoded(bytes) => bytes.read::<Encoded>(0)?.as_texels(self.addresses()),
+            Found::Encoded(bytes) => self.decode(bytes, slot, index)?.as_texels(self.addresses()),
             _ => None,
         }
     }
@@ -199,9 +226,9 @@ impl Resources for BoundResources<'_> {
                 let buffer = descriptor.get::<Buffer>();
                 buffer.map_or(Span::EMPTY, |buffer| buffer.span(offset + u64::from(dynamic_offset), size))
             }
-            Some(Found::Encoded(bytes)) => {
-                bytes.read::<Encoded>(0).map_or(Span::EMPTY, |encoded| encoded.as_buffer(self.addresses()))
-            }
+            Some(Found::Encoded(bytes)) => self
+                .decode(bytes, slot, index)
+                .map_or(Span::EMPTY, |encoded| encoded.as_buffer(self.addresses())),
             Some(Found::Bytes(bytes)) => bytes,
             _ => Span::EMPTY,
         }
@@ -210,7 +237,7 @@ impl Resources for BoundResources<'_> {
     fn tensor(&self, slot: Slot, index: u32) -> Option<TensorRef<'_>> {
         match self.find(slot, index, Class::Tensor)? {
             Found::Descriptor(descriptor, _) => descriptor.get::<TensorView>()?.elements(),
-            Found::Encoded(bytes) => bytes.read::<Encoded>(0)?.as_tensor(self.addresses()),
+            Found::Encoded(bytes) => self.decode(bytes, slot, index)?.as_tensor(self.addresses()),
             _ => None,
         }
     }

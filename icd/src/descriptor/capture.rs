@@ -136,7 +136,7 @@ pub fn heap_tensors(
     ];
     iter::zip(tensors, ranges).try_for_each(|(&tensor, range)| {
         let address = tensor_address(device, tensor, TensorFlags::DESCRIPTOR_HEAP_CAPTURE_REPLAY, rules)?;
-        store(range.address(), &address.to_le_bytes(), "VUID-vkGetTensorOpaqueCaptureDataARM-size-11392")
+        store(range.address(), address, "VUID-vkGetTensorOpaqueCaptureDataARM-size-11392")
     })
 }
 
@@ -149,6 +149,6 @@ pub fn heap_images(
         let address = device
             .addresses
             .address_of(&device.get(image, "VUID-vkGetImageOpaqueCaptureDataEXT-pImages-parameter")?)?;
-        store(range.address(), &address.to_le_bytes(), "VUID-vkGetImageOpaqueCaptureDataEXT-size-11283")
+        store(range.address(), address, "VUID-vkGetImageOpaqueCaptureDataEXT-size-11283")
     })
 }

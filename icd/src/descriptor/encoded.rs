@@ -10,11 +10,13 @@ use bytemuck::{Pod, Zeroable, bytes_of};
 use softtensor_image::View;
 use softtensor_tensor::{Span, TensorRef};
 use vk::DescriptorType as Type;
+use vk::Handle as _;
 
 use super::update::{SourceKind, type_name};
 use crate::format::Format;
 use crate::image::view::{ImageView, Selection};
 use crate::memory::{Addressee, Addresses};
+use crate::object::AnyObject;
 use crate::physical::PhysicalDevice;
 use crate::prelude::*;
 use crate::sampler::Sampler;
@@ -26,7 +28,7 @@ const _: () = assert!(size_of::<Encoded>() == ENCODED_SIZE && size_of::<Sampler>
 
 /// Any descriptor but a sampler. All zeros is the null descriptor.
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct Encoded {
     /// Of the first byte of a buffer, or of a tensor or an image as an object.
     address: u64,
@@ -36,6 +38,7 @@ pub struct Encoded {
 }
 
 /// The bytes of one descriptor, or of one byte of an inline block. `None` for a type that the device lacks.
+#[inline]
 pub fn encoded_size(ty: Type) -> Option<usize> {
     match ty {
         Type::COMBINED_IMAGE_SAMPLER => Some(2 * ENCODED_SIZE),
@@ -50,18 +53,27 @@ impl Encoded {
         Self { address, format: format.as_raw().into(), detail: [size, 0] }
     }
 
-    fn tensor(device: &Device, view: &TensorView) -> Result<Self> {
-        let address = device.addresses.address_of(&view.tensor)?;
-        Ok(Self { address, format: view.format.format.vulkan.as_raw().into(), detail: [0; 2] })
+    fn tensor(device: &Device, tensor: &Ref<Tensor>, format: vk::Format) -> Result<Self> {
+        Ok(Self {
+            address: device.addresses.address_of(tensor)?,
+            format: format.as_raw().into(),
+            detail: [0; 2],
+        })
     }
 
     fn image(device: &Device, view: &ImageView) -> Result<Self> {
-        let address = device.addresses.address_of(&view.image)?;
-        Ok(Self {
-            address,
-            format: view.format.vulkan.as_raw().into(),
-            detail: bytemuck::cast(view.selection),
-        })
+        let (address, format) =
+            (device.addresses.address_of(&view.image)?, view.format.vulkan.as_raw().into());
+        Ok(Self { address, format, detail: bytemuck::cast(view.selection) })
+    }
+
+    /// Whether it refers to memory, a tensor or an image that the application has freed or destroyed.
+    pub fn is_stale(&self, addresses: &Addresses) -> bool {
+        match addresses.get(self.address) {
+            Some(Addressee::Tensor(tensor)) => tensor.dead_object().is_some(),
+            Some(Addressee::Image(image)) => image.dead_object().is_some(),
+            _ => addresses.was_freed(self.address),
+        }
     }
 
     fn format(&self) -> Option<&'static Format> {
@@ -96,74 +108,91 @@ pub fn size_of_type(_: &PhysicalDevice, ty: Type) -> Result<u64> {
 }
 
 /// For a descriptor buffer.
+#[inline(always)]
 pub fn get(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut [u8]) -> Result {
     let (ty, data) = (info.ty, info.data());
-    let size = encoded_size(ty).filter(|&size| size >= ENCODED_SIZE);
-    let size = size.ok_or_else(|| {
-        invalid!("VUID-VkDescriptorGetInfoEXT-type-08018", [], "{} has no descriptor to get", type_name(ty))
-    })?;
-    require!(
-        out.len() >= size,
-        "VUID-vkGetDescriptorEXT-dataSize-08125",
-        [],
-        "a descriptor of type {} takes {size} bytes, not {}",
-        type_name(ty),
-        out.len()
-    );
-    let sampler = |handle| {
-        device.get(handle, "VUID-VkDescriptorGetInfoEXT-type-08019").map(|sampler| bytemuck::cast(**sampler))
-    };
+    if !encoded_size(ty).is_some_and(|size| (ENCODED_SIZE..=out.len()).contains(&size)) {
+        return Err(cannot_get(ty, out.len()));
+    }
     // The members of the union that are of one kind are the same pointer.
-    let encoded = match SourceKind::of(ty) {
-        _ if ty == Type::SAMPLER => {
-            Some(sampler(*present(data.sampler(), "VUID-VkDescriptorGetInfoEXT-pSampler-parameter")?)?)
-        }
-        SourceKind::Buffer => {
-            data.storage_buffer().map(|info| Encoded::buffer(info.address, info.range, vk::Format::UNDEFINED))
-        }
-        SourceKind::TexelBuffer => {
-            data.storage_texel_buffer().map(|info| Encoded::buffer(info.address, info.range, info.format))
-        }
-        SourceKind::Tensor => {
-            let view = present(
-                info.chained::<vk::DescriptorGetTensorInfoARM>(),
-                "VUID-VkDescriptorGetInfoEXT-type-09701",
-            )?
-            .tensor_view;
-            let view = device.get_optional(view, "VUID-VkDescriptorGetTensorInfoARM-tensorView-parameter")?;
-            if view.is_none() {
-                device.expect_feature(
-                    "nullDescriptor",
-                    "VUID-VkDescriptorGetTensorInfoARM-nullDescriptor-09899",
-                );
-            }
-            view.map(|view| Encoded::tensor(device, &view)).transpose()?
-        }
-        SourceKind::Image | SourceKind::Bytes => {
-            let info = data.sampled_image().copied().unwrap_or_default();
-            if ty == Type::COMBINED_IMAGE_SAMPLER {
-                out[ENCODED_SIZE..size].copy_from_slice(bytes_of::<Encoded>(&sampler(info.sampler)?));
-            }
-            let view = device.get_optional(info.image_view, "VUID-VkDescriptorGetInfoEXT-type-08022")?;
-            view.map(|view| Encoded::image(device, &view)).transpose()?
-        }
+    let (range, format) = match SourceKind::of(ty) {
+        SourceKind::Buffer => (data.storage_buffer(), vk::Format::UNDEFINED),
+        SourceKind::TexelBuffer => (
+            data.storage_texel_buffer(),
+            data.storage_texel_buffer().map(|info| info.format).unwrap_or_default(),
+        ),
+        SourceKind::Tensor => return get_tensor(device, info, out),
+        SourceKind::Image | SourceKind::Bytes => return get_image(device, info, out),
     };
-    out[..ENCODED_SIZE].copy_from_slice(bytes_of(&encoded.unwrap_or(Encoded::zeroed())));
+    let (address, size) = range.map_or((0, 0), |info| (info.address, info.range));
+    put(Encoded::buffer(address, size, format), out)
+}
+
+#[inline(always)]
+fn put(encoded: Encoded, out: &mut [u8]) -> Result {
+    out[..ENCODED_SIZE].copy_from_slice(bytes_of(&encoded));
     Ok(())
 }
 
-/// Copies `bytes` to the start of a range that the application lent, which the rule `vuid` needs to have room.
-pub fn store(out: &[Cell<u8>], bytes: &[u8], vuid: &'static str) -> Result {
-    require!(
-        out.len() >= bytes.len(),
-        vuid,
-        [],
-        "{} bytes are to be written, but the range has {}",
-        bytes.len(),
-        out.len()
-    );
-    iter::zip(out, bytes).for_each(|(cell, &byte)| cell.set(byte));
+#[cold]
+fn cannot_get(ty: Type, room: usize) -> Error {
+    let name = type_name(ty);
+    match encoded_size(ty).filter(|&size| size >= ENCODED_SIZE) {
+        None => invalid!("VUID-VkDescriptorGetInfoEXT-type-08018", [], "{name} has no descriptor to get"),
+        Some(size) => invalid!(
+            "VUID-vkGetDescriptorEXT-dataSize-08125",
+            [],
+            "a descriptor of type {name} takes {size} bytes, not {room}"
+        ),
+    }
+}
+
+#[inline(never)]
+fn get_tensor(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut [u8]) -> Result {
+    let chained = info.chained::<vk::DescriptorGetTensorInfoARM>();
+    let view = present(chained, "VUID-VkDescriptorGetInfoEXT-type-09701")?.tensor_view;
+    if view.is_null() {
+        device.expect_feature("nullDescriptor", "VUID-VkDescriptorGetTensorInfoARM-nullDescriptor-09899");
+        return put(Encoded::default(), out);
+    }
+    let objects = device.objects.read();
+    let view = objects.get(view, "VUID-VkDescriptorGetTensorInfoARM-tensorView-parameter")?;
+    put(Encoded::tensor(device, &view.tensor, view.format.format.vulkan)?, out)
+}
+
+/// An image, a sampler or both.
+#[inline(never)]
+fn get_image(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut [u8]) -> Result {
+    let (objects, data) = (device.objects.read(), info.data());
+    let put_sampler = |handle: vk::Sampler, out: &mut [u8]| {
+        put(bytemuck::cast(**objects.get(handle, "VUID-VkDescriptorGetInfoEXT-type-08019")?), out)
+    };
+    if info.ty == Type::SAMPLER {
+        return put_sampler(*present(data.sampler(), "VUID-VkDescriptorGetInfoEXT-pSampler-parameter")?, out);
+    }
+    let vk::DescriptorImageInfo { sampler, image_view, .. } =
+        data.sampled_image().copied().unwrap_or_default();
+    if info.ty == Type::COMBINED_IMAGE_SAMPLER {
+        put_sampler(sampler, &mut out[ENCODED_SIZE..])?;
+    }
+    let encode =
+        || Encoded::image(device, objects.get(image_view, "VUID-VkDescriptorGetInfoEXT-type-08022")?);
+    put((!image_view.is_null()).then(encode).transpose()?.unwrap_or_default(), out)
+}
+
+/// Copies `value` to the start of a range that the application lent, which the rule `vuid` needs to have room.
+#[inline(always)]
+pub fn store<T: Pod>(out: &[Cell<u8>], value: T, vuid: &'static str) -> Result {
+    if out.len() < size_of::<T>() {
+        return Err(no_room(size_of::<T>(), out.len(), vuid));
+    }
+    Span::from_cells(out).write(0, value);
     Ok(())
+}
+
+#[cold]
+fn no_room(size: usize, room: usize, vuid: &'static str) -> Error {
+    invalid!(vuid, [], "{size} bytes are to be written, but the range has {room}")
 }
 
 /// For a heap.
@@ -173,49 +202,56 @@ pub fn write_samplers(
     ranges: &[Input<vk::HostAddressRangeEXT>],
 ) -> Result {
     iter::zip(infos, ranges).try_for_each(|(info, range)| {
-        store(range.address(), bytes_of(&Sampler::new(info)), "VUID-vkWriteSamplerDescriptorsEXT-size-11203")
+        store(range.address(), Sampler::new(info), "VUID-vkWriteSamplerDescriptorsEXT-size-11203")
     })
 }
 
 /// For a heap.
+#[inline(always)]
 pub fn write_resources(
     device: &Device,
     infos: &[Input<vk::ResourceDescriptorInfoEXT>],
     ranges: &[Input<vk::HostAddressRangeEXT>],
 ) -> Result {
     for (info, range) in iter::zip(infos, ranges) {
-        let data = info.data();
-        let encoded = match SourceKind::of(info.ty) {
-            SourceKind::Buffer if matches!(info.ty, Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER) => data
-                .address_range()
-                .map(|range| Encoded::buffer(range.address, range.size, vk::Format::UNDEFINED)),
-            SourceKind::TexelBuffer => data.texel_buffer().map(|info| {
-                Encoded::buffer(info.address_range.address, info.address_range.size, info.format)
-            }),
-            SourceKind::Tensor => data
-                .tensor_arm()
-                .map(|info| Encoded::tensor(device, &TensorView::new(device, info)?))
-                .transpose()?,
-            SourceKind::Image
-                if matches!(info.ty, Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE | Type::INPUT_ATTACHMENT) =>
-            {
-                let info = data.image().and_then(|info| info.view());
-                info.map(|info| Encoded::image(device, &ImageView::new(device, info)?)).transpose()?
-            }
-            _ => {
-                return Err(invalid!(
-                    "VUID-VkResourceDescriptorInfoEXT-type-11210",
-                    [],
-                    "a resource heap holds no {}",
-                    type_name(info.ty)
-                ));
-            }
-        };
-        store(
-            range.address(),
-            bytes_of(&encoded.unwrap_or(Encoded::zeroed())),
-            "VUID-vkWriteResourceDescriptorsEXT-size-11207",
-        )?;
+        if matches!(info.ty, Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER) {
+            let (address, size) = info.data().address_range().map_or((0, 0), |at| (at.address, at.size));
+            store_resource(range, Encoded::buffer(address, size, vk::Format::UNDEFINED))?;
+        } else {
+            write_view(device, info, range)?;
+        }
     }
     Ok(())
+}
+
+#[inline(always)]
+fn store_resource(range: &Input<vk::HostAddressRangeEXT>, encoded: Encoded) -> Result {
+    store(range.address(), encoded, "VUID-vkWriteResourceDescriptorsEXT-size-11207")
+}
+
+#[inline(never)]
+fn write_view(
+    device: &Device,
+    info: &Input<vk::ResourceDescriptorInfoEXT>,
+    range: &Input<vk::HostAddressRangeEXT>,
+) -> Result {
+    let data = info.data();
+    let encoded = match info.ty {
+        Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => data
+            .texel_buffer()
+            .map(|info| Encoded::buffer(info.address_range.address, info.address_range.size, info.format)),
+        Type::TENSOR_ARM => data
+            .tensor_arm()
+            .map(|info| Encoded::tensor(device, &TensorView::new(device, info)?.tensor, info.format))
+            .transpose()?,
+        Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE | Type::INPUT_ATTACHMENT => {
+            let info = data.image().and_then(|info| info.view());
+            info.map(|info| Encoded::image(device, &ImageView::new(device, info)?)).transpose()?
+        }
+        ty => {
+            let vuid = "VUID-VkResourceDescriptorInfoEXT-type-11210";
+            return Err(invalid!(vuid, [], "a resource heap holds no {}", type_name(ty)));
+        }
+    };
+    store_resource(range, encoded.unwrap_or_default())
 }

@@ -205,11 +205,17 @@ pub fn update(
     copies: &[Input<vk::CopyDescriptorSet>],
 ) -> Result {
     let objects = &device.objects.read();
-    for write in writes {
-        objects
-            .get(write.dst_set, "VUID-VkWriteDescriptorSet-dstSet-00320")?
-            .update(device, objects)
-            .write(write)?;
+    let mut rest = writes;
+    while let [first, ..] = rest {
+        let mut update =
+            objects.get(first.dst_set, "VUID-VkWriteDescriptorSet-dstSet-00320")?.update(device, objects);
+        // Applications write one set many times in a row.
+        while let [write, later @ ..] = rest
+            && write.dst_set == first.dst_set
+        {
+            update.write(write)?;
+            rest = later;
+        }
     }
     copies.iter().try_for_each(|info| copy(device, objects, info))
 }

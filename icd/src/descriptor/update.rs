@@ -160,11 +160,15 @@ impl<T: Target> Update<'_, T> {
     }
 
     #[inline(always)]
-    pub fn store(&mut self, at: Destination, sources: impl ExactSizeIterator<Item = Source>) -> Result {
+    pub fn store(&mut self, at: Destination, mut sources: impl ExactSizeIterator<Item = Source>) -> Result {
         let (binding, Range { start, .. }) = at.locate(self.layout, sources.len())?;
-        for (index, source) in sources.enumerate() {
+        // Setting a loop up costs as much as a descriptor, and most writes have one.
+        let Some(first) = sources.next() else { return Ok(()) };
+        let written = self.describe(binding, first)?;
+        self.target.put(binding, start, written)?;
+        for (index, source) in (start + 1..).zip(sources) {
             let written = self.describe(binding, source)?;
-            self.target.put(binding, start + index, written)?;
+            self.target.put(binding, index, written)?;
         }
         Ok(())
     }

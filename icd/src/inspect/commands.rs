@@ -9,7 +9,7 @@ use super::Probe;
 use crate::buffer::BufferRange;
 use crate::command::dispatch::Work;
 use crate::command::surface::Surface;
-use crate::command::{Command, UsedObjects};
+use crate::command::{Command, Recording, UsedObjects};
 use crate::prelude::*;
 
 impl Command {
@@ -18,7 +18,7 @@ impl Command {
         match self {
             Self::CopyBuffer { .. }
             | Self::CopyTensor { .. }
-            | Self::CopyWindow(_)
+            | Self::CopyBoxes { .. }
             | Self::CopyQueries { .. } => Stage::COPY,
             // Drivers differ on whether these are copies or clears, and applications follow them.
             Self::FillBuffer { .. } | Self::UpdateBuffer { .. } => Stage::CLEAR | Stage::COPY,
@@ -44,17 +44,24 @@ impl Probe<'_> {
     }
 
     /// Call before the command runs.
-    pub(super) fn announce(&self, command: &Command, objects: &UsedObjects) {
+    pub(super) fn announce(&self, command: &Command, recording: &Recording) {
+        let objects = &recording.objects;
         let directions = [Access::TRANSFER_READ, Access::TRANSFER_WRITE];
         let [read, write] = directions;
         match *command {
-            Command::CopyBuffer { source, source_offset, destination } => {
-                self.access_range(
-                    objects,
-                    BufferRange { buffer: source, offset: source_offset, ..destination },
-                    read,
-                );
-                self.access_range(objects, destination, write);
+            Command::CopyBuffer { source, destination, ref regions } => {
+                for &vk::BufferCopy { src_offset, dst_offset, size } in &recording.regions[regions.clone()] {
+                    self.access_range(
+                        objects,
+                        BufferRange { buffer: source, offset: src_offset, size },
+                        read,
+                    );
+                    self.access_range(
+                        objects,
+                        BufferRange { buffer: destination, offset: dst_offset, size },
+                        write,
+                    );
+                }
             }
             Command::FillBuffer { destination, .. }
             | Command::UpdateBuffer { destination, .. }
@@ -65,10 +72,13 @@ impl Probe<'_> {
                     elements.inspect(|elements| self.access_tensor(tensor.header().into(), access, elements));
                 }
             }
-            Command::CopyWindow(ref windows) => {
-                for (window, access) in iter::zip(&**windows, directions) {
-                    let (owner, _) = window.owner(objects);
-                    window.bytes(objects).inspect(|bytes| self.access_tensor(owner.into(), access, bytes));
+            Command::CopyBoxes { sides, ref boxes } => {
+                for (side, access) in directions.into_iter().enumerate() {
+                    let (owner, placement) = objects.resource(sides[side]);
+                    let boxes = recording.boxes[boxes.clone()].iter();
+                    for bytes in boxes.filter_map(|region| region.side(side, placement.span())) {
+                        self.access_tensor(owner.into(), access, &bytes);
+                    }
                 }
             }
             Command::Blit(ref blit) => {

@@ -73,7 +73,7 @@ impl Inspector {
     pub fn prepare_memory(&self, device: &Device, memory: Span, imported: bool) {
         device.track(|hazards| hazards.forget(addresses(memory)));
         if self.checks(Check::Uninitialized) && !imported {
-            poison::apply(&device.pool, memory);
+            poison::apply(device.settings.isa, &device.pool, memory);
         }
     }
 
@@ -81,7 +81,7 @@ impl Inspector {
     pub fn execute(&self, device: &Device, queue: usize, step: &Step) -> Result {
         let (probe, start, command) =
             (Probe::new(self, device, queue, step), Instant::now(), &step.recorded.command);
-        probe.announce(command, &step.recording.objects);
+        probe.announce(command, step.recording);
         let outcome = match &step.dispatch {
             Some(dispatch) => dispatch.execute(device, Some(&probe)),
             None => command.execute(step.recording, device, queue),

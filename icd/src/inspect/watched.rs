@@ -14,7 +14,7 @@ use vk::AccessFlags2 as Access;
 use super::footprint::Footprint;
 use super::hazards::Kind;
 use super::probe::{Name, Probe, addresses};
-use crate::descriptor::bound::BoundResources;
+use crate::descriptor::bound::{BoundResources, describe};
 use crate::descriptor::mapping::Class;
 use crate::prelude::*;
 use crate::settings::Check;
@@ -53,13 +53,6 @@ pub struct Watched<'a, 'r> {
     /// Every access searches this, so it is read with no lock.
     used: boxcar::Vec<Used<'a>>,
     reported_out_of_bounds: Mutex<Vec<Option<(Slot, u32)>>>,
-}
-
-fn describe(slot: Slot, index: u32) -> String {
-    match slot {
-        Slot::Binding { set, binding } => format!("set {set}, binding {binding}, element {index}"),
-        _ => format!("heap offset {index}"),
-    }
 }
 
 impl<'a, 'r> Watched<'a, 'r> {

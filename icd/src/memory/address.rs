@@ -69,19 +69,29 @@ impl AddressRequest {
 /// The address space at one moment. A dispatch holds one, which keeps all that it may reach alive and lets it
 /// look addresses up with no lock.
 #[derive(Clone, Default)]
-pub struct Addresses(BTreeMap<u64, Addressee>);
+pub struct Addresses {
+    live: BTreeMap<u64, Addressee>,
+    /// Where the ordinary and the replayable addresses that were given out end.
+    ends: [u64; 2],
+}
 
 impl Addresses {
     pub fn get(&self, address: u64) -> Option<&Addressee> {
-        self.0.get(&address)
+        self.live.get(&address)
     }
 
     /// The first address and the bytes of the allocation that holds `address`.
     pub fn allocation(&self, address: u64) -> Option<(u64, Span<'_>)> {
-        match self.0.range(..=address).next_back()? {
+        match self.live.range(..=address).next_back()? {
             (&base, Addressee::Memory(memory)) if address - base < memory.size => Some((base, memory.span())),
             _ => None,
         }
+    }
+
+    /// Whether the address is among those given out, and no longer reaches memory.
+    pub fn was_freed(&self, address: u64) -> bool {
+        let given_out = [ORDINARY_START..self.ends[0], REPLAYABLE_START..self.ends[1]];
+        given_out.iter().any(|range| range.contains(&address)) && self.allocation(address).is_none()
     }
 
     /// As much of `size` bytes from `address` as lies in one allocation.
@@ -92,20 +102,14 @@ impl Addresses {
 }
 
 #[derive(Default)]
-pub struct AddressSpace(Mutex<State>);
-
-#[derive(Default)]
-struct State {
-    current: Arc<Addresses>,
-    ordinary_end: u64,
-    replayable_end: u64,
-}
+pub struct AddressSpace(Mutex<Arc<Addresses>>);
 
 impl AddressSpace {
     pub fn snapshot(&self) -> Arc<Addresses> {
-        self.0.lock().current.clone()
+        self.0.lock().clone()
     }
 
+    #[inline]
     pub fn address_of<T: Addressable>(&self, object: &Ref<T>) -> Result<u64> {
         match object.address().0.load(Ordering::Acquire) {
             0 => self.insert(object, AddressRequest::Ordinary),
@@ -114,24 +118,20 @@ impl AddressSpace {
     }
 
     fn insert<T: Addressable>(&self, object: &Ref<T>, request: AddressRequest) -> Result<u64> {
-        let (state, slot) = (&mut *self.0.lock(), &object.address().0);
+        let (state, slot) = (&mut self.0.lock(), &object.address().0);
         if let address @ 1.. = slot.load(Ordering::Acquire) {
             return Ok(address);
         }
+        let Addresses { live, ends: [ordinary_end, replayable_end] } = Arc::make_mut(state);
         let (used_end, range) = match request {
-            AddressRequest::Ordinary => (&mut state.ordinary_end, ORDINARY_START..REPLAYABLE_START),
-            _ => (&mut state.replayable_end, REPLAYABLE_START..END),
+            AddressRequest::Ordinary => (ordinary_end, ORDINARY_START..REPLAYABLE_START),
+            _ => (replayable_end, REPLAYABLE_START..END),
         };
         let next = range.start.max(used_end.next_multiple_of(GAP) + GAP);
         let address = if let AddressRequest::Replay(address) = request { address } else { next };
         let addressee = T::ADDRESSEE(object.clone());
         let end = address.saturating_add(addressee.size());
-        let taken = state
-            .current
-            .0
-            .range(..end)
-            .next_back()
-            .is_some_and(|(base, other)| base + other.size() > address);
+        let taken = live.range(..end).next_back().is_some_and(|(base, other)| base + other.size() > address);
         if taken || !range.contains(&address) || !range.contains(&end) || !address.is_multiple_of(GAP) {
             let text =
                 format!("the captured address {address:#x} is in use, or does not come from this driver");
@@ -144,20 +144,21 @@ impl AddressSpace {
             });
         }
         *used_end = end.max(*used_end);
-        Arc::make_mut(&mut state.current).0.insert(address, addressee);
+        live.insert(address, addressee);
         slot.store(address, Ordering::Release);
         Ok(address)
     }
 
     pub fn remove<T: Addressable>(&self, object: &Ref<T>) {
         if let address @ 1.. = object.address().0.load(Ordering::Acquire) {
-            Arc::make_mut(&mut self.0.lock().current).0.remove(&address);
+            Arc::make_mut(&mut self.0.lock()).live.remove(&address);
         }
     }
 }
 
 impl Device {
     /// As `create`. A replayable object takes its address at once, and is not created if it cannot.
+    #[inline(always)]
     pub fn create_addressable<T: Addressable>(
         &self,
         value: T,

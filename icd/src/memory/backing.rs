@@ -5,12 +5,14 @@ use std::fs::File;
 use std::io;
 use std::ops::RangeInclusive;
 use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
+use std::sync::Arc;
 
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, fcntl_get_seals, memfd_create};
 use rustix::mm::{MsyncFlags, msync};
 use softtensor_tensor::Span;
 
+use super::spares::{Mapping, Spares};
 use crate::error::Message;
 use crate::prelude::*;
 
@@ -22,7 +24,7 @@ const DENSE_SIZES: RangeInclusive<usize> = HUGE_PAGE..=128 << 20;
 
 /// Zeroed pages that the kernel commits on first touch, or the application's own.
 pub enum Backing {
-    Private(MmapRaw),
+    Private(Mapping),
     /// A memfd that is sealed against shrinking, so no other process can take pages away.
     Shared(MmapRaw, File),
     Host(Span<'static>),
@@ -38,11 +40,12 @@ fn bad_handle(text: String) -> Error {
 }
 
 impl Backing {
-    pub fn private(size: usize) -> Result<Self> {
+    pub fn private(size: usize, spares: &Arc<Spares>) -> Result<Self> {
         // The kernel aligns a mapping for huge pages if its length is a multiple of theirs.
-        let length = if size >= HUGE_PAGE { size.next_multiple_of(HUGE_PAGE) } else { size };
-        let mapping = MmapOptions::new().len(length).no_reserve_swap().map_anon();
-        Ok(Self::Private(mapping.map_err(|cause| out_of_memory(size, cause))?.into()))
+        let length =
+            size.next_multiple_of(if size >= HUGE_PAGE { HUGE_PAGE } else { rustix::param::page_size() });
+        let map = || MmapOptions::new().len(length).no_reserve_swap().map_anon().map(MmapRaw::from);
+        spares.take(length, map).map(Self::Private).map_err(|cause| out_of_memory(size, cause))
     }
 
     pub fn exportable(size: usize) -> Result<Self> {
@@ -96,14 +99,15 @@ impl Backing {
         Ok(Self::Host(unsafe { Span::from_raw(pointer.cast(), size) }))
     }
 
+    #[inline]
     pub fn span(&self) -> Span<'_> {
-        match self {
-            // SAFETY: the mapping is readable and writable, and lasts as long as `self`.
-            Self::Private(mapping) | Self::Shared(mapping, _) => unsafe {
-                Span::from_raw(mapping.as_mut_ptr(), mapping.len())
-            },
-            Self::Host(span) => *span,
-        }
+        let mapping: &MmapRaw = match self {
+            Self::Private(mapping) => mapping,
+            Self::Shared(mapping, _) => mapping,
+            Self::Host(span) => return *span,
+        };
+        // SAFETY: the mapping is readable and writable, and lasts as long as `self`.
+        unsafe { Span::from_raw(mapping.as_mut_ptr(), mapping.len()) }
     }
 
     /// Asks for huge pages under a resource. They spare most page faults and TLB misses, and are only a hint.
@@ -122,9 +126,12 @@ impl Backing {
 
     /// Gives the pages back while stale references still hold the mapping.
     pub fn release_pages(&self) {
-        if let Self::Private(mapping) | Self::Shared(mapping, _) = self {
-            // SAFETY: no Rust reference covers these bytes, so it is sound for them to read as zero from now on.
-            let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };
-        }
+        let mapping: &MmapRaw = match self {
+            Self::Private(mapping) => mapping,
+            Self::Shared(mapping, _) => mapping,
+            Self::Host(_) => return,
+        };
+        // SAFETY: no Rust reference covers these bytes, so it is sound for them to read as zero from now on.
+        let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };
     }
 }

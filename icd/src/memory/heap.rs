@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::spares::Spares;
 use crate::error::Message;
 use crate::prelude::*;
 
 pub struct Heap {
     size: u64,
     used: Arc<AtomicU64>,
+    pub(super) spares: Arc<Spares>,
 }
 
 /// Bytes of the heap, given back on release or drop.
@@ -19,7 +21,7 @@ pub struct Reservation {
 
 impl Heap {
     pub fn new(size: u64) -> Self {
-        Self { size, used: Arc::default() }
+        Self { size, used: Arc::default(), spares: Arc::default() }
     }
 
     pub fn reserve(&self, bytes: u64) -> Result<Reservation> {

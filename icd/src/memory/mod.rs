@@ -4,9 +4,9 @@ mod address;
 mod backing;
 mod binding;
 mod heap;
+mod spares;
 
 use std::ffi::c_void;
-use std::sync::Arc;
 
 use softtensor_sys::vk::Handle as _;
 use softtensor_tensor::Span;
@@ -44,7 +44,7 @@ object_kind!(
         device.addresses.remove(memory);
         memory.reservation.release();
         // Resources may outlive their memory. Work in flight keeps the contents, though that is misuse.
-        if Arc::strong_count(memory) > 1 && device.queues().iter().all(|queue| queue.is_idle()) {
+        if memory.is_shared() && device.queues().iter().all(|queue| queue.is_idle()) {
             memory.backing.release_pages();
         }
     }
@@ -101,7 +101,7 @@ pub fn allocate(
     let dedicated_to = dedication(device, info)?;
     device.faults.allocate()?;
     let reservation = device.heap.reserve(size)?;
-    let (backing, imported_from) = backing(info, exports)?;
+    let (backing, imported_from) = backing(device, info, exports)?;
     let address = Address::default();
     let memory = Memory {
         backing,
@@ -146,7 +146,11 @@ fn dedication(device: &Device, info: &Input<vk::MemoryAllocateInfo>) -> Result<O
         .filter(|&handle| handle != 0))
 }
 
-fn backing(info: &Input<vk::MemoryAllocateInfo>, exports: HandleType) -> Result<(Backing, HandleType)> {
+fn backing(
+    device: &Device,
+    info: &Input<vk::MemoryAllocateInfo>,
+    exports: HandleType,
+) -> Result<(Backing, HandleType)> {
     let size = info.allocation_size as usize;
     if let Some(import) =
         info.chained::<vk::ImportMemoryFdInfoKHR>().filter(|import| !import.handle_type.is_empty())
@@ -168,7 +172,11 @@ fn backing(info: &Input<vk::MemoryAllocateInfo>, exports: HandleType) -> Result<
         return Ok((Backing::import_host(pointer, size)?, import.handle_type));
     }
     Ok((
-        if exports.is_empty() { Backing::private(size)? } else { Backing::exportable(size)? },
+        if exports.is_empty() {
+            Backing::private(size, &device.heap.spares)?
+        } else {
+            Backing::exportable(size)?
+        },
         HandleType::empty(),
     ))
 }

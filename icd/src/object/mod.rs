@@ -1,18 +1,18 @@
 //! Non-dispatchable objects.
 
-mod any;
+mod reference;
 mod table;
 
 use std::fmt;
 use std::ops::Deref;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
 use softtensor_sys::vk::{self, Handle as _};
 
-use any::Base;
-pub use any::{AnyObject, AnyRef};
+use reference::Base;
+pub use reference::{AnyObject, AnyRef, Ref};
 pub use table::{ObjectTable, Objects};
 
 use crate::device::Device;
@@ -71,12 +71,17 @@ pub struct Annotations {
 }
 
 impl Header {
+    #[inline]
     pub fn new(object_type: vk::ObjectType, noun: &'static str, handle: u64) -> Self {
         Self { object_type, noun, handle, destroyed: AtomicBool::new(false), annotations: OnceLock::new() }
     }
 
     pub fn annotations(&self) -> MutexGuard<'_, Annotations> {
         self.annotations.get_or_init(Box::default).lock()
+    }
+
+    pub fn forget_annotations(&self) {
+        self.annotations.get().inspect(|annotations| *annotations.lock() = Annotations::default());
     }
 
     #[inline]
@@ -133,9 +138,6 @@ pub struct Object<T> {
     base: Base,
     value: T,
 }
-
-/// Keeps an object's memory alive, whether or not the application has destroyed the object.
-pub type Ref<T> = Arc<Object<T>>;
 
 impl<T: ObjectKind> Object<T> {
     pub fn header(&self) -> &Header {

@@ -73,7 +73,7 @@ impl ObjectTable {
         Objects { table: self, slots: self.slots.read() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert<T: ObjectKind>(&self, value: T) -> Result<T::Handle> {
         let mut slots = self.slots.write();
         let slot_and_generation = match slots.retired.pop() {
@@ -89,6 +89,7 @@ impl ObjectTable {
         Ok(T::Handle::from_raw(handle))
     }
 
+    #[inline]
     fn remove<H: HandleOf>(&self, handle: H) -> Option<Ref<H::Object>> {
         let slots = &mut *self.slots.write();
         let header = slots.find(handle)?.header();
@@ -101,7 +102,13 @@ impl ObjectTable {
         slots.objects[slot_index(handle.as_raw())].take()?.into_ref()
     }
 
+    /// Whether this thread has lately been the only one to use the device's objects.
+    pub fn has_one_user(&self) -> bool {
+        self.slots.favours_this_thread()
+    }
+
     /// Whether the handle looks like one that another device gave out.
+    #[inline]
     pub fn is_foreign(&self, handle: impl vk::Handle) -> bool {
         let owner = (handle.as_raw() >> OWNER_SHIFT) as u16;
         owner != self.owner && (1..=DEVICES_CREATED.load(Ordering::Relaxed)).contains(&owner)
@@ -114,6 +121,7 @@ impl ObjectTable {
 }
 
 impl Objects<'_> {
+    #[inline]
     pub fn find(&self, handle: u64) -> Option<&AnyRef> {
         self.slots.find_any(handle)
     }
@@ -139,8 +147,10 @@ impl Objects<'_> {
 
     #[inline]
     pub fn share_any<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<AnyRef> {
-        self.get(handle, vuid)?;
-        Ok(self.find(handle.as_raw()).expect("it was just found").clone())
+        match self.find(handle.as_raw()).filter(|object| object.get::<H::Object>().is_some()) {
+            Some(object) => Ok(object.clone()),
+            None => Err(self.bad_handle::<H::Object>(handle.as_raw(), vuid)),
+        }
     }
 
     #[inline]
@@ -193,7 +203,7 @@ impl Objects<'_> {
 
 impl Device {
     /// Gives `value` a handle, and stores that in `handle`.
-    #[inline]
+    #[inline(always)]
     pub fn create<T: ObjectKind>(&self, value: T, handle: &mut T::Handle) -> Result {
         *handle = self.objects.insert(value)?;
         Ok(())

@@ -9,12 +9,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
-
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crossbeam::queue::SegQueue;
 use parking_lot::Mutex;
 use serde_json::json;
+use smallvec::SmallVec;
 use softtensor_tensor::DefaultFloatMode;
 
 use crate::boundary::{Dispatchable, LoaderSlot};
@@ -26,13 +26,14 @@ use crate::prelude::*;
 use crate::reporter::Reporter;
 use crate::sync::fence::Fence;
 use crate::sync::semaphore::Semaphore;
+use crate::sync::spin_until;
 
 #[derive(Default)]
 pub struct Batch {
     /// Each with the value that it must reach, and the stages that wait for that.
-    waits: Vec<(Ref<Semaphore>, u64, vk::PipelineStageFlags2)>,
-    recordings: Vec<Arc<Recording>>,
-    signals: Vec<(Ref<Semaphore>, u64)>,
+    waits: SmallVec<[(Ref<Semaphore>, u64, vk::PipelineStageFlags2); 1]>,
+    recordings: SmallVec<[Arc<Recording>; 2]>,
+    signals: SmallVec<[(Ref<Semaphore>, u64); 1]>,
     fence: Option<Ref<Fence>>,
     /// What the host had seen end when it submitted the batch, if hazards are checked.
     submitted_at: Clock,
@@ -122,17 +123,18 @@ impl Queue {
 
     /// Accepts checked batches. Nothing can fail once the thread exists, so a refused submit changes nothing.
     fn enqueue(&self, batches: impl Iterator<Item = Batch>) -> Result {
-        let this = self.this.upgrade().expect("a queue that is in use is alive");
         let mut thread = self.thread.lock();
         let thread = match &mut *thread {
             Some(thread) => thread,
-            empty => empty.insert(this.clone().start_thread()?),
+            empty => {
+                empty.insert(self.this.upgrade().expect("a queue that is in use is alive").start_thread()?)
+            }
         };
         for mut batch in batches {
             self.device.track(|hazards| batch.submitted_at = hazards.host_clock());
             batch.waits.iter_mut().for_each(|(semaphore, value, _)| *value = semaphore.enqueue_wait(*value));
             batch.signals.iter_mut().for_each(|(semaphore, value)| *value = semaphore.enqueue_signal(*value));
-            batch.fence.iter().for_each(|fence| fence.enqueue(&this));
+            batch.fence.iter().for_each(|fence| fence.enqueue(self.this.clone()));
             self.submitted.fetch_add(1, Ordering::Release);
             self.pending.push(batch);
         }
@@ -144,11 +146,16 @@ impl Queue {
         let serve = move || {
             while !self.device.signals.is_lost() {
                 // A helper may leave batches behind, so wait for it rather than go to sleep.
-                if !self.pending.is_empty() {
-                    let _runner = self.runner.lock();
-                    self.run_pending(|| false);
-                } else {
+                if self.pending.is_empty() {
                     thread::park();
+                    continue;
+                }
+                let runner = self.runner.lock();
+                let had_fence = self.run_pending(|| false);
+                drop(runner);
+                // Whoever waits for a fence runs the next batch itself. Others would have to wake this thread.
+                if !had_fence {
+                    spin_until(|| !self.pending.is_empty(), Duration::MAX);
                 }
             }
         };
@@ -158,13 +165,15 @@ impl Queue {
         })
     }
 
-    fn run_pending(&self, done: impl Fn() -> bool) {
+    /// Returns false if it ran a batch, and the last had no fence.
+    fn run_pending(&self, done: impl Fn() -> bool) -> bool {
         let _mode = DefaultFloatMode::enter();
-        let signals = &self.device.signals;
+        let (signals, mut had_fence) = (&self.device.signals, true);
         while !done()
             && !signals.is_lost()
             && let Some(batch) = self.pending.pop()
         {
+            had_fence = batch.fence.is_some();
             let outcome = catch_unwind(AssertUnwindSafe(|| self.run(batch)));
             if let Err(error) =
                 outcome.unwrap_or_else(|panic| Err(Error::from_panic("submitted work", panic)))
@@ -173,6 +182,7 @@ impl Queue {
                 signals.lose_device();
             }
         }
+        had_fence
     }
 
     fn run(&self, Batch { waits, recordings, signals, fence, submitted_at }: Batch) -> Result {

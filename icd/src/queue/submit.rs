@@ -1,8 +1,8 @@
 //! Reads and checks submissions.
 
-use std::collections::HashMap;
 use std::iter;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vk::PipelineStageFlags2 as Stages;
 
@@ -175,7 +175,7 @@ impl Queue {
 
 /// A wait for a binary semaphore that nothing will signal would hang the queue.
 fn check_binary_waits(rules: &SubmitRules, batches: &[Batch]) -> Result {
-    let mut available = HashMap::new();
+    let mut available = FxHashMap::default();
     for batch in batches {
         let steps = batch
             .waits

@@ -1,7 +1,7 @@
 //! `VkFence`.
 
+use std::sync::Weak;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -29,8 +29,8 @@ impl Fence {
         self.pending_on.lock().is_some()
     }
 
-    pub fn enqueue(&self, queue: &Arc<Queue>) {
-        *self.pending_on.lock() = Some(Arc::downgrade(queue));
+    pub fn enqueue(&self, queue: Weak<Queue>) {
+        *self.pending_on.lock() = Some(queue);
         self.signaled.store(false, Ordering::Release);
     }
 

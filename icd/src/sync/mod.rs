@@ -14,6 +14,14 @@ use crate::prelude::*;
 /// About the cost of sleeping and being woken, so a wait never takes more than twice the best.
 const SPIN: Duration = Duration::from_micros(30);
 
+/// Waits without sleeping, for a short while and at most for `timeout`.
+pub fn spin_until(over: impl Fn() -> bool, timeout: Duration) {
+    let start = Instant::now();
+    while !over() && start.elapsed() < SPIN.min(timeout) {
+        std::thread::yield_now();
+    }
+}
+
 #[derive(Default)]
 pub struct Signals {
     lock: Mutex<()>,
@@ -47,9 +55,7 @@ impl Signals {
         let over = || ready() || self.is_lost();
         if !over() {
             let (start, timeout) = (Instant::now(), Duration::from_nanos(timeout));
-            while !over() && start.elapsed() < SPIN.min(timeout) {
-                std::thread::yield_now();
-            }
+            spin_until(over, timeout);
             let waiting = self.changed.wait_while_for(
                 &mut self.lock.lock(),
                 |()| !over(),

@@ -3,6 +3,8 @@
 use std::iter;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use smallvec::SmallVec;
+
 use crate::inspect::hazards::Hazards;
 use crate::prelude::*;
 
@@ -50,14 +52,12 @@ pub fn create(device: &Device, info: &Input<vk::SemaphoreCreateInfo>, handle: &m
         .create(Semaphore { timeline: timeline.is_some(), value, signals: 0.into(), waits: 0.into() }, handle)
 }
 
-fn get_timeline(
-    device: &Device,
-    handle: vk::Semaphore,
-    [live, timeline]: [&'static str; 2],
-) -> Result<Ref<Semaphore>> {
-    let semaphore = device.get(handle, live)?;
-    require!(semaphore.timeline, timeline, [semaphore], "{semaphore} is not a timeline semaphore");
-    Ok(semaphore)
+impl Object<Semaphore> {
+    #[inline]
+    fn expect_timeline(&self, vuid: &'static str) -> Result<&Self> {
+        require!(self.timeline, vuid, [self], "{self} is not a timeline semaphore");
+        Ok(self)
+    }
 }
 
 /// The host has seen the semaphore at `value` or above.
@@ -68,20 +68,20 @@ fn observe(device: &Device, semaphore: &Object<Semaphore>, value: u64) {
 }
 
 pub fn counter_value(device: &Device, semaphore: vk::Semaphore, value: &mut u64) -> Result {
-    let rules = [
-        "VUID-vkGetSemaphoreCounterValue-semaphore-parameter",
-        "VUID-vkGetSemaphoreCounterValue-semaphore-03255",
-    ];
-    let semaphore = get_timeline(device, semaphore, rules)?;
+    let objects = device.objects.read();
+    let semaphore = objects
+        .get(semaphore, "VUID-vkGetSemaphoreCounterValue-semaphore-parameter")?
+        .expect_timeline("VUID-vkGetSemaphoreCounterValue-semaphore-03255")?;
     *value = semaphore.value();
-    observe(device, &semaphore, *value);
+    observe(device, semaphore, *value);
     device.signals.ensure_not_lost()
 }
 
 pub fn signal(device: &Device, info: &Input<vk::SemaphoreSignalInfo>) -> Result {
-    let rules =
-        ["VUID-VkSemaphoreSignalInfo-semaphore-parameter", "VUID-VkSemaphoreSignalInfo-semaphore-03257"];
-    let semaphore = get_timeline(device, info.semaphore, rules)?;
+    let objects = device.objects.read();
+    let semaphore = objects
+        .get(info.semaphore, "VUID-VkSemaphoreSignalInfo-semaphore-parameter")?
+        .expect_timeline("VUID-VkSemaphoreSignalInfo-semaphore-03257")?;
     let (current, value) = (semaphore.value(), info.value);
     advise!(
         device.reporter,
@@ -97,10 +97,12 @@ pub fn signal(device: &Device, info: &Input<vk::SemaphoreSignalInfo>) -> Result 
 }
 
 pub fn wait(device: &Device, info: &Input<vk::SemaphoreWaitInfo>, timeout: u64) -> Result {
-    let rules =
-        ["VUID-VkSemaphoreWaitInfo-pSemaphores-parameter", "VUID-VkSemaphoreWaitInfo-pSemaphores-03256"];
-    let semaphores: Vec<_> =
-        info.semaphores().iter().map(|&handle| get_timeline(device, handle, rules)).collect::<Result<_>>()?;
+    let mut semaphores = SmallVec::<[_; 4]>::new();
+    for &handle in info.semaphores() {
+        let semaphore = device.get(handle, "VUID-VkSemaphoreWaitInfo-pSemaphores-parameter")?;
+        semaphore.expect_timeline("VUID-VkSemaphoreWaitInfo-pSemaphores-03256")?;
+        semaphores.push(semaphore);
+    }
     let needed = if info.flags.contains(vk::SemaphoreWaitFlags::ANY) {
         semaphores.len().min(1)
     } else {

@@ -131,10 +131,10 @@ impl View<'_> {
         let words = words.map(|lanes| lanes[0]);
         let (pattern, row_bytes) = (&bytemuck::bytes_of(&words)[..format.size], size[0] * format.size);
         if level.row_pitch == row_bytes {
-            return fill(pool, self.span().clamped(level.offset, level.slice_pitch * size[2]), pattern);
+            return fill(isa, pool, self.span().clamped(level.offset, level.slice_pitch * size[2]), pattern);
         }
         for row in 0..size[1] * size[2] {
-            fill(pool, self.span().clamped(level.offset + row * level.row_pitch, row_bytes), pattern);
+            fill(isa, pool, self.span().clamped(level.offset + row * level.row_pitch, row_bytes), pattern);
         }
     }
 }

@@ -27,6 +27,7 @@ impl Layout {
     }
 
     /// The last stride is taken as the element size. `None` if the arguments break the invariants.
+    #[inline(always)]
     pub fn strided(dims: &[usize], strides: &[usize]) -> Option<Self> {
         let rank = dims.len();
         if rank > MAX_RANK || strides.len() != rank {
@@ -73,6 +74,7 @@ impl Layout {
     }
 
     /// The bytes from the first element to the end of the last.
+    #[inline]
     pub fn extent(&self) -> usize {
         let last: usize =
             self.dims().iter().zip(self.strides()).map(|(dim, stride)| (dim - 1) * stride).sum();
@@ -100,6 +102,7 @@ pub struct TensorRef<'a> {
 
 impl<'a> TensorRef<'a> {
     /// `None` if the layout is for another element size or does not fit the span.
+    #[inline]
     pub fn new(span: Span<'a>, element: Element, layout: Layout) -> Option<Self> {
         let span = span.get(0, layout.extent())?;
         (layout.element_size() == element.size()).then_some(Self { span, element, layout })

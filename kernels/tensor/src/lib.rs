@@ -16,7 +16,7 @@ mod pool;
 mod small_float;
 mod span;
 
-pub use copy::{copy, copy_bytes, fill};
+pub use copy::{copy, copy_bytes, copy_each, fill};
 pub use element::Element;
 pub use fearless_simd;
 pub use float_mode::DefaultFloatMode;

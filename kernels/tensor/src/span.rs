@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicU8;
@@ -32,6 +33,11 @@ impl<'a> Span<'a> {
 
     pub fn from_mut<T: Pod>(values: &'a mut [T]) -> Self {
         Self { start: values.as_mut_ptr().cast(), len: size_of_val(values), lifetime: PhantomData }
+    }
+
+    #[inline]
+    pub fn from_cells(bytes: &'a [Cell<u8>]) -> Self {
+        Self { start: bytes.as_ptr().cast_mut().cast(), len: bytes.len(), lifetime: PhantomData }
     }
 
     pub fn from_atomic(bytes: &'a [AtomicU8]) -> Self {

@@ -1,7 +1,7 @@
 //! Checks a dispatch's descriptors at the submit.
 //!
-//! Those in sets may change until then. Those in application memory may change until the work runs, so they
-//! are left alone.
+//! Those in sets may change until then. Those in application memory may change until the work runs, so of
+//! them only that memory is checked.
 
 use std::fmt::Display;
 
@@ -9,6 +9,7 @@ use softtensor_graph::PortInfo;
 use softtensor_tensor::TensorRef;
 
 use super::{Dispatch, GRAPH};
+use crate::command::state::BoundSet;
 use crate::descriptor::layout::{Binding, SetLayout};
 use crate::descriptor::{Descriptor, Written};
 use crate::pipeline::{Code, Pipeline, Use};
@@ -19,6 +20,7 @@ impl Dispatch<'_> {
     /// A descriptor that refers to something destroyed breaks the rule `vuid`.
     pub fn check_descriptors(&self, device: &Device, protected: bool, vuid: &'static str) -> Result {
         let pipeline = self.pipeline;
+        self.check_storage(device, vuid)?;
         for (position, used) in pipeline.uses.iter().enumerate() {
             let bound = &self.bindings.sets[used.set as usize];
             let Some(layout) = bound.layout() else { continue };
@@ -56,6 +58,32 @@ impl Dispatch<'_> {
                 self.check_protection(&descriptor, protected, used.written, place)?;
                 self.advise_on(device, &descriptor, declared, place);
             }
+        }
+        Ok(())
+    }
+
+    /// The descriptor buffers and heaps that the pipeline reads must still have their memory.
+    fn check_storage(&self, device: &Device, vuid: &'static str) -> Result {
+        let (pipeline, bindings) = (self.pipeline, self.bindings);
+        if !pipeline.uses_descriptor_buffers && pipeline.heap_mappings.is_none() {
+            return Ok(());
+        }
+        let buffers = pipeline.uses.iter().filter_map(|used| match bindings.sets[used.set as usize] {
+            BoundSet::Buffer(address) => Some(("descriptor buffer", address)),
+            _ => None,
+        });
+        let heaps = [
+            ("resource heap", bindings.resource_heap.address),
+            ("sampler heap", bindings.sampler_heap.address),
+        ];
+        let addresses = device.addresses.snapshot();
+        for (kind, address) in buffers.chain(heaps.into_iter().filter(|_| pipeline.heap_mappings.is_some())) {
+            require!(
+                !addresses.was_freed(address),
+                vuid,
+                [pipeline],
+                "the {kind} of {pipeline}, at {address:#x}, is in memory that has been freed"
+            );
         }
         Ok(())
     }

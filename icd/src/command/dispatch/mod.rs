@@ -77,7 +77,7 @@ pub fn groups_from(
     z: u32,
 ) -> Result {
     let (pipeline, count) = (ready_pipeline(recorder, Point::Compute, &SHADER)?, [x, y, z]);
-    let rules = [
+    let rules = &[
         "VUID-vkCmdDispatch-groupCountX-00386",
         "VUID-vkCmdDispatch-groupCountY-00387",
         "VUID-vkCmdDispatch-groupCountZ-00388",
@@ -87,11 +87,18 @@ pub fn groups_from(
 }
 
 #[inline(always)]
-fn check_counts(count: [u32; 3], rules: [&'static str; 3]) -> Result {
-    for ((groups, limit), vuid) in count.into_iter().zip(MAX_WORKGROUP_COUNT).zip(rules) {
-        require!(groups <= limit, vuid, [], "{groups} workgroups exceed the limit of {limit}");
+fn check_counts(count: [u32; 3], rules: &[&'static str; 3]) -> Result {
+    for axis in 0..3 {
+        if count[axis] > MAX_WORKGROUP_COUNT[axis] {
+            return Err(too_many(count[axis], axis, rules));
+        }
     }
     Ok(())
+}
+
+#[cold]
+fn too_many(groups: u32, axis: usize, rules: &[&'static str; 3]) -> Error {
+    invalid!(rules[axis], [], "{groups} workgroups exceed the limit of {}", MAX_WORKGROUP_COUNT[axis])
 }
 
 #[inline(always)]

@@ -30,7 +30,7 @@ impl Work {
                     "VUID-VkDispatchIndirectCommand-y-00418",
                     "VUID-VkDispatchIndirectCommand-z-00419",
                 ];
-                check_counts(count, rules).map(|()| ([0; 3], count))
+                check_counts(count, &rules).map(|()| ([0; 3], count))
             }
             Self::Graph(_) => Ok(Default::default()),
         }

@@ -7,6 +7,7 @@ mod shuffle;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
 use std::ptr;
 
 use crate::{Isa, Pool, Span, TensorRef};
@@ -15,6 +16,8 @@ use rows::RowCopier;
 
 /// Waking a worker takes about as long as copying this much.
 const TASK_BYTES: usize = 256 << 10;
+/// And setting about a region, this much.
+const REGION_BYTES: usize = 256;
 
 /// Copies each element of `source` to `destination`, and never writes the padding between elements.
 ///
@@ -47,7 +50,10 @@ fn copy_aliased(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &Ten
 fn copy_disjoint(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &TensorRef<'_>) {
     let plan = Plan::new(source.layout(), destination.layout());
     let (source, destination) = (source.span(), destination.span());
-    if plan.row_bytes >= TASK_BYTES || plan.cells() == 1 {
+    if plan.cells() * plan.cell.len() == 1 {
+        return copy_bytes(pool, source, destination);
+    }
+    if plan.row_bytes >= TASK_BYTES {
         return plan.for_each_run(0..plan.cells(), |first_from, first_to, count| {
             for (from, to) in plan.inner().repeat(&plan.cell, count) {
                 let from = source.clamped(first_from + from, plan.row_bytes);
@@ -59,9 +65,7 @@ fn copy_disjoint(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &Te
     // Padding costs time too, up to the cache line that each row drags in.
     let cell_cost =
         plan.inner().source.max(plan.inner().destination).min(plan.cell.len() * (plan.row_bytes + 64));
-    let task_cells = (TASK_BYTES / cell_cost).max(1);
-    pool.for_each(plan.cells().div_ceil(task_cells), |task, _| {
-        let cells = task * task_cells..plan.cells().min((task + 1) * task_cells);
+    in_parts(pool, plan.cells(), cell_cost, |cells| {
         plan.for_each_run(cells, |from, to, count| {
             // SAFETY: a `TensorRef` has all its elements inside its span, the plan visits only elements,
             // and the two spans are disjoint.
@@ -70,38 +74,77 @@ fn copy_disjoint(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &Te
     });
 }
 
+/// Calls `body` on ranges that together make `0..count`, where each item costs as much as copying `item_bytes`.
+#[inline(always)]
+fn in_parts(pool: &Pool, count: usize, item_bytes: usize, body: impl Fn(Range<usize>) + Sync) {
+    if count.saturating_mul(item_bytes) <= TASK_BYTES {
+        return body(0..count);
+    }
+    let part = (TASK_BYTES / item_bytes).max(1);
+    pool.for_each(count.div_ceil(part), |task, _| body(task * part..count.min((task + 1) * part)));
+}
+
+/// Calls `copy` for each of some regions, in any order, and on several threads if their `bytes` are many.
+#[inline]
+pub fn copy_each<T: Sync>(pool: &Pool, regions: &[T], bytes: impl Fn(&T) -> usize, copy: impl Fn(&T) + Sync) {
+    match regions {
+        [] => {}
+        [only] => copy(only),
+        _ => {
+            let mean = regions.iter().map(bytes).fold(0, usize::saturating_add) / regions.len();
+            in_parts(pool, regions.len(), mean + REGION_BYTES, |part| regions[part].iter().for_each(&copy));
+        }
+    }
+}
+
 /// Copies as many bytes as both spans hold. They may overlap.
+#[inline]
 pub fn copy_bytes(pool: &Pool, source: Span<'_>, destination: Span<'_>) {
     let len = source.len().min(destination.len());
-    // One piece per thread, because `memmove` picks its streaming strategy by size.
-    let pieces = if source.overlaps(destination) { 1 } else { (len / TASK_BYTES).clamp(1, pool.threads()) };
-    let piece_bytes = len.div_ceil(pieces).next_multiple_of(64);
-    pool.for_each(pieces, |piece, _| {
-        let [from, to] = [source, destination].map(|span| span.clamped(piece * piece_bytes, piece_bytes));
+    let copy_piece = |start, count| {
+        let [from, to] = [source, destination].map(|span| span.clamped(start, count));
         // SAFETY: the count fits both spans, and `copy` allows overlap.
         unsafe { ptr::copy(from.as_ptr(), to.as_ptr(), from.len().min(to.len())) };
-    });
+    };
+    if len < 2 * TASK_BYTES || source.overlaps(destination) {
+        return copy_piece(0, len);
+    }
+    // One piece per thread, because `memmove` picks its streaming strategy by size.
+    let pieces = (len / TASK_BYTES).min(pool.threads());
+    let piece_bytes = len.div_ceil(pieces).next_multiple_of(64);
+    pool.for_each(pieces, |piece, _| copy_piece(piece * piece_bytes, piece_bytes));
 }
 
 /// Repeats `pattern` over the whole of `destination`.
 ///
 /// # Panics
 ///
-/// If the pattern is empty or longer than 64 bytes.
-pub fn fill(pool: &Pool, destination: Span<'_>, pattern: &[u8]) {
-    let mut block = [0; 4096];
-    let block = &mut block[..destination.len().next_multiple_of(pattern.len()).min(64 * pattern.len())];
-    block.chunks_exact_mut(pattern.len()).for_each(|chunk| chunk.copy_from_slice(pattern));
-    let task_bytes = TASK_BYTES.next_multiple_of(64 * pattern.len());
-    let uniform = pattern.iter().all(|&byte| byte == pattern[0]);
-    pool.for_each(destination.len().div_ceil(task_bytes), |task, _| {
-        let part = destination.clamped(task * task_bytes, task_bytes);
-        if uniform {
-            // SAFETY: writes exactly the span.
-            return unsafe { part.as_ptr().write_bytes(pattern[0], part.len()) };
-        }
-        (0..part.len())
-            .step_by(block.len())
-            .for_each(|offset| part.clamped(offset, block.len()).copy_from(block));
+/// Unless the pattern's length divides 48, as that of every texel does.
+#[inline]
+pub fn fill(isa: Isa, pool: &Pool, destination: Span<'_>, pattern: &[u8]) {
+    /// Whole patterns and whole cache lines.
+    const BLOCK: usize = 192;
+    assert!(48usize.is_multiple_of(pattern.len()), "a pattern of {} bytes", pattern.len());
+    let mut repeated = [0; BLOCK + 64];
+    let (first, rest) = repeated.split_at_mut(48);
+    first.chunks_exact_mut(pattern.len()).for_each(|chunk| chunk.copy_from_slice(pattern));
+    rest.chunks_mut(48).for_each(|chunk| chunk.copy_from_slice(&first[..chunk.len()]));
+    let head = destination.as_ptr().addr().wrapping_neg() % 64;
+    destination.clamped(0, head).copy_from(&repeated);
+    let (body, block) = (destination.clamped(head, usize::MAX), &repeated[head..][..BLOCK]);
+    let (blocks, block): (_, [u8; BLOCK]) =
+        (body.len() / BLOCK, block.try_into().expect("it has that length"));
+    // Filling is about twice as fast as copying.
+    in_parts(pool, blocks, BLOCK / 2, |part| {
+        let first = body.as_ptr().cast::<[u8; BLOCK]>();
+        isa.vectorize(
+            #[inline(always)]
+            move || {
+                let block = block;
+                // SAFETY: the span holds `blocks` whole blocks.
+                part.for_each(|index| unsafe { first.add(index).write(block) })
+            },
+        )
     });
+    body.clamped(blocks * BLOCK, BLOCK).copy_from(&block);
 }

@@ -1,6 +1,11 @@
 use std::ops::Range;
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::{Layout, MAX_RANK};
+
+/// The offsets of rows in the source and in the destination.
+pub type Rows = SmallVec<[(usize, usize); 1]>;
 
 /// One axis of a copy, with its byte stride on each side.
 #[derive(Clone, Copy, Debug)]
@@ -12,7 +17,7 @@ pub struct Axis {
 
 impl Axis {
     /// The offsets of `rows` at each of the first `count` steps.
-    pub fn repeat(&self, rows: &[(usize, usize)], count: usize) -> Vec<(usize, usize)> {
+    pub fn repeat(&self, rows: &[(usize, usize)], count: usize) -> Rows {
         let at = |step: usize| {
             rows.iter().map(move |(from, to)| (from + step * self.source, to + step * self.destination))
         };
@@ -28,12 +33,13 @@ const MAX_CELL_ROW_BYTES: usize = 256;
 pub struct Plan {
     pub row_bytes: usize,
     /// The offset of each row of a cell in the source and in the destination, in rising order.
-    pub cell: Vec<(usize, usize)>,
+    pub cell: Rows,
     /// Innermost first. Unused axes have a count of 1.
     axes: [Axis; MAX_RANK],
 }
 
 impl Plan {
+    #[inline(always)]
     pub fn new(source: &Layout, destination: &Layout) -> Self {
         let mut row_bytes = source.element_size();
         let mut axes = [Axis { count: 1, source: 0, destination: 0 }; MAX_RANK];
@@ -56,7 +62,7 @@ impl Plan {
                 }
             }
         }
-        let mut cell = vec![(0, 0)];
+        let mut cell: Rows = smallvec![(0, 0)];
         while row_bytes <= MAX_CELL_ROW_BYTES
             && axes[1].count > 1
             && cell.len() * axes[0].count <= MAX_CELL_ROWS

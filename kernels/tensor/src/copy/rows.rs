@@ -44,6 +44,8 @@ impl<'a> RowCopier<'a> {
                     8..16 => self.copy_in_words::<8, false>(source, destination, count),
                     16..32 => self.copy_in_words::<16, false>(source, destination, count),
                     32..64 => self.copy_in_words::<32, false>(source, destination, count),
+                    64..128 => self.copy_in_words::<64, false>(source, destination, count),
+                    128..256 => self.copy_in_words::<128, false>(source, destination, count),
                     _ => self.copy_in_words::<64, true>(source, destination, count),
                 }
             },

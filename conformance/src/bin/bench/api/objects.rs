@@ -126,15 +126,12 @@ pub fn pipeline_cache() {
         }
     };
     create_all(cache);
-    let save = || unsafe { gpu.get_pipeline_cache_data(cache) }.unwrap();
-    measure("cache of 21 pipelines: save", 10, || drop(save()));
-    let data = save();
-    let info = vk::PipelineCacheCreateInfo::default().initial_data(&data);
-    let load = || gpu.own(unsafe { gpu.create_pipeline_cache(&info, None) }.unwrap());
-    measure("cache of 21 pipelines: load", 1, || gpu.destroy(load()));
-    measure("cache of 21 pipelines: load and create 20", 1, || {
-        let cache = load();
-        create_all(cache);
-        gpu.destroy(cache);
+    measure("cache of 21 pipelines: save, load and create 20", 1, || unsafe {
+        let data = gpu.get_pipeline_cache_data(cache).unwrap();
+        let loaded = gpu
+            .create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(&data), None)
+            .unwrap();
+        create_all(loaded);
+        gpu.destroy_pipeline_cache(loaded, None);
     });
 }
