@@ -24,13 +24,16 @@ pub struct Context<'a> {
 const MIN_TASK_CYCLES: usize = 5000;
 /// Enough tasks for threads to even out their differences in speed.
 const TASKS_PER_THREAD: usize = 8;
+/// A thread gets several tasks only if they are this long, as one that is taken over moves its data too.
+const MIN_SPARE_TASK_CYCLES: usize = 100_000;
 
 impl Context<'_> {
     /// How many tasks to cut work of about `cycles` into.
     pub(crate) fn task_count(&self, cycles: usize) -> usize {
         match self.member.threads() {
             1 => 1,
-            threads => (cycles / MIN_TASK_CYCLES).clamp(1, threads * TASKS_PER_THREAD),
+            threads if cycles < threads * MIN_TASK_CYCLES => (cycles / MIN_TASK_CYCLES).max(1),
+            threads => threads * (cycles / threads / MIN_SPARE_TASK_CYCLES).clamp(1, TASKS_PER_THREAD),
         }
     }
 
