@@ -117,10 +117,20 @@ class Grower:
     def activate(self, x: Tensor) -> Tensor:
         if self.random.random() < 0.4:
             return self.model.clamp(x, *((-0.5, 2) if self.is_float else sorted(self.some(-128, 127, 2))))
+        if self.random.random() < 0.3:
+            return self.gate(x)
         if self.is_float:
             return self.model.map(self.random.choice(["TANH", "SIGMOID", "ERF", "ABS", "NEGATE"]), x)
         entries = self.model.values([256 if self.dtype == "int8" else 513], self.dtype)
         return self.narrow(self.model.table(x, entries if self.dtype == "int8" else entries // 2), 1 / 128)
+
+    def gate(self, x: Tensor) -> Tensor:
+        """An activation that is spelled out, and depends on `x` alone."""
+        if self.is_float:
+            curve = self.model.map(self.random.choice(["TANH", "SIGMOID", "ERF"]), self.model.map("MUL", x, 0.7))
+            return self.model.map("MUL", x, self.model.map("MUL", self.model.map("ADD", curve, 1), 0.5))
+        other = self.model.map("ADD", self.widen(self.random.choice([self.activate(x), x])), 77)
+        return self.narrow(self.model.map("MAXIMUM", self.widen(x), other), 1 / 200)
 
     def combine(self, x: Tensor) -> Tensor:
         operands = [self.widen(y) for y in self.random.sample([x, self.partner(x)], 2)]

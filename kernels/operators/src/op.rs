@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u32x16};
-use softtensor_tensor::Element;
+use softtensor_tensor::{Element, Isa};
 
 use crate::fold::{Fold, with_fold};
 use crate::format::{Format, each_lane, with_format};
-use crate::machine::{Floats, Machine, Vector};
-use crate::pass::Pass;
+use crate::machine::{Floats, Machine, Vector, with_machine};
+use crate::pass::{Pass, Stream};
 use crate::program::Chain;
 use crate::rescale::round_shift;
-use crate::{ByteScale, NanMode, Reducer, Rescale, math};
+use crate::{ByteScale, LANES, NanMode, Reducer, Rescale, math};
 
 /// An operation on up to three operands. Integers wrap, shift counts are taken modulo 32, and
 /// comparisons give 0 or 1.
@@ -99,6 +99,18 @@ impl Op {
             Self::Chain(chain) => chain.cycles(),
             _ => 2,
         }
+    }
+
+    /// The results for one to three operands of `N` lanes, a multiple of sixteen.
+    pub fn evaluate<const N: usize>(&self, isa: Isa, operands: &[[i32; N]]) -> [i32; N] {
+        let mut results = [0; N];
+        let stream = |start| Stream::in_register(start, N / LANES, true);
+        let inputs = [0, 1, 2].map(|slot| stream(operands.get(slot).unwrap_or(&operands[0]).as_ptr().cast()));
+        // SAFETY: each array holds these vectors.
+        let pass =
+            unsafe { Pass::new(inputs, stream(results.as_mut_ptr().cast_const().cast()), 1, N / LANES) };
+        with_machine!(isa, simd => self.apply(simd, &pass));
+        results
     }
 
     pub(crate) fn apply<S: Machine>(&self, simd: S, pass: &Pass) {

@@ -48,7 +48,10 @@ impl Ir<'_> {
                 let pieces = pieces.collect();
                 self.assemble(pieces, &dims, true)
             }
-            _ => self.push(Kind::Map(op), &inputs, element, &dims),
+            _ => {
+                let value = self.push(Kind::Map(op), &inputs, element, &dims);
+                self.as_lookup(value).unwrap_or(value)
+            }
         }
     }
 

@@ -5,6 +5,7 @@
 mod arithmetic;
 mod layout;
 mod movement;
+mod tables;
 
 use std::ops::Index;
 
