@@ -1,7 +1,8 @@
 //! The handler of each command. Aliases follow from the registry.
 
 use super::generated::*;
-use crate::command::{self, CommandBuffer, bind, dispatch, image_transfer, transfer};
+use crate::command::image::{blit, clear, copy};
+use crate::command::{self, CommandBuffer, bind, dispatch, push, transfer};
 use crate::descriptor::{self, capture, encoded};
 use crate::memory::bind_one;
 use crate::physical::{self, external, formats, graph_support};
@@ -224,8 +225,8 @@ entry_points! {
     vkMergePipelineCaches => pipeline::cache::merge,
     vkCreateComputePipelines => pipeline::compute::create,
     vkCreateDataGraphPipelinesARM => pipeline::graph::create,
-    vkGetDataGraphPipelineAvailablePropertiesARM => pipeline::graph::available_properties,
-    vkGetDataGraphPipelinePropertiesARM => pipeline::graph::properties,
+    vkGetDataGraphPipelineAvailablePropertiesARM => pipeline::properties::available_properties,
+    vkGetDataGraphPipelinePropertiesARM => pipeline::properties::properties,
     vkCreateDataGraphPipelineSessionARM => session::create,
     vkGetDataGraphPipelineSessionBindPointRequirementsARM => session::bind_points,
     vkGetDataGraphPipelineSessionMemoryRequirementsARM => session::requirements,
@@ -253,16 +254,16 @@ entry_points! {
     vkCmdCopyBuffer2 => transfer::copy_buffer2,
     vkCmdFillBuffer => transfer::fill_buffer,
     vkCmdUpdateBuffer => transfer::update_buffer,
-    vkCmdCopyImage => image_transfer::copy_image,
-    vkCmdCopyImage2 => image_transfer::copy_image2,
-    vkCmdCopyBufferToImage => image_transfer::upload,
-    vkCmdCopyBufferToImage2 => image_transfer::upload2,
-    vkCmdCopyImageToBuffer => image_transfer::download,
-    vkCmdCopyImageToBuffer2 => image_transfer::download2,
-    vkCmdBlitImage => image_transfer::blit,
-    vkCmdBlitImage2 => image_transfer::blit2,
-    vkCmdClearColorImage => image_transfer::clear_color,
-    vkCmdClearDepthStencilImage => image_transfer::clear_depth_stencil,
+    vkCmdCopyImage => copy::copy_image,
+    vkCmdCopyImage2 => copy::copy_image2,
+    vkCmdCopyBufferToImage => copy::upload,
+    vkCmdCopyBufferToImage2 => copy::upload2,
+    vkCmdCopyImageToBuffer => copy::download,
+    vkCmdCopyImageToBuffer2 => copy::download2,
+    vkCmdBlitImage => blit::blit,
+    vkCmdBlitImage2 => blit::blit2,
+    vkCmdClearColorImage => clear::color,
+    vkCmdClearDepthStencilImage => clear::depth_stencil,
     vkCmdPipelineBarrier => command::sync::pipeline_barrier,
     vkCmdPipelineBarrier2 => command::sync::pipeline_barrier2,
     vkCmdSetEvent => command::sync::set_event,
@@ -270,13 +271,13 @@ entry_points! {
     vkCmdResetEvent | vkCmdResetEvent2 => command::sync::reset_event,
     vkCmdWaitEvents => command::sync::wait_events,
     vkCmdWaitEvents2 => command::sync::wait_events2,
-    vkCmdResetQueryPool => command::sync::reset_queries,
-    vkCmdWriteTimestamp | vkCmdWriteTimestamp2 => command::sync::write_timestamp,
-    vkCmdCopyQueryPoolResults => command::sync::copy_queries,
+    vkCmdResetQueryPool => command::query::reset_queries,
+    vkCmdWriteTimestamp | vkCmdWriteTimestamp2 => command::query::write_timestamp,
+    vkCmdCopyQueryPoolResults => command::query::copy_queries,
     vkCmdBindPipeline => bind::pipeline,
     vkCmdBindDescriptorSets => bind::descriptor_sets,
-    vkCmdPushDescriptorSet => bind::push_descriptors,
-    vkCmdPushDescriptorSetWithTemplate => bind::push_with_template,
+    vkCmdPushDescriptorSet => push::descriptors,
+    vkCmdPushDescriptorSetWithTemplate => push::with_template,
     vkCmdPushConstants => bind::push_constants,
     vkCmdPushDataEXT => bind::push_data,
     vkCmdBindDescriptorBuffersEXT => bind::descriptor_buffers,

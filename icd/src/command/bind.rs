@@ -1,17 +1,11 @@
 //! The commands that bind pipelines, descriptors and push constants.
 
-use std::ffi::c_void;
-
 use softtensor_shader::MAX_PUSH_CONSTANTS;
 use vk::PipelineBindPoint as BindPoint;
 
 use super::recording::append;
 use super::state::{Change, Point};
-use super::{Command, Recorder, Recording, UsedObjects};
-use crate::descriptor::Written;
-use crate::descriptor::layout::{Binding, SetLayout};
-use crate::descriptor::update::{Target, Update};
-use crate::object::HandleOf;
+use super::{Command, Recorder};
 use crate::physical::limits::MAX_BOUND_SETS;
 use crate::pipeline::{Code, Pipeline};
 use crate::prelude::*;
@@ -29,7 +23,7 @@ pub struct Bound {
 const _: () = assert!(MAX_BOUND_SETS <= u32::BITS as usize);
 
 #[inline(always)]
-fn place(point: BindPoint, set: usize) -> Result<(Point, u8)> {
+pub(super) fn place(point: BindPoint, set: usize) -> Result<(Point, u8)> {
     match point {
         BindPoint::COMPUTE if set < MAX_BOUND_SETS => Ok((Point::Compute, set as u8)),
         BindPoint::DATA_GRAPH_ARM if set < MAX_BOUND_SETS => Ok((Point::Graph, set as u8)),
@@ -52,7 +46,7 @@ fn no_place(point: BindPoint, set: usize) -> Error {
 
 impl Recorder {
     #[inline(always)]
-    fn change(&mut self, change: Change) -> Result {
+    pub(super) fn change(&mut self, change: Change) -> Result {
         if let Change::Set { point, set, .. }
         | Change::Pushed { point, set, .. }
         | Change::Buffer { point, set, .. } = change
@@ -119,78 +113,6 @@ pub fn descriptor_sets(
         recorder.change(Change::Set { point, set, object, offsets })?;
     }
     Ok(())
-}
-
-/// Puts descriptors into a recording.
-struct Push<'a> {
-    device: &'a Device,
-    objects: &'a mut UsedObjects,
-    descriptors: &'a mut Vec<(usize, Written)>,
-}
-
-impl Target for Push<'_> {
-    #[inline(always)]
-    fn get<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
-        self.objects.get(self.device, handle, vuid)
-    }
-
-    #[inline(always)]
-    fn put(&mut self, _: &Binding, index: usize, written: Written) -> Result {
-        self.descriptors.push((index, written));
-        Ok(())
-    }
-
-    fn put_bytes(&mut self, _: usize, _: &[u8]) -> Result {
-        Err(invalid!(
-            "VUID-VkDescriptorSetLayoutCreateInfo-flags-02208",
-            [],
-            "inline uniform blocks cannot be pushed"
-        ))
-    }
-}
-
-/// `write` also gets the recording's layouts, and returns the bind point.
-#[inline(always)]
-fn push_with(
-    recorder: &mut Recorder,
-    layout: vk::PipelineLayout,
-    set: u32,
-    write: impl FnOnce(&mut Update<Push>, &UsedObjects) -> Result<BindPoint>,
-) -> Result {
-    let Recording { objects, layouts, descriptors, .. } = &mut recorder.recording;
-    let (device, start) = (&*recorder.device, descriptors.len());
-    layouts.get(device, layout, "VUID-vkCmdPushDescriptorSet-layout-parameter")?;
-    let whole = &layouts[layout];
-    let own: &Object<SetLayout> = whole.set(set).ok_or_else(|| {
-        invalid!("VUID-vkCmdPushDescriptorSet-set-00364", [whole], "{whole} has no set {set}")
-    })?;
-    let point =
-        write(&mut Update { device, layout: own, target: Push { device, objects, descriptors } }, layouts)?;
-    let ((point, set), descriptors) = (place(point, set as usize)?, start..descriptors.len());
-    recorder.change(Change::Pushed { point, set, layout, descriptors })
-}
-
-#[inline(always)]
-pub fn push_descriptors(
-    recorder: &mut Recorder,
-    point: BindPoint,
-    layout: vk::PipelineLayout,
-    set: u32,
-    writes: &[Input<vk::WriteDescriptorSet>],
-) -> Result {
-    push_with(recorder, layout, set, |update, _| update.write_all(writes).map(|()| point))
-}
-
-pub fn push_with_template(
-    recorder: &mut Recorder,
-    template: vk::DescriptorUpdateTemplate,
-    layout: vk::PipelineLayout,
-    set: u32,
-    data: *const c_void,
-) -> Result {
-    let vuid = "VUID-vkCmdPushDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter";
-    let point = recorder.recording.layouts.get(&recorder.device, template, vuid)?.bind_point;
-    push_with(recorder, layout, set, |update, layouts| layouts[template].apply(update, data).map(|()| point))
 }
 
 #[inline(always)]

@@ -3,12 +3,13 @@
 pub mod bind;
 pub mod buffer;
 pub mod dispatch;
-pub mod image_transfer;
+pub mod image;
 pub mod pool;
+pub mod push;
+pub mod query;
 mod recording;
 mod rule_names;
 pub mod state;
-pub mod surface;
 pub mod sync;
 pub mod transfer;
 mod used;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use softtensor_tensor::{TensorRef, copy, copy_bytes, copy_each, fill};
 
 use super::dispatch::{Dispatch, Work};
-use super::image_transfer::Blit;
+use super::image::blit::Blit;
+use super::image::surface::{BoxCopy, Surface};
 use super::state::{Change, State};
-use super::surface::{BoxCopy, Surface};
 use super::used::UsedObjects;
 use crate::boundary::CommandName;
 use crate::buffer::BufferRange;

@@ -12,25 +12,6 @@ use super::encoded::store;
 use crate::object::HandleOf;
 use crate::prelude::*;
 
-pub const CAPTURE_DATA_SIZE: usize = size_of::<u64>();
-
-/// The address that a create info replays, or 0. Data of the wrong size breaks the rule `vuid`.
-pub fn replayed_address<T: vk::TaggedStructure>(info: &Input<T>, vuid: &'static str) -> Result<u64> {
-    if let Some(range) =
-        info.chained::<vk::OpaqueCaptureDataCreateInfoEXT>().and_then(|chained| chained.data())
-    {
-        let bytes = range.address().try_into();
-        return bytes.map(u64::from_le_bytes).map_err(|_| {
-            invalid!(vuid, [], "captured data has {CAPTURE_DATA_SIZE} bytes, not {}", range.size)
-        });
-    }
-    let data = info
-        .chained::<vk::OpaqueCaptureDescriptorDataCreateInfoEXT>()
-        .map(|chained| chained.opaque_capture_descriptor_data);
-    // SAFETY: the application vouches for as many bytes as the device's properties say that captured data has.
-    Ok(data.filter(|data| !data.is_null()).map_or(0, |data| unsafe { data.cast::<u64>().read_unaligned() }))
-}
-
 fn put(out: *mut c_void, value: u64) -> Result {
     require!(
         !out.is_null(),

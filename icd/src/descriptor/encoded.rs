@@ -14,9 +14,10 @@ use vk::Handle as _;
 
 use super::update::{SourceKind, type_name};
 use crate::format::Format;
+use crate::image::Image;
 use crate::image::view::{ImageView, Selection};
-use crate::memory::{Addressee, Addresses};
-use crate::object::AnyObject;
+use crate::memory::Addresses;
+use crate::object::AnyRef;
 use crate::physical::PhysicalDevice;
 use crate::prelude::*;
 use crate::sampler::Sampler;
@@ -69,11 +70,8 @@ impl Encoded {
 
     /// Whether it refers to memory, a tensor or an image that the application has freed or destroyed.
     pub fn is_stale(&self, addresses: &Addresses) -> bool {
-        match addresses.get(self.address) {
-            Some(Addressee::Tensor(tensor)) => tensor.dead_object().is_some(),
-            Some(Addressee::Image(image)) => image.dead_object().is_some(),
-            _ => addresses.was_freed(self.address),
-        }
+        let object = addresses.get(self.address);
+        object.map_or_else(|| addresses.was_freed(self.address), |object| object.dead_object().is_some())
     }
 
     fn format(&self) -> Option<&'static Format> {
@@ -84,8 +82,8 @@ impl Encoded {
         addresses.span(self.address, self.detail[0])
     }
 
-    pub fn tensor_object<'a>(&self, addresses: &'a Addresses) -> Option<&'a Ref<Tensor>> {
-        if let Addressee::Tensor(tensor) = addresses.get(self.address)? { Some(tensor) } else { None }
+    pub fn tensor_object<'a>(&self, addresses: &'a Addresses) -> Option<&'a Object<Tensor>> {
+        addresses.get(self.address)?.get()
     }
 
     pub fn as_tensor<'a>(&self, addresses: &'a Addresses) -> Option<TensorRef<'a>> {
@@ -94,10 +92,8 @@ impl Encoded {
 
     /// An image or a texel buffer.
     pub fn as_texels<'a>(&self, addresses: &'a Addresses) -> Option<View<'a>> {
-        match addresses.get(self.address) {
-            Some(Addressee::Image(image)) => {
-                bytemuck::cast::<_, Selection>(self.detail).of(image, self.format()?)
-            }
+        match addresses.get(self.address).and_then(AnyRef::get::<Image>) {
+            Some(image) => bytemuck::cast::<_, Selection>(self.detail).of(image, self.format()?),
             _ => View::texel_buffer(self.as_buffer(addresses), self.format()?.texel(false)?),
         }
     }

@@ -1,9 +1,8 @@
 //! Descriptors, in each of the ways that Vulkan can bind them.
 //!
 //! Sets and pushes hold handles, as [`Written`]. Descriptor buffers and heaps are
-//! application memory, and hold the plain numbers of [`encoded`]. [`bound`] makes them all look the same to kernels.
+//! application memory, and hold the plain numbers of [`encoded`].
 
-pub mod bound;
 pub mod capture;
 pub mod encoded;
 pub mod layout;

@@ -4,11 +4,9 @@ pub mod view;
 
 use softtensor_image::{Format as Texel, ImageLayout};
 
-use crate::descriptor::capture;
 use crate::format::Format;
 use crate::memory::{
-    Address, AddressRequest, Addressable, Addressee, BindRules, Bindable, Needs, Placement, bind_all,
-    needs_of,
+    Address, AddressRequest, Addressable, BindRules, Bindable, Needs, Placement, bind_all, needs_of,
 };
 use crate::object::AnyObject;
 use crate::physical::limits::{MAX_IMAGE_EXTENT, MAX_IMAGE_LAYERS, SAMPLE_COUNTS};
@@ -61,8 +59,6 @@ impl Bindable for Image {
 }
 
 impl Addressable for Image {
-    const ADDRESSEE: fn(Ref<Self>) -> Addressee = Addressee::Image;
-
     fn address(&self) -> &Address {
         &self.address
     }
@@ -161,8 +157,8 @@ impl Image {
 
 pub fn create(device: &Device, info: &Input<vk::ImageCreateInfo>, handle: &mut vk::Image) -> Result {
     let replayable = info.flags.contains(vk::ImageCreateFlags::DESCRIPTOR_BUFFER_CAPTURE_REPLAY_EXT);
-    let captured = capture::replayed_address(info, "VUID-VkImageCreateInfo-pData-11286")?;
-    device.create_addressable(Image::new(device, info)?, AddressRequest::new(replayable, captured), handle)
+    let request = AddressRequest::read(info, replayable, "VUID-VkImageCreateInfo-pData-11286")?;
+    device.create_addressable(Image::new(device, info)?, request, handle)
 }
 
 pub fn requirements(device: &Device, image: vk::Image, out: &mut vk::MemoryRequirements) -> Result {

@@ -8,7 +8,7 @@ use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use super::Probe;
 use crate::buffer::BufferRange;
 use crate::command::dispatch::Work;
-use crate::command::surface::Surface;
+use crate::command::image::surface::Surface;
 use crate::command::{Command, Recording, UsedObjects};
 use crate::prelude::*;
 

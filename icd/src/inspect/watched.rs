@@ -14,7 +14,7 @@ use vk::AccessFlags2 as Access;
 use super::footprint::Footprint;
 use super::hazards::Kind;
 use super::probe::{Name, Probe, addresses};
-use crate::descriptor::bound::{BoundResources, describe};
+use crate::command::dispatch::resources::{BoundResources, describe};
 use crate::descriptor::mapping::Class;
 use crate::prelude::*;
 use crate::settings::Check;

@@ -12,10 +12,8 @@ use softtensor_tensor::Span;
 
 use super::Memory;
 use crate::error::Message;
-use crate::image::Image;
-use crate::object::ObjectKind;
+use crate::object::{AnyRef, ObjectKind};
 use crate::prelude::*;
-use crate::tensor::Tensor;
 
 /// Addresses are never reused, and at least this much lies unused between two allocations.
 const GAP: u64 = 1 << 16;
@@ -24,17 +22,9 @@ const ORDINARY_START: u64 = 1 << 32;
 const REPLAYABLE_START: u64 = 1 << 61;
 const END: u64 = 1 << 62;
 
-#[derive(Clone)]
-pub enum Addressee {
-    Memory(Ref<Memory>),
-    Tensor(Ref<Tensor>),
-    Image(Ref<Image>),
-}
-
-impl Addressee {
-    fn size(&self) -> u64 {
-        if let Self::Memory(memory) = self { memory.size } else { 1 }
-    }
+/// How many addresses an object takes.
+fn size_of_addressee(object: &AnyRef) -> u64 {
+    object.get::<Memory>().map_or(1, |memory| memory.size)
 }
 
 /// An object's place in the address space: 0 until it first needs one.
@@ -42,8 +32,6 @@ impl Addressee {
 pub struct Address(AtomicU64);
 
 pub trait Addressable: ObjectKind {
-    const ADDRESSEE: fn(Ref<Self>) -> Addressee;
-
     fn address(&self) -> &Address;
 }
 
@@ -55,7 +43,35 @@ pub enum AddressRequest {
     Replay(u64),
 }
 
+pub const CAPTURE_DATA_SIZE: usize = size_of::<u64>();
+
+/// The address that a create info replays, or 0. Data of the wrong size breaks the rule `vuid`.
+fn replayed_address<T: vk::TaggedStructure>(info: &Input<T>, vuid: &'static str) -> Result<u64> {
+    if let Some(range) =
+        info.chained::<vk::OpaqueCaptureDataCreateInfoEXT>().and_then(|chained| chained.data())
+    {
+        let bytes = range.address().try_into();
+        return bytes.map(u64::from_le_bytes).map_err(|_| {
+            invalid!(vuid, [], "captured data has {CAPTURE_DATA_SIZE} bytes, not {}", range.size)
+        });
+    }
+    let data = info
+        .chained::<vk::OpaqueCaptureDescriptorDataCreateInfoEXT>()
+        .map(|chained| chained.opaque_capture_descriptor_data);
+    // SAFETY: the application vouches for as many bytes as the device's properties say that captured data has.
+    Ok(data.filter(|data| !data.is_null()).map_or(0, |data| unsafe { data.cast::<u64>().read_unaligned() }))
+}
+
 impl AddressRequest {
+    /// For a tensor or an image. Captured data of the wrong size breaks the rule `vuid`.
+    pub fn read<T: vk::TaggedStructure>(
+        info: &Input<T>,
+        replayable: bool,
+        vuid: &'static str,
+    ) -> Result<Self> {
+        Ok(Self::new(replayable, replayed_address(info, vuid)?))
+    }
+
     /// `captured` is 0 unless this is a replay.
     pub fn new(replayable: bool, captured: u64) -> Self {
         match captured {
@@ -70,22 +86,23 @@ impl AddressRequest {
 /// look addresses up with no lock.
 #[derive(Clone, Default)]
 pub struct Addresses {
-    live: BTreeMap<u64, Addressee>,
+    live: BTreeMap<u64, AnyRef>,
     /// Where the ordinary and the replayable addresses that were given out end.
     ends: [u64; 2],
 }
 
 impl Addresses {
-    pub fn get(&self, address: u64) -> Option<&Addressee> {
+    pub fn get(&self, address: u64) -> Option<&AnyRef> {
         self.live.get(&address)
     }
 
     /// The first address and the bytes of the allocation that holds `address`.
     pub fn allocation(&self, address: u64) -> Option<(u64, Span<'_>)> {
-        match self.live.range(..=address).next_back()? {
-            (&base, Addressee::Memory(memory)) if address - base < memory.size => Some((base, memory.span())),
-            _ => None,
-        }
+        let (&base, object) = self.live.range(..=address).next_back()?;
+        object
+            .get::<Memory>()
+            .filter(|memory| address - base < memory.size)
+            .map(|memory| (base, memory.span()))
     }
 
     /// Whether the address is among those given out, and no longer reaches memory.
@@ -129,9 +146,12 @@ impl AddressSpace {
         };
         let next = range.start.max(used_end.next_multiple_of(GAP) + GAP);
         let address = if let AddressRequest::Replay(address) = request { address } else { next };
-        let addressee = T::ADDRESSEE(object.clone());
-        let end = address.saturating_add(addressee.size());
-        let taken = live.range(..end).next_back().is_some_and(|(base, other)| base + other.size() > address);
+        let addressee = AnyRef::from(object.clone());
+        let end = address.saturating_add(size_of_addressee(&addressee));
+        let taken = live
+            .range(..end)
+            .next_back()
+            .is_some_and(|(base, other)| base + size_of_addressee(other) > address);
         if taken || !range.contains(&address) || !range.contains(&end) || !address.is_multiple_of(GAP) {
             let text =
                 format!("the captured address {address:#x} is in use, or does not come from this driver");

@@ -99,15 +99,23 @@ impl Backing {
         Ok(Self::Host(unsafe { Span::from_raw(pointer.cast(), size) }))
     }
 
+    /// `Err` for the application's own pages.
+    #[inline]
+    fn mapping(&self) -> std::result::Result<&MmapRaw, Span<'static>> {
+        match self {
+            Self::Private(mapping) => Ok(mapping),
+            Self::Shared(mapping, _) => Ok(mapping),
+            Self::Host(span) => Err(*span),
+        }
+    }
+
     #[inline]
     pub fn span(&self) -> Span<'_> {
-        let mapping: &MmapRaw = match self {
-            Self::Private(mapping) => mapping,
-            Self::Shared(mapping, _) => mapping,
-            Self::Host(span) => return *span,
-        };
-        // SAFETY: the mapping is readable and writable, and lasts as long as `self`.
-        unsafe { Span::from_raw(mapping.as_mut_ptr(), mapping.len()) }
+        match self.mapping() {
+            // SAFETY: the mapping is readable and writable, and lasts as long as `self`.
+            Ok(mapping) => unsafe { Span::from_raw(mapping.as_mut_ptr(), mapping.len()) },
+            Err(span) => span,
+        }
     }
 
     /// Asks for huge pages under a resource. They spare most page faults and TLB misses, and are only a hint.
@@ -126,11 +134,7 @@ impl Backing {
 
     /// Gives the pages back while stale references still hold the mapping.
     pub fn release_pages(&self) {
-        let mapping: &MmapRaw = match self {
-            Self::Private(mapping) => mapping,
-            Self::Shared(mapping, _) => mapping,
-            Self::Host(_) => return,
-        };
+        let Ok(mapping) = self.mapping() else { return };
         // SAFETY: no Rust reference covers these bytes, so it is sound for them to read as zero from now on.
         let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };
     }

@@ -12,7 +12,7 @@ use softtensor_sys::vk::Handle as _;
 use softtensor_tensor::Span;
 use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Flags};
 
-pub use address::{Address, AddressRequest, AddressSpace, Addressable, Addressee, Addresses};
+pub use address::{Address, AddressRequest, AddressSpace, Addressable, Addresses, CAPTURE_DATA_SIZE};
 use backing::Backing;
 pub use backing::HOST_POINTER_ALIGNMENT;
 pub use binding::{BindRules, Bindable, Needs, Placement, Region, bind_all, bind_one, needs_of};
@@ -51,8 +51,6 @@ object_kind!(
 );
 
 impl Addressable for Memory {
-    const ADDRESSEE: fn(Ref<Self>) -> Addressee = Addressee::Memory;
-
     fn address(&self) -> &Address {
         &self.address
     }
@@ -115,13 +113,13 @@ pub fn allocate(
         address,
         reservation,
     };
-    device.inspector.iter().for_each(|inspector| {
+    if let Some(inspector) = &device.inspector {
         inspector.prepare_memory(
             device,
             memory.backing.span().clamped(0, size as usize),
             !imported_from.is_empty(),
-        )
-    });
+        );
+    }
     device.create_addressable(memory, request, handle)
 }
 

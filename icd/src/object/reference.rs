@@ -46,10 +46,12 @@ pub struct Ref<T>(AnyRef, PhantomData<T>);
 impl AnyRef {
     #[inline(always)]
     pub(super) fn new<T: ObjectKind>(handle: u64, value: T) -> Self {
+        // Allocating first lets the object be built in place.
+        let place = Box::new_uninit();
         let widen = |base: NonNull<Base>| base.cast::<Object<T>>().as_ptr() as _;
         let base =
             Base { header: Header::new(T::Handle::TYPE, T::NOUN, handle), references: 1.into(), widen };
-        Self(NonNull::from(Box::leak(Box::new(Object { base, value }))).cast())
+        Self(NonNull::from(Box::leak(Box::write(place, Object { base, value }))).cast())
     }
 
     #[inline(always)]
@@ -114,6 +116,12 @@ impl<T> Ref<T> {
     /// Whether there are other references to the object.
     pub fn is_shared(&self) -> bool {
         self.0.is_shared()
+    }
+}
+
+impl<T> From<Ref<T>> for AnyRef {
+    fn from(typed: Ref<T>) -> Self {
+        typed.0
     }
 }
 

@@ -75,19 +75,8 @@ fn create_one(
             mappings.extend(mapping::map(stage, set, binding, resource)?);
         }
     }
-    let uses_descriptor_buffers = flags.contains(Flags::DESCRIPTOR_BUFFER_EXT);
-    Ok((
-        Pipeline {
-            code,
-            layout,
-            heap_mappings: uses_heaps.then_some(mappings),
-            uses_descriptor_buffers,
-            used_sets: Use::sets(&uses),
-            uses,
-            key,
-        },
-        cache_hit,
-    ))
+    let pipeline = Pipeline::new(code, key, flags, layout, uses);
+    Ok((Pipeline { heap_mappings: uses_heaps.then_some(mappings), ..pipeline }, cache_hit))
 }
 
 /// The descriptor types that can stand behind a shader's variable, the usual one first.

@@ -4,6 +4,7 @@ pub mod cache;
 pub mod compute;
 pub mod graph;
 pub mod module;
+pub mod properties;
 mod recipe;
 
 use std::ops::Range;
@@ -35,6 +36,20 @@ pub struct Pipeline {
 
 object_kind!(Pipeline, vk::Pipeline, "pipeline", "VUID-vkDestroyPipeline-pipeline-parameter");
 
+impl Pipeline {
+    fn new(
+        code: Code,
+        key: Option<Key>,
+        flags: Flags,
+        layout: Option<Ref<PipelineLayout>>,
+        uses: Vec<Use>,
+    ) -> Self {
+        let used_sets = uses.iter().fold(0, |mask, used| mask | 1 << used.set);
+        let uses_descriptor_buffers = flags.contains(Flags::DESCRIPTOR_BUFFER_EXT);
+        Self { code, layout, heap_mappings: None, uses_descriptor_buffers, uses, used_sets, key }
+    }
+}
+
 /// Descriptors of the pipeline layout that the code refers to.
 pub struct Use {
     pub set: u32,
@@ -44,10 +59,6 @@ pub struct Use {
 }
 
 impl Use {
-    fn sets(uses: &[Self]) -> u32 {
-        uses.iter().fold(0, |mask, used| mask | 1 << used.set)
-    }
-
     /// The layout must declare the binding, with one of `types` and with enough elements; `rules` say so in turn.
     fn check(
         &self,

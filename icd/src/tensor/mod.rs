@@ -8,10 +8,8 @@ use vk::{MemoryAllocateFlags as Allocate, TensorCreateFlagsARM as Flags, TensorU
 
 pub use description::Description;
 
-use crate::descriptor::capture;
 use crate::memory::{
-    Address, AddressRequest, Addressable, Addressee, BindRules, Bindable, Needs, Placement, bind_all,
-    needs_of,
+    Address, AddressRequest, Addressable, BindRules, Bindable, Needs, Placement, bind_all, needs_of,
 };
 use crate::object::AnyObject;
 use crate::physical::external;
@@ -89,8 +87,6 @@ const REPLAY_NEEDS: [(Flags, Allocate, &str); 4] = [
 ];
 
 impl Addressable for Tensor {
-    const ADDRESSEE: fn(Ref<Self>) -> Addressee = Addressee::Tensor;
-
     fn address(&self) -> &Address {
         &self.address
     }
@@ -159,8 +155,8 @@ pub fn create(device: &Device, info: &Input<vk::TensorCreateInfoARM>, handle: &m
     let replayable = info
         .flags
         .intersects(Flags::DESCRIPTOR_BUFFER_CAPTURE_REPLAY | Flags::DESCRIPTOR_HEAP_CAPTURE_REPLAY);
-    let captured = capture::replayed_address(info, "VUID-VkTensorCreateInfoARM-flags-11396")?;
-    device.create_addressable(tensor, AddressRequest::new(replayable, captured), handle)
+    let request = AddressRequest::read(info, replayable, "VUID-VkTensorCreateInfoARM-flags-11396")?;
+    device.create_addressable(tensor, request, handle)
 }
 
 fn advise_on_creation(device: &Device, info: &Input<vk::TensorCreateInfoARM>) {

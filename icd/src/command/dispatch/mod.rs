@@ -1,6 +1,7 @@
 //! Dispatches of shaders and graphs.
 
 mod check;
+pub mod resources;
 mod run;
 
 use softtensor_shader::MAX_WORKGROUP_COUNT;

@@ -5,9 +5,9 @@ use softtensor_graph::Graph;
 use softtensor_shader::{Fault, Resources, Slot};
 
 use super::check::check_port;
+use super::resources::BoundResources;
 use super::{Dispatch, Work, check_counts};
 use crate::command::UsedObjects;
-use crate::descriptor::bound::BoundResources;
 use crate::error::Message;
 use crate::inspect::{Probe, Watched};
 use crate::memory::Bindable;

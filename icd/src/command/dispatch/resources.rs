@@ -1,4 +1,4 @@
-//! How a running kernel finds a resource among what is bound.
+//! How a running kernel finds a resource among what is bound. Every binding model looks the same to it.
 
 use std::sync::atomic::AtomicU8;
 use std::sync::{Arc, OnceLock};
@@ -10,11 +10,11 @@ use softtensor_shader::{Resources, Slot};
 use softtensor_tensor::{Span, TensorRef};
 use vk::DescriptorType as Type;
 
-use super::encoded::{ENCODED_SIZE, Encoded, encoded_size};
-use super::mapping::{Class, HeapLookup, Index, Mapping, Source};
-use super::{Descriptor, Written};
 use crate::buffer::{Buffer, BufferView};
 use crate::command::state::{Bindings, BoundSet};
+use crate::descriptor::encoded::{ENCODED_SIZE, Encoded, encoded_size};
+use crate::descriptor::mapping::{Class, HeapLookup, Index, Mapping, Source};
+use crate::descriptor::{Descriptor, Written};
 use crate::error::Message;
 use crate::image::view::ImageView;
 use crate::memory::Addresses;

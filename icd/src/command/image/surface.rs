@@ -4,7 +4,7 @@ use softtensor_image::{Corners, Dimension, Encoding, Format as Texel, Level, Vie
 use softtensor_tensor::{Element, Layout, Span, TensorRef};
 use vk::ImageAspectFlags as Aspect;
 
-use super::UsedObjects;
+use crate::command::UsedObjects;
 use crate::image::Image;
 use crate::image::view::subrange;
 use crate::memory::Bindable;
