@@ -26,6 +26,8 @@ const TASKS_PER_THREAD: u64 = 16;
 /// Passing the lock for atomics between cores takes about this long. A shader that needs it more often is
 /// faster on one thread, so the tasks run there for as long as that holds.
 const MIN_SHARED_TURN_NANOS: u64 = 250;
+/// The first task may be this much slower, because the caches are cold.
+const COLD_SLOWNESS: u64 = 3;
 /// With fewer tasks than this, running the first alone costs too much.
 const MIN_PROBED_TASKS: usize = 12;
 
@@ -177,13 +179,13 @@ impl Program {
         let (fault, busy) = (OnceLock::new(), AtomicU64::new(0));
         // Returns whether the task took the lock for atomics too often to share it.
         let run_task = |task| {
-            let start = Instant::now();
+            let (start, slowness) = (Instant::now(), if task == 0 { COLD_SLOWNESS } else { 1 });
             let outcome = fault.get().map_or_else(|| run(tiling.tile(task)), |&fault| Err(fault));
             let nanos = start.elapsed().as_nanos() as u64;
             busy.fetch_add(nanos, Relaxed);
             outcome
                 .inspect_err(|&new| _ = fault.set(new))
-                .is_ok_and(|turns| turns * MIN_SHARED_TURN_NANOS > nanos)
+                .is_ok_and(|turns| turns * MIN_SHARED_TURN_NANOS * slowness > nanos)
         };
         let mut done = 0;
         if lowered.traits.has_device_atomics

@@ -43,9 +43,9 @@ impl Lowering<'_> {
                     (self.types.number(inst.word(0)?)?, if op == Radians { PI / 180.0 } else { 180.0 / PI });
                 each!(|x| b.fmul(x, b.unpack(b.pack(b.like(x, factor), number), number, reading)))
             }
-            Sin => each!(|x| b.sin(x, 0)),
-            Cos => each!(|x| b.sin(x, 1)),
-            Tan => each!(|x| b.fdiv(b.sin(x, 0), b.sin(x, 1))),
+            Sin => each!(|x| b.sin(x)),
+            Cos => each!(|x| b.cos(x)),
+            Tan => each!(|x| b.fdiv(b.sin(x), b.cos(x))),
             Asin => each!(|x| b.asin(x)),
             Acos => each!(|x| b.acos(x)),
             Atan => each!(|x| b.atan2(x, one(x))),

@@ -2,7 +2,7 @@
 //!
 //! The coefficients are minimax fits, lowest power first.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E, PI};
+use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, FRAC_PI_2, LN_2, LOG2_E, PI};
 
 use crate::ir::{Alu, Builder, Ty, Value};
 
@@ -20,8 +20,9 @@ const LOG2: [f64; 9] = [
     -0.207269687,
     0.125836898,
 ];
-/// (sin(x) / x - 1) / x², in powers of x², up to π/4. The next tables have the same form.
-const SIN: [f64; 3] = [-0.166666546, 0.00833215505, -0.000195140848];
+/// (sin(x) / x - 1) / x², in powers of x², up to π/2, where it errs high so that the peak is 1.
+/// The next tables have the same form.
+const SIN: [f64; 4] = [-0.166666595, 0.00833306416, -0.000198094399, 2.6064e-6];
 /// Up to 1.
 const ATAN: [f64; 8] = [
     -0.33333167,
@@ -39,8 +40,6 @@ const ASIN: [f64; 5] = [0.166667539, 0.0749524177, 0.045477099, 0.0241476003, 0.
 const TANH: [f64; 4] = [-0.333331484, 0.133259873, -0.0530529514, 0.0172569929];
 /// Up to 1/2: the Taylor series.
 const SINH: [f64; 3] = [1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0];
-/// cos(x) in powers of x², up to π/4.
-const COS: [f64; 5] = [1.0, -0.5, 0.041666622, -0.00138867213, 2.43863711e-5];
 /// Whole powers up to this are products.
 const MAX_MULTIPLIED_POWER: f32 = 256.0;
 /// Adding this to a small single leaves the nearest integer in its low bits.
@@ -122,17 +121,25 @@ impl Builder {
         }
     }
 
-    /// The sine of `x` plus `quarter_turns` right angles.
-    pub fn sin(&self, x: Value, quarter_turns: u32) -> Value {
-        let rounded = self.fma(x, FRAC_2_PI, ROUNDER);
-        let turns = self.fsub(rounded, ROUNDER);
-        let leading = f64::from(FRAC_PI_2 as f32);
-        let rest = self.fma(turns, leading - FRAC_PI_2, self.fma(turns, -leading, x));
-        // Beyond 2^22 the reduction fails; the result should still be a sine.
-        let rest = self.fclamp(rest, -1.0, 1.0);
-        let (sine, cosine) = (self.odd_series(rest, &SIN), self.polynomial(self.fmul(rest, rest), &COS));
-        let quadrant = self.add(rounded, quarter_turns);
-        self.apply_sign(self.select(self.eq(self.and(quadrant, 1), 0), sine, cosine), self.shl(quadrant, 30))
+    /// The sine of `x` less `half_turns` times π, negated if the lowest bit of `parity` is set.
+    fn reduced_sine(&self, x: Value, half_turns: Value, parity: Value) -> Value {
+        let leading = f64::from(PI as f32);
+        let rest = self.fma(half_turns, leading - PI, self.fma(half_turns, -leading, x));
+        let (square, signed) = (self.fmul(rest, rest), self.xor(rest, self.shl(parity, 31)));
+        let [low, high] = [&SIN[..2], &SIN[2..]].map(|terms| self.polynomial(square, terms));
+        let series = self.fma(high, self.fmul(square, square), low);
+        // Rounding can pass 1, and beyond 2^22 the reduction fails.
+        self.fclamp(self.fmul(signed, self.fma(series, square, 1.0)), -1.0, 1.0)
+    }
+
+    pub fn sin(&self, x: Value) -> Value {
+        let rounded = self.fma(x, FRAC_1_PI, ROUNDER);
+        self.reduced_sine(x, self.fsub(rounded, ROUNDER), rounded)
+    }
+
+    pub fn cos(&self, x: Value) -> Value {
+        let above = self.unary(Alu::Floor, self.fma(x, FRAC_1_PI, 1.0));
+        self.reduced_sine(x, self.fsub(above, 0.5), self.fadd(above, ROUNDER))
     }
 
     pub fn atan2(&self, y: Value, x: Value) -> Value {
@@ -250,8 +257,11 @@ mod tests {
             check(range, 3.0, Builder::log2, f64::log2);
             check(range, 3.0, Builder::log, f64::ln);
         }
-        check([-100.0, 100.0], 3.0, |b, x| b.sin(x, 0), f64::sin);
-        check([-100.0, 100.0], 3.0, |b, x| b.sin(x, 1), f64::cos);
+        check([-100.0, 100.0], 3.0, Builder::sin, f64::sin);
+        check([-100.0, 100.0], 3.0, Builder::cos, f64::cos);
+        check([0.0; 2], 0.0, Builder::cos, f64::cos);
+        check([PI as f32; 2], 0.01, Builder::cos, f64::cos);
+        check([FRAC_PI_2 as f32; 2], 0.01, Builder::sin, f64::sin);
         check([-9.0, 9.0], 4.0, |b, x| b.atan2(x, b.like(x, -2.0)), |x| x.atan2(-2.0));
         check([-1.0, 1.0], 4.0, Builder::asin, f64::asin);
         check([-1.0, 1.0], 4.0, Builder::acos, f64::acos);

@@ -20,8 +20,8 @@ use crate::ir::{Value, operand};
 pub type Halves = [Operand; 3];
 
 impl Selector<'_> {
-    /// The halves of slice `index` of the load `value`, if they are worth finding in advance.
-    pub fn halves(&mut self, value: Value, index: usize) -> Option<Halves> {
+    /// The halves of slice `index` of the load `value`, which reads `words` words for each lane, if they are worth finding in advance.
+    pub fn halves(&mut self, value: Value, index: usize, words: u32) -> Option<Halves> {
         let offsets = self.function[value].args[operand::OFFSET];
         let is_reused = self.groups.sharing(offsets) > 1
             || self.facts.loop_depth[offsets.index()] < self.facts.loop_depth[value.index()];
@@ -31,23 +31,23 @@ impl Selector<'_> {
         {
             return None;
         }
-        if let Some(&halves) = self.halves.get(&(offsets, index)) {
+        if let Some(&halves) = self.halves.get(&(offsets, index, words)) {
             return Some(halves);
         }
         let [indices, first, gap] =
             [Class::Vector, Class::Scalar, Class::Scalar].map(|class| self.variable(class));
         let operands =
             [Def(indices, Whole), Def(first, Whole), Def(gap, Whole), Use(self.part(offsets, index), Whole)];
-        self.convert(offsets, Action::Many(Box::new(find)), &operands);
+        self.convert(offsets, Action::Many(Box::new(move |asm, args| find(asm, args, words))), &operands);
         let halves = [Any(indices, Whole), Any(first, Half), Any(gap, Whole)];
-        self.halves.insert((offsets, index), halves);
+        self.halves.insert((offsets, index, words), halves);
         Some(halves)
     }
 }
 
-fn find(asm: &mut Asm, args: &[Arg]) {
+fn find(asm: &mut Asm, args: &[Arg], words: u32) {
     let [indices, first, gap, offsets] = [0, 1, 2, 3].map(|index| register(args[index]));
-    let (furthest, upper) = (asm.words(|_| 60), Quarter.of(TEMP[0]));
+    let (furthest, upper) = (asm.words(|_| 64 - 4 * words), Quarter.of(TEMP[0]));
     avx512::distance_in_half(asm, indices, offsets);
     emit!(asm, EVEX_Vmovd_rm32_xmm, Half.of(first), Quarter.of(offsets));
     emit!(asm, EVEX_Vextracti32x4_xmmm128_k1z_zmm_imm8, upper, offsets, Imm8(2));
@@ -74,13 +74,11 @@ pub fn load(
     emit!(asm, Mov_r32_rm32, ECX, halves[1]);
     emit!(asm, Mov_r64_rm64, RAX, halves[2]);
     emit!(asm, Lea_r32_m, ECX, Mem::at(RCX, start as i32).indexed(register(args[1]), 1));
-    emit!(asm, Lea_r64_m, RDX, Mem::at(RCX, 60 + 4 * results.len() as i32).indexed(RAX, 1));
+    emit!(asm, Lea_r64_m, RDX, Mem::at(RCX, 64).indexed(RAX, 1));
     address.admit(asm, args, RCX, outside);
-    for (word, &result) in (0..).zip(results) {
-        let low = Mem::at(RCX, 4 * word);
-        emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, TEMP[0], low);
-        emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, result, halves[0]);
-        emit!(asm, EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512, result, TEMP[0], low.indexed(RAX, 1));
-    }
+    let [low, high, ..] = TEMP;
+    emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, low, Mem::at(RCX, 0));
+    emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, high, Mem::at(RCX, 0).indexed(RAX, 1));
+    avx512::pick_from_halves(asm, results, halves[0], [low, high]);
     outside
 }

@@ -195,7 +195,7 @@ impl Selector<'_> {
         let (bytes, words, start) = (group.bytes(), group.bytes().div_ceil(4), group.start);
         let results: Parts = (0..words).map(|_| self.variable(Class::Vector)).collect();
         let pattern = self.pattern(value, index);
-        let halves = if pattern.is_none() { self.halves(value, index) } else { None };
+        let halves = if pattern.is_none() { self.halves(value, index, words) } else { None };
         let operands: SmallVec<[Operand; 12]> = (self.routine_operands(uniform, value, index).into_iter())
             .chain(results.iter().map(|&var| Def(var, Whole)))
             .chain(halves.into_iter().flatten())

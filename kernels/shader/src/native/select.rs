@@ -34,8 +34,8 @@ pub struct Selector<'a> {
     pub groups: Groups,
     /// The windows that further loads may use.
     pub windows: Vec<Window>,
-    /// By offsets and slice.
-    pub halves: FxHashMap<(Value, usize), Halves>,
+    /// By offsets, slice and number of words.
+    pub halves: FxHashMap<(Value, usize, u32), Halves>,
     pub isa: Isa,
     pub asm: &'a mut Asm,
     /// Where the code goes when the host says to stop.

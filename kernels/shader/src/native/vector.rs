@@ -304,6 +304,19 @@ impl Selector<'_> {
                         let pairs = self.apply(VEX_Vpshufb_ymm_ymm_ymmm256, a, low_halves);
                         self.apply_immediate(VEX_Vpermq_ymm_ymmm256_imm8, pairs, 0b1000)
                     }
+                    ref shift if shift.op == Op::Alu(Alu::Shr) && self.bits(shift.args[1]) == Some(16) => {
+                        let (high_halves, words) = (
+                            self.words(|pair| 0x0003_0001 + 0x0004_0004 * pair as u32),
+                            self.part(shift.args[0], index),
+                        );
+                        self.apply(EVEX_Vpermw_zmm_k1z_zmm_zmmm512, high_halves, words)
+                    }
+                    ref masking
+                        if masking.op == Op::Alu(Alu::And) && self.bits(masking.args[1]) == Some(0xffff) =>
+                    {
+                        let words = self.part(masking.args[0], index);
+                        self.halve(EVEX_Vpmovdw_ymmm256_k1z_zmm, &[Use(words, Whole)])
+                    }
                     _ => self.halve(EVEX_Vpmovdw_ymmm256_k1z_zmm, &[Use(a, Whole)]),
                 };
                 self.widen(EVEX_Vcvtph2ps_zmm_k1z_ymmm256_sae, packed, false)

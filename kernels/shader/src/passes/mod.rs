@@ -15,7 +15,7 @@ mod waves;
 pub use linear::tabulate;
 pub use liveness::Liveness;
 pub use prune::prune;
-pub use uniformity::has_divergent_loop;
+pub use uniformity::{has_divergent_loop, varies_in_workgroup};
 pub use waves::{Packing, Shape};
 
 use crate::ir::Function;

@@ -1,6 +1,6 @@
 //! Finding the values that are the same in every lane of a wave.
 
-use crate::ir::{Function, Node, Op, Value};
+use crate::ir::{Builtin, Function, Node, Op, Value};
 
 /// Whether each node varies: an instruction's result, or the iteration in which lanes leave a `Loop`.
 pub struct Uniformity {
@@ -12,6 +12,12 @@ pub struct Uniformity {
 pub fn has_divergent_loop(function: &Function) -> bool {
     let varies = analyze(function, &function.partners(), |value| function[value].op.is_varying()).varies;
     function.body.iter().zip(varies).any(|(&node, varies)| node == Node::Loop && varies)
+}
+
+/// Whether each node of a function of one invocation varies within a workgroup.
+pub fn varies_in_workgroup(function: &Function, partners: &[usize]) -> Vec<bool> {
+    let is_local = |op: Op| op.is_varying() && !matches!(op, Op::Builtin(Builtin::GroupId(_)));
+    analyze(function, partners, |value| is_local(function[value].op)).varies
 }
 
 /// `is_source` tells the values that vary whatever their operands are.

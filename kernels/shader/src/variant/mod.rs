@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod tests;
 mod traits;
+mod width;
 
 use parking_lot::Mutex;
 

@@ -1,5 +1,6 @@
 //! Choosing how wide waves are, and how workgroups are packed into them.
 
+use super::width;
 use crate::interface::Interface;
 use crate::ir::{Builtin, Function, Node, Op, Stability, operand, region};
 use crate::native::Native;
@@ -13,6 +14,9 @@ const MAX_PACKED_MEMORY: u32 = 256 << 10;
 
 /// A workgroup that is narrower than this means its neighbours in memory to lie along another axis.
 const MIN_LINE_WIDTH: u32 = 4;
+
+/// A native wave of this many lanes gains more from a uniform workgroup than from a second one.
+const MIN_UNPACKED_LANES: u32 = 32;
 
 /// What a shader does that limits how its invocations can be laid out.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,40 +35,23 @@ pub struct Traits {
     pub native_vectors: u32,
 }
 
-/// What a loop does, apart from its inner loops.
-#[derive(Default)]
-struct LoopProfile {
-    phis: usize,
-    arithmetic: usize,
-    accesses: usize,
-}
-
 impl Traits {
     pub fn of(function: &Function) -> Self {
-        let mut traits = Self::default();
-        let uses = function.use_counts();
-        let (mut open, mut closed) = (vec![LoopProfile::default()], Vec::new());
-        let mut calls_host = false;
+        let (diverges, native_vectors) = (passes::has_divergent_loop(function), width::vectors(function));
+        let mut traits = Self { diverges, native_vectors, ..Self::default() };
+        let (uses, mut loops) = (function.use_counts(), 0);
         for &node in &function.body {
-            let value = match node {
-                Node::Inst(value) => value,
-                Node::Loop => {
-                    open.push(LoopProfile::default());
-                    continue;
+            loops = loops + u32::from(node == Node::Loop) - u32::from(node == Node::EndLoop);
+            traits.has_loops |= loops > 0;
+            let Node::Inst(value) = node else { continue };
+            let inst = &function[value];
+            match inst.op {
+                Op::Atomic(..) => {
+                    traits.has_device_atomics |=
+                        function.constant(inst.args[operand::REGION]) != Some(region::SHARED.into());
+                    traits.may_spin |= loops > 0 && uses[value.index()] > 0;
                 }
-                Node::EndLoop => {
-                    closed.extend(open.pop());
-                    continue;
-                }
-                _ => continue,
-            };
-            let (op, is_in_loop) = (function[value].op, open.len() > 1);
-            let profile = open.last_mut().expect("the function stays open");
-            match op {
-                Op::Phi => profile.phis += 1,
-                Op::Alu(_) => profile.arithmetic += 1,
-                Op::Load(..) | Op::Store(_) => profile.accesses += 1,
-                Op::Atomic(..) | Op::Call { .. } => calls_host = true,
+                Op::Load(_, Stability::Volatile) | Op::Fence => traits.may_spin |= loops > 0,
                 Op::Barrier => traits.has_barriers = true,
                 Op::Builtin(Builtin::GroupId(0)) => traits.uses_column = uses[value.index()] > 1,
                 Op::Shuffle | Op::Ballot | Op::Builtin(Builtin::SubgroupId | Builtin::SubgroupLane) => {
@@ -72,25 +59,7 @@ impl Traits {
                 }
                 _ => {}
             }
-            traits.has_device_atomics |= matches!(op, Op::Atomic(..))
-                && function.constant(function[value].args[operand::REGION]) != Some(region::SHARED.into());
-            traits.may_spin |= is_in_loop
-                && match op {
-                    Op::Load(_, Stability::Volatile) | Op::Fence => true,
-                    Op::Atomic(..) => uses[value.index()] > 0,
-                    _ => false,
-                };
         }
-        traits.has_loops = !closed.is_empty();
-        traits.diverges = passes::has_divergent_loop(function);
-        // More vectors hide the latency of long chains and share the cost of calls, but need more registers.
-        let is_long_chain =
-            |profile: &LoopProfile| profile.arithmetic >= 32 * (1 + profile.accesses) && profile.phis <= 8;
-        traits.native_vectors = match () {
-            () if closed.iter().any(|profile| profile.phis > 12) => 1,
-            () if calls_host || closed.iter().any(is_long_chain) => 4,
-            () => 2,
-        };
         traits
     }
 
@@ -110,8 +79,9 @@ impl Traits {
         let group_lanes = if packing == Packing::Line { workgroup_size[0] } else { whole_group };
         let memory = shared_bytes + private_bytes * group_lanes;
         let groups = (lanes / group_lanes).min(MAX_PACKED_MEMORY / memory.max(1));
+        let is_wide_enough = is_native && packing != Packing::Line && whole_group >= MIN_UNPACKED_LANES;
         let (packing, group_lanes, lanes) = match groups {
-            2.. if !self.may_spin && packing != Packing::Single => {
+            2.. if !self.may_spin && packing != Packing::Single && !is_wide_enough => {
                 (packing, group_lanes, groups * group_lanes)
             }
             _ if self.has_barriers && !is_native => (Packing::Single, whole_group, whole_group),

@@ -59,6 +59,18 @@ pub fn byte_indices(asm: &mut Asm, distance: Register) {
     emit!(asm, EVEX_Vpaddb_zmm_k1z_zmm_zmmm512, distance, distance, steps);
 }
 
+/// Picks consecutive words with such indices, which only the last result may overwrite.
+pub fn pick_from_halves(asm: &mut Asm, results: &[Arg], indices: Arg, halves: [Register; 2]) {
+    for (word, &result) in (0..).zip(results) {
+        emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, result, indices);
+        if word > 0 {
+            let distance = asm.words(|_| 0x0404_0404 * word);
+            emit!(asm, EVEX_Vpaddb_zmm_k1z_zmm_zmmm512, result, result, distance);
+        }
+        emit!(asm, EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512, result, halves[0], halves[1]);
+    }
+}
+
 /// The memory at a lane's position. Lanes come in order. Extracting positions beats reading back a stored vector.
 fn row(asm: &mut Asm, lane: usize) -> Mem {
     row_at(asm, lane, |asm| {
@@ -197,13 +209,7 @@ pub fn load(asm: &mut Asm, words: usize) {
         emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, window, Mem::at(RCX, -64).indexed(RAX, 1));
     }
     byte_indices(asm, indices);
-    for (word, &result) in (0..).zip(&TEMP[..words]) {
-        if words > 1 {
-            let distance = asm.words(|_| 0x0404_0404 * word);
-            emit!(asm, EVEX_Vpaddb_zmm_k1z_zmm_zmmm512, result, indices, distance);
-        }
-        emit!(asm, EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512, result, windows[0], windows[1]);
-    }
+    pick_from_halves(asm, &TEMP.map(Arg::from)[..words], indices.into(), windows);
     emit!(asm, Retnq);
 
     asm.bind(scattered);

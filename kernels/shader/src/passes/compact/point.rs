@@ -1,6 +1,6 @@
 //! Choosing the point at which invocations are set aside.
 
-use crate::ir::{Alu, Builtin, Function, Node, Op, Ty, Value, operand};
+use crate::ir::{Alu, Function, Node, Op, Ty, Value, operand};
 use crate::passes::uniformity;
 
 /// Larger shaders are not compiled twice.
@@ -77,10 +77,7 @@ pub fn choose(function: &Function, partners: &[usize]) -> Option<Point> {
     if function.body.len() > MAX_NODES {
         return None;
     }
-    let is_local = |value: Value| {
-        function[value].op.is_varying() && !matches!(function[value].op, Op::Builtin(Builtin::GroupId(_)))
-    };
-    let varies = uniformity::analyze(function, partners, is_local).varies;
+    let varies = uniformity::varies_in_workgroup(function, partners);
     let chooser =
         Chooser { function, partners, origins: origins(function), positions: function.positions(), varies };
     let (mut best, mut enclosing, mut position) = (None, Vec::new(), 0);
