@@ -8,6 +8,7 @@ from pathlib import Path
 
 import measure
 import networks
+import tools
 
 import toolbox
 from benchmarks import duration, heading, ratio, row
@@ -68,8 +69,10 @@ def main() -> None:
         times += [duration(cold), duration(peer_cold), peer_cold / cold]
         return [*times, f"{memory:.0f} MB", f"{peer_memory:.0f} MB", peer_memory / memory]
 
+    narrow = [isa for variant in tools.variants() if (isa := variant.get("SOFTTENSOR_ISA", "")).startswith("avx2")]
+
     def scaling(network: Path) -> list[str | float]:
-        settings = [{}, {"SOFTTENSOR_THREADS": "1"}, {"SOFTTENSOR_ISA": "avx2"}]
+        settings = [{}, {"SOFTTENSOR_THREADS": "1"}, *({"SOFTTENSOR_ISA": isa} for isa in narrow)]
         usual, *others = best(args.rounds, *(ours(network, **setting) for setting in settings))
         return [duration(usual.inference), *(other.inference / usual.inference for other in others)]
 
@@ -79,7 +82,8 @@ def main() -> None:
         titles = [title for first in ("Inference", "Cold process", "Peak memory") for title in (first, "Peer", "Ratio")]
         table(titles, found, against_peer)
     if "scaling" in args.tables:
-        table([f"Inference on {measure.CORES} threads", "Slowdown on 1 thread", "Slowdown on AVX2"], found, scaling)
+        slowdowns = [f"Slowdown on {setting}" for setting in ["1 thread", *narrow]]
+        table([f"Inference on {measure.CORES} threads", *slowdowns], found, scaling)
 
 
 if __name__ == "__main__":

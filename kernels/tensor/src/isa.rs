@@ -4,7 +4,11 @@ use fearless_simd::{Level, Simd};
 
 /// An instruction set that this CPU is known to have.
 #[derive(Clone, Copy, Debug)]
-pub struct Isa(Level);
+pub struct Isa {
+    level: Level,
+    /// Whether AVX2 comes with 256-bit VNNI.
+    adds_vnni: bool,
+}
 
 impl Isa {
     /// Every instruction set of this CPU, from the portable one to the fastest.
@@ -15,36 +19,45 @@ impl Isa {
             [Some(Level::baseline()), best.as_avx2().map(Level::Avx2), best.as_avx512().map(Level::Avx512)];
         #[cfg(not(target_arch = "x86_64"))]
         let levels = [Some(Level::fallback()), Some(best).filter(|level| !level.is_fallback())];
-        levels.into_iter().flatten().map(Self).collect()
+        let mut isas: Vec<_> = levels.into_iter().flatten().map(|level| Self { level, adds_vnni: false }).collect();
+        if let Some(index) = isas.iter().position(|isa| isa.forgoes_vnni()).filter(|_| has_narrow_vnni()) {
+            isas.insert(index + 1, Self { adds_vnni: true, ..isas[index] });
+        }
+        isas
     }
 
     pub fn best() -> Self {
         *Self::available().last().expect("the portable instruction set is always available")
     }
 
-    /// `portable`, `avx2`, `avx512` (Ice Lake's feature set, so with VNNI and VBMI) or `neon`.
+    /// `portable`, `avx2`, `avx2-vnni`, `avx512` (Ice Lake's feature set, so with VNNI and VBMI) or `neon`.
     pub fn name(self) -> &'static str {
-        match self.0 {
+        match self.level {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2(_) => "avx2",
+            Level::Avx2(_) => if self.adds_vnni { "avx2-vnni" } else { "avx2" },
             #[cfg(target_arch = "aarch64")]
             Level::Neon(_) => "neon",
             _ => "portable",
         }
     }
 
+    /// Whether this is AVX2 alone, whatever else the CPU has.
+    pub fn forgoes_vnni(self) -> bool {
+        self.name() == "avx2"
+    }
+
     /// The proof of support that `fearless_simd` and intrinsics need.
     pub fn level(self) -> Level {
-        self.0
+        self.level
     }
 
     /// Runs `body` compiled for this instruction set. Only code that is inlined into it benefits, so mark
     /// the closure and what it calls `#[inline(always)]`.
     #[inline(always)]
     pub fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {
-        match self.0 {
+        match self.level {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512(simd) => simd.vectorize(body),
             #[cfg(target_arch = "x86_64")]
@@ -54,6 +67,13 @@ impl Isa {
             _ => body(),
         }
     }
+}
+
+fn has_narrow_vnni() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avxvnni") || is_x86_feature_detected!("avx512vnni");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
 }
 
 impl fmt::Display for Isa {

@@ -25,7 +25,7 @@ pub enum Product {
 impl Product {
     /// The product for inputs and weights that are floats, or else fit a byte.
     pub fn new(isa: Isa, is_float: bool, is_depthwise: bool) -> Self {
-        let has_dot = with_byte_dot!(isa.level(), _, _Dot => ()).is_some();
+        let has_dot = !isa.forgoes_vnni() && with_byte_dot!(isa.level(), _, _Dot => ()).is_some();
         match (is_float, is_depthwise, has_dot) {
             (true, false, _) => Self::Float,
             (true, true, _) => Self::DepthwiseFloat,

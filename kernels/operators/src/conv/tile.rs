@@ -154,7 +154,11 @@ impl Block<'_> {
         unsafe {
             if !S::WIDE {
                 assert!(self.columns <= LANES);
-                return self.rows::<S, P, 6, 1>(simd);
+                return if P::TAPS > 1 {
+                    self.rows::<S, P, 3, 1>(simd)
+                } else {
+                    self.rows::<S, P, 6, 1>(simd)
+                };
             }
             match self.columns.div_ceil(LANES) {
                 1 => self.rows::<S, P, 8, 1>(simd),

@@ -259,6 +259,16 @@ macro_rules! with_byte_dot {
                 type $dot = $crate::machine::x86::Vnni;
                 Some($body)
             }
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx2($simd) if std::arch::is_x86_feature_detected!("avxvnni") => {
+                type $dot = $crate::machine::x86::NarrowVnni<true>;
+                Some($body)
+            }
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx2($simd) if std::arch::is_x86_feature_detected!("avx512vnni") => {
+                type $dot = $crate::machine::x86::NarrowVnni<false>;
+                Some($body)
+            }
             #[cfg(target_arch = "aarch64")]
             fearless_simd::Level::Neon($simd) if std::arch::is_aarch64_feature_detected!("dotprod") => {
                 type $dot = $crate::machine::neon::SignedDot;

@@ -66,8 +66,8 @@ impl Machine for Avx2 {
         for (a, b) in a.iter_mut().zip(b) {
             // SAFETY: `self` proves AVX2.
             *a = unsafe {
-                let even = _mm256_mul_epi32(*a, b);
-                let odd = _mm256_mul_epi32(_mm256_srli_epi64::<32>(*a), _mm256_srli_epi64::<32>(b));
+                let even = multiply_even(*a, b);
+                let odd = multiply_even(_mm256_srli_epi64::<32>(*a), _mm256_srli_epi64::<32>(b));
                 _mm256_blend_epi32::<0b1010_1010>(_mm256_srli_epi64::<32>(even), odd)
             };
         }
@@ -266,6 +266,43 @@ fn flip_signs(mut bytes: __m512i) -> __m512i {
     bytes
 }
 
+/// Assembly, so that the bytes are broadcast straight from memory.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn flip_narrow_signs(bytes: __m256i) -> __m256i {
+    let flipped;
+    // SAFETY: a register-only instruction of the enabled feature.
+    unsafe {
+        asm!(
+            "vpxor {}, {}, {}",
+            lateout(ymm_reg) flipped,
+            in(ymm_reg) bytes,
+            in(ymm_reg) _mm256_set1_epi8(i8::MIN),
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    flipped
+}
+
+/// The 64-bit products of the even lanes. Assembly, because where a factor comes from outside a loop, LLVM 22
+/// makes three multiplications of the intrinsic.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn multiply_even(a: __m256i, b: __m256i) -> __m256i {
+    let products;
+    // SAFETY: a register-only instruction of the enabled feature.
+    unsafe {
+        asm!(
+            "vpmuldq {}, {}, {}",
+            lateout(ymm_reg) products,
+            in(ymm_reg) a,
+            in(ymm_reg) b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    products
+}
+
 /// `vpdpbusd`, which takes its inputs as unsigned.
 pub(crate) struct Vnni;
 
@@ -282,5 +319,61 @@ impl ByteDot<Avx512> for Vnni {
     fn accumulate(sum: Vector<Avx512>, inputs: Vector<Avx512>, weights: Vector<Avx512>) -> Vector<Avx512> {
         // SAFETY: a vector of this type proves VNNI.
         unsafe { _mm512_dpbusd_epi32(sum.into(), inputs.into(), weights.into()) }.simd_into(sum.simd)
+    }
+}
+
+/// `vpdpbusd` on 256 bits, as AVX-VNNI encodes it or else as AVX-512 does.
+pub(crate) struct NarrowVnni<const IS_VEX: bool>;
+
+impl<const IS_VEX: bool> NarrowVnni<IS_VEX> {
+    /// Assembly, because the intrinsics would not be inlined into code that is compiled for AVX2.
+    ///
+    /// # Safety
+    ///
+    /// The CPU must have this encoding.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    unsafe fn dot(mut sum: __m256i, inputs: __m256i, weights: __m256i) -> __m256i {
+        macro_rules! encoded {
+            ($instruction:literal) => {
+                // SAFETY: a register-only instruction, which the caller promised.
+                unsafe {
+                    asm!(
+                        $instruction,
+                        inout(ymm_reg) sum,
+                        in(ymm_reg) inputs,
+                        in(ymm_reg) weights,
+                        options(pure, nomem, nostack, preserves_flags),
+                    )
+                }
+            };
+        }
+        if IS_VEX {
+            encoded!("{{vex}} vpdpbusd {}, {}, {}");
+        } else {
+            encoded!("{{evex}} vpdpbusd {}, {}, {}");
+        }
+        sum
+    }
+}
+
+impl<const IS_VEX: bool> ByteDot<Avx2> for NarrowVnni<IS_VEX> {
+    const INPUT_OFFSET: i32 = 128;
+
+    #[inline(always)]
+    fn inputs(bytes: Vector<Avx2>) -> Vector<Avx2> {
+        let [low, high] = cast(bytes.to_array());
+        // SAFETY: a vector of this type proves AVX2.
+        i32x16::load_array(bytes.simd, cast(unsafe { [flip_narrow_signs(low), flip_narrow_signs(high)] }))
+    }
+
+    #[inline(always)]
+    fn accumulate(sum: Vector<Avx2>, inputs: Vector<Avx2>, weights: Vector<Avx2>) -> Vector<Avx2> {
+        let [sums, inputs, weights]: [[__m256i; 2]; 3] =
+            cast([sum.to_array(), inputs.to_array(), weights.to_array()]);
+        // SAFETY: a vector of this type proves AVX2, and `with_byte_dot` names only an encoding that the CPU has.
+        let halves =
+            unsafe { [Self::dot(sums[0], inputs[0], weights[0]), Self::dot(sums[1], inputs[1], weights[1])] };
+        i32x16::load_array(sum.simd, cast(halves))
     }
 }
