@@ -1,8 +1,7 @@
 //! `VkDescriptorPool`. Sets take their memory from the process, so a pool only owns and counts them.
 
-use std::collections::{HashMap, HashSet};
-
 use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::set::DescriptorSet;
 use crate::error::Message;
@@ -14,11 +13,11 @@ pub struct DescriptorPool {
     allocated: Mutex<Allocated>,
 }
 
-type Counts = HashMap<vk::DescriptorType, i64>;
+type Counts = FxHashMap<vk::DescriptorType, i64>;
 
 #[derive(Default)]
 struct Allocated {
-    sets: HashSet<vk::DescriptorSet>,
+    sets: FxHashSet<vk::DescriptorSet>,
     /// Kept only where the profile holds pools to their sizes.
     descriptors: Counts,
 }
@@ -62,7 +61,7 @@ pub fn create(
     info: &Input<vk::DescriptorPoolCreateInfo>,
     handle: &mut vk::DescriptorPool,
 ) -> Result {
-    let mut sizes = Counts::new();
+    let mut sizes = Counts::default();
     for size in info.pool_sizes() {
         *sizes.entry(size.ty).or_default() += i64::from(size.descriptor_count);
     }

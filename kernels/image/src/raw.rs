@@ -1,6 +1,7 @@
 //! Moves the raw words of texels between memory and lanes.
 
 use bytemuck::Zeroable;
+use softtensor_tensor::Span;
 
 use crate::access::Coordinates;
 use crate::lanes::{LANES, Lanes, Texels, mask, set};
@@ -119,10 +120,10 @@ pub fn unpack<const SIZE: usize, const N: usize>(bytes: &[u8], words: &mut [[u32
 
 /// The reverse of [`unpack`].
 #[inline(always)]
-pub fn pack<const SIZE: usize, const N: usize>(words: &[[u32; N]; 4], bytes: &mut [u8]) {
-    for (lane, texel) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().take(N).enumerate() {
-        // SAFETY: the texel has that size.
-        unsafe { write_texel::<SIZE, N>(texel.as_mut_ptr(), words, lane) };
+pub fn pack<const SIZE: usize, const N: usize>(words: &[[u32; N]; 4], bytes: Span) {
+    for lane in 0..(bytes.len() / SIZE).min(N) {
+        // SAFETY: the span holds that many texels.
+        unsafe { write_texel::<SIZE, N>(bytes.as_ptr().add(lane * SIZE), words, lane) };
     }
 }
 

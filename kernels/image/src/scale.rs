@@ -153,20 +153,27 @@ impl<'a> Scaler<'a> {
                 }
             }
             let own @ (indices, weight) = ([taps.indices[0][row], taps.indices[1][row]], taps.weights[row]);
-            if previous.replace(own) == Some(own) {
-                // The result is there already.
-            } else if from == to && self.blends == [false; 2] {
-                let result = if to.size == 4 { &mut scratch.words[0] } else { &mut scratch.packed };
-                self.tap(source_row(indices[0]), &scratch.columns.indices[0][..count], result);
-            } else {
-                for index in indices {
-                    if held[index as usize % 2].replace(index) != Some(index) {
-                        self.first_pass(source_row(index), scratch, index as usize % 2, count);
-                    }
+            let repeats = previous.replace(own) == Some(own);
+            if from == to && self.blends == [false; 2] {
+                if !repeats {
+                    self.tap(
+                        source_row(indices[0]),
+                        &scratch.columns.indices[0][..count],
+                        &mut scratch.packed,
+                    );
                 }
+                written(row).copy_from(bytes_of(&scratch.packed));
+                continue;
+            }
+            for index in indices {
+                if held[index as usize % 2].replace(index) != Some(index) {
+                    self.first_pass(source_row(index), scratch, index as usize % 2, count);
+                }
+            }
+            if !repeats {
                 self.second_pass(scratch, indices, weight, count);
             }
-            written(row).copy_from(bytes_of(if to.size == 4 { &scratch.words[0] } else { &scratch.packed }));
+            for_size!(to.size, SIZE => pack::<SIZE, _>(&scratch.words[0], written(row)));
         }
     }
 
@@ -207,7 +214,7 @@ impl<'a> Scaler<'a> {
 
     #[inline(always)]
     fn second_pass(&self, scratch: &mut Scratch, indices: [u32; 2], weight: f32, count: usize) {
-        let Scratch { rows, packed, words: [words, _], values, .. } = scratch;
+        let Scratch { rows, words: [words, _], values, .. } = scratch;
         let (format, [mut texels, lower]) =
             (self.destination.format(), indices.map(|index| &rows[index as usize % 2]));
         if indices[0] != indices[1] {
@@ -220,9 +227,6 @@ impl<'a> Scaler<'a> {
             texels = values;
         }
         format.encode(texels.each_ref(), words, count);
-        if format.size != 4 {
-            for_size!(format.size, SIZE => pack::<SIZE, _>(words, &mut bytes_of_mut(packed)[..count * SIZE]));
-        }
     }
 }
 

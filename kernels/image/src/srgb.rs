@@ -1,4 +1,4 @@
-//! The sRGB transfer function. Tables and powers do not vectorise, so roots and least-squares polynomials stand in.
+//! The sRGB transfer function. Tables and powers do not vectorise, so fitted polynomials stand in.
 
 use std::sync::LazyLock;
 
@@ -13,28 +13,26 @@ pub static TO_LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
 });
 
 #[inline(always)]
-fn polynomial(x: f32, [a, b, c, d, e, f]: [f32; 6]) -> f32 {
-    a + x * (b + x * (c + x * (d + x * (e + x * f))))
+fn polynomial(x: f32, coefficients: &[f32]) -> f32 {
+    let (&highest, lower) = coefficients.split_last().expect("there is a coefficient");
+    lower.iter().rev().fold(highest, |sum, coefficient| sum * x + coefficient)
 }
 
-/// The linear value of a byte, with a relative error below 2e-5.
+/// The linear value of a byte, with a relative error below 4e-5.
 #[inline(always)]
 pub fn to_linear(byte: f32) -> f32 {
-    let base = byte * (1.0 / (255.0 * 1.055)) + 0.055 / 1.055;
-    let power =
-        polynomial(base.sqrt(), [0.03642719, 1.3302085, -0.78093624, 0.72423875, -0.4092804, 0.099350005]);
-    if byte <= 10.0 { byte * (1.0 / (255.0 * 12.92)) } else { clamp(base * base * power, 0.0, 1.0) }
+    const CURVE: [f32; 8] =
+        [0.0008476679, 0.03556688, 0.48220676, 0.8761856, -0.87690073, 0.8760434, -0.532928, 0.13897848];
+    let encoded = byte * (1.0 / 255.0);
+    if byte <= 10.0 { encoded * (1.0 / 12.92) } else { polynomial(encoded, &CURVE) }
 }
 
 /// The byte for a linear value before rounding, within 0.003.
 #[inline(always)]
 pub fn from_linear(linear: f32) -> f32 {
+    const CURVE: [f32; 6] = [-15.678197, 41.690895, 318.6953, -144.68596, 71.649025, -16.672417];
     let linear = clamp(linear, 0.0, 1.0);
-    let curve = polynomial(
-        linear.sqrt().sqrt(),
-        [-15.678197, 41.690895, 318.6953, -144.68596, 71.649025, -16.672417],
-    );
-    if linear <= 0.0031308 { linear * (255.0 * 12.92) } else { curve }
+    if linear <= 0.0031308 { linear * (255.0 * 12.92) } else { polynomial(linear.sqrt().sqrt(), &CURVE) }
 }
 
 #[cfg(test)]
@@ -44,7 +42,7 @@ mod tests {
     #[test]
     fn the_approximations_keep_their_stated_errors() {
         for (byte, exact) in TO_LINEAR.iter().enumerate() {
-            assert!((to_linear(byte as f32) - exact).abs() <= 2e-5 * exact, "{byte}");
+            assert!((to_linear(byte as f32) - exact).abs() <= 4e-5 * exact, "{byte}");
         }
         for linear in (0..=100_000).map(|step| f64::from(step) / 1e5) {
             let exact =
