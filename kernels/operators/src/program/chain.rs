@@ -89,23 +89,27 @@ impl Chain {
     }
 
     pub(crate) fn run<S: Machine>(self, simd: S, pass: &Pass) {
-        macro_rules! after {
-            (|$a:ident| $start:expr) => {
+        macro_rules! run {
+            (|$a:ident, $b:ident, $c:ident| $body:expr) => {
                 pass.run(
                     simd,
                     #[inline(always)]
                     move |[a, b, c]| {
-                        let $a: Floats<S> = a.bitcast();
-                        self.finish($start, b.bitcast(), c.bitcast()).bitcast()
+                        let [$a, $b, $c]: [Floats<S>; 3] = [a.bitcast(), b.bitcast(), c.bitcast()];
+                        $body.bitcast()
                     },
                 )
             };
         }
+        // Idle stages would lengthen a chain whose latency is already what limits it.
+        let only_multiplies =
+            Self { curve: None, multiplies: false, passed: 0, ..self }.is_empty() && self.multiplies;
         match self.curve {
-            None => after!(|a| a),
-            Some((Curve::Sigmoid, slope)) => after!(|a| math::sigmoid(a * slope)),
-            Some((Curve::Tanh, slope)) => after!(|a| math::tanh(a * slope)),
-            Some((Curve::Erf, slope)) => after!(|a| math::erf(a * slope)),
+            None => run!(|a, b, c| self.finish(a, b, c)),
+            Some((Curve::Sigmoid, 1.0)) if only_multiplies => run!(|a, b, _c| math::sigmoid(a) * b),
+            Some((Curve::Sigmoid, slope)) => run!(|a, b, c| self.finish(math::sigmoid(a * slope), b, c)),
+            Some((Curve::Tanh, slope)) => run!(|a, b, c| self.finish(math::tanh(a * slope), b, c)),
+            Some((Curve::Erf, slope)) => run!(|a, b, c| self.finish(math::erf(a * slope), b, c)),
         }
     }
 
