@@ -30,7 +30,7 @@ mod view;
 
 pub use access::{Context, Memory};
 pub use conv::{Conv, ConvOperands, Packing, Product, Squares, Winograd};
-pub use copy::Transfer;
+pub use copy::{Borders, Transfer};
 pub use fft::Fft;
 pub use fold::{NanMode, Reducer};
 pub use format::decode;

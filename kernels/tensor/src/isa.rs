@@ -19,7 +19,8 @@ impl Isa {
             [Some(Level::baseline()), best.as_avx2().map(Level::Avx2), best.as_avx512().map(Level::Avx512)];
         #[cfg(not(target_arch = "x86_64"))]
         let levels = [Some(Level::fallback()), Some(best).filter(|level| !level.is_fallback())];
-        let mut isas: Vec<_> = levels.into_iter().flatten().map(|level| Self { level, adds_vnni: false }).collect();
+        let mut isas: Vec<_> =
+            levels.into_iter().flatten().map(|level| Self { level, adds_vnni: false }).collect();
         if let Some(index) = isas.iter().position(|isa| isa.forgoes_vnni()).filter(|_| has_narrow_vnni()) {
             isas.insert(index + 1, Self { adds_vnni: true, ..isas[index] });
         }
@@ -33,10 +34,11 @@ impl Isa {
     /// `portable`, `avx2`, `avx2-vnni`, `avx512` (Ice Lake's feature set, so with VNNI and VBMI) or `neon`.
     pub fn name(self) -> &'static str {
         match self.level {
+            _ if self.adds_vnni => "avx2-vnni",
             #[cfg(target_arch = "x86_64")]
             Level::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2(_) => if self.adds_vnni { "avx2-vnni" } else { "avx2" },
+            Level::Avx2(_) => "avx2",
             #[cfg(target_arch = "aarch64")]
             Level::Neon(_) => "neon",
             _ => "portable",

@@ -6,7 +6,7 @@
 mod analysis;
 mod fusion;
 
-use softtensor_operators::{BufferId, Fft, Indexed, Kernel, Range, Transfer, View};
+use softtensor_operators::{Borders, BufferId, Fft, Indexed, Kernel, Range, Transfer, View};
 
 use self::analysis::Facts;
 use self::fusion::Group;
@@ -163,8 +163,18 @@ impl Scheduler<'_> {
             Kind::Assemble { regions, .. } => {
                 let pieces: Vec<_> = node.inputs.iter().map(|&input| self.view(input)).collect();
                 let whole = self.destination(value, |_| true);
+                let (mut borders, mut buffers) = (Borders::new(&whole), Vec::new());
                 for (piece, region) in pieces.iter().zip(regions) {
-                    self.transfer(piece, &whole.sliced(region), node.operator);
+                    let part = whole.sliced(region);
+                    if borders.add(piece, &part) {
+                        buffers.push(piece.buffer);
+                    } else {
+                        self.transfer(piece, &part, node.operator);
+                    }
+                }
+                if !buffers.is_empty() {
+                    buffers.push(whole.buffer);
+                    self.emit(borders, buffers, node.operator.into_iter().collect());
                 }
             }
             Kind::Gather | Kind::Scatter => {

@@ -1,5 +1,6 @@
 //! Copies between views, for the data movement that strides cannot absorb.
 
+mod borders;
 mod plane;
 
 use std::mem::MaybeUninit;
@@ -7,6 +8,7 @@ use std::mem::MaybeUninit;
 use fearless_simd::{i8x16, i16x16, i32x16};
 use softtensor_tensor::Isa;
 
+pub use self::borders::Borders;
 use self::plane::{copy_block, copy_elements};
 use crate::access::{Extent, Rows};
 use crate::machine::with_machine;
