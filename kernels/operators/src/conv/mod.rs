@@ -176,7 +176,10 @@ impl Conv {
         // A few rows take as long as their weights take to arrive.
         let vectors = self.batches * self.rows_per_batch.max(4) * self.columns.div_ceil(LANES);
         let cycles = vectors.saturating_mul(self.offsets.len() / 2 + self.epilogue.cycles());
-        let wanted = context.task_count(cycles).div_ceil(self.batches);
+        let tasks = context.task_count(cycles);
+        // Batches are cut into the fewest parts that give each task about the same.
+        let is_even = |total: usize| total.is_multiple_of(tasks) || total >= 8 * tasks;
+        let wanted = (1..tasks).find(|parts| is_even(parts * self.batches)).unwrap_or(tasks);
         let threads = context.member.threads().min(wanted);
         let splits_columns = self.prefers_columns && (panels >= 4 * threads || strips < 4 * threads);
         let (row_parts, panel_parts) = if splits_columns {
@@ -188,8 +191,7 @@ impl Conv {
             (row_parts, wanted.div_ceil(row_parts).min(panels))
         };
         let parts = row_parts * panel_parts;
-        let tasks =
-            if cycles / self.batches < 5000 { context.task_count(cycles) } else { self.batches * parts };
+        let tasks = tasks.min(self.batches * parts);
         context.member.phase(tasks, &|task| {
             for index in share(self.batches * parts, tasks, task) {
                 let (batch, part) = (index / parts, index % parts);
