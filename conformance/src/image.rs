@@ -27,6 +27,10 @@ pub fn image_2d(format: Format, width: u32, height: u32) -> vk::ImageCreateInfo<
     })
 }
 
+fn aspect(format: Format) -> vk::ImageAspectFlags {
+    if format == Format::D32_SFLOAT { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR }
+}
+
 impl Image {
     pub const ALL: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
         aspect_mask: vk::ImageAspectFlags::COLOR,
@@ -40,7 +44,7 @@ impl Image {
     pub fn level(&self, mip_level: u32) -> vk::BufferImageCopy {
         let vk::Extent3D { width, height, depth } = self.info.extent;
         let [width, height, depth] = [width, height, depth].map(|extent| (extent >> mip_level).max(1));
-        let (aspect_mask, layer_count) = (vk::ImageAspectFlags::COLOR, self.info.array_layers);
+        let (aspect_mask, layer_count) = (aspect(self.info.format), self.info.array_layers);
         info!(BufferImageCopy {
             image_subresource: info!(ImageSubresourceLayers { aspect_mask, mip_level, layer_count }),
             image_extent: vk::Extent3D { width, height, depth },
@@ -77,11 +81,12 @@ impl Gpu {
             image,
             view_type,
             format: info.format,
-            subresource_range: Image::ALL
+            subresource_range: Image::ALL.aspect_mask(aspect(info.format))
         });
         let view = self.own(unsafe { self.create_image_view(&view, None) }.unwrap());
-        self.run(|cmd| self.transition(cmd, image, info.initial_layout, vk::ImageLayout::GENERAL));
-        Image { handle: image, view, info }
+        let image = Image { handle: image, view, info };
+        self.run(|cmd| self.transition(cmd, &image, info.initial_layout, vk::ImageLayout::GENERAL));
+        image
     }
 
     pub fn image(&self, info: vk::ImageCreateInfo<'static>) -> Image {
@@ -93,7 +98,7 @@ impl Gpu {
     pub fn transition(
         &self,
         cmd: vk::CommandBuffer,
-        image: vk::Image,
+        image: &Image,
         old: vk::ImageLayout,
         new: vk::ImageLayout,
     ) {
@@ -105,8 +110,8 @@ impl Gpu {
             dst_access_mask: access | vk::AccessFlags2::MEMORY_READ,
             old_layout: old,
             new_layout: new,
-            image,
-            subresource_range: Image::ALL,
+            image: image.handle,
+            subresource_range: Image::ALL.aspect_mask(aspect(image.info.format)),
         })];
         unsafe {
             self.cmd_pipeline_barrier2(cmd, &vk::DependencyInfo::default().image_memory_barriers(&barrier))

@@ -61,6 +61,7 @@ type Element = (Format, Format, fn(f64) -> Vec<u8>);
 fn element(name: &str) -> Element {
     match name {
         "u8" => (Format::R8_UINT, Format::R8G8B8A8_UNORM, |v| vec![v as u8]),
+        "srgb" => (Format::R8_UINT, Format::R8G8B8A8_SRGB, |v| vec![v as u8]),
         "i8" => (Format::R8_SINT, Format::R8G8B8A8_SNORM, |v| vec![v.floor() as i8 as u8]),
         "u32" => (Format::R32_UINT, Format::R32G32B32A32_UINT, |v| (v as u32).to_ne_bytes().into()),
         "i32" => (Format::R32_SINT, Format::R32G32B32A32_SINT, |v| (v.floor() as i32).to_ne_bytes().into()),
@@ -102,6 +103,16 @@ impl Resource {
                     Binding::sampled(&image, sampler)
                 };
                 (binding, Box::new(move || gpu.read_image(&image, 0)))
+            }
+            "mipmapped" => {
+                let [height, width] = [0, 1].map(|axis| shape[axis] as u32);
+                let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
+                let levels = width.max(height).ilog2() + 1;
+                let image = gpu.image(image_2d(image_format, width, height).mip_levels(levels).usage(usage));
+                (0..levels)
+                    .for_each(|level| gpu.write_image(&image, level, &bytes[..image.bytes(level) as usize]));
+                let sampler = gpu.sampler(vk::Filter::LINEAR, vk::SamplerAddressMode::MIRRORED_REPEAT);
+                (Binding::sampled(&image, sampler), Box::new(Vec::new))
             }
             _ => panic!("unknown resource {}", self.kind),
         }

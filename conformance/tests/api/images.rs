@@ -172,14 +172,10 @@ fn an_optimal_tensor_aliases_an_optimal_image_in_both_directions() {
             alias(&gpu, info.usage(info.usage | vk::ImageUsageFlags::TENSOR_ALIASING_ARM), |_| desc.clone());
         let [first, second] = [1, 2].map(|seed| random_bytes(seed, desc.packed_size()));
         gpu.write_image(&image, 0, &first);
-        gpu.run(|cmd| {
-            gpu.transition(cmd, image.handle, ImageLayout::GENERAL, ImageLayout::TENSOR_ALIASING_ARM)
-        });
+        gpu.run(|cmd| gpu.transition(cmd, &image, ImageLayout::GENERAL, ImageLayout::TENSOR_ALIASING_ARM));
         assert_eq!(gpu.read::<u8>(&tensor), first, "{image_format:?}");
         gpu.write(&tensor, &second);
-        gpu.run(|cmd| {
-            gpu.transition(cmd, image.handle, ImageLayout::TENSOR_ALIASING_ARM, ImageLayout::GENERAL)
-        });
+        gpu.run(|cmd| gpu.transition(cmd, &image, ImageLayout::TENSOR_ALIASING_ARM, ImageLayout::GENERAL));
         assert_eq!(gpu.read_image::<u8>(&image, 0), second, "{image_format:?}");
     }
 }

@@ -28,4 +28,5 @@ pub use format::{Codec, Encoding, Field, Format, Numeric};
 pub use layout::{ImageLayout, Level, MAX_LEVELS};
 pub use sample::{Lod, Lookup};
 pub use sampler::{AddressMode, Comparison, Sampler};
+pub use srgb::TO_LINEAR as SRGB_TO_LINEAR;
 pub use view::{Component, Dimension, View};

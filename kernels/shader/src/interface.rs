@@ -1,5 +1,9 @@
 //! What the code of a program refers to, besides its own values.
 
+use std::collections::BTreeMap;
+
+use softtensor_image::MAX_LEVELS;
+
 use crate::front::Number;
 use crate::{Access, Resource};
 
@@ -62,6 +66,9 @@ pub enum Position {
     Element,
 }
 
+/// The starts of an image's mip levels in its region, their row pitches and their slice pitches.
+pub type LevelTable = [[u32; MAX_LEVELS + 1]; 3];
+
 #[derive(Debug, Default)]
 pub struct Interface {
     pub workgroup_size: [u32; 3],
@@ -71,6 +78,8 @@ pub struct Interface {
     pub services: Vec<Service>,
     /// The contents of the region of constant arrays.
     pub tables: Vec<u8>,
+    /// Where each dispatch puts a [`LevelTable`] there, by the handle of its image.
+    pub level_tables: BTreeMap<u32, usize>,
     /// For each workgroup.
     pub shared_bytes: u32,
     /// For each invocation.

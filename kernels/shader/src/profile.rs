@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use softtensor_image::{AddressMode, Component, Dimension, Encoding, Field, Numeric, Sampler, View};
+use softtensor_image::{Component, Dimension, Encoding, Field, Numeric, Sampler, View};
 
 use crate::interface::Interface;
 use crate::{Resource, ResourceKind, Resources, Slot};
@@ -22,12 +22,23 @@ pub struct PlainView {
 }
 
 impl PlainView {
+    pub fn numeric_of(&self, component: usize) -> Numeric {
+        if self.numeric == Numeric::Srgb && component == 3 { Numeric::Unorm } else { self.numeric }
+    }
+
+    pub fn is_easily_written(&self) -> bool {
+        match self.numeric {
+            Numeric::Srgb => false,
+            Numeric::Float => self.fields[0].bits >= 16,
+            _ => true,
+        }
+    }
     fn of(view: &View) -> Option<Self> {
         let format = view.format();
         let Encoding::Fields(fields) = format.encoding else { return None };
         let is_simple = |field: &Field| match format.numeric {
-            Numeric::Srgb => false,
-            Numeric::Float => matches!(field.bits, 0 | 16 | 32),
+            Numeric::Srgb => matches!(field.bits, 0 | 8),
+            Numeric::Float => matches!(field.bits, 0..=16 | 32),
             Numeric::Unorm | Numeric::Snorm => field.bits <= 16,
             Numeric::Uint | Numeric::Sint => field.bits <= 32,
         };
@@ -75,14 +86,9 @@ impl Profile {
                 );
             }
             if kind.has_sampler() {
-                let is_plain = |sampler: &Sampler| {
-                    !sampler.address_modes.iter().any(|mode| {
-                        matches!(mode, AddressMode::MirroredRepeat | AddressMode::MirrorClampToEdge)
-                    })
-                };
-                profile.samplers.extend(
-                    resources.sampler(slot, index).filter(is_plain).map(|sampler| ((slot, index), sampler)),
-                );
+                profile
+                    .samplers
+                    .extend(resources.sampler(slot, index).map(|sampler| ((slot, index), sampler)));
             }
         }
         profile

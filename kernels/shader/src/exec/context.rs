@@ -6,7 +6,7 @@ use softtensor_tensor::Span;
 
 use super::Scratch;
 use super::turn::Locking;
-use crate::interface::Interface;
+use crate::interface::{Interface, LevelTable};
 use crate::ir::{WINDOW_BITS, field, launch, region};
 use crate::profile::HUGE_BYTES;
 use crate::{MAX_PUSH_CONSTANTS, Resource, ResourceKind, Resources, Slot};
@@ -117,6 +117,15 @@ impl<'a> Context<'a> {
         for &(resource, index) in &interface.descriptors {
             let record = context.describe(resource, index).unwrap_or(Record::new(Span::EMPTY));
             context.records.push(record);
+        }
+        for (&handle, &start) in &interface.level_tables {
+            let view = context.texture(handle).and_then(|texture| texture.view.as_ref());
+            let (levels, mut table) = (view.map_or(&[][..], View::levels), LevelTable::default());
+            for (number, level) in levels.iter().enumerate() {
+                let numbers = [level.offset - levels[0].offset, level.row_pitch, level.slice_pitch];
+                table.iter_mut().zip(numbers).for_each(|(row, bytes)| row[number] = bytes as u32);
+            }
+            tables.clamped(start, size_of_val(&table)).copy_from(bytemuck::bytes_of(&table));
         }
         context
     }

@@ -50,6 +50,7 @@ pub fn lower(
             handles: Default::default(),
             exact_products: Default::default(),
             rolled_loops: Default::default(),
+            srgb_table: None,
             epoch: 0,
             nesting: 0,
             work,

@@ -5,9 +5,11 @@ use softtensor_spirv::{Id, ImageType, Instruction, Result, Type, invalid, unsupp
 
 use super::arithmetic::Reading;
 use super::pointer::{Pointer, Space};
+use super::texel::Level;
 use super::{Lowering, Number, Object};
 use crate::interface::{ImageCall, ImageOperation, Role, Service};
 use crate::ir::{Alu, Ty, Value, Values, field};
+use crate::profile::PlainView;
 
 /// An image instruction's descriptors and operands.
 #[derive(Clone)]
@@ -137,8 +139,8 @@ impl Lowering<'_> {
             .transpose()?
             .filter(|&level| self.b.as_constant(level) != Some(0));
         self.note_use(request.image, true, false);
-        if let Some(view) = self.plain_view(request.image).filter(|_| level.is_none()) {
-            return Ok(self.fetch_inline(view, request.image, texel));
+        if let Some(view) = self.plain_view(request.image) {
+            return Ok(self.fetch_inline(view, &request, texel, level.unwrap_or(self.b.word(0))));
         }
         request.add(Role::Coordinate, texel);
         request.add(|_| Role::Lod, level);
@@ -150,7 +152,7 @@ impl Lowering<'_> {
         let (texel, components) = (self.texel(&request, inst.word(1)?, &extras)?, self.words(inst.word(2)?)?);
         self.note_use(request.image, false, true);
         self.epoch += 1;
-        if let Some(view) = self.plain_view(request.image) {
+        if let Some(view) = self.plain_view(request.image).filter(PlainView::is_easily_written) {
             self.write_inline(view, request.image, texel, &components);
         } else {
             request.add(Role::Coordinate, texel);
@@ -233,8 +235,11 @@ impl Lowering<'_> {
             inst.word(first + 1)?,
             &Extras { sample: inst.optional(first + 2), ..Extras::default() },
         )?;
-        let (offset, exists) =
-            self.locate_texel(request.image, texel, self.types.number(request.ty.sampled_type)?.bytes());
+        let (offset, exists) = Level::first(b, request.image).locate(
+            b,
+            texel,
+            self.types.number(request.ty.sampled_type)?.bytes(),
+        );
         let space = Space::Texel(request.image);
         let pointer =
             Pointer::new(space, b.select(exists, offset, b.word(u32::MAX)), Some(request.ty.sampled_type));

@@ -19,6 +19,7 @@ mod math;
 mod matrix;
 mod observe;
 mod pointer;
+mod sampling;
 mod subgroup;
 mod tensor;
 mod texel;
@@ -76,6 +77,8 @@ struct Lowering<'a> {
     exact_products: RefCell<FxHashSet<Value>>,
     /// The headers of loops that could not be unrolled.
     rolled_loops: FxHashSet<Id>,
+    /// Where the linear value of each sRGB byte is among the tables.
+    srgb_table: Option<u32>,
     /// Changes whenever memory may have.
     epoch: u32,
     nesting: u32,

@@ -15,7 +15,7 @@ use super::mir::Operand::{Any, Def, Fixed, Use};
 use super::mir::View::{Half, Whole};
 use super::mir::{Action, Class, Operand, Var};
 use super::pattern::Pattern;
-use super::routines::{self, ROW_BYTES, Routine, avx512};
+use super::routines::{self, ROW_BYTES, Routine};
 use super::select::{Parts, Selector};
 use super::target::Target;
 use crate::ir::{Access, Alu, Op, Value, operand};
@@ -158,24 +158,35 @@ impl Selector<'_> {
             }
             _ => return None,
         };
+        let test = |bit: u32| {
+            let bit = self.words(|_| 128u32 << bit);
+            self.compute(
+                Class::Mask,
+                EVEX_Vptestmd_kr_k1_zmm_zmmm512b32,
+                &[Use(offsets, Whole), Any(bit, Whole)],
+            )
+        };
+        let bits: Parts = (0..pairs.next_power_of_two().ilog2()).map(test).collect();
         let word = |word: u32| {
-            let pair = |this: &mut Self, pair: u32| {
+            let pair = |pair: u32| {
                 let starts = (128 * pair..(furthest + 4).min(128 * pair + 128)).step_by(64);
-                let vectors = this.read_vectors(value, group.start.wrapping_add(4 * word), starts);
-                this.permute(&vectors, indices, is_aligned)
+                let vectors = self.read_vectors(value, group.start.wrapping_add(4 * word), starts);
+                self.permute(&vectors, indices, is_aligned)
             };
-            let first = pair(self, 0);
-            (1..pairs).fold(first, |lower, number| {
-                let (higher, start) = (pair(self, number), self.words(|_| 128 * number));
-                let operands = [Use(offsets, Whole), Any(start, Whole), Fixed(Imm8(avx512::LESS))];
-                let is_lower = self.compute(Class::Mask, EVEX_Vpcmpud_kr_k1_zmm_zmmm512b32_imm8, &operands);
-                let blend = Action::Masked { code: EVEX_Vpblendmd_zmm_k1z_zmm_zmmm512b32, clears: false };
-                self.compute_with(
-                    Class::Vector,
-                    blend,
-                    &[Use(higher, Whole), Any(lower, Whole), Use(is_lower, Whole)],
-                )
-            })
+            let candidates: Parts = (0..pairs).map(pair).collect();
+            let halve = |candidates: Parts, &bit: &Var| {
+                let choose = |two: &[Var]| {
+                    let &[clear, set] = two else { return two[0] };
+                    let blend = Action::Masked { code: EVEX_Vpblendmd_zmm_k1z_zmm_zmmm512b32, clears: false };
+                    self.compute_with(
+                        Class::Vector,
+                        blend,
+                        &[Use(clear, Whole), Any(set, Whole), Use(bit, Whole)],
+                    )
+                };
+                candidates.chunks(2).map(choose).collect()
+            };
+            bits.iter().fold(candidates, halve)[0]
         };
         Some((0..words).map(word).collect())
     }

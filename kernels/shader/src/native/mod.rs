@@ -24,6 +24,7 @@ mod pattern;
 mod routines;
 mod scalar;
 mod select;
+mod spread;
 mod store;
 mod target;
 mod vector;

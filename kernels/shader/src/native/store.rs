@@ -5,14 +5,14 @@ use iced_x86::Code::*;
 use iced_x86::Register::{DL, DX, EDX, K0, RDX};
 
 use super::address::{Address, otherwise, register};
-use super::asm::{Arg, Asm, Condition, Masking, Mem, emit};
+use super::asm::{Arg, Asm, Condition, Masking, emit};
 use super::groups::Group;
-use super::layout::{SCRATCH_BASE, TEMP, TEMP_MASK};
+use super::layout::TEMP;
 use super::mir::Operand::{Any, Use};
 use super::mir::View::{Quarter, Whole};
 use super::mir::{Class, Operand, Var};
-use super::pattern::Pattern;
-use super::routines::{ROW_BYTES, Routine, avx2, avx512};
+use super::routines::{Routine, avx2};
+use super::spread;
 use super::select::{Parts, Selector};
 use super::target::Target;
 use crate::ir::{Access, Value, operand};
@@ -28,56 +28,6 @@ fn by_routine(asm: &mut Asm, args: &[Arg], address: Address, start: u32, bytes: 
         }
     }
     address.call(asm, args, start, Routine::Store { bytes });
-}
-
-/// The most vectors that a store of lanes with gaps between them is spread over.
-const MAX_STORED_VECTORS: usize = 4;
-
-fn is_storable(pattern: &Pattern, bytes: u32) -> bool {
-    let fits = pattern.is_in_words() && pattern.cover(0..16, bytes, MAX_STORED_VECTORS).is_some();
-    bytes == ROW_BYTES || (bytes.is_multiple_of(4) && fits)
-}
-
-/// Stores the words of all 16 lanes where a pattern that [`is_storable`] says.
-fn store_pattern(asm: &mut Asm, pattern: Pattern, target: Mem, words: &[Arg]) {
-    let starts =
-        pattern.cover(0..16, 4 * words.len() as u32, MAX_STORED_VECTORS).filter(|_| pattern.is_in_words());
-    let Some(starts) = starts else {
-        words.iter().zip(TEMP).for_each(|(&word, row)| emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, row, word));
-        avx512::transpose(asm, 4);
-        for (lane, &distance) in (0u8..).zip(pattern.distances()) {
-            let (row, rows) = (target.plus(distance as i32), TEMP[usize::from(lane % 4)]);
-            emit!(asm, EVEX_Vextracti32x4_xmmm128_k1z_zmm_imm8, row, rows, Arg::Imm8(lane / 4));
-        }
-        return;
-    };
-    let [indices, vector, ..] = TEMP;
-    // For each word of the vectors, the lane that has it and its number there.
-    let mut sources = [None; 16 * MAX_STORED_VECTORS];
-    for (lane, word) in (0..16).flat_map(|lane| (0..words.len()).map(move |word| (lane, word))) {
-        sources[pattern.place(lane, &starts) as usize / 4 + word] = Some((lane, word));
-    }
-    for (&start, sources) in starts.iter().zip(sources.chunks(16)) {
-        let only = |asm: &mut Asm, wanted: &dyn Fn(usize) -> bool| {
-            let bit =
-                |source: &Option<(usize, usize)>| u16::from(source.is_some_and(|(_, word)| wanted(word)));
-            let bits = sources.iter().rev().fold(0, |bits, source| bits << 1 | bit(source));
-            if bits == u16::MAX {
-                return Masking::None;
-            }
-            let bits = Mem::at(SCRATCH_BASE, asm.layout.constant(&bits.to_le_bytes()));
-            emit!(asm, VEX_Kmovw_kr_km16, TEMP_MASK, bits);
-            Masking::Merge(TEMP_MASK)
-        };
-        let lanes = asm.words(|place| sources[place].map_or(0, |(lane, _)| lane as u32));
-        emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, indices, lanes);
-        for (number, &word) in words.iter().enumerate() {
-            let masking = if number == 0 { Masking::None } else { only(asm, &|word| word == number) };
-            emit!(asm, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32, vector, indices, word; masking);
-        }
-        let masking = only(asm, &|_| true);
-        emit!(asm, EVEX_Vmovdqu32_zmmm512_k1z_zmm, target.plus(start as i32), vector; masking);
-    }
 }
 
 /// Sets the zero flag if a mask is empty, and on AVX-512 the carry flag if it is full.
@@ -238,7 +188,7 @@ impl Selector<'_> {
         let is_masked = (group.members.iter())
             .any(|member| self.function.constant(self.store_operand(member.0, operand::MASK)) != Some(1));
         self.many(&operands(Use(common, Whole), words), move |asm, args| {
-            let Some(pattern) = pattern.filter(|pattern| is_storable(pattern, bytes)) else {
+            let Some(pattern) = pattern.filter(|pattern| spread::suits(pattern, bytes)) else {
                 return by_routine(asm, args, address, start, bytes);
             };
             let (first, reach) = (start.wrapping_add(pattern.lowest), pattern.furthest() + bytes);
@@ -248,7 +198,7 @@ impl Selector<'_> {
                 test(asm, args[3]);
                 asm.jump_if(Condition::AboveOrEqual, partial);
             }
-            store_pattern(asm, pattern, target, &args[4..]);
+            spread::store(asm, pattern, target, bytes, &args[4..]);
             otherwise(asm, fallback, |asm| by_routine(asm, args, address, start, bytes));
         });
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::rewrite::Rewrite;
-use crate::ir::{Alu, Builder, Function, Node, Op, Stability, Ty, Value, region};
+use crate::ir::{Alu, Builder, Function, Node, Op, Ty, Value};
 
 /// Shorter chains are faster than a look-up.
 const MIN_LENGTH: u32 = 20;
@@ -105,8 +105,7 @@ impl Affine {
                 let chosen = columns.iter().enumerate().filter(|(bit, _)| digit >> bit & 1 != 0);
                 tables.extend(chosen.fold(0, |word, (_, column)| word ^ column).to_le_bytes());
             }
-            let place = [b.word(region::TABLES), offset, b.boolean(true)];
-            sum = b.xor(sum, b.access(|access| Op::Load(access, Stability::Constant), 4, place, &[]));
+            sum = b.xor(sum, b.table_word(offset));
         }
         moved.into_iter().fold(sum, |sum, (distance, bits)| {
             b.xor(sum, b.shr(b.shl(b.and(root, bits), distance.max(0)), (-distance).max(0)))

@@ -3,6 +3,7 @@
 mod address;
 mod atomics;
 mod compact;
+mod digits;
 mod linear;
 mod liveness;
 mod predicate;
@@ -34,5 +35,5 @@ pub fn vectorize(invocation: &Function, shape: &mut Shape) -> Function {
         }
         None => waves::lay_out(invocation, None, shape),
     };
-    prune(predicate::predicate(&prune(laid_out), shape.reads_ahead))
+    prune(predicate::predicate(&prune(laid_out), shape))
 }

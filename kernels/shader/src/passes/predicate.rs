@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::read_ahead::ReadAhead;
 use super::rewrite::Rewrite;
 use super::uniformity::{self, Uniformity};
-use super::{address, atomics};
+use super::{Shape, address, atomics, digits};
 use crate::ir::{Access, Alu, Builder, Function, Node, Op, Stability, Ty, Value, operand};
 
 /// An `If` with no more than this much work runs without a branch.
@@ -47,12 +47,12 @@ struct Predicator<'a> {
     /// For each old value, its position in the body.
     positions: Vec<usize>,
 
-    reads_ahead: bool,
+    shape: &'a Shape,
     mask: Value,
     open: Vec<Construct>,
 }
 
-pub fn predicate(old: &Function, reads_ahead: bool) -> Function {
+pub fn predicate(old: &Function, shape: &Shape) -> Function {
     let builder = Builder::new();
     let partners = old.partners();
     let mut pass = Predicator {
@@ -60,7 +60,7 @@ pub fn predicate(old: &Function, reads_ahead: bool) -> Function {
         uniformity: uniformity::analyze(old, &partners, |value| old[value].op.is_varying()),
         partners,
         positions: old.positions(),
-        reads_ahead,
+        shape,
         mask: builder.boolean(true),
         open: Vec::new(),
     };
@@ -228,6 +228,9 @@ impl Predicator<'_> {
             Op::Latest => args[0],
             Op::Shuffle if !b.is_varying(args[0]) => args[0],
             Op::Alu(Alu::UDiv) if inst.ty == Ty::B32 => divide(b, args[0], args[1]),
+            Op::Alu(alu @ (Alu::Shr | Alu::And | Alu::Xor)) => {
+                digits::separate(b, self.shape.lanes, alu, [args[0], args[1]]).unwrap_or_else(|| b.alu(alu, &args))
+            }
             Op::Load(access, stability) => {
                 let access = split_address(b, access, &mut args);
                 // A load is harmless in any lane, and without a mask it can be uniform or leave a loop.
@@ -235,7 +238,7 @@ impl Predicator<'_> {
                 let is_invariant = args[..operand::MASK].iter().all(|&arg| b.loop_depth(arg) < b.loops());
                 let is_free = is_uniform || (stability == Stability::Constant && is_invariant);
                 args[operand::MASK] = if is_free { b.boolean(true) } else { self.mask };
-                let innermost = self.open.last_mut().filter(|_| self.reads_ahead);
+                let innermost = self.open.last_mut().filter(|_| self.shape.reads_ahead);
                 let from_run = innermost
                     .and_then(|construct| construct.repetition.read_ahead.load(b, access, stability, &args));
                 from_run.unwrap_or_else(|| b.emit(Op::Load(access, stability), inst.ty, &args))

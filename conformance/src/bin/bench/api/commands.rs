@@ -32,7 +32,7 @@ pub fn recording() {
     });
     let (image, staging) = (gpu.image(image_2d(Format::R8G8B8A8_UNORM, 16, 16)), gpu.buffer(1024));
     measure_recording(&gpu, "record an image barrier and an upload", |cmd, _| {
-        gpu.transition(cmd, image.handle, vk::ImageLayout::GENERAL, vk::ImageLayout::GENERAL);
+        gpu.transition(cmd, &image, vk::ImageLayout::GENERAL, vk::ImageLayout::GENERAL);
         gpu.upload(cmd, &staging, &image, 0);
     });
 }

@@ -16,7 +16,7 @@ pub const POSITIONS: Register = TEMP[4];
 const SPARE: Register = TEMP[5];
 
 /// Predicates of `vpcmp`.
-pub const LESS: u8 = 1;
+const LESS: u8 = 1;
 const DIFFERENT: u8 = 4;
 pub const GREATER: u8 = 6;
 

@@ -175,7 +175,12 @@ impl Generator<'_> {
     fn load(&mut self) {
         let b = self.b;
         let bytes = 1 << self.random.u32(..4);
-        let index = match self.random.u32(..6) {
+        let index = match self.random.u32(..8) {
+            6 | 7 => {
+                let scaled = b.add(b.mul(self.number, self.random.u32(1..4)), 8 * self.random.i32(-2..5));
+                let digit = b.alu(self.random.choice([Shr, And, Xor]).unwrap(), &[scaled, b.word(self.random.u32(..70))]);
+                b.add(digit, b.and(self.number, self.random.u32(..8)))
+            }
             0 => self.pick(Ty::B32),
             1 => b.and(self.pick(Ty::B32), 0xff),
             2 => b.udiv(self.number, self.random.u32(1..5)),
