@@ -15,6 +15,7 @@ mod images;
 mod memory;
 mod misuse;
 mod outputs;
+mod reordering;
 mod sampling;
 mod shader_language;
 mod shaders;

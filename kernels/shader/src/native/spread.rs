@@ -14,7 +14,9 @@ pub fn suits(pattern: &Pattern, bytes: u32) -> bool {
 
 /// Stores the first `bytes` bytes of each lane's `words`.
 pub fn store(asm: &mut Asm, pattern: Pattern, target: Mem, bytes: u32, words: &[Arg]) {
-    let Some(starts) = pattern.cover(0..16, bytes, MAX_VECTORS) else { return store_rows(asm, pattern, target, words) };
+    let Some(starts) = pattern.cover(0..16, bytes, MAX_VECTORS) else {
+        return store_rows(asm, pattern, target, words);
+    };
     // For each byte of the vectors, the word that has it and its place there.
     let mut sources = [None; VECTOR_BYTES * MAX_VECTORS];
     for (lane, byte) in (0..16).flat_map(|lane| (0..bytes as usize).map(move |byte| (lane, byte))) {

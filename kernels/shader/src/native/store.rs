@@ -12,8 +12,8 @@ use super::mir::Operand::{Any, Use};
 use super::mir::View::{Quarter, Whole};
 use super::mir::{Class, Operand, Var};
 use super::routines::{Routine, avx2};
-use super::spread;
 use super::select::{Parts, Selector};
+use super::spread;
 use super::target::Target;
 use crate::ir::{Access, Value, operand};
 

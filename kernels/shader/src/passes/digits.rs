@@ -42,7 +42,11 @@ fn as_sum(b: &Builder, lanes: u32, value: Value, depth: u32) -> Option<Sum> {
     if alu == Alu::Add {
         let second = as_sum(b, lanes, y, depth - 1)?;
         let largest = first.largest.checked_add(second.largest)?;
-        return Some(Sum { uniform: b.add(first.uniform, second.uniform), own: b.add(first.own, second.own), largest });
+        return Some(Sum {
+            uniform: b.add(first.uniform, second.uniform),
+            own: b.add(first.own, second.own),
+            largest,
+        });
     }
     let (bits, is_own) = (b.as_constant(y)? as u32, b.as_constant(first.uniform) == Some(0));
     let largest = match alu {

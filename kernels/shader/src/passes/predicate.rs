@@ -229,7 +229,8 @@ impl Predicator<'_> {
             Op::Shuffle if !b.is_varying(args[0]) => args[0],
             Op::Alu(Alu::UDiv) if inst.ty == Ty::B32 => divide(b, args[0], args[1]),
             Op::Alu(alu @ (Alu::Shr | Alu::And | Alu::Xor)) => {
-                digits::separate(b, self.shape.lanes, alu, [args[0], args[1]]).unwrap_or_else(|| b.alu(alu, &args))
+                digits::separate(b, self.shape.lanes, alu, [args[0], args[1]])
+                    .unwrap_or_else(|| b.alu(alu, &args))
             }
             Op::Load(access, stability) => {
                 let access = split_address(b, access, &mut args);

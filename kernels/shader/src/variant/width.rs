@@ -10,8 +10,8 @@ const TRIPS: f64 = 16.0;
 const MAX_LIVE_FOR_TWO: f64 = 80.0;
 /// Four vectors pay up to this many values that change in the innermost loop, less so many for each access in
 /// a hundred instructions.
-const MAX_CHANGING_FOR_FOUR: f64 = 17.0;
-const CHANGING_PER_ACCESS: f64 = 1.6;
+const MAX_CHANGING_FOR_FOUR: f64 = 16.6;
+const CHANGING_PER_ACCESS: f64 = 1.5;
 /// With so few live values, four always do.
 const FEW_LIVE: f64 = 4.0;
 

@@ -178,7 +178,10 @@ impl Generator<'_> {
         let index = match self.random.u32(..8) {
             6 | 7 => {
                 let scaled = b.add(b.mul(self.number, self.random.u32(1..4)), 8 * self.random.i32(-2..5));
-                let digit = b.alu(self.random.choice([Shr, And, Xor]).unwrap(), &[scaled, b.word(self.random.u32(..70))]);
+                let digit = b.alu(
+                    self.random.choice([Shr, And, Xor]).unwrap(),
+                    &[scaled, b.word(self.random.u32(..70))],
+                );
                 b.add(digit, b.and(self.number, self.random.u32(..8)))
             }
             0 => self.pick(Ty::B32),

@@ -44,7 +44,8 @@ impl Resources for Buffers<'_> {
     fn print(&self, _: &str) {}
 }
 
-fn check(seed: u64) {
+/// Returns whether some executor could set invocations aside.
+fn check(seed: u64) -> bool {
     let mut random = fastrand::Rng::with_seed(seed);
     let workgroup_size = random
         .choice([[1, 1, 1], [3, 1, 1], [8, 1, 1], [5, 3, 1], [8, 8, 1], [16, 2, 2], [50, 2, 1]])
@@ -71,7 +72,7 @@ fn check(seed: u64) {
         [Span::from_mut(&mut input), Span::from_mut(&mut expected)],
     );
 
-    let function = passes::prune(function);
+    let (function, mut compacts) = (passes::prune(function), false);
     for (isa, native) in Isa::available().into_iter().flat_map(|isa| [(isa, false), (isa, true)]) {
         let mut traits = Traits::of(&function);
         traits.native_vectors = 1 << random.u32(..3);
@@ -95,11 +96,15 @@ fn check(seed: u64) {
             .unwrap();
         let wrong = (0..output.len()).find(|&index| output[index] != *expected.get(index).unwrap_or(&0xcd));
         assert_eq!(wrong, None, "seed {seed}, {isa}, native {native}, {:?}", variant.shape);
+        compacts |= variant.shape.private_bytes > 0;
     }
+    compacts
 }
 
 #[test]
 fn executors_agree_with_one_invocation_at_a_time() {
     let seeds = std::env::var("SOFTTENSOR_TEST_SEEDS").map_or(400, |seeds| seeds.parse().unwrap());
-    (0..seeds).for_each(check);
+    let compacting = (0..seeds).filter(|&seed| check(seed)).count() as u64;
+    let is_native = Isa::available().into_iter().any(|isa| Native::vector_lanes(isa).is_some());
+    assert!(compacting >= seeds / 20 || !is_native, "only {compacting} functions were compacted");
 }
