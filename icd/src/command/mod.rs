@@ -33,6 +33,7 @@ use crate::prelude::*;
 pub struct Recorder {
     pub device: Arc<Device>,
     secondary: bool,
+    checks_hazards: bool,
     phase: buffer::Phase,
     recording: Recording,
     /// By `Point`.
@@ -48,6 +49,7 @@ pub struct Recorder {
 impl Recorder {
     fn new(device: Arc<Device>, secondary: bool) -> Self {
         Self {
+            checks_hazards: device.inspector.as_ref().is_some_and(|inspector| inspector.hazards.is_some()),
             device,
             secondary,
             phase: buffer::Phase::Initial,

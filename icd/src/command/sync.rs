@@ -43,8 +43,7 @@ macro_rules! add_barrier {
 impl<'a> Barriers<'a> {
     #[inline(always)]
     fn new(recorder: &'a mut Recorder) -> Self {
-        let checked = recorder.device.inspector.as_ref().is_some_and(|inspector| inspector.hazards.is_some());
-        Self { recorder, list: checked.then(Vec::new) }
+        Self { list: recorder.checks_hazards.then(Vec::new), recorder }
     }
 
     fn buffer(

@@ -18,6 +18,8 @@ use rows::RowCopier;
 const TASK_BYTES: usize = 256 << 10;
 /// And setting about a region, this much.
 const REGION_BYTES: usize = 256;
+/// A multiple of the size of every texel.
+const PERIOD: usize = 48;
 
 /// Copies each element of `source` to `destination`, and never writes the padding between elements.
 ///
@@ -120,17 +122,26 @@ pub fn copy_bytes(pool: &Pool, source: Span<'_>, destination: Span<'_>) {
 /// # Panics
 ///
 /// Unless the pattern's length divides 48, as that of every texel does.
-#[inline]
+#[inline(always)]
 pub fn fill(isa: Isa, pool: &Pool, destination: Span<'_>, pattern: &[u8]) {
-    /// Whole patterns and whole cache lines.
-    const BLOCK: usize = 192;
-    assert!(48usize.is_multiple_of(pattern.len()), "a pattern of {} bytes", pattern.len());
-    let mut repeated = [0; BLOCK + 64];
-    let (first, rest) = repeated.split_at_mut(48);
-    first.chunks_exact_mut(pattern.len()).for_each(|chunk| chunk.copy_from_slice(pattern));
-    rest.chunks_mut(48).for_each(|chunk| chunk.copy_from_slice(&first[..chunk.len()]));
+    assert!(PERIOD.is_multiple_of(pattern.len()), "a pattern of {} bytes", pattern.len());
+    let mut period = [0; PERIOD];
+    period.chunks_exact_mut(pattern.len()).for_each(|chunk| chunk.copy_from_slice(pattern));
+    if destination.len() > 64 * PERIOD {
+        return fill_in_lines(isa, pool, destination, period);
+    }
+    let whole = destination.len() / PERIOD;
+    (0..whole).for_each(|index| destination.write(index * PERIOD, period));
+    destination.clamped(whole * PERIOD, PERIOD).copy_from(&period);
+}
+
+fn fill_in_lines(isa: Isa, pool: &Pool, destination: Span<'_>, period: [u8; PERIOD]) {
+    /// Whole periods and whole cache lines.
+    const BLOCK: usize = 4 * PERIOD;
+    let repeated = [period; 6];
+    let repeated = repeated.as_flattened();
     let head = destination.as_ptr().addr().wrapping_neg() % 64;
-    destination.clamped(0, head).copy_from(&repeated);
+    destination.clamped(0, head).copy_from(repeated);
     let (body, block) = (destination.clamped(head, usize::MAX), &repeated[head..][..BLOCK]);
     let (blocks, block): (_, [u8; BLOCK]) =
         (body.len() / BLOCK, block.try_into().expect("it has that length"));
