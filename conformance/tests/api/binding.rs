@@ -187,6 +187,29 @@ fn heap_mappings_take_indices_and_addresses_from_push_data() {
     assert_eq!(result.read::<u32>(), [35, 25]);
 }
 
+#[test]
+fn heap_mappings_tell_the_variables_of_one_binding_apart() {
+    use vk::SpirvResourceTypeFlagsEXT as Mask;
+    let gpu = Gpu::open();
+    let shader = glsl(
+        "layout(binding = 0) uniform Constant { uint constant; };
+        layout(binding = 0) readonly buffer Source { uint source; };
+        layout(binding = 0) buffer Result { uint result; };
+        void main() { result += constant * source; }",
+    );
+    let [constant, source, result] = [3u32, 5, 100].map(|word| gpu.buffer_from(&[word]));
+    let bound = gpu.bound(Model::Heap, bindings![Binding::uniform(&constant), &source, &result]);
+    let masks = [Mask::UNIFORM_BUFFER, Mask::READ_ONLY_STORAGE_BUFFER, Mask::READ_WRITE_STORAGE_BUFFER];
+    let mut mappings = bound.heap_mappings();
+    for (mapping, mask) in mappings.iter_mut().zip(masks) {
+        (mapping.first_binding, mapping.resource_mask) = (0, mask);
+    }
+    let options = ShaderOptions { mappings: Some(&mappings), ..Default::default() };
+    let kernel = Kernel { pipeline: gpu.try_pipeline(&shader, &bound, options).unwrap(), bound };
+    gpu.run(|cmd| kernel.dispatch(&gpu, cmd, [1; 3]));
+    assert_eq!(result.read::<u32>(), [115]);
+}
+
 /// What a capture tool saves of one tensor.
 #[derive(Default, PartialEq, Debug)]
 struct Capture {

@@ -1,6 +1,6 @@
 //! How the sets and bindings of a shader map to descriptor heaps.
 
-use softtensor_shader::{Resource, ResourceKind};
+use softtensor_shader::{Declared, ResourceKind, Slot};
 use vk::{DescriptorMappingSourceEXT as SourceType, SpirvResourceTypeFlagsEXT as Mask};
 
 use crate::prelude::*;
@@ -52,24 +52,25 @@ pub enum Class {
 }
 
 pub struct Mapping {
-    pub set: u32,
-    pub binding: u32,
+    pub slot: Slot,
     pub class: Class,
     /// Added to the array element, because one mapping spans several bindings.
     pub first_element: u32,
     pub source: Source,
 }
 
-/// The mappings of one of a shader's bindings: two for a combined image sampler, and otherwise one.
+/// The mappings of one of a shader's variables: two for a combined image sampler, and otherwise one.
 pub fn map(
     info: &Input<vk::PipelineShaderStageCreateInfo>,
-    set: u32,
-    binding: u32,
-    resource: &Resource,
+    (set, binding, declared): (u32, u32, Declared),
+    kind: ResourceKind,
 ) -> Result<Vec<Mapping>> {
-    let by_access =
-        |read_only, read_write| if resource.written { [read_write; 2] } else { [read_only, read_write] };
-    let (classes, masks): (&[Class], _) = match resource.kind {
+    // Compilers differ on where they say that a variable is read-only, so the other mapping serves if its own is missing.
+    let by_access = |read_only, read_write| match declared {
+        Declared::ReadOnly => [read_only, read_write],
+        _ => [read_write; 2],
+    };
+    let (classes, masks): (&[Class], _) = match kind {
         ResourceKind::UniformBuffer => (&[Class::Buffer], [Mask::UNIFORM_BUFFER; 2]),
         ResourceKind::StorageBuffer => {
             (&[Class::Buffer], by_access(Mask::READ_ONLY_STORAGE_BUFFER, Mask::READ_WRITE_STORAGE_BUFFER))
@@ -99,14 +100,12 @@ pub fn map(
         invalid!(
             "VUID-VkComputePipelineCreateInfo-flags-11312",
             [],
-            "no mapping covers set {set}, binding {binding} ({:?})",
-            resource.kind
+            "no mapping covers set {set}, binding {binding} ({kind:?})"
         )
     })?;
     let mapping = |&class| {
         Ok(Mapping {
-            set,
-            binding,
+            slot: Slot::Binding { set, binding, declared },
             class,
             first_element: binding - given.first_binding,
             source: source(given, class, classes.len() == 2)?,

@@ -14,7 +14,7 @@ use vk::AccessFlags2 as Access;
 use super::footprint::Footprint;
 use super::hazards::Kind;
 use super::probe::{Name, Probe, addresses};
-use crate::command::dispatch::resources::{BoundResources, describe};
+use crate::command::dispatch::resources::{BoundResources, describe, place_of};
 use crate::descriptor::mapping::Class;
 use crate::prelude::*;
 use crate::settings::Check;
@@ -143,8 +143,7 @@ impl<'a, 'r> Watched<'a, 'r> {
 
     /// Notes a graph's use of a tensor, before the graph runs.
     pub fn note_port(&self, port: &PortInfo, tensor: TensorRef<'a>) {
-        let (slot, index) =
-            (Slot::Binding { set: port.port.set, binding: port.port.binding }, port.port.element);
+        let (slot, index) = place_of(port.port);
         self.note(slot, index, tensor.span(), |used| {
             (used.tensor, used.written) = (Some(tensor), port.is_output)
         });
@@ -156,7 +155,7 @@ impl<'a, 'r> Watched<'a, 'r> {
     pub fn finish(self) {
         for (_, used) in &self.used {
             if let (Some(tensor), Place::Descriptor(slot, element)) = (used.tensor, used.place) {
-                let (set, binding) = if let Slot::Binding { set, binding } = slot {
+                let (set, binding) = if let Slot::Binding { set, binding, .. } = slot {
                     (Some(set), Some(binding))
                 } else {
                     (None, None)

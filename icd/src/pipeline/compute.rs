@@ -56,7 +56,7 @@ fn create_one(
 
     let (mut uses, mut mappings) = (Vec::new(), Vec::new());
     for resource in program.resources() {
-        let Slot::Binding { set, binding } = resource.slot else { continue };
+        let Slot::Binding { set, binding, declared } = resource.slot else { continue };
         if let Some(layout) = &layout {
             let used = Use {
                 set,
@@ -72,7 +72,7 @@ fn create_one(
             used.check(layout, descriptor_types(resource.kind), rules)?;
             uses.push(used);
         } else {
-            mappings.extend(mapping::map(stage, set, binding, resource)?);
+            mappings.extend(mapping::map(stage, (set, binding, declared), resource.kind)?);
         }
     }
     let pipeline = Pipeline::new(code, key, flags, layout, uses);

@@ -15,7 +15,7 @@ mod resources;
 mod variant;
 
 pub use program::Program;
-pub use resources::{Access, Resource, ResourceKind, Resources, Slot};
+pub use resources::{Access, Declared, Resource, ResourceKind, Resources, Slot};
 pub use softtensor_spirv::{DESCRIPTOR_SIZE, Error, Specialization};
 use softtensor_tensor::Isa;
 

@@ -8,9 +8,22 @@ use softtensor_tensor::{Element, Span, TensorRef};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[allow(missing_docs)]
 pub enum Slot {
-    Binding { set: u32, binding: u32 },
+    Binding { set: u32, binding: u32, declared: Declared },
     ResourceHeap,
     SamplerHeap,
+}
+
+/// Tells apart the variables of one binding that a descriptor heap's mappings may send to different descriptors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Declared {
+    /// A uniform buffer, a sampled image, a sampler or a tensor.
+    Plain,
+    /// A combined image sampler.
+    Combined,
+    /// A storage buffer or image that is `NonWritable`.
+    ReadOnly,
+    /// Any other storage buffer or image.
+    ReadWrite,
 }
 
 /// How a shader sees a descriptor.

@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use bytemuck::Pod;
+use softtensor_graph::Port;
 use softtensor_image::View;
-use softtensor_shader::{Resources, Slot};
+use softtensor_shader::{Declared, Resources, Slot};
 use softtensor_tensor::{Span, TensorRef};
 use vk::DescriptorType as Type;
 
@@ -45,10 +46,15 @@ enum Found<'a> {
     Sampler(Sampler),
 }
 
+/// Where a graph's port finds its tensor, with the index.
+pub fn place_of(port: Port) -> (Slot, u32) {
+    (Slot::Binding { set: port.set, binding: port.binding, declared: Declared::Plain }, port.element)
+}
+
 /// How messages name the place of a descriptor.
 pub fn describe(slot: Slot, index: u32) -> String {
     match slot {
-        Slot::Binding { set, binding } => format!("set {set}, binding {binding}, element {index}"),
+        Slot::Binding { set, binding, .. } => format!("set {set}, binding {binding}, element {index}"),
         _ => format!("heap offset {index}"),
     }
 }
@@ -98,13 +104,14 @@ impl<'a> BoundResources<'a> {
             (Slot::ResourceHeap | Slot::SamplerHeap, _) => {
                 Some(Found::Encoded(self.heap(class, index.into())))
             }
-            (Slot::Binding { set, binding }, Some(mappings)) => {
-                let mapping = mappings
-                    .iter()
-                    .find(|mapping| (mapping.set, mapping.binding, mapping.class) == (set, binding, class))?;
+            (Slot::Binding { .. }, Some(mappings)) => {
+                let mapping =
+                    mappings.iter().find(|mapping| (mapping.slot, mapping.class) == (slot, class))?;
                 self.find_mapped(mapping, index)
             }
-            (Slot::Binding { set, binding }, None) => self.find_in_set(set, binding, index as usize, class),
+            (Slot::Binding { set, binding, .. }, None) => {
+                self.find_in_set(set, binding, index as usize, class)
+            }
         }
     }
 

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 use softtensor_graph::Graph;
-use softtensor_shader::{Fault, Resources, Slot};
+use softtensor_shader::{Fault, Resources};
 
 use super::check::check_port;
-use super::resources::BoundResources;
+use super::resources::{BoundResources, place_of};
 use super::{Dispatch, Work, check_counts};
 use crate::command::UsedObjects;
 use crate::error::Message;
@@ -78,9 +78,8 @@ impl Dispatch<'_> {
         watched: Option<&(&Probe, Watched<'r, '_>)>,
     ) -> Result {
         let tensors = graph.ports().iter().map(|info| {
-            let tensor = resources
-                .tensor(Slot::Binding { set: info.port.set, binding: info.port.binding }, info.port.element);
-            check_port(self.pipeline, info, tensor)
+            let (slot, index) = place_of(info.port);
+            check_port(self.pipeline, info, resources.tensor(slot, index))
         });
         let (tensors, transient): (SmallVec<[_; 8]>, _) =
             (tensors.collect::<Result<_>>()?, session.placement().span());

@@ -7,7 +7,7 @@ use super::types::MatrixLayout;
 use super::variables::Home;
 use super::{Lowering, Number, Object, tensor};
 use crate::ir::{self, Alu, Builtin, Ty, Value, Values, field, region};
-use crate::{Resource, ResourceKind, Slot};
+use crate::{Declared, Resource, ResourceKind, Slot};
 
 /// What a pointer points into, which decides what its offset counts.
 #[derive(Clone, Copy)]
@@ -160,7 +160,25 @@ impl Lowering<'_> {
             }
             _ => ResourceKind::StorageBuffer,
         };
-        Ok(self.resource(Slot::Binding { set, binding }, kind, count))
+        let declared = match kind {
+            ResourceKind::CombinedImageSampler => Declared::Combined,
+            ResourceKind::StorageBuffer | ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer => {
+                if self.is_read_only(id, ty)? {
+                    Declared::ReadOnly
+                } else {
+                    Declared::ReadWrite
+                }
+            }
+            _ => Declared::Plain,
+        };
+        Ok(self.resource(Slot::Binding { set, binding, declared }, kind, count))
+    }
+
+    /// Compilers decorate either the variable or each member of its block.
+    fn is_read_only(&self, variable: Id, ty: Id) -> Result<bool> {
+        let decorated = |member| self.module.member_decoration(ty, member, Decoration::NonWritable).is_some();
+        Ok(self.module.decoration(variable, Decoration::NonWritable).is_some()
+            || matches!(self.module.ty(ty)?, Type::Struct { members } if (0..members.len() as u32).all(decorated)))
     }
 
     pub fn resource(&mut self, slot: Slot, kind: ResourceKind, count: Option<u32>) -> u32 {

@@ -51,7 +51,10 @@ fn check(seed: u64) -> bool {
         .choice([[1, 1, 1], [3, 1, 1], [8, 1, 1], [5, 3, 1], [8, 8, 1], [16, 2, 2], [50, 2, 1]])
         .unwrap();
     let (invocations, groups) = (workgroup_size.iter().product::<u32>(), random.u32(1..7));
-    let (slot, kind) = (Slot::Binding { set: 0, binding: 0 }, ResourceKind::StorageBuffer);
+    let (slot, kind) = (
+        Slot::Binding { set: 0, binding: 0, declared: crate::Declared::ReadWrite },
+        ResourceKind::StorageBuffer,
+    );
     let shares = random.bool();
     let interface = Interface {
         workgroup_size,
