@@ -31,11 +31,6 @@ impl Builder {
         }
     }
 
-    /// `value` as an integer of the same type as `model`.
-    pub fn fit(&self, value: Value, model: Value) -> Value {
-        self.resize(value, self.ty(value).width(), self.ty(model).width(), false)
-    }
-
     fn reverse_bits(&self, value: Value, width: u32) -> Value {
         (0..width.ilog2()).fold(value, |value, level| {
             let distance = 1u32 << level;

@@ -69,11 +69,6 @@ impl Builder {
         self.fmin(self.like(x, high), self.fmax(self.like(x, low), x))
     }
 
-    /// The minimum or maximum, ignoring a NaN.
-    pub fn extreme(&self, alu: Alu, x: Value, y: Value) -> Value {
-        self.select(self.feq(y, y), self.alu(alu, &[x, y]), x)
-    }
-
     /// Results below the normal range are zero.
     pub fn exp2(&self, x: Value) -> Value {
         let x = self.fclamp(x, -127.0, 128.0);

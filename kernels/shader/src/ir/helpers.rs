@@ -131,6 +131,11 @@ impl Builder {
         self.not(self.feq(a, a))
     }
 
+    /// The minimum or maximum, ignoring a NaN.
+    pub fn extreme(&self, alu: Alu, x: Value, y: Value) -> Value {
+        self.select(self.feq(y, y), self.alu(alu, &[x, y]), x)
+    }
+
     /// `a`, negated where `sign` is negative.
     pub fn apply_sign(&self, a: Value, sign: Value) -> Value {
         self.xor(a, self.and(sign, -0.0))

@@ -12,6 +12,7 @@ mod builder;
 mod helpers;
 mod simplify;
 mod subgroup;
+mod widths;
 
 use std::ops::Index;
 

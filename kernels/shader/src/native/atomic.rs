@@ -6,16 +6,15 @@ use iced_x86::Code::*;
 use iced_x86::Register::{EAX, EDI, EDX, R8, R8D, R9, R9D, RAX, RBX, RCX, RDI, RDX, RSI, RSP};
 
 use super::address::otherwise;
-use super::asm::Arg::{Imm8, Imm16, Imm32};
+use super::asm::Arg::{Imm16, Imm32};
 use super::asm::{Asm, Condition, Masking, Mem, emit};
 use super::layout::{Header, TEMP};
 use super::mir::Operand::{Any, Def, Fixed, Update, Use};
 use super::mir::View::{Half, Quarter, Whole};
-use super::mir::{Action, Class, Step, Var};
+use super::mir::{Action, Class, Step};
 use super::routines::Routine;
 use super::scalar;
 use super::select::{Parts, Selector};
-use super::target::Target;
 use crate::ir::{Access, Alu, Atomic, Value, operand, region};
 
 /// The most lanes that the routine takes: one for each bit of a register.
@@ -166,25 +165,5 @@ impl Selector<'_> {
             self.compute(Class::Vector, EVEX_Vmovdqa32_zmm_k1z_zmmm512, &[source])
         };
         (0..slices).map(old).collect()
-    }
-
-    /// A bit for each lane of the wave in which `mask` holds.
-    pub fn lane_bits(&mut self, mask: Value) -> Var {
-        let code = if self.target == Target::Avx2 { VEX_Vmovmskps_r32_ymm } else { VEX_Kmovw_r32_kr };
-        let slice = |this: &mut Self, slice| {
-            let (bits, part) = (this.variable(Class::Scalar), this.part(mask, slice));
-            this.push(Action::One(code), &[Def(bits, Half), Use(part, Whole)]);
-            bits
-        };
-        let highest = slice(self, self.slices - 1);
-        (0..self.slices - 1).rev().fold(highest, |higher, index| {
-            let (lower, bits, lanes) =
-                (slice(self, index), self.variable(Class::Scalar), self.target.lanes() as u8);
-            self.many(&[Update(bits, higher, Whole), Any(lower, Whole)], move |asm, args| {
-                emit!(asm, Shl_rm64_imm8, args[0], Imm8(lanes));
-                emit!(asm, Or_r64_rm64, args[0], args[1]);
-            });
-            bits
-        })
     }
 }

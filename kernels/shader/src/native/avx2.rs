@@ -9,8 +9,8 @@ use super::mir::Class::Vector;
 use super::mir::Operand::{Any, Def, Fixed, Use};
 use super::mir::Var;
 use super::mir::View::Whole;
+use super::opcodes::comparison;
 use super::select::Selector;
-use super::vector::comparison;
 use crate::ir::{Alu, Op, Ty, Value};
 
 const XOR: Code = VEX_Vpxor_ymm_ymm_ymmm256;

@@ -132,6 +132,11 @@ impl Selector<'_> {
         let args = &self.function[value].args;
         let (a, b) = (args[0], args[args.len() - 1]);
         let (view, wide, result) = (self.view(b), usize::from(self.is_wide(b)), self.variable(Class::Scalar));
+        if let Some((source, count)) = self.rotation(value) {
+            let operands = [Update(result, self.scalar(source), view), Fixed(Arg::Imm8(count))];
+            self.push(Action::One([Rol_rm32_imm8, Rol_rm64_imm8][wide]), &operands);
+            return result;
+        }
         let Some(forms) = two_address(alu) else {
             self.other_scalar_operation(alu, args, result, view, wide);
             return result;

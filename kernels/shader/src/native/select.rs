@@ -6,24 +6,25 @@
 use std::mem::offset_of;
 
 use iced_x86::Code::{self, *};
-use iced_x86::Register::{AL, EAX, RAX};
+use iced_x86::Register::{EAX, RAX};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use softtensor_tensor::Isa;
 
-use super::asm::{Arg, Asm, Condition, Masking, Mem, emit};
+use super::asm::{Arg, Asm, Mem, emit};
+use super::barrier::{join, switch_wave};
 use super::facts::Facts;
 use super::groups::Groups;
 use super::halves::Halves;
 use super::layout::{Header, SCRATCH_BASE, WAVE, WaveHeader};
-use super::mir::Operand::{Any, Def, Fixed, Use};
+use super::mir::Operand::{Def, Fixed, Use};
 use super::mir::View::{Half, Quarter, Whole};
-use super::mir::{Action, Carry, Class, Instruction, Operand, Program, Step, Var};
+use super::mir::{Action, Class, Instruction, Operand, Program, Step, Var};
 use super::target::Target;
 use super::window::Window;
 use crate::SUBGROUP_SIZE;
 use crate::exec::Kernel;
-use crate::ir::{Alu, Function, Node, Op, Ty, Value, launch};
+use crate::ir::{Function, Node, Op, Ty, Value, launch};
 use crate::passes::Shape;
 
 pub type Parts = SmallVec<[Var; 4]>;
@@ -46,10 +47,10 @@ pub struct Selector<'a> {
     pub position: usize,
     pub program: Program,
     pub kernels: Vec<Kernel>,
-    scalars: Vec<Option<Var>>,
-    parts: Vec<Parts>,
+    pub scalars: Vec<Option<Var>>,
+    pub parts: Vec<Parts>,
     /// For each value, the number of steps up to its definition.
-    defined_by: Vec<usize>,
+    pub defined_by: Vec<usize>,
     /// Moves between classes, which go right after the definitions that they read.
     conversions: Vec<(usize, Step)>,
 }
@@ -162,7 +163,7 @@ impl Selector<'_> {
     }
 
     /// The class of a type's values that are not scalars.
-    fn class(&self, ty: Ty) -> Class {
+    pub fn class(&self, ty: Ty) -> Class {
         if ty == Ty::Bool { self.target.booleans() } else { Class::Vector }
     }
 
@@ -272,89 +273,6 @@ impl Selector<'_> {
         self.constant(Class::Mask, &bits.to_le_bytes())
     }
 
-    fn branch(&mut self, condition: Value, step: fn(Condition) -> Step) {
-        let holds = self.test_any(condition);
-        self.program.steps.push(step(holds));
-    }
-
-    /// Sets the flags, and returns the condition on them that says that `value` holds in some lane.
-    pub fn test_any(&mut self, value: Value) -> Condition {
-        if self.facts.is_scalar[value.index()] {
-            return self.test_scalar(value);
-        }
-        let inst = &self.function[value];
-        if let (Op::Alu(Alu::And), &[a, b]) = (inst.op, &inst.args[..])
-            && self.facts.uses[value.index()] == 1
-            && let Some((common, own)) =
-                [(a, b), (b, a)].into_iter().find(|pair| self.facts.is_scalar[pair.0.index()])
-        {
-            // The uniform part need not go into a mask.
-            let common = self.scalar(common);
-            let holds = self.test_any(own);
-            self.many(&[Any(common, Half)], move |asm, args| {
-                asm.emit(holds.set(), &[AL.into()], Masking::None);
-                emit!(asm, Movzx_r32_rm8, EAX, AL);
-                emit!(asm, Test_rm32_r32, args[0], EAX);
-            });
-            return Condition::NotEqual;
-        }
-        let mut masks: Parts = (0..self.part_count(value)).map(|index| self.part(value, index)).collect();
-        if self.target == Target::Avx2 {
-            let union = masks[1..]
-                .iter()
-                .fold(masks[0], |union, &mask| self.apply(VEX_Vpor_ymm_ymm_ymmm256, union, mask));
-            self.push(Action::One(VEX_Vtestps_ymm_ymmm256), &[Use(union, Whole), Use(union, Whole)]);
-            return Condition::NotEqual;
-        }
-        while masks.len() > 2 {
-            let union =
-                self.compute(Class::Mask, VEX_Korw_kr_kr_kr, &[Use(masks[0], Whole), Use(masks[1], Whole)]);
-            masks.drain(..2);
-            masks.push(union);
-        }
-        self.push(
-            Action::One(VEX_Kortestw_kr_kr),
-            &[Use(masks[0], Whole), Use(masks[masks.len() - 1], Whole)],
-        );
-        Condition::NotEqual
-    }
-
-    fn begin_loop(&mut self) {
-        let phis = self.function.phis(self.position);
-        for phi in phis.clone() {
-            match if self.facts.is_scalar[phi.index()] {
-                Class::Scalar
-            } else {
-                self.class(self.function[phi].ty)
-            } {
-                Class::Scalar => self.scalars[phi.index()] = Some(self.variable(Class::Scalar)),
-                class => {
-                    self.parts[phi.index()] =
-                        (0..self.part_count(phi)).map(|_| self.variable(class)).collect()
-                }
-            }
-        }
-        let carries = self.carries(self.position, 0);
-        self.program.steps.push(Step::Loop(carries));
-        phis.for_each(|phi| self.defined_by[phi.index()] = self.program.steps.len());
-    }
-
-    /// The phis of the loop at `start`, each with its operand number `arg`.
-    fn carries(&mut self, start: usize, arg: usize) -> Vec<Carry> {
-        let mut carries = Vec::new();
-        for phi in self.function.phis(start) {
-            let source = self.function[phi].args[arg];
-            if self.facts.is_scalar[phi.index()] {
-                carries.push((self.scalar(phi), self.scalar(source)));
-            } else {
-                carries.extend(
-                    (0..self.part_count(phi)).map(|index| (self.part(phi, index), self.part(source, index))),
-                );
-            }
-        }
-        carries
-    }
-
     fn instruction(&mut self, value: Value) {
         let inst = &self.function[value];
         let is_done = match inst.op {
@@ -408,46 +326,4 @@ impl Selector<'_> {
             self.call_kernel(value);
         }
     }
-
-    fn cross_lanes(&mut self, value: Value, index: usize) -> Var {
-        if self.target == Target::Avx2 {
-            return self.avx2_cross_lanes(value, index);
-        }
-        let args = &self.function[value].args;
-        let (source, last) = (self.part(args[0], index), self.part(args[args.len() - 1], index));
-        if self.function[value].op == Op::Shuffle {
-            return self.compute(
-                Class::Vector,
-                EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32,
-                &[Use(last, Whole), Any(source, Whole)],
-            );
-        }
-        self.compute(Class::Vector, EVEX_Vpbroadcastmw2d_zmm_kr, &[Use(source, Whole)])
-    }
-}
-
-/// Hands the thread to the workgroup's next wave. By the time it returns, every wave has had a turn.
-fn switch_wave(asm: &mut Asm) {
-    let [resume, next] = [offset_of!(WaveHeader, resume), offset_of!(WaveHeader, next)]
-        .map(|field| Mem::at(WAVE, field as i32));
-    let after = asm.label();
-    asm.address_of(RAX, after);
-    emit!(asm, Mov_rm64_r64, resume, RAX);
-    emit!(asm, Mov_r64_rm64, WAVE, next);
-    emit!(asm, Jmp_rm64, resume);
-    asm.bind(after);
-}
-
-/// Waits until every wave has finished the workgroup, however many barriers each went through.
-fn join(asm: &mut Asm, waves: u32) {
-    let arrivals = asm.layout.frame(offset_of!(Header, arrivals));
-    let expected = Mem::at(WAVE, offset_of!(WaveHeader, expected_arrivals) as i32);
-    emit!(asm, Inc_rm32, arrivals);
-    emit!(asm, Add_rm32_imm32, expected, Arg::Imm32(waves));
-    let wait = asm.mark();
-    switch_wave(asm);
-    emit!(asm, Mov_r32_rm32, EAX, arrivals);
-    emit!(asm, Sub_r32_rm32, EAX, expected);
-    emit!(asm, Test_rm32_r32, EAX, EAX);
-    asm.jump_if(Condition::Less, wait);
 }

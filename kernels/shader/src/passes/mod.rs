@@ -4,6 +4,7 @@ mod address;
 mod atomics;
 mod compact;
 mod digits;
+mod division;
 mod linear;
 mod liveness;
 mod predicate;

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::read_ahead::ReadAhead;
 use super::rewrite::Rewrite;
 use super::uniformity::{self, Uniformity};
-use super::{Shape, address, atomics, digits};
+use super::{Shape, address, atomics, digits, division};
 use crate::ir::{Access, Alu, Builder, Function, Node, Op, Stability, Ty, Value, operand};
 
 /// An `If` with no more than this much work runs without a branch.
@@ -227,7 +227,7 @@ impl Predicator<'_> {
             Op::Active => self.mask,
             Op::Latest => args[0],
             Op::Shuffle if !b.is_varying(args[0]) => args[0],
-            Op::Alu(Alu::UDiv) if inst.ty == Ty::B32 => divide(b, args[0], args[1]),
+            Op::Alu(Alu::UDiv) if inst.ty == Ty::B32 => division::divide(b, args[0], args[1]),
             Op::Alu(alu @ (Alu::Shr | Alu::And | Alu::Xor)) => {
                 digits::separate(b, self.shape.lanes, alu, [args[0], args[1]])
                     .unwrap_or_else(|| b.alu(alu, &args))
@@ -298,19 +298,4 @@ fn split_address(b: &Builder, access: Access, args: &mut [Value]) -> Access {
     let split = address::split(b, args[operand::OFFSET]);
     (args[operand::OFFSET], args[operand::SHIFT]) = (split.varying, split.uniform);
     Access { displacement: split.constant, ..access }
-}
-
-/// Divides by multiplying, after Granlund and Montgomery, if the divisor changes less often than the dividend.
-fn divide(b: &Builder, dividend: Value, divisor: Value) -> Value {
-    let is_steadier = b.is_varying(dividend) || b.loop_depth(divisor) < b.loop_depth(dividend);
-    if b.is_varying(divisor) || !is_steadier || b.as_constant(divisor).is_some_and(u64::is_power_of_two) {
-        return b.udiv(dividend, divisor);
-    }
-    let wide = |value| b.unary(Alu::ZeroExtend, value);
-    let bits = b.sub(b.word(32), b.unary(Alu::LeadingZeros, b.sub(divisor, 1)));
-    let excess = b.sub(b.shl(b.constant(Ty::B64, 1), wide(bits)), wide(divisor));
-    let multiplier = b.add(b.unary(Alu::Narrow, b.udiv(b.shl(excess, 32), wide(divisor))), 1);
-    let first_shift = b.umin(bits, 1);
-    let high = b.umul_high(dividend, multiplier);
-    b.shr(b.add(high, b.shr(b.sub(dividend, high), first_shift)), b.sub(bits, first_shift))
 }

@@ -106,6 +106,7 @@ impl Generator<'_> {
                 2 if depth < 3 => self.repeat(depth),
                 3 | 4 => self.load(),
                 5 => self.store(),
+                8 => self.logic(),
                 7 if self.random.bool() => self.atomics(),
                 7 => self.common_atomic(),
                 6 if depth == 0 && self.shares => self.exchange(),
@@ -130,6 +131,21 @@ impl Generator<'_> {
         }
         let result = b.alu(alu, &args);
         self.values.push(if is_float { b.replace(b.is_nan(result), 0, result) } else { result });
+    }
+
+    /// Rotations, and bitwise operations whose inner results nothing else uses.
+    fn logic(&mut self) {
+        let (b, ty) = (self.b, self.random.choice([Ty::B32, Ty::B64]).unwrap());
+        let mut result = self.pick(ty);
+        for _ in 0..self.random.u32(1..6) {
+            let (alu, count) = (self.random.choice([And, Or, Xor]).unwrap(), self.random.u32(1..ty.width()));
+            result = match self.random.u32(..4) {
+                0 => b.alu(alu, &[b.shl(result, count), b.shr(result, ty.width() - count)]),
+                1 => b.alu(alu, &[b.not(self.pick(ty)), result]),
+                _ => b.alu(alu, &[result, self.pick(ty)]),
+            };
+        }
+        self.values.push(result);
     }
 
     fn branch(&mut self, depth: u32) {
