@@ -149,8 +149,10 @@ def main() -> None:
         if re.search(args.filter, name)
     }
     peaks: dict[str, float] = {}
-    for (_, dtype), (_, large) in results.items():
-        peaks[dtype] = max(peaks.get(dtype, 0), large.products / large.seconds)
+    for (name, dtype), (_, large) in results.items():
+        # Winograd's algorithm does fewer multiply-adds than it is credited with.
+        rate = 0 if (name, dtype) == ("CONV2D", "float32") else large.products / large.seconds
+        peaks[dtype] = max(peaks.get(dtype, 0), rate)
     heading("Operator", "Type", "Small", "Peer ratio", "Large", "Peer ratio", "Roofline", "Times the roofline")
     for (name, dtype), (small, large) in sorted(results.items()):
         roofline = max(large.memcpy, large.products / (peaks[dtype] or math.inf))
