@@ -158,3 +158,45 @@ fn depths_are_compared_before_filtering() {
     let depth = |bits| Some(unorm(bits).1 as f32).map(|depth| (depth.to_bits(), depth.into())).unwrap();
     check(Format::D32_SFLOAT, depth, "sampler2DShadow", "textureLod(image, p.xyw, p.z)");
 }
+
+/// The direction of a point of a face, from the specification's table of face selection.
+fn on_cube(face: usize, s: f32, t: f32) -> [f32; 3] {
+    [[1.0, -t, -s], [-1.0, -t, s], [s, 1.0, t], [s, -1.0, -t], [s, -t, 1.0], [-s, -t, -1.0]][face]
+}
+
+#[test]
+fn cube_maps_blend_across_their_edges() {
+    const SIDE: usize = 4;
+    let (gpu, mut rng) = (Gpu::open(), Rng::with_seed(5));
+    let info = image_2d(Format::R32_SFLOAT, SIDE as u32, SIDE as u32).array_layers(6);
+    let image = gpu.image(info.flags(vk::ImageCreateFlags::CUBE_COMPATIBLE));
+    let centre = |index: usize| (2 * (index % SIDE) + 1) as f32 / SIDE as f32 - 1.0;
+    let texel = |index| (on_cube(index / (SIDE * SIDE), centre(index), centre(index / SIDE)), rng.f32());
+    let (centres, values): (Vec<_>, Vec<_>) = (0..6 * SIDE * SIDE).map(texel).unzip();
+    gpu.write_image(&image, 0, &values);
+
+    // Each texel's centre, and the point on an edge between two texels of different faces.
+    let mut probes: Vec<_> = centres.iter().copied().zip(values.iter().copied()).collect();
+    for (first, second) in (0..centres.len()).flat_map(|first| (0..first).map(move |second| (first, second)))
+    {
+        let [a, b] = [centres[first], centres[second]];
+        let distance: f32 = (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum();
+        if distance == 2.0 / (SIDE * SIDE) as f32 {
+            let edge = [0, 1, 2].map(|axis| if a[axis].abs() > b[axis].abs() { a[axis] } else { b[axis] });
+            probes.push((edge, (values[first] + values[second]) / 2.0));
+        }
+    }
+    assert_eq!(probes.len(), 6 * SIDE * SIDE + 12 * SIDE);
+
+    let shader = glsl(
+        "layout(binding = 0) uniform samplerCube image;
+        layout(binding = 1) buffer Probes { vec4 probes[]; };
+        void main() { probes[gl_WorkGroupID.x].w = textureLod(image, 3 * probes[gl_WorkGroupID.x].xyz, 0).r; }",
+    );
+    let buffer = gpu.buffer_from(&Vec::from_iter(probes.iter().map(|&([x, y, z], _)| [x, y, z, 0.0])));
+    let sampled = Binding::sampled(&image, gpu.sampler(Filter::LINEAR, Address::REPEAT));
+    gpu.compute(&shader, bindings![sampled, &buffer], [probes.len() as u32, 1, 1]);
+    for ((direction, expected), [.., result]) in probes.into_iter().zip(buffer.read::<[f32; 4]>()) {
+        assert!((result - expected).abs() < 1e-5, "{result} for {expected} towards {direction:?}");
+    }
+}

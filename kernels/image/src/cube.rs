@@ -1,7 +1,7 @@
 //! The faces of cube maps.
 
 /// For each face, the axes of a direction that give its s, t and major coordinates, and their signs.
-const FACES: [[(usize, f32); 3]; 6] = [
+pub const FACES: [[(usize, f32); 3]; 6] = [
     [(2, -1.0), (1, -1.0), (0, 1.0)],
     [(2, 1.0), (1, -1.0), (0, -1.0)],
     [(0, 1.0), (2, 1.0), (1, 1.0)],

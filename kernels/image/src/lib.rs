@@ -24,6 +24,7 @@ mod srgb;
 mod view;
 
 pub use blit::Corners;
+pub use cube::FACES as CUBE_FACES;
 pub use format::{Codec, Encoding, Field, Format, Numeric};
 pub use layout::{ImageLayout, Level, MAX_LEVELS};
 pub use sample::{Lod, Lookup};

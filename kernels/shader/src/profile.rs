@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use softtensor_image::{Component, Dimension, Encoding, Field, Numeric, Sampler, View};
+use softtensor_image::{Component, Encoding, Field, Numeric, Sampler, View};
 
 use crate::interface::Interface;
 use crate::{Resource, ResourceKind, Resources, Slot};
@@ -33,6 +33,7 @@ impl PlainView {
             _ => true,
         }
     }
+
     fn of(view: &View) -> Option<Self> {
         let format = view.format();
         let Encoding::Fields(fields) = format.encoding else { return None };
@@ -44,8 +45,7 @@ impl PlainView {
         };
         let fills_texel =
             fields.iter().map(|field| usize::from(field.bits)).sum::<usize>() == 8 * format.size;
-        let is_addressable =
-            view.samples == 1 && view.dimension != Dimension::Cube && view.span().len() < HUGE_BYTES;
+        let is_addressable = view.samples == 1 && view.span().len() < HUGE_BYTES;
         (fields.iter().all(is_simple) && fills_texel && format.size.is_power_of_two() && is_addressable).then(
             || Self {
                 texel_bytes: format.size as u32,

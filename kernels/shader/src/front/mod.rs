@@ -11,6 +11,7 @@ mod cells;
 mod composite;
 mod control;
 mod convert;
+mod cube;
 mod entry;
 mod glsl;
 mod image;

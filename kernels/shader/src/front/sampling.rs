@@ -2,6 +2,8 @@
 //! results are those of `softtensor-image`, apart from rounding.
 
 use softtensor_image::{AddressMode, Numeric, Sampler};
+use softtensor_spirv::ImageType;
+use softtensor_spirv::spv::Dim;
 
 use super::Lowering;
 use super::image::Request;
@@ -22,6 +24,8 @@ struct Filter<'a> {
     view: PlainView,
     sampler: Sampler,
     is_linear: bool,
+    /// Whether the layers are the faces of cubes, so that a neighbouring one lies beyond each edge.
+    is_cube: bool,
     /// Whether weight may move between neighbours, and a texel of weight zero be read.
     reads_pairs: bool,
     /// The component that a gather wants.
@@ -55,7 +59,11 @@ impl Filter<'_> {
         };
         // A texel and its image in the mirror have centres of one magnitude.
         let mirrored = |whole| [0.5, 1.5].map(|centre| b.fabs(b.fadd(whole, centre)));
-        let mode = self.sampler.address_modes[usize::from(axis)];
+        let mode = if self.is_cube && self.is_linear {
+            AddressMode::ClampToBorder
+        } else {
+            self.sampler.address_modes[usize::from(axis)]
+        };
         let mut indices = match mode {
             AddressMode::ClampToEdge => [clamped(whole, last), clamped(b.fadd(whole, 1.0), last)],
             AddressMode::ClampToBorder => [0, 1].map(|tap| b.add(b.unary(Alu::FToS, whole), tap)),
@@ -100,6 +108,18 @@ impl Lowering<'_> {
             Texel(this.texel_words(view, level.image, offset), exists)
         };
         match columns[..] {
+            [_, _] if filter.is_cube => {
+                let usual: Vec<_> = columns.iter().map(|&(x, _)| (x, read(self, x))).collect();
+                let seamless = |(x, Texel(words, exists))| {
+                    let beyond = |this: &mut Self| {
+                        let (offset, _) =
+                            level.locate(b, b.across_edge(level.extents[0], [x, y, z]), view.texel_bytes);
+                        this.texel_words(view, level.image, offset)
+                    };
+                    Texel(self.replace_where(b.not(exists), &words, beyond), exists)
+                };
+                usual.into_iter().map(seamless).collect()
+            }
             // The second is nearly always the neighbour of the first, and then one load gets both.
             [(first, _), (second, _)] if filter.sampler.address_modes[0] == AddressMode::Repeat => {
                 let (left, Texel(next, _)) = (read(self, first), read(self, b.add(first, 1)));
@@ -181,15 +201,43 @@ impl Lowering<'_> {
         )
     }
 
+    /// A request of a cube map as one of an array of faces, unless it has gradients.
+    fn on_face(&self, request: &Request) -> Option<Request> {
+        let (b, coordinate) = (self.b, |axis| request.get(Role::Coordinate(axis)));
+        let [s, t, face] = b.project_on_cube([coordinate(0)?, coordinate(1)?, coordinate(2)?]);
+        let last = b.unary(Alu::SToF, b.sub(b.field(request.image, field::LAYERS, Ty::B32), 1));
+        let cube = request
+            .get(Role::Layer)
+            .map_or(b.word(0), |layer| b.fmin(b.fmax(b.unary(Alu::RoundEven, layer), 0.0), last));
+        let layer = b.fma(cube, 6.0, b.unary(Alu::SToF, face));
+        let mut operands = vec![(Role::Coordinate(0), s), (Role::Coordinate(1), t), (Role::Layer, layer)];
+        operands.extend(
+            request.operands.iter().filter(|operand| matches!(operand.0, Role::Lod | Role::Reference)),
+        );
+        let has_gradients = request.get(Role::Gradient { direction: 0, axis: 0 }).is_some();
+        (!has_gradients).then_some(Request {
+            ty: ImageType { dim: Dim::Dim2D, ..request.ty },
+            operands,
+            ..*request
+        })
+    }
+
     /// A sample, or with `gathered` that component of the four texels around the point.
     pub fn sample_inline(&mut self, request: &Request, gathered: Option<usize>) -> Option<Values> {
         let (b, view) = (self.b, self.plain_view(request.image)?);
-        let sampler = *self.profile.samplers.get(&self.descriptor(request.sampler)?)?;
+        let mut sampler = *self.profile.samplers.get(&self.descriptor(request.sampler)?)?;
+        let is_cube = request.ty.dim == Dim::DimCube;
+        let request = if is_cube {
+            sampler.address_modes = [AddressMode::ClampToEdge; 3];
+            &self.on_face(request)?
+        } else {
+            request
+        };
         // Past a level of one column there may be an infinity, and a gather shows each texel.
         let filter = |is_linear: bool, is_first_level: bool| {
             let has_neighbours = view.numeric != Numeric::Float || (view.has_columns && is_first_level);
             let reads_pairs = is_linear && has_neighbours && gathered.is_none();
-            Filter { request, view, sampler, is_linear, reads_pairs, gathered }
+            Filter { request, view, sampler, is_linear, is_cube, reads_pairs, gathered }
         };
         if gathered.is_some() {
             return Some(self.filter_level(&filter(true, true), b.word(0)));
