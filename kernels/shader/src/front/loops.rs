@@ -14,7 +14,7 @@ use crate::ir::{self, Node, Value};
 const MAX_UNROLLED_ITERATIONS: usize = 64;
 /// The most values that unrolling may produce, and the most if it can turn an array into registers.
 const UNROLL_BUDGETS: [usize; 2] = [400, 3000];
-/// A way out of a loop with no more instructions than this stays where it is.
+/// A way out of a loop with no more than this many assignments stays where it is.
 const MAX_TRIVIAL_EXIT: usize = 4;
 
 /// The state of a loop's `While`.
@@ -87,7 +87,10 @@ impl Lowering<'_> {
         let block = frame.blocks.get(branch[1])?;
         let is_trivial = block.merge.is_none()
             && block.body.len() <= MAX_TRIVIAL_EXIT
-            && block.body.iter().all(|inst| inst.op != Op::FunctionCall);
+            && block
+                .body
+                .iter()
+                .all(|inst| matches!(inst.op, Op::Load | Op::Store | Op::IAdd | Op::FAdd | Op::CopyObject));
         if is_trivial || ways_out.repeating.contains(&branch[1]) || !ways_out.repeating.contains(&merge) {
             return Ok(false);
         }

@@ -15,6 +15,7 @@ const MAX_PACKED_MEMORY: u32 = 256 << 10;
 /// A workgroup that is narrower than this means its neighbours in memory to lie along another axis.
 const MIN_LINE_WIDTH: u32 = 4;
 
+const MAX_NATIVE_LANES: u32 = 64;
 /// A native wave of this many lanes gains more from a uniform workgroup than from a second one.
 const MIN_UNPACKED_LANES: u32 = 32;
 
@@ -84,7 +85,12 @@ impl Traits {
             2.. if !self.may_spin && packing != Packing::Single && !is_wide_enough => {
                 (packing, group_lanes, groups * group_lanes)
             }
-            _ if self.has_barriers && !is_native => (Packing::Single, whole_group, whole_group),
+            // A second wave would be half empty.
+            _ if (self.has_barriers && !is_native)
+                || whole_group <= (lanes * 3 / 2).min(MAX_NATIVE_LANES) =>
+            {
+                (Packing::Single, whole_group, whole_group)
+            }
             _ => (Packing::Single, whole_group, whole_group.div_ceil(whole_group.div_ceil(lanes))),
         };
         let lanes = lanes.next_multiple_of(SUBGROUP_SIZE);
