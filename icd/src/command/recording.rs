@@ -126,6 +126,7 @@ impl Recording {
     }
 
     /// Plays the changes of state, and visits every other command.
+    #[inline(never)]
     fn replay(&self, device: &Device, mut visit: impl FnMut(&Step) -> Result) -> Result {
         let (mut state, mut previous) = (State::default(), None);
         for recorded in &self.commands {
@@ -171,10 +172,13 @@ impl Recording {
 
     /// `queue` is the queue's number in the device.
     pub fn execute(&self, device: &Device, queue: usize) -> Result {
-        self.replay(device, |step| match (&device.inspector, &step.dispatch) {
-            (Some(inspector), _) => inspector.execute(device, queue, step),
-            (None, Some(dispatch)) => dispatch.execute(device, None),
-            (None, None) => step.recorded.command.execute(self, device, queue),
+        // Choosing once keeps the inspector out of the ordinary loop.
+        if let Some(inspector) = &device.inspector {
+            return self.replay(device, |step| inspector.execute(device, queue, step));
+        }
+        self.replay(device, |step| match &step.dispatch {
+            Some(dispatch) => dispatch.execute(device, None),
+            None => step.recorded.command.execute(self, device, queue),
         })
     }
 }

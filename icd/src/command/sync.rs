@@ -42,10 +42,17 @@ macro_rules! add_barrier {
 
 impl<'a> Barriers<'a> {
     #[inline(always)]
-    fn new(recorder: &'a mut Recorder) -> Self {
-        Self { list: recorder.checks_hazards.then(Vec::new), recorder }
+    fn with(recorder: &'a mut Recorder, read: impl FnOnce(Self) -> Result) -> Result {
+        /// Apart, so that the ordinary path has no list to look after.
+        #[cold]
+        #[inline(never)]
+        fn listing<'a>(recorder: &'a mut Recorder, read: impl FnOnce(Barriers<'a>) -> Result) -> Result {
+            read(Barriers { recorder, list: Some(Vec::new()) })
+        }
+        if recorder.checks_hazards { listing(recorder, read) } else { read(Self { recorder, list: None }) }
     }
 
+    #[inline(always)]
     fn buffer(
         &mut self,
         buffer: vk::Buffer,
@@ -56,6 +63,7 @@ impl<'a> Barriers<'a> {
         Ok(addresses(self.recorder.get(buffer, vuid)?.span(offset, size)))
     }
 
+    #[inline(always)]
     fn image(&mut self, image: vk::Image, vuid: &'static str) -> Result<Range<usize>> {
         Ok(addresses(self.recorder.get(image, vuid)?.placement().span()))
     }
@@ -165,7 +173,11 @@ pub fn pipeline_barrier(
 
 #[inline(always)]
 pub fn pipeline_barrier2(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) -> Result {
-    Barriers::new(recorder).read(info)?.record(&[])
+    Barriers::with(
+        recorder,
+        #[inline(always)]
+        move |barriers| barriers.read(info)?.record(&[]),
+    )
 }
 
 #[inline(always)]
@@ -178,7 +190,13 @@ pub fn wait_events(
     buffers: &[Input<vk::BufferMemoryBarrier>],
     images: &[Input<vk::ImageMemoryBarrier>],
 ) -> Result {
-    Barriers::new(recorder).read_first_generation([before, after], memory, buffers, images)?.record(events)
+    Barriers::with(
+        recorder,
+        #[inline(always)]
+        move |barriers| {
+            barriers.read_first_generation([before, after], memory, buffers, images)?.record(events)
+        },
+    )
 }
 
 pub fn wait_events2(
@@ -186,10 +204,9 @@ pub fn wait_events2(
     events: &[vk::Event],
     infos: &[Input<vk::DependencyInfo>],
 ) -> Result {
-    events
-        .iter()
-        .zip(infos)
-        .try_for_each(|(&event, info)| Barriers::new(recorder).read(info)?.record(&[event]))
+    events.iter().zip(infos).try_for_each(|(&event, info)| {
+        Barriers::with(recorder, |barriers| barriers.read(info)?.record(&[event]))
+    })
 }
 
 #[inline(always)]
