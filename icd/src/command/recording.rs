@@ -191,6 +191,7 @@ impl Command {
     }
 
     /// Runs a command that needs no bound state.
+    #[inline(always)]
     pub fn execute(&self, recording: &Recording, device: &Device, queue: usize) -> Result {
         let (isa, pool, objects) = (device.settings.isa, &device.pool, &recording.objects);
         // Imported host memory is gone once it is freed, even under work in flight, which then does nothing.
