@@ -22,7 +22,7 @@ const NARROW_FLOAT_FORMATS: [(Format, &str); 3] = [
     (Format::R8_SFLOAT_FPENCODING_FLOAT8E5M2_ARM, "floate5m2_t"),
 ];
 
-fn is_validated() -> bool {
+pub fn is_validated() -> bool {
     std::env::var("VK_INSTANCE_LAYERS").is_ok_and(|layers| layers.contains("validation"))
 }
 

@@ -68,7 +68,6 @@ impl Recorder {
 
     #[inline(always)]
     fn push(&mut self, command: Command) -> Result {
-        self.recording.owns_memory |= command.owns_memory();
         self.recording.has_dispatches |= matches!(command, Command::Dispatch(..) | Command::Secondary(_));
         // A plain push builds the command on the stack, in case growing panics, and copying it from there stalls.
         let (command, name, index) = (ManuallyDrop::new(command), self.command_name, self.calls);

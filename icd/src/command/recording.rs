@@ -72,8 +72,6 @@ pub struct Recorded {
 #[derive(Default)]
 pub struct Recording {
     pub commands: Vec<Recorded>,
-    /// Whether any command needs dropping.
-    pub owns_memory: bool,
     pub objects: UsedObjects,
     /// Pipeline layouts and update templates, which the application may destroy once the call has returned.
     pub layouts: UsedObjects,
@@ -110,10 +108,6 @@ pub fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
 impl Recording {
     /// Keeps the lists' memory for the next recording.
     pub fn clear(&mut self) {
-        if !std::mem::take(&mut self.owns_memory) {
-            // SAFETY: a vector may always be shortened. This spares a pass over commands that have nothing to drop.
-            unsafe { self.commands.set_len(0) };
-        }
         self.commands.clear();
         self.objects.clear();
         self.layouts.clear();
@@ -184,12 +178,6 @@ impl Recording {
 }
 
 impl Command {
-    #[inline(always)]
-    pub fn owns_memory(&self) -> bool {
-        use Command::*;
-        matches!(self, Blit(_) | Clear(..) | Barriers(..) | CopyQueries { .. } | Secondary(_))
-    }
-
     /// Runs a command that needs no bound state.
     #[inline(always)]
     pub fn execute(&self, recording: &Recording, device: &Device, queue: usize) -> Result {

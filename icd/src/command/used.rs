@@ -7,7 +7,7 @@ use vk::Handle as _;
 
 use crate::buffer::BufferRange;
 use crate::memory::Placement;
-use crate::object::{AnyRef, HandleOf, Header};
+use crate::object::{AnyRef, HandleOf, Header, Variant};
 use crate::prelude::*;
 
 /// A hash table with linear probing, in which a hit takes a handful of instructions and no lock.
@@ -76,8 +76,8 @@ impl UsedObjects {
     ) -> Result<&Object<H::Object>> {
         let mut index = self.probe(handle.as_raw());
         if !self.holds_live(index, handle) {
-            let object = device.objects.read().share_any(handle, vuid)?;
-            index = self.insert(object);
+            let object = device.objects.read().share(handle, vuid)?;
+            index = self.insert(Variant::wrap(object));
         }
         Ok(self.at::<H>(index).expect("it is there now"))
     }

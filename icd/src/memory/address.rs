@@ -146,7 +146,7 @@ impl AddressSpace {
         };
         let next = range.start.max(used_end.next_multiple_of(GAP) + GAP);
         let address = if let AddressRequest::Replay(address) = request { address } else { next };
-        let addressee = AnyRef::from(object.clone());
+        let addressee = T::wrap(object.clone());
         let end = address.saturating_add(size_of_addressee(&addressee));
         let taken = live
             .range(..end)

@@ -44,7 +44,7 @@ object_kind!(
         device.addresses.remove(memory);
         memory.reservation.release();
         // Resources may outlive their memory. Work in flight keeps the contents, though that is misuse.
-        if memory.is_shared() && device.queues().iter().all(|queue| queue.is_idle()) {
+        if !memory.is_unique() && device.queues().iter().all(|queue| queue.is_idle()) {
             memory.backing.release_pages();
         }
     }

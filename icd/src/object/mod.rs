@@ -1,6 +1,6 @@
 //! Non-dispatchable objects.
 
-mod reference;
+mod any;
 mod table;
 
 use std::fmt;
@@ -11,15 +11,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::{Mutex, MutexGuard};
 use softtensor_sys::vk::{self, Handle as _};
 
-use reference::Base;
-pub use reference::{AnyObject, AnyRef, Ref};
+pub use any::{AnyObject, AnyRef, Variant};
 pub use table::{ObjectTable, Objects};
 
 use crate::device::Device;
 use crate::error::Subject;
 
 /// A type of object that a non-dispatchable handle names.
-pub trait ObjectKind: Send + Sync + Sized + 'static {
+pub trait ObjectKind: Variant + Send + Sync + 'static {
     type Handle: HandleOf<Object = Self>;
     const NOUN: &str;
     /// The rule that destroying something else than a live object breaks.
@@ -135,17 +134,21 @@ impl fmt::Display for Header {
 
 #[repr(C)]
 pub struct Object<T> {
-    base: Base,
+    header: Header,
     value: T,
 }
 
+/// Keeps an object's memory alive, whether or not the application has destroyed the object. With no weak count,
+/// this `Arc` takes fewer atomic operations than the standard one.
+pub type Ref<T> = triomphe::Arc<Object<T>>;
+
 impl<T: ObjectKind> Object<T> {
     pub fn header(&self) -> &Header {
-        &self.base.header
+        &self.header
     }
 
     pub fn handle(&self) -> T::Handle {
-        T::Handle::from_raw(self.base.header.handle)
+        T::Handle::from_raw(self.header.handle)
     }
 }
 
@@ -159,6 +162,6 @@ impl<T> Deref for Object<T> {
 
 impl<T> fmt::Display for Object<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.base.header.fmt(formatter)
+        self.header.fmt(formatter)
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU16, Ordering};
 
 use softtensor_sys::vk::Handle as _;
 
-use super::{AnyRef, HandleOf, Header, ObjectKind};
+use super::{AnyRef, HandleOf, Header, ObjectKind, Variant};
 use crate::biased_lock::{BiasedLock, Guard};
 use crate::prelude::*;
 
@@ -85,7 +85,8 @@ impl ObjectTable {
             None => return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY.into()),
         };
         let handle = u64::from(self.owner) << OWNER_SHIFT | slot_and_generation;
-        slots.objects[slot_index(handle)] = Some(AnyRef::new(handle, value));
+        let header = Header::new(T::Handle::TYPE, T::NOUN, handle);
+        slots.objects[slot_index(handle)] = Some(T::wrap(Ref::new(Object { header, value })));
         Ok(T::Handle::from_raw(handle))
     }
 
@@ -99,7 +100,7 @@ impl ObjectTable {
             slots.late_names.push_front((handle.as_raw(), name));
         }
         slots.retired.push(handle.as_raw());
-        slots.objects[slot_index(handle.as_raw())].take()?.into_ref()
+        Variant::unwrap(slots.objects[slot_index(handle.as_raw())].take()?)
     }
 
     /// Whether this thread has lately been the only one to use the device's objects.
@@ -146,16 +147,11 @@ impl Objects<'_> {
     }
 
     #[inline]
-    pub fn share_any<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<AnyRef> {
-        match self.find(handle.as_raw()).filter(|object| object.get::<H::Object>().is_some()) {
+    pub fn share<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<Ref<H::Object>> {
+        match self.find(handle.as_raw()).and_then(H::Object::peek) {
             Some(object) => Ok(object.clone()),
             None => Err(self.bad_handle::<H::Object>(handle.as_raw(), vuid)),
         }
-    }
-
-    #[inline]
-    pub fn share<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<Ref<H::Object>> {
-        Ok(self.share_any(handle, vuid)?.into_ref().expect("the type was checked"))
     }
 
     /// Stands in messages for an object that is no longer there.
@@ -232,7 +228,11 @@ impl Device {
     /// The handler of every `vkDestroy*` command.
     pub fn destroy<H: HandleOf>(&self, handle: H) -> Result {
         match self.objects.remove(handle) {
-            Some(object) => H::Object::retire(&object, self),
+            Some(object) => {
+                H::Object::retire(&object, self);
+                // Unlike dropping, this needs no atomic operation for the last reference.
+                drop(Ref::try_unwrap(object));
+            }
             None if handle.as_raw() == 0 => {}
             None => {
                 return Err(self
