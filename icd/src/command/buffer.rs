@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::recording::add;
 use super::rule_names::own_name;
 use super::{Command, Recorder, Recording, bind};
 use crate::biased_lock::BiasedLock;
@@ -206,9 +207,9 @@ pub fn execute_secondaries(recorder: &mut Recorder, buffers: &[vk::CommandBuffer
             "{} is primary",
             buffer.header
         );
-        recorder.push(Command::Secondary(
-            buffer.executable("VUID-vkCmdExecuteCommands-pCommandBuffers-00089")?,
-        ))?;
+        let recording = buffer.executable("VUID-vkCmdExecuteCommands-pCommandBuffers-00089")?;
+        let index = add(&mut recorder.recording.rare_mut().secondaries, recording);
+        recorder.push(Command::Secondary(index))?;
     }
     Ok(())
 }

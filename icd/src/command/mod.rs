@@ -15,7 +15,6 @@ pub mod transfer;
 mod used;
 
 use std::iter::once_with;
-use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 pub use buffer::CommandBuffer;
@@ -69,13 +68,9 @@ impl Recorder {
     #[inline(always)]
     fn push(&mut self, command: Command) -> Result {
         self.recording.has_dispatches |= matches!(command, Command::Dispatch(..) | Command::Secondary(_));
-        // A plain push builds the command on the stack, in case growing panics, and copying it from there stalls.
-        let (command, name, index) = (ManuallyDrop::new(command), self.command_name, self.calls);
-        self.recording.commands.extend(once_with(|| Recorded {
-            command: ManuallyDrop::into_inner(command),
-            name,
-            index,
-        }));
+        // A plain push builds the command on the stack first, and copying it from there stalls.
+        let (name, index) = (self.command_name, self.calls);
+        self.recording.commands.extend(once_with(|| Recorded { command, name, index }));
         Ok(())
     }
 

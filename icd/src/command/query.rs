@@ -1,5 +1,6 @@
 //! The commands of queries.
 
+use super::recording::add;
 use super::{Command, Recorder};
 use crate::prelude::*;
 use crate::query::QueryRange;
@@ -70,5 +71,6 @@ pub fn copy_queries(
         queries.results_size(stride, flags).min(vk::WHOLE_SIZE - 1),
         rules,
     )?;
-    recorder.push(Command::CopyQueries { queries: Box::new(queries), destination, stride, flags })
+    let queries = add(&mut recorder.recording.rare_mut().queries, queries);
+    recorder.push(Command::CopyQueries { queries, destination, stride, flags })
 }

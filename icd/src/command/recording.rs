@@ -18,7 +18,8 @@ use crate::object::Header;
 use crate::prelude::*;
 use crate::query::QueryRange;
 
-/// Handles name objects of the recording, and ranges are of its lists.
+/// Handles name objects of the recording, and indices and ranges are of its lists. With nothing to drop, a
+/// recording is emptied in one step.
 pub enum Command {
     Change(Change),
     Dispatch(vk::Pipeline, Work),
@@ -44,21 +45,21 @@ pub enum Command {
         sides: [u64; 2],
         boxes: Range<usize>,
     },
-    Blit(Box<Blit>),
-    Clear(Box<Surface>, [u32; 4]),
+    Blit(usize),
+    Clear(usize, [u32; 4]),
     /// Recorded for the hazard check only, with the events that they wait for.
-    Barriers(Box<[Barrier]>, Box<[vk::Event]>),
+    Barriers(Range<usize>, Range<usize>),
     StoreEvent(vk::Event, bool),
     WaitEvent(vk::Event),
     ResetQueries(QueryRange),
     WriteTimestamp(QueryRange),
     CopyQueries {
-        queries: Box<QueryRange>,
+        queries: usize,
         destination: BufferRange,
         stride: u64,
         flags: vk::QueryResultFlags,
     },
-    Secondary(Arc<Recording>),
+    Secondary(usize),
 }
 
 /// A command with what messages say of it.
@@ -81,9 +82,21 @@ pub struct Recording {
     pub descriptors: Vec<(usize, Written)>,
     pub regions: Vec<vk::BufferCopy>,
     pub boxes: Vec<BoxCopy>,
+    /// Allocated by the first command that needs them.
+    rare: Option<Box<RareLists>>,
     /// Whether the submit must check descriptors, or secondary command buffers.
     pub has_dispatches: bool,
     pub protected: bool,
+}
+
+#[derive(Default)]
+pub struct RareLists {
+    pub blits: Vec<Blit>,
+    pub cleared: Vec<Surface>,
+    pub barriers: Vec<Barrier>,
+    pub events: Vec<vk::Event>,
+    pub queries: Vec<QueryRange>,
+    pub secondaries: Vec<Arc<Recording>>,
 }
 
 /// A command at the moment when it is checked or run.
@@ -97,7 +110,7 @@ pub struct Step<'a> {
 
 /// Adds `items` to one of a recording's lists, and returns where they lie.
 #[inline(always)]
-pub fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
+pub fn append<T: Clone>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
     let start = list.len();
     if !items.is_empty() {
         list.extend_from_slice(items);
@@ -105,7 +118,21 @@ pub fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
     start..list.len()
 }
 
+/// Adds `item` to one of a recording's lists, and returns its index.
+pub fn add<T>(list: &mut Vec<T>, item: T) -> usize {
+    list.push(item);
+    list.len() - 1
+}
+
 impl Recording {
+    pub fn rare(&self) -> &RareLists {
+        self.rare.as_ref().expect("a command has added to the lists")
+    }
+
+    pub fn rare_mut(&mut self) -> &mut RareLists {
+        self.rare.get_or_insert_default()
+    }
+
     /// Keeps the lists' memory for the next recording.
     pub fn clear(&mut self) {
         self.commands.clear();
@@ -117,6 +144,7 @@ impl Recording {
         self.descriptors.clear();
         self.regions.clear();
         self.boxes.clear();
+        self.rare = None;
     }
 
     /// Plays the changes of state, and visits every other command.
@@ -159,7 +187,7 @@ impl Recording {
         }
         self.replay(device, |step| match (&step.dispatch, &step.recorded.command) {
             (Some(dispatch), _) => dispatch.check_descriptors(device, self.protected, vuid),
-            (_, Command::Secondary(recording)) => recording.check(device, buffer, vuid),
+            (_, &Command::Secondary(index)) => self.rare().secondaries[index].check(device, buffer, vuid),
             _ => Ok(()),
         })
     }
@@ -210,25 +238,28 @@ impl Command {
                     |region: &BoxCopy| copy_present(region.side(0, source), region.side(1, destination));
                 copy_each(pool, &recording.boxes[boxes.clone()], BoxCopy::bytes, run);
             }
-            Self::Blit(ref blit) => {
-                let Blit { source: (source, from), destination: (destination, to), linear } = &**blit;
+            Self::Blit(index) => {
+                let Blit { source: (source, from), destination: (destination, to), linear } =
+                    &recording.rare().blits[index];
                 if let Some((source, destination)) = source.view(objects).zip(destination.view(objects)) {
                     destination.blit(isa, pool, *to, &source, *from, *linear);
                 }
             }
-            Self::Clear(ref surface, value) => {
-                surface.view(objects).iter().for_each(|view| view.clear(isa, pool, value))
-            }
+            Self::Clear(index, value) => recording.rare().cleared[index]
+                .view(objects)
+                .iter()
+                .for_each(|view| view.clear(isa, pool, value)),
             Self::Change(_) | Self::Dispatch(..) | Self::Barriers(..) => {}
             Self::StoreEvent(event, set) => objects[event].store(device, set),
             Self::WaitEvent(event) => device.signals.wait(u64::MAX, || objects[event].is_set())?,
             Self::ResetQueries(range) => objects[range.pool].queries(range).reset(),
             Self::WriteTimestamp(range) => objects[range.pool].queries(range).write_timestamp(device),
-            Self::CopyQueries { ref queries, destination, stride, flags } => {
-                let queries = objects[queries.pool].queries(**queries);
+            Self::CopyQueries { queries, destination, stride, flags } => {
+                let range = recording.rare().queries[queries];
+                let queries = objects[range.pool].queries(range);
                 queries.write_results(device, objects.span(destination), stride, flags)?;
             }
-            Self::Secondary(ref recording) => recording.execute(device, queue)?,
+            Self::Secondary(index) => recording.rare().secondaries[index].execute(device, queue)?,
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use vk::{AccessFlags2, PipelineStageFlags2};
 
+use super::recording::append;
 use super::{Command, Recorder};
 use crate::inspect::addresses;
 use crate::inspect::hazards::{Barrier, Scope};
@@ -151,10 +152,11 @@ impl<'a> Barriers<'a> {
             self.recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter")?;
             self.recorder.push(Command::WaitEvent(event))?;
         }
-        match self.list {
-            Some(list) => self.recorder.push(Command::Barriers(list.into(), events.into())),
-            None => Ok(()),
-        }
+        let Some(list) = self.list else { return Ok(()) };
+        let lists = self.recorder.recording.rare_mut();
+        let command =
+            Command::Barriers(append(&mut lists.barriers, &list), append(&mut lists.events, events));
+        self.recorder.push(command)
     }
 }
 

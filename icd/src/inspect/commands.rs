@@ -81,18 +81,27 @@ impl Probe<'_> {
                     }
                 }
             }
-            Command::Blit(ref blit) => {
+            Command::Blit(index) => {
+                let blit = &recording.rare().blits[index];
                 self.access_box(objects, (&blit.source.0, blit.source.1), read);
                 self.access_box(objects, (&blit.destination.0, blit.destination.1), write);
             }
-            Command::Clear(ref surface, _) => self.access_box(
-                objects,
-                (surface, [[0; 3], surface.level.extent.map(|side| side as i32)]),
-                write,
-            ),
-            Command::Barriers(ref barriers, ref events) if events.is_empty() => self.barriers(barriers, None),
+            Command::Clear(index, _) => {
+                let surface = &recording.rare().cleared[index];
+                self.access_box(
+                    objects,
+                    (surface, [[0; 3], surface.level.extent.map(|side| side as i32)]),
+                    write,
+                );
+            }
             Command::Barriers(ref barriers, ref events) => {
-                events.iter().for_each(|&event| self.barriers(barriers, Some(objects[event].header())))
+                let barriers = &recording.rare().barriers[barriers.clone()];
+                match &recording.rare().events[events.clone()] {
+                    [] => self.barriers(barriers, None),
+                    events => events
+                        .iter()
+                        .for_each(|&event| self.barriers(barriers, Some(objects[event].header()))),
+                }
             }
             Command::StoreEvent(event, true) => self.signal(objects[event].header()),
             _ => {}

@@ -4,6 +4,7 @@ use softtensor_image::Corners;
 
 use super::surface::Surface;
 use super::{aspects, note_graphics_only};
+use crate::command::recording::add;
 use crate::command::{Command, Recorder};
 use crate::prelude::*;
 
@@ -59,7 +60,8 @@ pub fn blit(
                 destination: (to, to_corners),
                 linear: filter == vk::Filter::LINEAR,
             };
-            recorder.push(Command::Blit(Box::new(blit)))?;
+            let index = add(&mut recorder.recording.rare_mut().blits, blit);
+            recorder.push(Command::Blit(index))?;
         }
     }
     Ok(())

@@ -4,6 +4,7 @@ use vk::ImageAspectFlags as Aspect;
 
 use super::surface::Surface;
 use super::{aspects, note_graphics_only};
+use crate::command::recording::add;
 use crate::command::{Command, Recorder};
 use crate::image::view::subrange;
 use crate::prelude::*;
@@ -56,7 +57,8 @@ fn clear(
                 layer_count: range.layer_count,
             };
             let surface = Surface::new(&recorder.recording.objects[handle], at, rules.layers)?;
-            recorder.push(Command::Clear(Box::new(surface), value(aspect_mask)))?;
+            let index = add(&mut recorder.recording.rare_mut().cleared, surface);
+            recorder.push(Command::Clear(index, value(aspect_mask)))?;
         }
     }
     Ok(())
