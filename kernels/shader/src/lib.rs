@@ -30,6 +30,9 @@ pub const MAX_SHARED_MEMORY: u32 = 64 << 10;
 /// The size of the push constants, in bytes.
 pub const MAX_PUSH_CONSTANTS: u32 = 256;
 
+/// The most lanes in a native wave: one for each bit of a register.
+const MAX_NATIVE_LANES: u32 = 64;
+
 /// How to compile a program. Start from [`Options::new`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

@@ -277,6 +277,13 @@ pub enum Node {
     EndLoop,
 }
 
+impl Node {
+    /// The value that an `If` or a `While` tests.
+    pub fn condition(self) -> Option<Value> {
+        if let Self::If(value) | Self::While(value) = self { Some(value) } else { None }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Function {
     pub insts: Vec<Inst>,

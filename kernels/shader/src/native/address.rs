@@ -100,6 +100,7 @@ impl Address {
             _ => (Mem::at(RCX, 0), Some(self.point(asm, args, RCX, displacement, bytes))),
         }
     }
+
     /// Calls a memory routine. The third and fourth operands are the offsets and the mask.
     pub fn call(self, asm: &mut Asm, args: &[Arg], displacement: u32, routine: Routine) {
         if asm.target == Target::Avx2 {

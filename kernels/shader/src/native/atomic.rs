@@ -15,14 +15,12 @@ use super::mir::{Action, Class, Step};
 use super::routines::Routine;
 use super::scalar;
 use super::select::{Parts, Selector};
+use crate::MAX_NATIVE_LANES;
 use crate::ir::{Access, Alu, Atomic, Value, operand, region};
-
-/// The most lanes that the routine takes: one for each bit of a register.
-const MAX_LANES: usize = 64;
 
 /// Where the routine finds each lane's offset, its operand, which it replaces by the old value, and its comparator.
 fn row(asm: &Asm, index: usize) -> Mem {
-    asm.layout.temporaries().plus((4 * MAX_LANES * index) as i32)
+    asm.layout.temporaries().plus((4 * MAX_NATIVE_LANES as usize * index) as i32)
 }
 
 /// Takes the active lanes on the stack. One loop for the whole wave ends with one mispredicted branch.
@@ -82,7 +80,7 @@ impl Selector<'_> {
         let handle = self.function[value].args[operand::REGION];
         if access.bytes != 4
             || self.function.is_varying(handle)
-            || self.slices * self.target.lanes() > MAX_LANES
+            || self.slices * self.target.lanes() > MAX_NATIVE_LANES as usize
         {
             return false;
         }

@@ -145,14 +145,14 @@ impl Selector<'_> {
             return None;
         }
         let offsets = self.part(offset, index);
-        let [low_bytes, steps] =
-            [self.words(|lane| 0x0404_0404 * (lane as u32 % 4)), self.words(|_| 0x0302_0100)];
         // A word must not straddle two pairs of vectors.
         let is_aligned = self.function[offset].op == Op::Alu(Alu::Shl)
             && self.bits(self.function[offset].args[1]).is_some_and(|count| count % 32 >= 2);
         let indices = match (is_aligned, pairs) {
             (true, _) => self.apply_immediate(EVEX_Vpsrld_zmm_k1z_zmmm512b32_imm8, offsets, 2),
             (false, 1) => {
+                let [low_bytes, steps] =
+                    [self.words(|lane| 0x0404_0404 * (lane as u32 % 4)), self.words(|_| 0x0302_0100)];
                 let spread = self.apply(EVEX_Vpshufb_zmm_k1z_zmm_zmmm512, offsets, low_bytes);
                 self.apply(EVEX_Vpaddb_zmm_k1z_zmm_zmmm512, spread, steps)
             }

@@ -22,6 +22,9 @@ pub use waves::{Packing, Shape};
 
 use crate::ir::Function;
 
+/// Estimates of work take a loop to go round this often.
+pub const TRIPS: u32 = 16;
+
 /// Turns a function of one invocation into one that loops over workgroups, a wave at a time.
 ///
 /// In the result, control flow is common to the wave: `If` runs its body, and `While` goes on, if the

@@ -46,7 +46,6 @@ struct Predicator<'a> {
     uniformity: Uniformity,
     /// For each old value, its position in the body.
     positions: Vec<usize>,
-
     shape: &'a Shape,
     mask: Value,
     open: Vec<Construct>,

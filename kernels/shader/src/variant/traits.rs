@@ -5,7 +5,7 @@ use crate::interface::Interface;
 use crate::ir::{Builtin, Function, Node, Op, Stability, operand, region};
 use crate::native::Native;
 use crate::passes::{self, Packing, Shape};
-use crate::{Options, SUBGROUP_SIZE};
+use crate::{MAX_NATIVE_LANES, Options, SUBGROUP_SIZE};
 
 /// The lanes of an interpreted wave: enough to hide the cost of each step, few enough for the L1 cache.
 pub const INTERPRETED_LANES: u32 = 256;
@@ -15,7 +15,6 @@ const MAX_PACKED_MEMORY: u32 = 256 << 10;
 /// A workgroup that is narrower than this means its neighbours in memory to lie along another axis.
 const MIN_LINE_WIDTH: u32 = 4;
 
-const MAX_NATIVE_LANES: u32 = 64;
 /// A native wave of this many lanes gains more from a uniform workgroup than from a second one.
 const MIN_UNPACKED_LANES: u32 = 32;
 

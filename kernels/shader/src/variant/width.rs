@@ -2,10 +2,8 @@
 //! calls, but need more registers and more lines of the cache. The thresholds come from timing each width.
 
 use crate::ir::{Function, Node, Op, Ty};
-use crate::passes::{self, Liveness};
+use crate::passes::{self, Liveness, TRIPS};
 
-/// A loop is taken to go round this often.
-const TRIPS: f64 = 16.0;
 /// With more live values than this, one vector spills enough.
 const MAX_LIVE_FOR_TWO: f64 = 80.0;
 /// Four vectors pay up to this many values that change in the innermost loop, less so many for each access in
@@ -38,8 +36,10 @@ impl Demands {
                 Node::EndLoop => drop(live_outside.pop()),
                 Node::Inst(value) if varies[position] => {
                     let (inst, depth) = (&function[value], live_outside.len() - 1);
-                    let (words, weight) =
-                        (f64::from(inst.ty.width() / Ty::B32.width()), TRIPS.powi(depth.min(8) as i32));
+                    let (words, weight) = (
+                        f64::from(inst.ty.width() / Ty::B32.width()),
+                        f64::from(TRIPS).powi(depth.min(8) as i32),
+                    );
                     live += words;
                     dying[liveness.until[value.index()]] += words;
                     sums.instructions += weight;

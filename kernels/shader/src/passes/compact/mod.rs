@@ -54,10 +54,7 @@ impl Splitter<'_> {
     }
 
     fn condition(&self, position: usize) -> Value {
-        let (Node::If(condition) | Node::While(condition)) = self.rewrite.old.body[position] else {
-            unreachable!("the node is a branch")
-        };
-        condition
+        self.rewrite.old.body[position].condition().expect("the node is a branch")
     }
 
     fn start(&mut self) {

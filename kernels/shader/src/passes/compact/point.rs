@@ -1,7 +1,7 @@
 //! Choosing the point at which invocations are set aside.
 
 use crate::ir::{Alu, Function, Node, Op, Ty, Value, operand};
-use crate::passes::uniformity;
+use crate::passes::{TRIPS, uniformity};
 
 /// Larger shaders are not compiled twice.
 const MAX_NODES: usize = 5000;
@@ -10,8 +10,6 @@ const MAX_SAVED_VALUES: usize = 40;
 const OVERHEAD: u32 = 200;
 /// The work of a load or a store whose lanes are scattered.
 const SCATTERED_ACCESS: u32 = 12;
-/// An inner loop is taken to go round this often.
-const TRIPS: u32 = 16;
 
 pub enum Kind {
     /// An `If`, which lanes are kept from entering.
@@ -47,10 +45,10 @@ impl Point {
 
     /// The conditions that hold for an invocation in the queue.
     pub fn conditions(&self, function: &Function) -> impl Iterator<Item = Value> {
-        let condition = |&position: &usize| {
-            if let Node::If(value) = function.body[position] { Some(value) } else { None }
-        };
-        self.enclosing.iter().chain([&self.position]).filter_map(condition)
+        self.enclosing
+            .iter()
+            .chain([&self.position])
+            .filter_map(|&position| function.body[position].condition())
     }
 }
 
