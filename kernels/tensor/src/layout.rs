@@ -1,4 +1,4 @@
-use crate::{Element, Span};
+use crate::{Element, ReadOnly, Span, Writable};
 
 pub const MAX_RANK: usize = 8;
 
@@ -94,23 +94,30 @@ impl Layout {
 
 /// A typed, strided tensor in memory. Every element lies inside the span.
 #[derive(Clone, Copy, Debug)]
-pub struct TensorRef<'a> {
-    span: Span<'a>,
+pub struct TensorRef<'a, A = Writable> {
+    span: Span<'a, A>,
     element: Element,
     layout: Layout,
 }
 
-impl<'a> TensorRef<'a> {
+/// A tensor that cannot be written through.
+pub type ReadTensor<'a> = TensorRef<'a, ReadOnly>;
+
+impl<'a, A: Copy> TensorRef<'a, A> {
     /// `None` if the layout is for another element size or does not fit the span.
     #[inline]
-    pub fn new(span: Span<'a>, element: Element, layout: Layout) -> Option<Self> {
+    pub fn new(span: Span<'a, A>, element: Element, layout: Layout) -> Option<Self> {
         let span = span.get(0, layout.extent())?;
         (layout.element_size() == element.size()).then_some(Self { span, element, layout })
     }
 
     /// The bytes from the first element to the end of the last.
-    pub fn span(&self) -> Span<'a> {
+    pub fn span(&self) -> Span<'a, A> {
         self.span
+    }
+
+    pub fn read_only(&self) -> ReadTensor<'a> {
+        TensorRef { span: self.span.read_only(), element: self.element, layout: self.layout }
     }
 
     pub fn element(&self) -> Element {

@@ -6,6 +6,7 @@
 //! Device memory belongs to the application, which may write it at any time. Kernels therefore reach
 //! it through [`Span`], and never trust a value read from it as a pointer or an unchecked offset.
 
+mod atomic_bytes;
 mod copy;
 mod element;
 mod float_mode;
@@ -21,7 +22,7 @@ pub use element::Element;
 pub use fearless_simd;
 pub use float_mode::DefaultFloatMode;
 pub use isa::Isa;
-pub use layout::{Layout, MAX_RANK, TensorRef};
+pub use layout::{Layout, MAX_RANK, ReadTensor, TensorRef};
 pub use pool::{Member, Pool};
 pub use small_float::SmallFloat;
-pub use span::Span;
+pub use span::{ReadOnly, ReadSpan, Span, Writable};

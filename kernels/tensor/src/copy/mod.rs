@@ -8,9 +8,8 @@ mod shuffle;
 mod tests;
 
 use std::ops::Range;
-use std::ptr;
 
-use crate::{Isa, Pool, Span, TensorRef};
+use crate::{Isa, Pool, ReadTensor, Span, TensorRef};
 use plan::Plan;
 use rows::RowCopier;
 
@@ -20,13 +19,16 @@ const TASK_BYTES: usize = 256 << 10;
 const REGION_BYTES: usize = 256;
 /// A multiple of the size of every texel.
 const PERIOD: usize = 48;
+/// Whole periods and whole cache lines, few enough to stay in the first-level cache.
+const BLOCK: usize = 128 * PERIOD;
 
 /// Copies each element of `source` to `destination`, and never writes the padding between elements.
 ///
 /// # Panics
 ///
 /// If the two differ in shape or element size.
-pub fn copy(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &TensorRef<'_>) {
+pub fn copy<A: Copy>(isa: Isa, pool: &Pool, source: &TensorRef<'_, A>, destination: &TensorRef<'_>) {
+    let source = &source.read_only();
     let (from, to) = (source.layout(), destination.layout());
     assert!(
         from.dims() == to.dims() && from.element_size() == to.element_size(),
@@ -40,16 +42,16 @@ pub fn copy(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &TensorR
 
 /// Tensors may interleave in one allocation, or be the same. Going through a snapshot makes the result
 /// independent of the order of the rows.
-fn copy_aliased(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &TensorRef<'_>) {
+fn copy_aliased(isa: Isa, pool: &Pool, source: &ReadTensor<'_>, destination: &TensorRef<'_>) {
     let layout = source.layout().to_packed();
     let mut bytes = vec![0u8; layout.size()];
     let snapshot =
         TensorRef::new(Span::from_mut(&mut bytes), source.element(), layout).expect("sized to fit");
     copy_disjoint(isa, pool, source, &snapshot);
-    copy_disjoint(isa, pool, &snapshot, destination);
+    copy_disjoint(isa, pool, &snapshot.read_only(), destination);
 }
 
-fn copy_disjoint(isa: Isa, pool: &Pool, source: &TensorRef<'_>, destination: &TensorRef<'_>) {
+fn copy_disjoint(isa: Isa, pool: &Pool, source: &ReadTensor<'_>, destination: &TensorRef<'_>) {
     let plan = Plan::new(source.layout(), destination.layout());
     let (source, destination) = (source.span(), destination.span());
     if plan.cells() * plan.cell.len() == 1 {
@@ -101,13 +103,11 @@ pub fn copy_each<T: Sync>(pool: &Pool, regions: &[T], bytes: impl Fn(&T) -> usiz
 
 /// Copies as many bytes as both spans hold. They may overlap.
 #[inline]
-pub fn copy_bytes(pool: &Pool, source: Span<'_>, destination: Span<'_>) {
+pub fn copy_bytes<A: Copy>(pool: &Pool, source: Span<'_, A>, destination: Span<'_>) {
+    let source = source.read_only();
     let len = source.len().min(destination.len());
-    let copy_piece = |start, count| {
-        let [from, to] = [source, destination].map(|span| span.clamped(start, count));
-        // SAFETY: the count fits both spans, and `copy` allows overlap.
-        unsafe { ptr::copy(from.as_ptr(), to.as_ptr(), from.len().min(to.len())) };
-    };
+    let copy_piece =
+        |start, count| destination.clamped(start, count).copy_from_span(source.clamped(start, count));
     if len < 2 * TASK_BYTES || source.overlaps(destination) {
         return copy_piece(0, len);
     }
@@ -123,39 +123,22 @@ pub fn copy_bytes(pool: &Pool, source: Span<'_>, destination: Span<'_>) {
 ///
 /// Unless the pattern's length divides 48, as that of every texel does.
 #[inline(always)]
-pub fn fill(isa: Isa, pool: &Pool, destination: Span<'_>, pattern: &[u8]) {
+pub fn fill(_: Isa, pool: &Pool, destination: Span<'_>, pattern: &[u8]) {
     assert!(PERIOD.is_multiple_of(pattern.len()), "a pattern of {} bytes", pattern.len());
     let mut period = [0; PERIOD];
     period.chunks_exact_mut(pattern.len()).for_each(|chunk| chunk.copy_from_slice(pattern));
-    if destination.len() > 64 * PERIOD {
-        return fill_in_lines(isa, pool, destination, period);
+    if destination.len() > BLOCK {
+        return fill_in_blocks(pool, destination, period);
     }
     let whole = destination.len() / PERIOD;
     (0..whole).for_each(|index| destination.write(index * PERIOD, period));
     destination.clamped(whole * PERIOD, PERIOD).copy_from(&period);
 }
 
-fn fill_in_lines(isa: Isa, pool: &Pool, destination: Span<'_>, period: [u8; PERIOD]) {
-    /// Whole periods and whole cache lines.
-    const BLOCK: usize = 4 * PERIOD;
-    let repeated = [period; 6];
-    let repeated = repeated.as_flattened();
-    let head = destination.as_ptr().addr().wrapping_neg() % 64;
-    destination.clamped(0, head).copy_from(repeated);
-    let (body, block) = (destination.clamped(head, usize::MAX), &repeated[head..][..BLOCK]);
-    let (blocks, block): (_, [u8; BLOCK]) =
-        (body.len() / BLOCK, block.try_into().expect("it has that length"));
+fn fill_in_blocks(pool: &Pool, destination: Span<'_>, period: [u8; PERIOD]) {
+    let block = [period; BLOCK / PERIOD];
     // Filling is about twice as fast as copying.
-    in_parts(pool, blocks, BLOCK / 2, |part| {
-        let first = body.as_ptr().cast::<[u8; BLOCK]>();
-        isa.vectorize(
-            #[inline(always)]
-            move || {
-                let block = block;
-                // SAFETY: the span holds `blocks` whole blocks.
-                part.for_each(|index| unsafe { first.add(index).write(block) })
-            },
-        )
+    in_parts(pool, destination.len().div_ceil(BLOCK), BLOCK / 2, |part| {
+        part.for_each(|index| destination.clamped(index * BLOCK, BLOCK).copy_from(block.as_flattened()));
     });
-    body.clamped(blocks * BLOCK, BLOCK).copy_from(&block);
 }

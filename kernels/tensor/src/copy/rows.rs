@@ -1,22 +1,21 @@
-use std::ptr;
-
 use super::plan::Plan;
 #[cfg(target_arch = "x86_64")]
 use super::shuffle::Shuffle;
-use crate::Isa;
+use crate::{Isa, atomic_bytes};
 
 /// Copies runs of equally spaced cells, by the method that suits the length of their rows.
 pub struct RowCopier<'a> {
-    isa: Isa,
     plan: &'a Plan,
     #[cfg(target_arch = "x86_64")]
     shuffle: Option<Shuffle>,
 }
 
 impl<'a> RowCopier<'a> {
-    pub fn new(isa: Isa, plan: &'a Plan) -> Self {
+    pub fn new(
+        #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))] isa: Isa,
+        plan: &'a Plan,
+    ) -> Self {
         Self {
-            isa,
             plan,
             #[cfg(target_arch = "x86_64")]
             shuffle: Shuffle::new(isa, plan),
@@ -33,23 +32,18 @@ impl<'a> RowCopier<'a> {
             // SAFETY: the caller's promise.
             return unsafe { shuffle.copy(source, destination, count) };
         }
-        self.isa.vectorize(
-            #[inline(always)]
-            // SAFETY: the caller's promise; each width is at most the row's length.
-            || unsafe {
-                match self.plan.row_bytes {
-                    1 => self.copy_in_words::<1, false>(source, destination, count),
-                    2..4 => self.copy_in_words::<2, false>(source, destination, count),
-                    4..8 => self.copy_in_words::<4, false>(source, destination, count),
-                    8..16 => self.copy_in_words::<8, false>(source, destination, count),
-                    16..32 => self.copy_in_words::<16, false>(source, destination, count),
-                    32..64 => self.copy_in_words::<32, false>(source, destination, count),
-                    64..128 => self.copy_in_words::<64, false>(source, destination, count),
-                    128..256 => self.copy_in_words::<128, false>(source, destination, count),
-                    _ => self.copy_in_words::<64, true>(source, destination, count),
-                }
-            },
-        );
+        // SAFETY: the caller's promise; each width is at most the row's length.
+        unsafe {
+            match self.plan.row_bytes {
+                1 => self.copy_in_words::<1, false>(source, destination, count),
+                2..4 => self.copy_in_words::<2, false>(source, destination, count),
+                4..8 => self.copy_in_words::<4, false>(source, destination, count),
+                8..16 => self.copy_in_words::<8, false>(source, destination, count),
+                16..32 => self.copy_in_words::<16, false>(source, destination, count),
+                32..64 => self.copy_in_words::<32, false>(source, destination, count),
+                _ => self.copy_in_words::<64, true>(source, destination, count),
+            }
+        }
     }
 
     /// Moves each row as whole words, of which the last may overlap the one before, so that no row costs
@@ -66,9 +60,12 @@ impl<'a> RowCopier<'a> {
         // SAFETY: every word lies inside a row, for which the caller vouches.
         let copy_row = |from: usize, to: usize| unsafe {
             let (from, to) = (source.add(from), destination.add(to));
-            ptr::copy_nonoverlapping(from, to, if LONG { row_bytes } else { WIDTH });
-            if !LONG && last != 0 {
-                ptr::copy_nonoverlapping(from.add(last), to.add(last), WIDTH);
+            if LONG {
+                return atomic_bytes::copy(from, to, row_bytes);
+            }
+            atomic_bytes::store::<[u8; WIDTH]>(to, atomic_bytes::load(from));
+            if last != 0 {
+                atomic_bytes::store::<[u8; WIDTH]>(to.add(last), atomic_bytes::load(from.add(last)));
             }
         };
         let starts = (0..count).map(|cell| (cell * step.source, cell * step.destination));

@@ -1,4 +1,5 @@
-use std::arch::x86_64::{__m512i, _mm512_mask_storeu_epi8, _mm512_maskz_loadu_epi8, _mm512_permutexvar_epi8};
+use std::arch::asm;
+use std::arch::x86_64::__m512i;
 
 use super::plan::{Axis, Plan};
 use crate::Isa;
@@ -50,11 +51,20 @@ impl Move {
     #[inline]
     #[target_feature(enable = "avx512bw,avx512vbmi")]
     unsafe fn apply(&self, source: *const u8, destination: *mut u8) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's promise. As assembly, the accesses count as atomic bytes.
         unsafe {
-            let rows = _mm512_maskz_loadu_epi8(self.load_mask, source.add(self.source).cast());
-            let moved = _mm512_permutexvar_epi8(self.permutation, rows);
-            _mm512_mask_storeu_epi8(destination.add(self.destination).cast(), self.store_mask, moved);
+            asm!(
+                "vmovdqu8 {rows}{{{load_mask}}}{{z}}, [{from}]",
+                "vpermb {rows}, {permutation}, {rows}",
+                "vmovdqu8 [{to}]{{{store_mask}}}, {rows}",
+                rows = out(zmm_reg) _,
+                permutation = in(zmm_reg) self.permutation,
+                load_mask = in(kreg) self.load_mask,
+                store_mask = in(kreg) self.store_mask,
+                from = in(reg) source.add(self.source),
+                to = in(reg) destination.add(self.destination),
+                options(nostack, preserves_flags),
+            );
         }
     }
 }
