@@ -1,0 +1,50 @@
+//! The ways in which Softtensor can run a shader. Other drivers ignore the settings.
+
+use std::fmt;
+use std::sync::Arc;
+
+use clap::ValueEnum;
+use softtensor_conformance::{Instance, VkResult, vk};
+
+use crate::isolate::isolate;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum)]
+pub enum Executor {
+    Avx512,
+    Avx2,
+    Interpreter,
+}
+
+impl Executor {
+    /// Fails if the processor lacks the instruction set. No other thread may be running.
+    pub fn instance(self, threads: u32) -> VkResult<Arc<Instance>> {
+        let (isa, jit) = match self {
+            Self::Avx512 => ("avx512", "on"),
+            Self::Avx2 => ("avx2", "on"),
+            Self::Interpreter => ("", "off"),
+        };
+        for (name, value) in [("ISA", isa), ("JIT", jit), ("THREADS", &threads.to_string())] {
+            // SAFETY: only devices have threads, and none exists now.
+            unsafe { std::env::set_var(format!("SOFTTENSOR_{name}"), value) };
+        }
+        Instance::new().map(Arc::new)
+    }
+
+    /// `None` if the driver does not offer this executor here.
+    pub fn subgroup_size(self) -> Option<u32> {
+        let (size, _) = isolate(|progress| {
+            if let Ok(instance) = self.instance(1) {
+                progress.note(
+                    &instance.properties::<vk::PhysicalDeviceSubgroupProperties>().subgroup_size.to_string(),
+                );
+            }
+        });
+        size.parse().ok()
+    }
+}
+
+impl fmt::Display for Executor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.to_possible_value().unwrap().get_name())
+    }
+}
