@@ -309,6 +309,10 @@ impl Printer<'_> {
                     }
                     text += &(self.block(&case.body) + "\n");
                 }
+                // GLSL wants a statement after the last label.
+                if cases.last().is_some_and(|case| case.body.is_empty()) {
+                    text += "break;\n";
+                }
                 text + "}"
             }
             Statement::Loop(Loop { form, counter, step, test, body }) => {

@@ -13,7 +13,6 @@ use crate::types::*;
 impl Generator {
     pub fn idiom(&mut self, at: Context, out: &mut Block) {
         match fastrand::u32(..10) {
-            _ if self.dares(0.6) => self.partly_defined_index(at, out),
             0..=3 => self.copy_along_row(at, out),
             4 | 5 => self.sum_along_row(at, out),
             6 => self.shift_register(at, out),
@@ -140,19 +139,28 @@ impl Generator {
 
     /// An index that has a value on only one path, and that is then brought into range. A compiler that proves the
     /// range must be right for whatever the register holds on the other path.
-    fn partly_defined_index(&mut self, at: Context, out: &mut Block) {
+    pub fn partly_defined_index(&mut self, at: Context, out: &mut Block) {
         let local = self.declare_undefined(UINT, out);
         let operands_at = at.uniform_if(chance(0.7));
         let ty = pick(&[ULONG, ULONG, UINT]);
-        let wide = self.value(ty, 0, operands_at).by(Add, 1u64 << (ty.bits - fastrand::u32(1..30)));
-        let definition = Statement::Assign(local.expr.clone(), self.value(UINT, 1, operands_at));
+        // What is left in a register is most harmful if its low half looks like a valid index.
+        let small = self.value(ty, 0, operands_at).by(And, pick(&[1, 7, ty.mask()]));
+        let wide = small.by(Add, 1u64 << (ty.bits - fastrand::u32(1..30)));
+        let source = match self.readable_view(operands_at, false) {
+            Some(view) if chance(0.7) => self.adapt(self.access(view, 1, 0, operands_at), UINT, operands_at),
+            _ => self.value(UINT, 2, operands_at),
+        };
+        let definition = Statement::Assign(local.expr.clone(), source);
         out.push(Statement::If(
             wide.compare(pick(&[Equal, Less]), literal(ty)),
             vec![definition],
             Block::new(),
         ));
-        if let Some(view) = self.view(at, |_, role| matches!(role, Role::Owned { .. })) {
-            let position = self.below(local.expr.clone(), self.program.views[view].elements());
+        let shared = self.view(at, |view, _| view.kind == ViewKind::Shared);
+        if let Some(view) = shared.or_else(|| self.view(at, |_, role| matches!(role, Role::Owned { .. }))) {
+            let len = self.program.views[view].elements();
+            let index = local.expr.clone();
+            let position = if chance(0.5) { index.by(Min, len - 1) } else { self.below(index, len) };
             let element = self.element(view, position);
             out.push(Statement::Assign(element.clone(), literal(element.ty)));
         }

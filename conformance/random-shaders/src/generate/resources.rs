@@ -125,7 +125,8 @@ impl Generator {
             let (_, expr) = self.variable(ty, storage);
             self.scope.push(Local { expr, is_mutable: false, is_uniform: true, max: None });
         }
-        if chance(0.25) {
+        // glslang makes invalid SPIR-V of a constant array at a specialised index.
+        if !self.has(Feature::Specialization) && chance(0.3) {
             let ty = Type::array(pick(&self.palette), pick(&[2, 4, 7, 16, 17, 32, 33, 64]));
             let (_, expr) = self.variable(ty.clone(), Storage::Constant(random::value(&ty)));
             self.scope.push(Local { expr, is_mutable: false, is_uniform: true, max: None });
@@ -189,7 +190,8 @@ impl Generator {
 
     fn owned(&mut self, is_shared: bool) {
         let (mut views, owners, limit) = if is_shared {
-            let element = self.number_type();
+            // The index of a byte reaches the address as it is, with no shift to clear its upper bits.
+            let element = if self.dares(0.5) { Basic::scalar(Kind::Unsigned, 8) } else { self.number_type() };
             (vec![(ViewKind::Shared, element)], self.program.workgroup_invocations(), MAX_SHARED_BYTES)
         } else {
             (self.views(true), self.program.invocations(), MAX_REGION_BYTES)
