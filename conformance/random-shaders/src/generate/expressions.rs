@@ -244,7 +244,7 @@ impl Generator {
                 0 => divisor.by(Max, 1u64),
                 // Even and not zero, so never -1.
                 1 if op == Div => divisor.by(And, ty.mask() - 1).by(Or, 2u64),
-                _ => divisor.by(And, pick(&[7, 127, largest >> 1])).by(Add, 1u64),
+                _ => divisor.by(And, pick(&[7, 63, largest >> 1])).by(Add, 1u64),
             }
         };
         let needs_sign = op == Rem && ty.kind == Kind::Signed;
