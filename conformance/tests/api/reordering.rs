@@ -168,3 +168,47 @@ fn a_lock_that_is_released_on_the_way_out_of_its_loop_passes_to_the_next_invocat
     gpu.compute(&shader, bindings![&buffer], [5, 1, 1]);
     assert_eq!(buffer.read::<u32>(), [0, 5 * 63 * 32]);
 }
+
+#[test]
+fn a_store_through_one_binding_is_seen_through_another() {
+    let gpu = Gpu::open();
+    let shader = glsl(
+        "layout(local_size_x = 64) in;
+        layout(binding = 0) buffer Source { uint source[]; };
+        layout(binding = 1) buffer Target { uint target[]; };
+        layout(binding = 2) uniform Uniforms { uint first; };
+        void main() {
+            uint row = 100 * gl_LocalInvocationIndex;
+            for (uint i = 0; i < source.length() / 64 - 1; i++) target[row + i + 1] = source[row + i] + 1;
+            if (row == 0) { uint before = first; target[0] = before + 5; target[0] += first; }
+        }",
+    );
+    let buffer = gpu.buffer(4 * 6400);
+    let uniforms = Binding::buffer_range(vk::DescriptorType::UNIFORM_BUFFER, &buffer, 0, 16);
+    gpu.compute(&shader, bindings![&buffer, &buffer, uniforms], [1, 1, 1]);
+    assert_eq!(buffer.read::<u32>(), Vec::from_iter((0..6400).map(|i| if i == 0 { 10 } else { i % 100 })));
+}
+
+#[test]
+fn stores_stay_on_their_sides_of_a_barrier() {
+    each_isa(|| {
+        let gpu = Gpu::open();
+        let shader = glsl(
+            "layout(local_size_x = 32) in;
+            layout(binding = 0) buffer Words { uint words[]; };
+            shared uint cells[33];
+            void main() {
+                uint own = words[gl_LocalInvocationIndex];
+                cells[own] = 1;
+                barrier();
+                cells[own + 1] = 2;
+                barrier();
+                words[gl_LocalInvocationIndex] = cells[gl_LocalInvocationIndex];
+            }",
+        );
+        let buffer = gpu.buffer_from(&Vec::from_iter(0..32u32));
+        gpu.compute(&shader, bindings![&buffer], [1, 1, 1]);
+        assert_eq!(buffer.read::<u32>(), Vec::from_iter((0..32).map(|i| if i == 0 { 1 } else { 2 })));
+        Vec::new()
+    });
+}

@@ -290,3 +290,87 @@ fn doubles_saturate_when_converted_to_32_bit_integers() {
     check(&source("int"), |i| value(i) as i32 as u32);
     check(&source("uint"), |i| value(i) as u32);
 }
+
+#[test]
+fn a_case_that_is_fallen_into_gives_each_invocation_its_own_values() {
+    check("uint f() { uint a = 1; switch (i % 4) { case 0: a = 10; default: a += 100; } return a; }", |i| {
+        if i % 4 == 0 { 110 } else { 101 }
+    });
+    let source = "uint f() {
+        uint a = i;
+        for (uint k = 0; k < 2 + i % 2; k++) {
+            switch ((i + k) % 7) {
+                case 5: a *= 3; if (i % 3 == 0) break;
+                default: a += 7; if (i % 5 == 0) continue;
+                case 1: case 2: while (a % 4 != 0) a++;
+                case 3: a ^= 64; break;
+                case 4: if (k == 1) return a;
+            }
+            a += 1000;
+        }
+        return a;
+    }";
+    check(source, |i| {
+        let mut a = i;
+        for k in 0..2 + i % 2 {
+            let case = (i + k) % 7;
+            if case == 4 && k == 1 {
+                return a;
+            }
+            a *= if case == 5 { 3 } else { 1 };
+            let goes_on = case != 4 && (case != 5 || i % 3 != 0);
+            if goes_on && !matches!(case, 1..=3) {
+                a += 7;
+                if i % 5 == 0 {
+                    continue;
+                }
+            }
+            if goes_on {
+                a = if case == 3 { a } else { a.next_multiple_of(4) } ^ 64;
+            }
+            a += 1000;
+        }
+        a
+    });
+}
+
+#[test]
+fn a_long_chain_of_cases_that_fall_through_is_within_the_limits() {
+    let cases: String = (0..2000).map(|case| format!("case {case}: a = a * 3 + {case};\n")).collect();
+    let source = format!("uint f() {{ uint a = 0; switch (11 * i) {{ {cases} }} return a; }}");
+    check(&source, |i| (11 * i..2000).fold(0u32, |a, case| a.wrapping_mul(3).wrapping_add(case)));
+}
+
+/// What `statements` make of `x`, for each input.
+fn evaluate(statements: &str, inputs: &[f32]) -> Vec<f32> {
+    let gpu = Gpu::open();
+    let values = gpu.buffer_from(inputs);
+    let shader = glsl(&format!(
+        "layout(binding = 0) buffer Values {{ float values[]; }};
+        void main() {{ float x = values[gl_WorkGroupID.x]; {statements} values[gl_WorkGroupID.x] = x; }}"
+    ));
+    gpu.compute(&shader, bindings![&values], [inputs.len() as u32, 1, 1]);
+    values.read()
+}
+
+#[test]
+fn exp_takes_a_precise_product_as_it_was_rounded() {
+    let inputs = Vec::from_iter((0..20_000).map(|step| 64.79503 + step as f32 * 1e-3));
+    for (x, got) in inputs.iter().zip(evaluate("precise float p = x * 0.6949; x = exp(p);", &inputs)) {
+        let product = f64::from(x * 0.6949);
+        let unit = f64::from(got.next_up() - got);
+        assert!((f64::from(got) - product.exp()).abs() <= (3.0 + 2.0 * product) * unit, "at {x}");
+    }
+}
+
+#[test]
+fn sines_and_cosines_are_accurate_at_any_angle() {
+    let magnitudes = (0..1270).map(|step| 2f32.powf(step as f32 / 10.0)).chain([2e7, f32::MAX]);
+    let inputs = Vec::from_iter(magnitudes.flat_map(|x| [x, -x]));
+    for (name, function) in [("sin", f64::sin as fn(f64) -> f64), ("cos", f64::cos)] {
+        for (&x, got) in inputs.iter().zip(evaluate(&format!("x = {name}(x);"), &inputs)) {
+            assert!((f64::from(got) - function(x.into())).abs() < 3e-7, "{name}({x}) gives {got}");
+        }
+        assert!(evaluate(&format!("x = {name}(x);"), &[f32::INFINITY])[0].is_nan());
+    }
+}

@@ -1,5 +1,8 @@
 //! Compute pipelines through the API. The engine's own crate tests each instruction.
 
+mod atomics;
+mod bounds;
+
 use softtensor_conformance::*;
 
 use crate::common::*;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use softtensor_image::MAX_LEVELS;
 
 use crate::front::Number;
+use crate::ir::NOWHERE;
 use crate::{Access, Resource};
 
 /// Work that [`Op::Call`](crate::ir::Op::Call) asks of the executor.
@@ -84,4 +85,13 @@ pub struct Interface {
     pub shared_bytes: u32,
     /// For each invocation.
     pub private_bytes: u32,
+    /// Whether a buffer at a constant index may have [`HUGE_BYTES`](crate::profile::HUGE_BYTES) or more.
+    pub has_huge_buffers: bool,
+}
+
+impl Interface {
+    /// Half the number of offsets below 2^32 that lie beyond a region, whose handle may be a known constant.
+    pub fn slack(&self, handle: Option<u64>) -> u32 {
+        if handle.is_some() && !self.has_huge_buffers { 1 << 28 } else { NOWHERE.wrapping_neg() }
+    }
 }

@@ -7,7 +7,7 @@ use softtensor_image::{Component, Encoding, Field, Numeric, Sampler, View};
 use crate::interface::Interface;
 use crate::{Resource, ResourceKind, Resources, Slot};
 
-/// Tensors and images from this size on need more than 31-bit offsets.
+/// Resources from this size on need more than 31-bit offsets.
 pub const HUGE_BYTES: usize = 1 << 31;
 
 /// A view whose texels a shader can address and convert by itself.
@@ -63,18 +63,24 @@ impl PlainView {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     pub has_huge_tensors: bool,
+    pub has_huge_buffers: bool,
+    /// Whether a uniform buffer shares bytes with a buffer or a tensor that the shader writes.
+    pub writes_uniforms: bool,
     pub views: BTreeMap<(Slot, u32), PlainView>,
     pub samplers: BTreeMap<(Slot, u32), Sampler>,
 }
 
 impl Profile {
     pub fn of(interface: &Interface, resources: &dyn Resources) -> Self {
-        let mut profile = Self::default();
+        let mut profile = Self { writes_uniforms: writes_uniforms(interface, resources), ..Self::default() };
         for &(resource, index) in &interface.descriptors {
             let Resource { slot, kind, .. } = interface.resources[resource as usize];
             if let ResourceKind::Tensor { .. } = kind {
                 profile.has_huge_tensors |=
                     resources.tensor(slot, index).is_some_and(|tensor| tensor.span().len() >= HUGE_BYTES);
+            }
+            if matches!(kind, ResourceKind::UniformBuffer | ResourceKind::StorageBuffer) {
+                profile.has_huge_buffers |= resources.buffer(slot, index).len() >= HUGE_BYTES;
             }
             if kind.has_view() {
                 profile.views.extend(
@@ -93,4 +99,22 @@ impl Profile {
         }
         profile
     }
+}
+
+fn writes_uniforms(interface: &Interface, resources: &dyn Resources) -> bool {
+    let spans = |wanted: fn(&Resource) -> bool| {
+        interface.descriptors.iter().filter_map(move |&(resource, index)| {
+            let resource =
+                Some(&interface.resources[resource as usize]).filter(|resource| wanted(resource))?;
+            match resource.kind {
+                ResourceKind::UniformBuffer | ResourceKind::StorageBuffer => {
+                    Some(resources.buffer(resource.slot, index))
+                }
+                ResourceKind::Tensor { .. } => Some(resources.tensor(resource.slot, index)?.span()),
+                _ => Some(resources.image(resource.slot, index)?.span()),
+            }
+        })
+    };
+    spans(|resource| resource.kind == ResourceKind::UniformBuffer)
+        .any(|uniforms| spans(|resource| resource.written).any(|written| written.overlaps(uniforms)))
 }

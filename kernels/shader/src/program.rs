@@ -3,14 +3,13 @@
 use std::fmt;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
-use parking_lot::Mutex;
-use softtensor_spirv::Module;
+use corosensei::stack::DefaultStack;
+use softtensor_spirv::{Module, unsupported};
 use softtensor_tensor::{DefaultFloatMode, Pool};
 
-use crate::exec::MAX_QUEUING_THREADS;
 use crate::interface::Interface;
 use crate::ir::{Function, launch};
 use crate::passes::{self, Packing};
@@ -23,13 +22,8 @@ const MIN_TASK_NANOS: u64 = 10_000;
 /// Several tasks for each thread even out uneven workgroups and uneven threads.
 const TASKS_PER_THREAD: u64 = 16;
 
-/// Passing the lock for atomics between cores takes about this long. A shader that needs it more often is
-/// faster on one thread, so the tasks run there for as long as that holds.
-const MIN_SHARED_TURN_NANOS: u64 = 250;
-/// The first task may be this much slower, because the caches are cold.
-const COLD_SLOWNESS: u64 = 3;
-/// With fewer tasks than this, running the first alone costs too much.
-const MIN_PROBED_TASKS: usize = 12;
+/// Lowering recurses once for each level of nesting, which the application's stack may have no room for.
+const LOWERING_STACK_BYTES: usize = 32 << 20;
 
 /// The most profiles whose code a program keeps.
 const MAX_PROFILES: usize = 64;
@@ -46,9 +40,12 @@ struct Lowered {
 impl Lowered {
     fn new(source: &Source, profile: &Profile, options: &Options) -> Result<Self, Error> {
         let _mode = DefaultFloatMode::enter();
-        let module = Module::parse(&source.words, &source.specialization)?;
-        let (invocation, mut interface) =
-            front::lower(&module, source.words.len(), &source.entry_point, profile, options)?;
+        let stack = DefaultStack::new(LOWERING_STACK_BYTES)
+            .map_err(|error| unsupported!("no memory for the compiler's stack: {error}"))?;
+        let (invocation, mut interface) = corosensei::on_stack(stack, || {
+            let module = Module::parse(&source.words, &source.specialization)?;
+            front::lower(&module, source.words.len(), &source.entry_point, profile, options)
+        })?;
         let invocation = passes::tabulate(passes::prune(invocation), &mut interface.tables);
         Ok(Self { traits: Traits::of(&invocation), invocation, interface, variants: Default::default() })
     }
@@ -120,14 +117,20 @@ impl Program {
         if profile == Profile::default() {
             return Ok(None);
         }
-        let mut specialized = self.specialized.lock();
+        let mut specialized = self.specialized.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, lowered)) = specialized.iter().find(|known| known.0 == profile) {
             return Ok(Some(lowered.clone()));
         }
         let lowered = match Lowered::new(&self.source, &profile, &self.options) {
             Ok(lowered) => Arc::new(lowered),
             // Inline code can take a very large shader past the limits.
-            Err(_) => return if profile.has_huge_tensors { Err(Fault::OutOfMemory) } else { Ok(None) },
+            Err(_) => {
+                return if profile.has_huge_tensors || profile.has_huge_buffers {
+                    Err(Fault::OutOfMemory)
+                } else {
+                    Ok(None)
+                };
+            }
         };
         if specialized.len() == MAX_PROFILES {
             specialized.remove(0);
@@ -163,11 +166,11 @@ impl Program {
         let run = |tile: Tile| {
             let mut parts = count.into_iter().chain(base).chain(tile.rows).chain(tile.columns);
             let numbers = [(); launch::LENGTH].map(|()| parts.next().unwrap_or(0));
-            variant.run(&lowered.interface, resources, numbers, pool.threads())
+            variant.run(&lowered.interface, resources, numbers)
         };
         let step = variant.shape.groups_per_wave();
         if pool.threads() == 1 || (rows == 1 && columns <= step) {
-            return run(Tile { rows: [0, rows], columns: [0, columns] }).map(drop);
+            return run(Tile { rows: [0, rows], columns: [0, columns] });
         }
         let expected = groups.saturating_mul(self.group_time.load(Relaxed)) / 1000;
         let tiling = Tiling::new(
@@ -177,24 +180,15 @@ impl Program {
             (expected / MIN_TASK_NANOS).min(pool.threads() as u64 * TASKS_PER_THREAD),
         );
         let (fault, busy) = (OnceLock::new(), AtomicU64::new(0));
-        // Returns whether the task took the lock for atomics too often to share it.
-        let run_task = |task| {
-            let (start, slowness) = (Instant::now(), if task == 0 { COLD_SLOWNESS } else { 1 });
-            let outcome = fault.get().map_or_else(|| run(tiling.tile(task)), |&fault| Err(fault));
-            let nanos = start.elapsed().as_nanos() as u64;
-            busy.fetch_add(nanos, Relaxed);
-            outcome
-                .inspect_err(|&new| _ = fault.set(new))
-                .is_ok_and(|turns| turns * MIN_SHARED_TURN_NANOS * slowness > nanos)
-        };
-        let mut done = 0;
-        if lowered.traits.has_device_atomics
-            && pool.threads() <= MAX_QUEUING_THREADS
-            && tiling.tasks() >= MIN_PROBED_TASKS
-        {
-            done = (0..tiling.tasks()).take_while(|&task| run_task(task)).count() + 1;
-        }
-        pool.for_each(tiling.tasks().saturating_sub(done), |task, _| _ = run_task(done + task));
+        pool.for_each(tiling.tasks(), |task, _| {
+            let start = Instant::now();
+            if fault.get().is_none()
+                && let Err(new) = run(tiling.tile(task))
+            {
+                _ = fault.set(new);
+            }
+            busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        });
         self.group_time.store(busy.into_inner().saturating_mul(1000) / groups, Relaxed);
         fault.into_inner().map_or(Ok(()), Err)
     }

@@ -1,8 +1,7 @@
 //! Atomic kernels.
 //!
-//! A locked instruction costs twenty cycles and more, so most updates use plain ones. Shared memory belongs
-//! to one thread. For device memory, a few threads do best by taking one lock for a whole wave. Many threads
-//! would queue for that lock, so they use locked instructions, one for each run of lanes with one address.
+//! Shared memory belongs to one thread, so plain instructions update it. Device memory may be shared with other
+//! threads, the host and other processes, so it takes a locked instruction for each run of lanes with one address.
 
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64, fence};
@@ -11,11 +10,8 @@ use softtensor_tensor::{Isa, Span};
 
 use super::kernel::{CHUNK, Chunk, Frame, Kernel, Place, lanes_of};
 use super::memory::Address;
-use super::turn::{Locking, Turn};
-use crate::ir::{Access, Atomic, Lane, Ty, Visitor, operand, region};
 
-/// The most threads that take turns with the lock.
-pub const MAX_QUEUING_THREADS: usize = 4;
+use crate::ir::{Access, Atomic, Lane, Ty, Visitor, operand, region};
 
 /// A number that can be updated atomically.
 trait Word: Lane<Stored = Self> + Default + PartialEq {
@@ -115,13 +111,7 @@ impl Operands {
     fn kernel<T: Word>(self, combine: impl Fn(T, T, T) -> T + Send + Sync + 'static) -> Kernel {
         Box::new(move |wave| {
             let (frame, region) = (wave.frame, self.address.region);
-            let is_shared = region.is_uniform() && frame.word(region) == region::SHARED;
-            if !is_shared && wave.context.is_crowded {
-                wave.context.locking.get_or_insert_with(Locking::new);
-            }
-            let turn = (!is_shared && !wave.context.is_crowded).then(Turn::take);
-            wave.context.turns += u64::from(turn.is_some());
-            let locks = !is_shared && !turn.as_ref().is_some_and(Turn::is_alone);
+            let locks = !region.is_uniform() || frame.word(region) != region::SHARED;
             let mut batch = Batch::default();
             fence(AcqRel);
             for chunk in wave.chunks.clone() {

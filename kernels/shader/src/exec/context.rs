@@ -5,20 +5,19 @@ use softtensor_image::{Sampler, View};
 use softtensor_tensor::Span;
 
 use super::Scratch;
-use super::turn::Locking;
+
 use crate::interface::{Interface, LevelTable};
-use crate::ir::{WINDOW_BITS, field, launch, region};
+use crate::ir::{MAX_REGION_BYTES, WINDOW_BITS, field, launch, region};
 use crate::profile::HUGE_BYTES;
 use crate::{MAX_PUSH_CONSTANTS, Resource, ResourceKind, Resources, Slot};
-
-/// Leaving out the last offsets below 2^32 lets an access that starts there count as starting before the region.
-const MAX_REGION_BYTES: usize = u32::MAX as usize - 4095;
 
 /// A region of memory, and the facts about it that shaders read.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Record<'a> {
     pub start: *mut u8,
+    /// The length in whole numbers of 1, 2, 4 and 8 bytes. A number that is partly outside counts as outside.
+    pub whole_lengths: [u64; 4],
     pub fields: [u64; field::COUNT],
     whole: Span<'a>,
     pub descriptor: Option<(Slot, u32)>,
@@ -29,8 +28,16 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     fn new(whole: Span<'a>) -> Self {
         let mut fields = [0; field::COUNT];
-        fields[usize::from(field::LENGTH)] = whole.len().min(MAX_REGION_BYTES) as u64;
-        Self { start: whole.as_ptr(), fields, whole, descriptor: None, texture: None }
+        let length = whole.len().min(MAX_REGION_BYTES as usize) as u64;
+        fields[usize::from(field::LENGTH)] = length;
+        Self {
+            start: whole.as_ptr(),
+            whole_lengths: [1, 2, 4, 8].map(|size| length / size * size),
+            fields,
+            whole,
+            descriptor: None,
+            texture: None,
+        }
     }
 
     fn with(mut self, first: u8, numbers: &[usize]) -> Self {
@@ -55,7 +62,7 @@ impl<'a> Record<'a> {
     /// The bytes that a 32-bit offset reaches.
     #[inline(always)]
     pub fn span(&self) -> Span<'a> {
-        self.whole.clamped(0, MAX_REGION_BYTES)
+        self.whole.clamped(0, MAX_REGION_BYTES as usize)
     }
 }
 
@@ -79,11 +86,7 @@ pub struct Context<'a> {
     pub resources: &'a dyn Resources,
     /// Indexed by handle.
     pub records: Vec<Record<'a>>,
-    /// Whether so many threads share the dispatch that atomics should use locked instructions.
-    pub is_crowded: bool,
-    pub locking: Option<Locking>,
-    /// How often the lock for atomics was taken.
-    pub turns: u64,
+
     /// The services that have reported a fault.
     pub reported: FxHashSet<u32>,
     latest_located: u32,
@@ -98,7 +101,7 @@ impl<'a> Context<'a> {
         push_constants.copy_from(&[0; MAX_PUSH_CONSTANTS as usize]);
         push_constants.copy_from(resources.push_constants());
         records.extend([Span::EMPTY, push_constants, shared, private, tables].map(Record::new));
-        let (is_crowded, locking, reported, latest_located, textures, handles) = Default::default();
+        let (reported, latest_located, textures, handles) = Default::default();
         let (launch, frame) = ([0; launch::LENGTH], frame.as_ptr());
         let mut context = Self {
             launch,
@@ -106,9 +109,7 @@ impl<'a> Context<'a> {
             interface,
             resources,
             records,
-            is_crowded,
-            locking,
-            turns: 0,
+
             reported,
             latest_located,
             textures,

@@ -184,7 +184,7 @@ impl Assembler<'_> {
         let (function, inst) = (self.function, &self.function[value]);
         let mut results = SmallVec::<[Place; 4]>::new();
         match inst.op {
-            Op::Phi | Op::Output(_) => return,
+            Op::Phi | Op::Output(_) | Op::WaveFence => return,
             Op::Call { .. } => {
                 self.slots.release(position.saturating_sub(1));
                 for (index, output) in function.outputs(position) {

@@ -298,6 +298,8 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
         | Op::Latest
         | Op::Barrier
         | Op::Join
+        | Op::WaveFence
+        | Op::InRange { .. }
         | Op::Output(_) => {
             unreachable!("{:?} has no kernel", inst.op)
         }

@@ -17,9 +17,7 @@ mod print;
 mod report;
 mod scratch;
 mod slots;
-mod turn;
 
-pub use atomic::MAX_QUEUING_THREADS;
 pub use context::Context;
 pub use interpreter::Interpreter;
 pub use scratch::{Parts, Scratch};
@@ -27,5 +25,4 @@ pub use scratch::{Parts, Scratch};
 pub use {
     context::Record,
     kernel::{Frame, Kernel, Place, Wave, build as build_kernel},
-    turn::Turn,
 };

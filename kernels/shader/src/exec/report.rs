@@ -5,7 +5,7 @@ use softtensor_spirv::sign_extend;
 use super::kernel::{Place, Wave, lanes_of};
 use crate::Access;
 use crate::interface::Position;
-use crate::ir::field;
+use crate::ir::{NOWHERE, field};
 
 /// `args` are the mask, the region and the offset.
 pub fn accessed(wave: &Wave, access: Access, bytes: u32, args: &[Place]) {
@@ -45,6 +45,12 @@ pub fn out_of_bounds(wave: &mut Wave, service: u32, access: Access, position: Po
     let (record, invocation) =
         (wave.context.record(read(&args[1]) as u32), Vec::from_iter(args[2..5].iter().map(read)));
     let what = match position {
+        Position::Bytes(bytes) if read(&args[5]) == NOWHERE.into() => {
+            format!(
+                "{bytes} bytes at an offset that overflows 32 bits, but the range has {}",
+                record.span().len()
+            )
+        }
         Position::Bytes(bytes) => {
             format!("{bytes} bytes at offset {}, but the range has {}", read(&args[5]), record.span().len())
         }

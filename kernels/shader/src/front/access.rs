@@ -114,10 +114,12 @@ impl Lowering<'_> {
                 let component = |i| self.pick(components.iter().copied(), b.add(pointer.offset, i), Ty::B32);
                 return Ok((0..count).map(component).collect());
             }
-            Space::Descriptors(resource) => return self.load_descriptors(resource, pointer.offset, ty),
+            Space::Descriptors(resource) => {
+                return self.load_descriptors(resource, self.descriptor_index(pointer), ty);
+            }
             Space::Heap(slot) => {
                 let resource = self.resource(slot, self.descriptor_kind(ty)?, None);
-                return self.load_descriptors(resource, pointer.offset, ty);
+                return self.load_descriptors(resource, self.descriptor_index(pointer), ty);
             }
             Space::Local { home: Home::Table { .. }, .. } | Space::Memory { constant: true, .. } => {
                 Stability::Constant
@@ -129,7 +131,7 @@ impl Lowering<'_> {
         Ok(locations
             .map(|Location { number, bytes, region, offset }| {
                 self.note_use(region, true, false);
-                let place = [region, offset, b.boolean(true)];
+                let place = [region, offset, self.exists(pointer)];
                 let bits = b.access(|access| ir::Op::Load(access, stability), bytes, place, &[]);
                 if number == Number::Bool { b.ne(bits, 0) } else { bits }
             })
@@ -195,7 +197,7 @@ impl Lowering<'_> {
             let Location { number, bytes, region, offset } = location;
             self.note_use(region, false, true);
             let bits = if number == Number::Bool { b.replace(value, 1, b.word(0)) } else { value };
-            b.access(ir::Op::Store, bytes, [region, offset, b.boolean(true)], &[bits]);
+            b.access(ir::Op::Store, bytes, [region, offset, self.exists(pointer)], &[bits]);
         }
         self.epoch += 1;
         Ok(())
@@ -216,6 +218,7 @@ impl Lowering<'_> {
     fn copy_bytes(&mut self, inst: Instruction) -> Result<()> {
         let b = self.b;
         let [target, source] = [self.pointer(inst.word(0)?)?, self.pointer(inst.word(1)?)?];
+        let [target_exists, source_exists] = [target, source].map(|pointer| self.exists(pointer));
         let (target, source, size) =
             (self.place(target)?, self.place(source)?, self.index(inst.word(2)?, 32)?);
         self.note_use(source.0, true, false);
@@ -223,8 +226,13 @@ impl Lowering<'_> {
         self.epoch += 2;
         b.count(b.word(0), size, 1, |index| {
             let load = |access| ir::Op::Load(access, Stability::Epoch(self.epoch - 1));
-            let byte = b.access(load, 1, [source.0, b.add(source.1, index), b.boolean(true)], &[]);
-            b.access(ir::Op::Store, 1, [target.0, b.add(target.1, index), b.ult(index, size)], &[byte]);
+            let byte = b.access(load, 1, [source.0, b.add(source.1, index), source_exists], &[]);
+            b.access(
+                ir::Op::Store,
+                1,
+                [target.0, b.add(target.1, index), b.and(target_exists, b.ult(index, size))],
+                &[byte],
+            );
         });
         Ok(())
     }
@@ -254,7 +262,7 @@ impl Lowering<'_> {
         let (region, offset) = self.place(pointer)?;
         self.observe_bytes(pointer, [region, offset], [(0, number.bytes())], Access::Atomic)?;
         self.note_use(region, inst.op != Op::AtomicStore, true);
-        let place = [region, offset, b.boolean(true)];
+        let place = [region, offset, self.exists(pointer)];
         let old = b.access(|access| ir::Op::Atomic(access, atomic), number.bytes(), place, &data);
         self.epoch += 1;
         if inst.op == Op::AtomicStore { Ok(()) } else { self.define(inst, [old]) }
@@ -270,7 +278,7 @@ impl Lowering<'_> {
         let value = b.access(
             |access| ir::Op::Load(access, Stability::Volatile),
             bytes,
-            [region, offset, b.boolean(true)],
+            [region, offset, self.exists(pointer)],
             &[],
         );
         self.fence(inst.word(3)?)?;
@@ -281,9 +289,8 @@ impl Lowering<'_> {
         self.epoch += 1;
         // A workgroup runs on one thread.
         let scope = Scope::from_u32(self.module.integer(scope)? as u32);
-        if !matches!(scope, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation)) {
-            self.b.emit(ir::Op::Fence, Ty::Void, &[]);
-        }
+        let is_local = matches!(scope, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation));
+        self.b.emit(if is_local { ir::Op::WaveFence } else { ir::Op::Fence }, Ty::Void, &[]);
         Ok(())
     }
 

@@ -112,7 +112,11 @@ impl Lowering<'_> {
 
     /// `x * y` for `inst`.
     pub fn product(&self, inst: Instruction, x: Value, y: Value) -> Value {
-        let product = self.b.fmul(x, y);
+        self.keep_exact(inst, self.b.fmul(x, y))
+    }
+
+    /// Keeps the result of `inst` from being fused, if it is `NoContraction`. A quotient may have become a product.
+    fn keep_exact(&self, inst: Instruction, product: Value) -> Value {
         if self.has_decoration(inst, Decoration::NoContraction) {
             self.exact_products.borrow_mut().insert(product);
         }
@@ -200,7 +204,7 @@ impl Lowering<'_> {
                 self.apply(inst, 2, reading, &|this, [x, y]| this.product(inst, x, y))?
             }
             FmaKHR => each!(|x, y, z| b.fma(x, y, z)),
-            FDiv => each!(|x, y| b.fdiv(x, y)),
+            FDiv => self.apply(inst, 2, reading, &|this, [x, y]| this.keep_exact(inst, b.fdiv(x, y)))?,
             FNegate => each!(|x| b.fneg(x)),
             FRem => each!(|x, y| remainder(x, y, Alu::Trunc)),
             FMod => each!(|x, y| b.fsub(x, b.fmul(y, b.unary(Alu::Floor, b.fdiv(x, y))))),

@@ -15,8 +15,8 @@ use super::loops::{Loop, Test, WaysOut};
 use super::{Lowering, Object};
 use crate::ir::{Ty, Value, Values};
 
-/// How deep calls and constructs may nest in all.
-const MAX_NESTING: u32 = 400;
+/// How deep calls and constructs may nest in all. SPIR-V allows 1,023 constructs in one function, and a loop counts twice.
+const MAX_NESTING: u32 = 4096;
 /// Stands for the end of the function where a label goes. No id is zero.
 const RETURN: Id = 0;
 
@@ -62,7 +62,7 @@ impl<'a> Lowering<'a> {
         let body = self.module.function(function)?;
         let blocks = match self.functions.get(&function) {
             Some(blocks) => blocks.clone(),
-            None => Rc::new(Blocks::new(&body.instructions)?),
+            None => Rc::new(Blocks::new(self.module, &body.instructions)?),
         };
         if self.frames.iter().any(|frame| Rc::ptr_eq(&frame.blocks, &blocks)) {
             return Err(invalid!("function %{function} is recursive"));
@@ -188,10 +188,7 @@ impl<'a> Lowering<'a> {
             Op::BranchConditional => self.conditional(label, inst, merge, stop),
             Op::Switch => {
                 let merge = merge.ok_or_else(|| invalid!("the OpSwitch of block %{label} has no merge"))?;
-                let cases = self.cases(inst)?;
-                self.push_exit(merge, Test::None);
-                self.alternatives(label, &cases, merge)?;
-                self.pop_exit();
+                self.switch(label, inst, merge)?;
                 Ok(Some(merge))
             }
             Op::Return | Op::ReturnValue | Op::Unreachable => {
@@ -265,45 +262,32 @@ impl<'a> Lowering<'a> {
 
     /// Lowers branches from `source` under conditions that exclude one another.
     fn alternatives(&mut self, source: Id, arms: &[(Value, Id)], stop: Id) -> Result<()> {
+        self.exclusively(arms.iter().copied(), |this, target| {
+            if this.postpone([source, target], stop)? {
+                return Ok(());
+            }
+            this.edge(source, target)?;
+            this.sequence(target, stop)
+        })
+    }
+
+    /// Lowers each arm under its condition. The conditions exclude one another, so every arm starts from the same values.
+    pub fn exclusively<Arm>(
+        &mut self,
+        arms: impl Iterator<Item = (Value, Arm)>,
+        mut lower: impl FnMut(&mut Self, Arm) -> Result<()>,
+    ) -> Result<()> {
         let mut results = Vec::new();
-        for &(condition, target) in arms {
+        for (condition, arm) in arms {
             let branch = match self.b.as_constant(condition) {
                 Some(0) => continue,
                 Some(_) => None,
                 None => Some(self.cells.enter(condition)),
             };
-            if !self.postpone([source, target], stop)? {
-                self.edge(source, target)?;
-                self.sequence(target, stop)?;
-            }
+            lower(self, arm)?;
             results.extend(branch.map(|branch| self.cells.leave(branch)));
         }
         let changed = results.into_iter().map(|changes| self.cells.merge(changes)).sum();
         self.spend(changed)
-    }
-
-    /// The condition and the label of each case. A case that falls through runs its own copy of the next.
-    fn cases(&mut self, inst: Instruction) -> Result<Vec<(Value, Id)>> {
-        let b = self.b;
-        let [selector, default] = inst.words()?;
-        let (width, selector) = (self.number_of(selector)?.width(), self.scalar(selector)?);
-        self.spend(inst.operands.len() as u64)?;
-        let mut cases = vec![(b.boolean(true), default)];
-        let mut positions = FxHashMap::default();
-        for case in inst.rest(2).chunks_exact(if width == 64 { 3 } else { 2 }) {
-            let target = case[case.len() - 1];
-            if target != default {
-                let literal =
-                    softtensor_spirv::truncate(u64::from(case[1]) << 32 | u64::from(case[0]), width);
-                let matches = b.eq(selector, literal);
-                let position = *positions.entry(target).or_insert(cases.len());
-                match cases.get_mut(position) {
-                    Some(earlier) => earlier.0 = b.or(earlier.0, matches),
-                    None => cases.push((matches, target)),
-                }
-                cases[0].0 = b.and(cases[0].0, b.not(matches));
-            }
-        }
-        Ok(cases)
     }
 }

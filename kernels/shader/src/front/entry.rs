@@ -37,7 +37,11 @@ pub fn lower(
             module,
             types: &types,
             b: &b,
-            interface: Interface { workgroup_size, ..Interface::default() },
+            interface: Interface {
+                workgroup_size,
+                has_huge_buffers: profile.has_huge_buffers,
+                ..Interface::default()
+            },
             profile,
             options,
             objects: Default::default(),
@@ -50,7 +54,7 @@ pub fn lower(
             handles: Default::default(),
             exact_products: Default::default(),
             rolled_loops: Default::default(),
-            srgb_table: None,
+
             epoch: 0,
             nesting: 0,
             work,
@@ -64,7 +68,10 @@ pub fn lower(
         let Lowering { variables, interface, work: spent, .. } = lowering;
         match variables.revised_plan() {
             Some(revised) => (plan, work) = (revised, spent),
-            None => return Ok((b.finish(), interface)),
+            None => {
+                let tables = b.take_tables();
+                return Ok((b.finish(), Interface { tables, ..interface }));
+            }
         }
     }
 }

@@ -81,7 +81,7 @@ impl Lowering<'_> {
             return Ok(false);
         }
         let frame = self.frames.last_mut().expect("code is inside a function");
-        // Only the exit for `continue` may lie between, since a switch or an unrolled loop can repeat a block.
+        // Only the exit for `continue` may lie between: the branch could lead to any other, which is gone after the loop.
         let Some(exit) = frame.exits.len().checked_sub(2) else { return Ok(false) };
         let Some(ways_out) = &mut frame.exits[exit].ways_out else { return Ok(false) };
         let block = frame.blocks.get(branch[1])?;

@@ -2,9 +2,9 @@
 //!
 //! The coefficients are minimax fits, lowest power first.
 
-use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, FRAC_PI_2, LN_2, LOG2_E, PI};
+use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, FRAC_PI_2, LN_2, LOG2_E, PI, TAU};
 
-use crate::ir::{Alu, Builder, Ty, Value};
+use crate::ir::{Alu, Builder, Node, Ty, Value};
 
 /// (2^x - 1) / x on [0, 1].
 const EXP2: [f64; 5] = [0.693151312, 0.24016445, 0.0557999132, 0.00901703022, 0.00186713011];
@@ -44,6 +44,26 @@ const SINH: [f64; 3] = [1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0];
 const MAX_MULTIPLIED_POWER: f32 = 256.0;
 /// Adding this to a small single leaves the nearest integer in its low bits.
 const ROUNDER: f64 = (3 << 22) as f64;
+/// Up to here, π in two singles is exact enough to reduce an angle.
+const MAX_PLAIN_ANGLE: f64 = (1 << 17) as f64;
+
+/// For each exponent of a single, the fraction of a turn that its last place is worth: 64 bits, low word first.
+static TURNS_PER_UNIT: [u32; 512] = {
+    /// The bits of 1/2π after the point, highest first.
+    const TURNS_PER_RADIAN: [u64; 3] = [0x28be_60db_9391_054a, 0x7f09_d5f4_7d4d_3770, 0x36d8_a566_4f10_e410];
+    let mut table = [0; 512];
+    let mut fraction = 0u64;
+    // The last place is 2^(exponent - 150), so that of exponent 87 is the first to reach the fraction.
+    let mut exponent = 87;
+    while exponent < 256 {
+        let bit = exponent - 87;
+        fraction = fraction << 1 | TURNS_PER_RADIAN[bit / 64] >> (63 - bit % 64) & 1;
+        table[2 * exponent] = fraction as u32;
+        table[2 * exponent + 1] = (fraction >> 32) as u32;
+        exponent += 1;
+    }
+    table
+};
 
 impl Builder {
     fn polynomial(&self, x: Value, coefficients: &[f64]) -> Value {
@@ -79,12 +99,7 @@ impl Builder {
     }
 
     pub fn exp(&self, x: Value) -> Value {
-        let scaled = self.operands(x, Alu::FMul).and_then(|[y, factor]| {
-            let factor = f64::from(f32::from_bits(self.as_constant(factor)? as u32)) * LOG2_E;
-            (factor as f32).is_normal().then_some((y, factor))
-        });
-        let (y, factor) = scaled.unwrap_or((x, LOG2_E));
-        self.exp2(self.fmul(y, factor))
+        self.exp2(self.fmul(x, LOG2_E))
     }
 
     pub fn log2(&self, x: Value) -> Value {
@@ -116,25 +131,54 @@ impl Builder {
         }
     }
 
-    /// The sine of `x` less `half_turns` times π, negated if the lowest bit of `parity` is set.
-    fn reduced_sine(&self, x: Value, half_turns: Value, parity: Value) -> Value {
+    /// `x` less `half_turns` times π, negated if the lowest bit of `parity` is set. It has the sine of `x`.
+    fn reduce_angle(&self, x: Value, half_turns: Value, parity: Value) -> Value {
         let leading = f64::from(PI as f32);
         let rest = self.fma(half_turns, leading - PI, self.fma(half_turns, -leading, x));
-        let (square, signed) = (self.fmul(rest, rest), self.xor(rest, self.shl(parity, 31)));
+        self.xor(rest, self.shl(parity, 31))
+    }
+
+    /// An angle within π/2 of zero that has the sine of `x` plus some `quarter_turns`, after Payne and Hanek.
+    fn reduce_large_angle(&self, x: Value, quarter_turns: u32) -> Value {
+        let significand = self.or(self.and(x, 0x7f_ffff), 0x80_0000);
+        let entry = self.shl(self.and(self.shr(x, 23), 0xff), 1);
+        let [low, high] = [0, 1].map(|word| self.look_up(&TURNS_PER_UNIT, self.add(entry, word)));
+        // The fraction of a turn that the magnitude of `x` is, as a 64-bit fixed-point number. Whole turns overflow.
+        let lower = self.mul(significand, low);
+        let upper = self.add(self.mul(significand, high), self.umul_high(significand, low));
+        let upper = self.add(upper, quarter_turns << 30);
+
+        let from_half_turn = self.unary(Alu::SToF, self.sar(self.shl(upper, 1), 1));
+        let rest = self.fma(self.unary(Alu::SToF, self.shr(lower, 8)), 0.5f64.powi(24), from_half_turn);
+        // The product with zero turns an infinity into a NaN.
+        let rest = self.fma(rest, TAU * 0.5f64.powi(32), self.fmul(x, 0.0));
+        let magnitude_sine = self.apply_sign(rest, self.add(upper, 1 << 30));
+        if quarter_turns == 0 { self.apply_sign(magnitude_sine, x) } else { magnitude_sine }
+    }
+
+    /// The sine of `x` plus some `quarter_turns`, given the `reduced` angle that serves unless `x` is large.
+    fn sine(&self, x: Value, quarter_turns: u32, reduced: Value) -> Value {
+        let is_large = self.fgt(self.fabs(x), MAX_PLAIN_ANGLE);
+        self.open(Node::If(is_large));
+        let exact = self.reduce_large_angle(x, quarter_turns);
+        self.close();
+        let angle = self.select(is_large, exact, reduced);
+
+        let square = self.fmul(angle, angle);
         let [low, high] = [&SIN[..2], &SIN[2..]].map(|terms| self.polynomial(square, terms));
         let series = self.fma(high, self.fmul(square, square), low);
-        // Rounding can pass 1, and beyond 2^22 the reduction fails.
-        self.fclamp(self.fmul(signed, self.fma(series, square, 1.0)), -1.0, 1.0)
+        // Rounding can pass 1.
+        self.fclamp(self.fmul(angle, self.fma(series, square, 1.0)), -1.0, 1.0)
     }
 
     pub fn sin(&self, x: Value) -> Value {
         let rounded = self.fma(x, FRAC_1_PI, ROUNDER);
-        self.reduced_sine(x, self.fsub(rounded, ROUNDER), rounded)
+        self.sine(x, 0, self.reduce_angle(x, self.fsub(rounded, ROUNDER), rounded))
     }
 
     pub fn cos(&self, x: Value) -> Value {
         let above = self.unary(Alu::Floor, self.fma(x, FRAC_1_PI, 1.0));
-        self.reduced_sine(x, self.fsub(above, 0.5), self.fadd(above, ROUNDER))
+        self.sine(x, 1, self.reduce_angle(x, self.fsub(above, 0.5), self.fadd(above, ROUNDER)))
     }
 
     pub fn atan2(&self, y: Value, x: Value) -> Value {
@@ -254,6 +298,11 @@ mod tests {
         }
         check([-100.0, 100.0], 3.0, Builder::sin, f64::sin);
         check([-100.0, 100.0], 3.0, Builder::cos, f64::cos);
+        for exponent in (17..127).step_by(3) {
+            let range = [2f32.powi(exponent), 2f32.powi(exponent + 1)];
+            check(range, 4.0, Builder::sin, f64::sin);
+            check(range, 4.0, Builder::cos, f64::cos);
+        }
         check([0.0; 2], 0.0, Builder::cos, f64::cos);
         check([PI as f32; 2], 0.01, Builder::cos, f64::cos);
         check([FRAC_PI_2 as f32; 2], 0.01, Builder::sin, f64::sin);

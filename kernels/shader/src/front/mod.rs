@@ -22,6 +22,7 @@ mod observe;
 mod pointer;
 mod sampling;
 mod subgroup;
+mod switch;
 mod tensor;
 mod texel;
 mod types;
@@ -78,8 +79,7 @@ struct Lowering<'a> {
     exact_products: RefCell<FxHashSet<Value>>,
     /// The headers of loops that could not be unrolled.
     rolled_loops: FxHashSet<Id>,
-    /// Where the linear value of each sRGB byte is among the tables.
-    srgb_table: Option<u32>,
+
     /// Changes whenever memory may have.
     epoch: u32,
     nesting: u32,

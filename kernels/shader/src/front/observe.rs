@@ -7,7 +7,7 @@ use super::Lowering;
 use super::pointer::{Pointer, Space};
 use crate::Access;
 use crate::interface::{Position, Service};
-use crate::ir::{Node, Ty, Value, field, region};
+use crate::ir::{NOWHERE, Node, Ty, Value, field, region};
 
 impl Lowering<'_> {
     pub fn call_if(&mut self, condition: Value, service: Service, args: &[Value]) {
@@ -52,7 +52,7 @@ impl Lowering<'_> {
         }
         let length = b.field(region, field::LENGTH, Ty::B32);
         for (distance, bytes) in runs {
-            let start = b.add(offset, distance);
+            let start = b.select(self.exists(pointer), b.add(offset, distance), b.word(NOWHERE));
             self.call_service(Service::Accessed { access, bytes }, &[region, start], &[]);
             let is_inside = b.not(b.or(b.ult(length, start), b.ult(b.sub(length, start), bytes)));
             match pointer.space {

@@ -34,6 +34,8 @@ pub enum Space {
 pub struct Pointer {
     pub space: Space,
     pub offset: Value,
+    /// Whether its indices were small enough for the offset not to wrap round. `None` if they must have been.
+    pub in_range: Option<Value>,
     pub pointee: Option<Id>,
     pub matrix: MatrixLayout,
     /// Whether other workgroups, or stores through other descriptors, may be writing there.
@@ -42,7 +44,7 @@ pub struct Pointer {
 
 impl Pointer {
     pub fn new(space: Space, offset: Value, pointee: Option<Id>) -> Self {
-        Self { space, offset, pointee, matrix: MatrixLayout::default(), volatile: false }
+        Self { space, offset, in_range: None, pointee, matrix: MatrixLayout::default(), volatile: false }
     }
 }
 
@@ -65,12 +67,19 @@ impl Lowering<'_> {
     /// A pointer as data: a device address, or a region and an offset.
     pub fn pointer_to_scalars(&mut self, pointer: Pointer) -> Result<Values> {
         let b = self.b;
+        let exists = self.exists(pointer);
         if let Space::Physical(address) = pointer.space {
-            return Ok(Values::from_slice(&[b.add(address, b.unary(Alu::ZeroExtend, pointer.offset))]));
+            let address = b.add(address, b.unary(Alu::ZeroExtend, pointer.offset));
+            return Ok(Values::from_slice(&[b.select(exists, address, b.like(address, 0))]));
         }
         let (region, offset) = self.place(pointer)?;
         self.note_use(region, true, true);
-        Ok(Values::from_slice(&[region, offset]))
+        Ok(Values::from_slice(&[region, b.select(exists, offset, b.word(ir::NOWHERE))]))
+    }
+
+    /// The mask of an access through `pointer`.
+    pub fn exists(&self, pointer: Pointer) -> Value {
+        pointer.in_range.unwrap_or(self.b.boolean(true))
     }
 
     /// The region and the byte offset of a pointer to a buffer or to shared memory.
@@ -93,12 +102,22 @@ impl Lowering<'_> {
     pub fn enter_buffer(&mut self, pointer: Pointer) -> Pointer {
         let Space::Descriptors(resource) = pointer.space else { return pointer };
         let constant = match self.interface.resources[resource as usize].kind {
-            ResourceKind::UniformBuffer => true,
+            ResourceKind::UniformBuffer => !self.profile.writes_uniforms,
             ResourceKind::StorageBuffer => false,
             _ => return pointer,
         };
-        let region = self.resolve(resource, pointer.offset);
-        Pointer { space: Space::Memory { region, constant }, offset: self.b.word(0), ..pointer }
+        let region = self.resolve(resource, self.descriptor_index(pointer));
+        Pointer {
+            space: Space::Memory { region, constant },
+            offset: self.b.word(0),
+            in_range: None,
+            ..pointer
+        }
+    }
+
+    /// The index of the descriptor that `pointer` points to, or one that no descriptor has.
+    pub fn descriptor_index(&self, pointer: Pointer) -> Value {
+        self.b.select(self.exists(pointer), pointer.offset, self.b.word(ir::NOWHERE))
     }
 
     /// The region handle of a descriptor.
@@ -215,7 +234,7 @@ impl Lowering<'_> {
         Ok(self.b.expect(self.b.resize(value, number.width(), width, signed), Ty::holding(width)))
     }
 
-    /// Moves a pointer by `stride` times the index `id`. Offsets wrap at 32 bits, as Vulkan allows.
+    /// Moves a pointer by `stride` times the index `id`.
     fn advance(&mut self, pointer: &mut Pointer, id: Id, stride: u64, may_retreat: bool) -> Result<()> {
         let b = self.b;
         let is_wide = self.number_of(id)?.width() == 64;
@@ -223,9 +242,42 @@ impl Lowering<'_> {
             Space::Physical(address) if is_wide || may_retreat => {
                 *address = b.add(*address, b.mul(self.index(id, 64)?, stride));
             }
+            Space::Memory { .. } | Space::Physical(_) | Space::Descriptors(_) | Space::Heap(_) => {
+                let index = self.index(id, if is_wide { 64 } else { 32 })?;
+                let in_range = b.and(self.exists(*pointer), self.cannot_wrap(*pointer, index, stride));
+                pointer.offset = b.add(pointer.offset, b.mul(b.fit(index, pointer.offset), stride));
+                pointer.in_range = Some(in_range).filter(|&in_range| b.as_constant(in_range) != Some(1));
+            }
+            // Outside any other variable, the result is undefined.
             _ => pointer.offset = b.add(pointer.offset, b.mul(self.index(id, 32)?, stride)),
         }
         Ok(())
+    }
+
+    /// Whether `pointer`, moved by `stride` times `index`, stays within the 2^32 bytes that its offset tells apart.
+    fn cannot_wrap(&self, pointer: Pointer, index: Value, stride: u64) -> Value {
+        let b = self.b;
+        let Ok(stride @ 1..) = u32::try_from(stride) else { return b.eq(index, 0) };
+        // How far a valid index may lead back. From an unknown offset, it is as far as forward.
+        let bytes_back = match (pointer.space, b.as_constant(pointer.offset)) {
+            (Space::Physical(_), Some(_)) => 1 << ir::WINDOW_BITS,
+            (_, Some(offset)) => offset as u32,
+            (_, None) => 1 << 31,
+        };
+        let back = bytes_back.div_ceil(stride);
+        let handle =
+            if let Space::Memory { region, .. } = pointer.space { b.as_constant(region) } else { None };
+        let slack = self.interface.slack(handle);
+        let reached = (2 * slack).wrapping_neg().saturating_sub(bytes_back).div_ceil(stride);
+        let count = back.saturating_add(reached.min((u32::MAX - bytes_back) / stride));
+        let from_lowest = b.add(index, back);
+        match b.ty(index) {
+            Ty::B32 if stride == 1 => b.boolean(true),
+            Ty::B32 if b.as_constant(index).is_none() => {
+                b.emit(ir::Op::InRange { count, stride, slack }, Ty::Bool, &[from_lowest])
+            }
+            _ => b.ult(from_lowest, count),
+        }
     }
 
     fn step(&mut self, mut pointer: Pointer, index: Id) -> Result<Pointer> {
@@ -343,7 +395,11 @@ impl Lowering<'_> {
                 let is_uniform = class == StorageClass::Uniform;
                 let kind = if is_uniform { ResourceKind::UniformBuffer } else { ResourceKind::StorageBuffer };
                 let resource = self.resource(slot, kind, None);
-                self.enter_buffer(Pointer::new(Space::Descriptors(resource), descriptor.offset, pointee))
+                self.enter_buffer(Pointer::new(
+                    Space::Descriptors(resource),
+                    self.descriptor_index(descriptor),
+                    pointee,
+                ))
             }
             Op::ArrayLength | Op::UntypedArrayLengthKHR => {
                 let length = self.array_length(inst)?;

@@ -119,11 +119,12 @@ impl Lowering<'_> {
         if b.as_constant(number) == Some(0) {
             return first;
         }
-        let (handle, tables) = (b.as_constant(request.image).unwrap_or(0) as u32, &mut self.interface.tables);
-        let table = *self.interface.level_tables.entry(handle).or_insert_with(|| {
-            tables.extend([0; size_of::<LevelTable>()]);
-            tables.len() - size_of::<LevelTable>()
-        });
+        let handle = b.as_constant(request.image).unwrap_or(0) as u32;
+        let table = *self
+            .interface
+            .level_tables
+            .entry(handle)
+            .or_insert_with(|| b.add_table(&[0; size_of::<LevelTable>()]) as usize);
         let column = b.add(b.shl(b.umin(number, MAX_LEVELS as u32), 2), table as u32);
         let [start, row, slice] =
             [0, 1, 2].map(|row| b.table_word(b.add(column, row * 4 * (MAX_LEVELS as u32 + 1))));
@@ -155,15 +156,7 @@ impl Lowering<'_> {
             (Numeric::Snorm, _) => b.unary(Alu::SToF, b.smax(signed, 1 - (1 << (bits - 1)))),
             // The unsigned formats are binary16 without the sign and the end of the mantissa.
             (Numeric::Float, ..=16) => b.unary(Alu::FromHalf, b.shl(unsigned, 15u32.saturating_sub(bits))),
-            (Numeric::Srgb, _) => {
-                let tables = &mut self.interface.tables;
-                let table = *self.srgb_table.get_or_insert_with(|| {
-                    let start = tables.len() as u32;
-                    tables.extend(bytemuck::bytes_of(&*SRGB_TO_LINEAR));
-                    start
-                });
-                b.table_word(b.add(b.shl(unsigned, 2), table))
-            }
+            (Numeric::Srgb, _) => b.look_up(bytemuck::cast_slice(&*SRGB_TO_LINEAR), unsigned),
             _ => unsigned,
         }
     }

@@ -159,12 +159,13 @@ impl Lowering<'_> {
         let info = self.types.get(ty)?;
         let size = if info.has_wide_scalars { 8 } else { 4 };
         let home = if let Content::Constant(constant) = content {
-            let start = self.interface.tables.len() as u32;
+            let mut bytes = Vec::new();
             for value in self.scalars(constant)? {
                 let bits = self.b.as_constant(value).unwrap_or(0);
-                self.interface.tables.extend(&bits.to_le_bytes()[..size as usize]);
+                bytes.extend(&bits.to_le_bytes()[..size as usize]);
             }
-            if self.interface.tables.len() > MAX_TABLE_MEMORY {
+            let start = self.b.add_table(&bytes);
+            if start as usize + bytes.len() > MAX_TABLE_MEMORY {
                 return Err(unsupported!("more than {MAX_TABLE_MEMORY} bytes of constant arrays"));
             }
             Home::Table { start, size }

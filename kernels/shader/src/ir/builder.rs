@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
+use super::tables::Tables;
 use super::{Alu, Function, Inst, Node, Op, Stability, Ty, Value, Values};
 
 /// The scope of values that a rollback discarded.
@@ -85,6 +86,7 @@ pub struct Checkpoint {
 pub struct Builder {
     state: RefCell<State>,
     mistyped: Cell<bool>,
+    pub(super) tables: RefCell<Tables>,
 }
 
 impl Builder {
@@ -98,7 +100,7 @@ impl Builder {
             loops: Vec::new(),
             known: FxHashMap::with_capacity_and_hasher(256, Default::default()),
         };
-        Self { state: RefCell::new(state), mistyped: Cell::new(false) }
+        Self { state: RefCell::new(state), mistyped: Cell::new(false), tables: RefCell::default() }
     }
 
     pub fn finish(self) -> Function {

@@ -1,6 +1,6 @@
 //! Shorthands for building expressions.
 
-use super::{Access, Alu, Builder, Builtin, Node, Op, Stability, Ty, Value, region};
+use super::{Access, Alu, Builder, Builtin, Node, Op, Ty, Value};
 
 /// A value, or a literal that takes the type of the operand beside it.
 pub trait Operand: Copy {
@@ -166,12 +166,6 @@ impl Builder {
         args.push(self.expect(mask, Ty::Bool));
         args.extend(data.iter().map(|&value| self.expect(value, ty)));
         self.emit(op, if matches!(op, Op::Store(_)) { Ty::Void } else { ty }, &args)
-    }
-
-    /// The word at `offset` in the program's tables.
-    pub fn table_word(&self, offset: Value) -> Value {
-        let place = [self.word(region::TABLES), offset, self.boolean(true)];
-        self.access(|access| Op::Load(access, Stability::Constant), 4, place, &[])
     }
 
     /// Runs `body` on `start`, `start + step` and so on while they are below `end`, and at least once.

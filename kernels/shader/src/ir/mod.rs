@@ -12,6 +12,7 @@ mod builder;
 mod helpers;
 mod simplify;
 mod subgroup;
+mod tables;
 mod widths;
 
 use std::ops::Index;
@@ -100,11 +101,16 @@ pub mod operand {
     pub const OFFSET: usize = 1;
     /// Added to the offset, and the same in every lane.
     pub const SHIFT: usize = 2;
-    /// Where it is false, a store is dropped and a load gives garbage.
+    /// Where it is false, a store is dropped. A load gives zero there before vectorising, and garbage afterwards.
     pub const MASK: usize = 3;
     pub const DATA: usize = 4;
     pub const COMPARATOR: usize = 5;
 }
+
+/// No region reaches the last 4 KiB below 2^32, so an access that starts there starts before its region.
+pub const MAX_REGION_BYTES: u32 = u32::MAX - 4095;
+/// An offset in the middle of that gap.
+pub const NOWHERE: u32 = u32::MAX - 2047;
 
 /// [`Op::Window`] and [`Op::Locate`] give regions that start at multiples of two to this power.
 pub const WINDOW_BITS: u32 = 28;
@@ -189,6 +195,13 @@ pub enum Op {
     LaneBits,
     /// The operand, which after its loop is as the wave's last iteration left it, even in lanes that left sooner.
     Latest,
+    /// Whether an index is below `count`, so that multiplying it by `stride` cannot wrap round. An index that is no
+    /// more than `slack` bytes outside that range may count as inside: it reaches no region even so.
+    InRange {
+        count: u32,
+        stride: u32,
+        slack: u32,
+    },
     /// The region of a resource's descriptor, given its index.
     Resolve(u32),
     /// The region around a device address.
@@ -205,6 +218,8 @@ pub enum Op {
     Join,
     /// Orders memory accesses as other workgroups see them.
     Fence,
+    /// Orders memory accesses as the other lanes of a wave see them. It takes no code, but no access may cross it.
+    WaveFence,
     /// Performs an entry of the program's table of services. The first operand is a mask.
     Call {
         service: u32,
@@ -215,6 +230,13 @@ pub enum Op {
 }
 
 impl Op {
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Self::Load(access, _) | Self::Store(access) | Self::Atomic(access, _) => Some(access),
+            _ => None,
+        }
+    }
+
     /// Whether the result depends on the operands alone.
     pub fn is_pure(self) -> bool {
         !self.has_effect()
@@ -239,6 +261,7 @@ impl Op {
                 | Self::Barrier
                 | Self::Join
                 | Self::Fence
+                | Self::WaveFence
                 | Self::Call { effect: true, .. }
         )
     }

@@ -83,6 +83,8 @@ impl Builder {
     fn possible_bits(&self, value: Value) -> u64 {
         let ty = self.ty(value);
         match self.op(value) {
+            // After its construct it may hold any bits.
+            _ if !self.is_in_scope(value) => ty.ones(),
             Op::Load(access, _) => u64::MAX >> (64 - 8 * u32::from(access.bytes)),
             Op::Ballot | Op::Alu(Alu::ToHalf) => 0xffff,
             _ => (self.operands(value, Alu::Shr))

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use iced_x86::Code::*;
-use iced_x86::Register::{self, EAX, EDX, RAX, RCX, RDX};
+use iced_x86::Register::{self, EAX, ECX, EDX, RAX, RCX, RDX};
 
 use super::asm::Arg::{Imm32, Imm32To64};
 use super::asm::{Arg, Asm, Condition, Label, Mem, emit};
@@ -15,7 +15,7 @@ use super::routines::{Routine, avx2, avx512};
 use super::select::Selector;
 use super::target::Target;
 use crate::exec::Record;
-use crate::ir::{Value, field, operand};
+use crate::ir::{Value, operand};
 
 #[derive(Clone, Copy)]
 enum Region {
@@ -30,6 +30,8 @@ enum Region {
 pub struct Address {
     region: Region,
     largest_shift: u32,
+    /// The size of the numbers that are accessed.
+    number_bytes: u8,
 }
 
 /// Stands for an operand that is not needed.
@@ -44,6 +46,10 @@ fn field_offset(field: u8) -> i32 {
 }
 
 impl Address {
+    fn length(self, record: Mem) -> Mem {
+        record.plus((offset_of!(Record, whole_lengths) + 8 * self.number_bytes.ilog2() as usize) as i32)
+    }
+
     /// Puts the shift plus `displacement` in `target`.
     fn position(asm: &mut Asm, args: &[Arg], target: Register, displacement: u32) {
         match register(args[1]) {
@@ -84,7 +90,7 @@ impl Address {
             }
             Region::Record(distance) => {
                 let record = Mem::at(register(args[0]), distance);
-                emit!(asm, Cmp_r64_rm64, RDX, record.plus(field_offset(field::LENGTH)));
+                emit!(asm, Cmp_r64_rm64, RDX, self.length(record));
                 asm.jump_if(Condition::Above, outside);
                 emit!(asm, Add_r64_rm64, pointer, record.plus(offset_of!(Record, start) as i32));
             }
@@ -95,7 +101,13 @@ impl Address {
     pub fn reach(self, asm: &mut Asm, args: &[Arg], displacement: u32, bytes: u32) -> (Mem, Option<Label>) {
         match self.region {
             Region::Scratch { start, .. } if self.is_inside(displacement, bytes) => {
-                (Mem::at(SCRATCH_BASE, start + displacement as i32).indexed(register(args[1]), 1), None)
+                let first = Mem::at(SCRATCH_BASE, start + displacement as i32);
+                if register(args[1]) == Register::None {
+                    return (first, None);
+                }
+                // The proof speaks of the low 32 bits, and the register of an undefined value may hold anything above them.
+                emit!(asm, Mov_r32_rm32, ECX, Half.of(register(args[1])));
+                (first.indexed(RCX, 1), None)
             }
             _ => (Mem::at(RCX, 0), Some(self.point(asm, args, RCX, displacement, bytes))),
         }
@@ -124,7 +136,7 @@ impl Address {
             Region::Record(distance) => {
                 let record = Mem::at(register(args[0]), distance);
                 emit!(asm, Mov_r64_rm64, RCX, record.plus(offset_of!(Record, start) as i32));
-                emit!(asm, Mov_r64_rm64, RDX, record.plus(field_offset(field::LENGTH)));
+                emit!(asm, Mov_r64_rm64, RDX, self.length(record));
             }
         }
         asm.call(routine);
@@ -182,7 +194,8 @@ impl Selector<'_> {
         };
         let largest_shift = self.facts.maximum_at(shift, self.position);
         let shift = if self.bits(shift) == Some(0) { ABSENT } else { Use(self.scalar(shift), Whole) };
-        Some((Address { region, largest_shift }, [records, shift]))
+        let number_bytes = self.function[value].op.access().expect("the value is an access").bytes;
+        Some((Address { region, largest_shift, number_bytes }, [records, shift]))
     }
 
     /// The operands that [`Address::call`] needs for slice `index` of an access.

@@ -1,20 +1,17 @@
-//! 32-bit atomics as loops of plain instructions, in shared memory or under the lock of [`crate::exec::Turn`].
-
-use std::mem::offset_of;
+//! 32-bit atomics, as a loop over the active lanes. Shared memory belongs to one thread, and needs no locked instruction.
 
 use iced_x86::Code::*;
-use iced_x86::Register::{EAX, EDI, EDX, R8, R8D, R9, R9D, RAX, RBX, RCX, RDI, RDX, RSI, RSP};
+use iced_x86::Register::{EAX, EDI, R8, R8D, R9, R9D, RAX, RBX, RCX, RDI, RDX, RSI, RSP};
 
-use super::address::otherwise;
 use super::asm::Arg::{Imm16, Imm32};
 use super::asm::{Asm, Condition, Masking, Mem, emit};
-use super::layout::{Header, TEMP};
-use super::mir::Operand::{Any, Def, Fixed, Update, Use};
-use super::mir::View::{Half, Quarter, Whole};
-use super::mir::{Action, Class, Step};
+use super::layout::TEMP;
+use super::mir::Operand::{Fixed, Use};
+use super::mir::View::{Quarter, Whole};
+use super::mir::{Action, Class};
 use super::routines::Routine;
 use super::scalar;
-use super::select::{Parts, Selector};
+use super::select::Selector;
 use crate::MAX_NATIVE_LANES;
 use crate::ir::{Access, Alu, Atomic, Value, operand, region};
 
@@ -24,7 +21,7 @@ fn row(asm: &Asm, index: usize) -> Mem {
 }
 
 /// Takes the active lanes on the stack. One loop for the whole wave ends with one mispredicted branch.
-pub fn routine(asm: &mut Asm, op: Atomic) {
+pub fn routine(asm: &mut Asm, op: Atomic, is_locked: bool) {
     let [offsets, data, comparators] = [0, 1, 2].map(|index| row(asm, index));
     let (borrowed, outside, done) = ([RBX, RSI, RDI, R8, R9], asm.label(), asm.label());
     borrowed.into_iter().for_each(|register| emit!(asm, Push_r64, register));
@@ -40,7 +37,42 @@ pub fn routine(asm: &mut Asm, op: Atomic) {
     emit!(asm, Lea_r64_m, R8, Mem::at(RDI, 4));
     emit!(asm, Cmp_r64_rm64, R8, RDX);
     asm.jump_if(Condition::Above, outside);
-    emit!(asm, Mov_r32_rm32, EAX, target);
+    if is_locked {
+        // A misaligned locked instruction may raise a signal.
+        emit!(asm, Lea_r32_m, R8D, target);
+        emit!(asm, Test_rm32_imm32, R8D, Imm32(3));
+        asm.jump_if(Condition::NotEqual, outside);
+    }
+    if is_locked && op == Atomic::Update(Alu::Add) {
+        emit!(asm, Mov_r32_rm32, EAX, data);
+        asm.lock();
+        emit!(asm, Xadd_rm32_r32, target, EAX);
+    } else {
+        emit!(asm, Mov_r32_rm32, EAX, target);
+        let retry = asm.mark();
+        combine(asm, op, data, comparators.indexed(RSI, 4));
+        if is_locked {
+            // An update that changes nothing is a load.
+            emit!(asm, Cmp_r32_rm32, EAX, R8D);
+            asm.jump_if(Condition::Equal, outside);
+            asm.lock();
+            emit!(asm, Cmpxchg_rm32_r32, target, R8D);
+            asm.jump_if(Condition::NotEqual, retry);
+        } else {
+            emit!(asm, Mov_rm32_r32, target, R8D);
+        }
+    }
+    asm.bind(outside);
+    emit!(asm, Mov_rm32_r32, data, EAX);
+    emit!(asm, VEX_Blsr_r64_rm64, RBX, RBX);
+    asm.jump_if(Condition::NotEqual, next);
+    asm.bind(done);
+    borrowed.into_iter().rev().for_each(|register| emit!(asm, Pop_r64, register));
+    emit!(asm, Retnq_imm16, Imm16(8));
+}
+
+/// Puts in R8D what becomes of the old value in EAX.
+fn combine(asm: &mut Asm, op: Atomic, data: Mem, comparator: Mem) {
     emit!(asm, Mov_r32_rm32, R8D, data);
     let keep_old_if = |asm: &mut Asm, condition: Condition| {
         asm.emit(condition.conditional_move(), &[R8.into(), RAX.into()], Masking::None)
@@ -48,7 +80,7 @@ pub fn routine(asm: &mut Asm, op: Atomic) {
     match op {
         Atomic::Exchange => {}
         Atomic::CompareExchange => {
-            emit!(asm, Cmp_r32_rm32, EAX, comparators.indexed(RSI, 4));
+            emit!(asm, Cmp_r32_rm32, EAX, comparator);
             keep_old_if(asm, Condition::NotEqual);
         }
         Atomic::Update(Alu::FAdd) => {
@@ -65,14 +97,6 @@ pub fn routine(asm: &mut Asm, op: Atomic) {
             }
         },
     }
-    emit!(asm, Mov_rm32_r32, target, R8D);
-    asm.bind(outside);
-    emit!(asm, Mov_rm32_r32, data, EAX);
-    emit!(asm, VEX_Blsr_r64_rm64, RBX, RBX);
-    asm.jump_if(Condition::NotEqual, next);
-    asm.bind(done);
-    borrowed.into_iter().rev().for_each(|register| emit!(asm, Pop_r64, register));
-    emit!(asm, Retnq_imm16, Imm16(8));
 }
 
 impl Selector<'_> {
@@ -84,63 +108,7 @@ impl Selector<'_> {
         {
             return false;
         }
-        if self.bits(handle) == Some(region::SHARED.into()) {
-            let olds = self.update_in_turn(value, access, op);
-            self.define_parts(value, olds);
-            return true;
-        }
-        let (turn, is_busy) = (self.asm.layout.frame(offset_of!(Header, turn)), self.variable(Class::Scalar));
-        self.many(&[Def(is_busy, Half)], move |asm, args| {
-            let (word, done) = (Mem::at(RCX, 0), asm.label());
-            emit!(asm, Mov_r64_rm64, RCX, turn);
-            emit!(asm, Mov_r32_rm32, EAX, word);
-            emit!(asm, Test_rm32_r32, EAX, EAX);
-            asm.jump_if(Condition::NotEqual, done);
-            emit!(asm, Mov_r32_imm32, EDX, Imm32(1));
-            asm.lock();
-            emit!(asm, Cmpxchg_rm32_r32, word, EDX);
-            asm.bind(done);
-            emit!(asm, Mov_r32_rm32, args[0], EAX);
-        });
-        let [own, kernels] = [Condition::Equal, Condition::NotEqual].map(|condition| {
-            self.push(Action::One(Test_rm32_r32), &[Use(is_busy, Half), Use(is_busy, Half)]);
-            self.program.steps.push(Step::If(condition));
-            let olds = if condition == Condition::Equal {
-                let olds = self.update_in_turn(value, access, op);
-                self.many(&[], move |asm, _| {
-                    emit!(asm, Mov_r64_rm64, RCX, turn);
-                    emit!(asm, Mov_rm32_imm32, Mem::at(RCX, 0), Imm32(0));
-                    let turns = asm.layout.frame(offset_of!(Header, turns));
-                    emit!(asm, Inc_rm64, turns);
-                });
-                olds
-            } else {
-                // The kernel knows how to wait.
-                self.call_kernel(value);
-                (0..self.slices).map(|index| self.part(value, index)).collect()
-            };
-            self.program.steps.push(Step::EndIf);
-            olds
-        });
-        let choose = |(own, kernels)| {
-            let old = self.variable(Class::Vector);
-            self.many(&[Update(old, own, Whole), Any(kernels, Whole), Use(is_busy, Half)], |asm, args| {
-                let waited = asm.label();
-                emit!(asm, Test_rm32_r32, args[2], args[2]);
-                asm.jump_if(Condition::NotEqual, waited);
-                otherwise(asm, Some(waited), |asm| {
-                    emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, args[0], args[1])
-                });
-            });
-            old
-        };
-        let olds = own.into_iter().zip(kernels).map(choose).collect();
-        self.define_parts(value, olds);
-        true
-    }
-
-    /// The updates, for a thread that has the memory to itself. Returns the old values.
-    fn update_in_turn(&mut self, value: Value, access: Access, op: Atomic) -> Parts {
+        let is_locked = self.bits(handle) != Some(region::SHARED.into());
         let (address, uniform) = self.address(value).expect("the region is uniform");
         let (args, slices, vector_bytes) =
             (&self.function[value].args, self.slices, self.target.vector_bytes());
@@ -156,12 +124,14 @@ impl Selector<'_> {
         let active = self.lane_bits(args[operand::MASK]);
         self.many(&[uniform[0], uniform[1], Use(active, Whole)], move |asm, args| {
             emit!(asm, Push_r64, args[2]);
-            address.enter(asm, args, access.displacement, Routine::Atomic(op));
+            address.enter(asm, args, access.displacement, Routine::Atomic { op, is_locked });
         });
         let old = |slice| {
             let source = place(self.asm, 1, slice);
             self.compute(Class::Vector, EVEX_Vmovdqa32_zmm_k1z_zmmm512, &[source])
         };
-        (0..slices).map(old).collect()
+        let olds = (0..slices).map(old).collect();
+        self.define_parts(value, olds);
+        true
     }
 }

@@ -32,7 +32,7 @@ impl Selector<'_> {
         {
             // The uniform part need not go into a mask.
             let common = self.scalar(common);
-            let holds = self.test_any(own);
+            let holds = self.test_any_lane(own);
             self.many(&[Any(common, Half)], move |asm, args| {
                 asm.emit(holds.set(), &[AL.into()], Masking::None);
                 emit!(asm, Movzx_r32_rm8, EAX, AL);
@@ -40,6 +40,10 @@ impl Selector<'_> {
             });
             return Condition::NotEqual;
         }
+        self.test_any_lane(value)
+    }
+
+    fn test_any_lane(&mut self, value: Value) -> Condition {
         let mut masks: Parts = (0..self.part_count(value)).map(|index| self.part(value, index)).collect();
         if self.target == Target::Avx2 {
             let union = masks[1..]

@@ -11,7 +11,7 @@ use crate::ir::{Access, Function, Node, Op, Stability, Value, operand};
 /// Loads further apart than this stay apart, because the earlier load would tie up registers.
 const MAX_LOAD_DISTANCE: usize = 256;
 
-/// Accesses whose positions differ by constants and lie within a row.
+/// Accesses of one size whose positions differ by constants and lie within a row.
 pub struct Group {
     /// The displacement of the first byte.
     pub start: u32,
@@ -105,6 +105,7 @@ impl Groups {
                 let (distance, bytes) =
                     (access.displacement.wrapping_sub(group.start), u32::from(access.bytes));
                 if distance > ROW_BYTES - bytes
+                    || bytes != group.members[0].2
                     || !distance.is_multiple_of(bytes.min(4))
                     || (are_stores && distance != group.bytes())
                 {

@@ -1,7 +1,5 @@
 //! The registers and the memory that generated code can count on.
 
-use std::sync::atomic::AtomicU32;
-
 use iced_x86::Register;
 use rustc_hash::FxHashMap;
 
@@ -35,10 +33,7 @@ pub struct Header {
     pub record_count: u32,
     /// How often a wave has reached the end of a workgroup.
     pub arrivals: u32,
-    /// See [`crate::exec::Turn::word`].
-    pub turn: &'static AtomicU32,
-    /// How often the code took that lock.
-    pub turns: u64,
+
     pub host: *mut (),
     pub callback: unsafe extern "sysv64" fn(*mut (), u32) -> *const (),
 }

@@ -46,7 +46,7 @@ use softtensor_tensor::Isa;
 use self::asm::{Arg, Asm, Mem, emit};
 use self::layout::{COUNTDOWN, Header, Layout, RECORDS, SCRATCH_BASE, WAVE, WaveHeader};
 use self::target::Target;
-use crate::exec::{Context, Frame, Kernel, Parts, Turn, Wave};
+use crate::exec::{Context, Frame, Kernel, Parts, Wave};
 use crate::ir::Function;
 use crate::passes::Shape;
 use crate::{Fault, SUBGROUP_SIZE};
@@ -141,7 +141,7 @@ impl Native {
     pub unsafe fn run(&self, context: &mut Context) -> Result<(), Fault> {
         let (frame, launch) = (context.frame, context.launch);
         let (records, record_count) = (context.records.as_ptr().cast(), context.records.len() as u32);
-        let turn = Turn::word(!context.is_crowded);
+
         let mut host = Host { native: self, context, is_cancelled: false, panic: None };
         let wave = |number: usize| {
             frame.wrapping_add(self.layout.waves_start() + number % self.waves * self.wave_bytes)
@@ -152,8 +152,7 @@ impl Native {
                 launch,
                 record_count,
                 arrivals: 0,
-                turn,
-                turns: 0,
+
                 host: (&raw mut host).cast(),
                 callback,
             });
@@ -168,7 +167,6 @@ impl Native {
             }
             let entry = std::mem::transmute::<*const u8, Entry>(self.code.as_ptr());
             entry(frame.wrapping_sub(self.layout.parts.frame_start()), records, wave(0));
-            host.context.turns += (*frame.cast::<Header>()).turns;
         }
         match host {
             Host { panic: Some(panic), .. } => resume_unwind(panic),

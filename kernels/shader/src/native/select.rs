@@ -278,7 +278,7 @@ impl Selector<'_> {
         let is_done = match inst.op {
             _ if self.facts.lanes[value.index()].is_some() => true,
             // x86 keeps the order that a fence asks for.
-            Op::Const(_) | Op::Undef | Op::Phi | Op::Output(_) | Op::Fence => true,
+            Op::Const(_) | Op::Undef | Op::Phi | Op::Output(_) | Op::Fence | Op::WaveFence => true,
             Op::Launch(position) => {
                 let source = match position {
                     launch::WAVE => Mem::at(WAVE, offset_of!(WaveHeader, number) as i32),

@@ -25,8 +25,8 @@ const MAX_BYTES: i32 = 1024;
 /// A window takes no more loads after this many nodes without one, so that it frees its register.
 const MAX_IDLE: usize = 64;
 
-/// What the loads of a window have in common: the region, the shift, the stability and the end of their scope.
-type Key = (Value, Value, Stability, usize);
+/// What the loads of a window have in common: the region, the shift, the size, the stability and the end of their scope.
+type Key = (Value, Value, u8, Stability, usize);
 
 pub struct Window {
     key: Key,
@@ -70,10 +70,11 @@ impl Selector<'_> {
             return result;
         }
         let (inst, position) = (&self.function[value], self.position);
-        let Op::Load(_, stability) = inst.op else { unreachable!("only loads read") };
+        let Op::Load(access, stability) = inst.op else { unreachable!("only loads read") };
         let key = (
             inst.args[operand::REGION],
             inst.args[operand::SHIFT],
+            access.bytes,
             stability,
             self.facts.scope_end[value.index()],
         );

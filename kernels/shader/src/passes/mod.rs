@@ -2,6 +2,7 @@
 
 mod address;
 mod atomics;
+mod bounds;
 mod compact;
 mod digits;
 mod division;
@@ -9,6 +10,7 @@ mod linear;
 mod liveness;
 mod predicate;
 mod prune;
+mod ranges;
 mod read_ahead;
 mod rewrite;
 mod uniformity;
@@ -20,6 +22,7 @@ pub use prune::prune;
 pub use uniformity::{has_divergent_loop, varies_in_workgroup};
 pub use waves::{Packing, Shape};
 
+use crate::interface::Interface;
 use crate::ir::Function;
 
 /// Estimates of work take a loop to go round this often.
@@ -31,7 +34,7 @@ pub const TRIPS: u32 = 16;
 /// condition holds in any lane. Every instruction with an effect has an explicit mask.
 ///
 /// If the shape is `compacting`, this may add to its private memory.
-pub fn vectorize(invocation: &Function, shape: &mut Shape) -> Function {
+pub fn vectorize(invocation: &Function, interface: &Interface, shape: &mut Shape) -> Function {
     let laid_out = match shape.compacting.then(|| compact::compact(invocation, shape.lanes)).flatten() {
         Some(parts) => {
             shape.private_bytes = parts.private_bytes;
@@ -39,5 +42,5 @@ pub fn vectorize(invocation: &Function, shape: &mut Shape) -> Function {
         }
         None => waves::lay_out(invocation, None, shape),
     };
-    prune(predicate::predicate(&prune(laid_out), shape))
+    prune(predicate::predicate(&prune(laid_out), interface, shape))
 }

@@ -2,11 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::address::Split;
+use super::ranges::Ranges;
 use super::read_ahead::ReadAhead;
 use super::rewrite::Rewrite;
 use super::uniformity::{self, Uniformity};
-use super::{Shape, address, atomics, digits, division};
-use crate::ir::{Access, Alu, Builder, Function, Node, Op, Stability, Ty, Value, operand};
+use super::{Shape, address, atomics, bounds, digits, division};
+use crate::interface::Interface;
+use crate::ir::{Access, Alu, Builder, Function, Node, Op, Stability, Ty, Value, Values, operand};
 
 /// An `If` with no more than this much work runs without a branch.
 const MAX_FLATTENED_COST: usize = 12;
@@ -47,11 +50,13 @@ struct Predicator<'a> {
     /// For each old value, its position in the body.
     positions: Vec<usize>,
     shape: &'a Shape,
+    interface: &'a Interface,
+    ranges: Ranges,
     mask: Value,
     open: Vec<Construct>,
 }
 
-pub fn predicate(old: &Function, shape: &Shape) -> Function {
+pub fn predicate(old: &Function, interface: &Interface, shape: &Shape) -> Function {
     let builder = Builder::new();
     let partners = old.partners();
     let mut pass = Predicator {
@@ -60,6 +65,8 @@ pub fn predicate(old: &Function, shape: &Shape) -> Function {
         partners,
         positions: old.positions(),
         shape,
+        interface,
+        ranges: Ranges::new(shape.lanes),
         mask: builder.boolean(true),
         open: Vec::new(),
     };
@@ -84,7 +91,7 @@ impl Predicator<'_> {
             cost += match node {
                 Node::Inst(value) => match old[value].op {
                     Op::Alu(Alu::UDiv | Alu::FDiv | Alu::Sqrt) => 6,
-                    Op::Alu(_) | Op::Active | Op::Shuffle | Op::Ballot => 1,
+                    Op::Alu(_) | Op::InRange { .. } | Op::Active | Op::Shuffle | Op::Ballot => 1,
                     _ => return false,
                 },
                 Node::Loop => return false,
@@ -226,29 +233,27 @@ impl Predicator<'_> {
             Op::Active => self.mask,
             Op::Latest => args[0],
             Op::Shuffle if !b.is_varying(args[0]) => args[0],
-            Op::Alu(Alu::UDiv) if inst.ty == Ty::B32 => division::divide(b, args[0], args[1]),
+            Op::Alu(Alu::UDiv) if inst.ty == Ty::B32 => {
+                division::divide(b, &mut self.ranges, args[0], args[1])
+            }
             Op::Alu(alu @ (Alu::Shr | Alu::And | Alu::Xor)) => {
                 digits::separate(b, self.shape.lanes, alu, [args[0], args[1]])
                     .unwrap_or_else(|| b.alu(alu, &args))
             }
-            Op::Load(access, stability) => {
-                let access = split_address(b, access, &mut args);
-                // A load is harmless in any lane, and without a mask it can be uniform or leave a loop.
-                let is_uniform = !args[..operand::MASK].iter().any(|&arg| b.is_varying(arg));
-                let is_invariant = args[..operand::MASK].iter().all(|&arg| b.loop_depth(arg) < b.loops());
-                let is_free = is_uniform || (stability == Stability::Constant && is_invariant);
-                args[operand::MASK] = if is_free { b.boolean(true) } else { self.mask };
-                let innermost = self.open.last_mut().filter(|_| self.shape.reads_ahead);
-                let from_run = innermost
-                    .and_then(|construct| construct.repetition.read_ahead.load(b, access, stability, &args));
-                from_run.unwrap_or_else(|| b.emit(Op::Load(access, stability), inst.ty, &args))
+            Op::InRange { count, stride, slack } => {
+                bounds::in_range(b, &mut self.ranges, args[0], [count, stride, slack])
             }
+            Op::Load(access, stability) => self.load(access, stability, inst.ty, args),
             Op::Store(access) | Op::Atomic(access, _) => {
                 let access = split_address(b, access, &mut args);
-                args[operand::MASK] = b.and(args[operand::MASK], self.mask);
+                let exists = args[operand::MASK];
+                args[operand::MASK] = b.and(exists, self.mask);
                 match inst.op {
-                    Op::Atomic(_, atomic) => atomics::merge(b, access, atomic, &args)
-                        .unwrap_or_else(|| b.emit(Op::Atomic(access, atomic), inst.ty, &args)),
+                    Op::Atomic(_, atomic) => {
+                        let old = atomics::merge(b, access, atomic, &args)
+                            .unwrap_or_else(|| b.emit(Op::Atomic(access, atomic), inst.ty, &args));
+                        b.select(exists, old, b.like(old, 0))
+                    }
                     _ => b.emit(Op::Store(access), inst.ty, &args),
                 }
             }
@@ -260,6 +265,33 @@ impl Predicator<'_> {
         };
         let new = self.freeze(value, new);
         self.rewrite.set(value, new);
+    }
+
+    fn load(&mut self, access: Access, stability: Stability, ty: Ty, mut args: Values) -> Value {
+        let b = self.rewrite.b;
+        let mut exists = args[operand::MASK];
+        let access = split_address(b, access, &mut args);
+        let offset = Split {
+            varying: args[operand::OFFSET],
+            uniform: args[operand::SHIFT],
+            constant: access.displacement,
+        };
+        let slack = self.interface.slack(b.as_constant(args[operand::REGION]));
+        if let Some(shift) = bounds::shift_unless(b, &mut self.ranges, exists, offset, slack) {
+            args[operand::SHIFT] = shift;
+            exists = b.boolean(true);
+        }
+        // A load is harmless in any lane, and without a mask it can be uniform or leave a loop.
+        let is_uniform = !args[..operand::MASK].iter().any(|&arg| b.is_varying(arg));
+        let is_invariant = args[..operand::MASK].iter().all(|&arg| b.loop_depth(arg) < b.loops());
+        let is_free = is_uniform || (stability == Stability::Constant && is_invariant);
+        args[operand::MASK] = if is_free { b.boolean(true) } else { self.mask };
+
+        let innermost = self.open.last_mut().filter(|_| self.shape.reads_ahead);
+        let from_run =
+            innermost.and_then(|construct| construct.repetition.read_ahead.load(b, access, stability, &args));
+        let loaded = from_run.unwrap_or_else(|| b.emit(Op::Load(access, stability), ty, &args));
+        b.select(exists, loaded, b.like(loaded, 0))
     }
 
     /// Updates a frozen phi at once, so that the selection can become the mask of the instruction before.

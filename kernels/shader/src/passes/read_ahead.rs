@@ -14,8 +14,9 @@ const MAX_DEPTH: u32 = 6;
 /// The state of one loop.
 #[derive(Default)]
 pub struct ReadAhead {
-    /// The regions that the loop writes, or `None` if any memory may change during it.
-    written: Option<Vec<u64>>,
+    /// Whether the loop leaves device memory alone. Any two descriptors may reach the same bytes, even at different
+    /// addresses, so a store through one could change what was read ahead through another.
+    is_read_only: bool,
     /// The amounts by which the new loop's uniform counters grow.
     pub steps: FxHashMap<Value, u32>,
     rows: usize,
@@ -26,17 +27,15 @@ pub struct ReadAhead {
 impl ReadAhead {
     /// `body` is the old loop's.
     pub fn new(function: &Function, body: &[Node]) -> Self {
-        let mut written = Vec::new();
-        let is_plain = body.iter().all(|&node| match node {
+        let is_read_only = body.iter().all(|&node| match node {
             Node::Inst(value) if matches!(function[value].op, Op::Store(_)) => {
                 let handle = function.constant(function[value].args[operand::REGION]);
-                written.extend(handle.filter(|handle| !written.contains(handle)));
-                handle.is_some()
+                handle.is_some_and(|handle| handle < region::FIRST_DESCRIPTOR.into())
             }
             Node::Inst(value) => !function[value].op.has_effect(),
             _ => node != Node::Loop,
         });
-        Self { written: is_plain.then_some(written), ..Self::default() }
+        Self { is_read_only, ..Self::default() }
     }
 
     /// How much `value` grows in each iteration, if that is a constant. `level` loops are open.
@@ -69,7 +68,7 @@ impl ReadAhead {
             (b.as_constant(args[operand::REGION])?, args[operand::OFFSET], u32::from(access.bytes));
         let lane = b.emit(Op::Lane, Ty::B32, &[]);
         let is_row = handle >= region::FIRST_DESCRIPTOR.into()
-            && !self.written.as_ref()?.contains(&handle)
+            && self.is_read_only
             && bytes <= 4
             && b.is_varying(offset)
             && b.loop_depth(offset) < level

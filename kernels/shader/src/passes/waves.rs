@@ -197,7 +197,7 @@ fn copy_body(b: &Builder, old: &Function, shape: &Shape, builtin: impl Fn(Builti
             Node::Inst(value) => match old[value].op {
                 Op::Builtin(which) => rewrite.set(value, builtin(which)),
                 // Lanes of one wave are in step already.
-                Op::Barrier if !shape.concurrent => {}
+                Op::Barrier if !shape.concurrent => drop(b.emit(Op::WaveFence, Ty::Void, &[])),
                 _ => rewrite.copy_node(position, &partners),
             },
             _ => rewrite.copy_node(position, &partners),

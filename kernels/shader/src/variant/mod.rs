@@ -5,11 +5,11 @@ mod tests;
 mod traits;
 mod width;
 
-use parking_lot::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use self::traits::INTERPRETED_LANES;
 pub use self::traits::Traits;
-use crate::exec::{Context, Interpreter, MAX_QUEUING_THREADS, Parts, Scratch};
+use crate::exec::{Context, Interpreter, Parts, Scratch};
 use crate::interface::Interface;
 use crate::ir::{Function, launch};
 use crate::native::Native;
@@ -47,14 +47,18 @@ impl Variant {
         };
         if let Some(lanes) = traits.native_lanes(options) {
             let mut shape = traits.shape(interface, lanes, packing, true);
-            let function = passes::vectorize(invocation, &mut shape);
+            let function = passes::vectorize(invocation, interface, &mut shape);
             if let Some(native) = Native::new(&function, &shape, Parts::new(interface, &shape), options.isa) {
                 return variant(shape, Executor::Native(native));
             }
         }
         let mut shape = traits.shape(interface, INTERPRETED_LANES, packing, false);
-        let function = passes::vectorize(invocation, &mut shape);
+        let function = passes::vectorize(invocation, interface, &mut shape);
         variant(shape, Executor::Interpreter(Interpreter::new(&function, shape.lanes, options.isa)))
+    }
+
+    fn spare_scratch(&self) -> MutexGuard<'_, Vec<Scratch>> {
+        self.spare_scratch.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn new_scratch(&self, interface: &Interface) -> Result<Scratch, Fault> {
@@ -68,19 +72,17 @@ impl Variant {
         Ok(scratch)
     }
 
-    /// Runs the workgroups that `launch` describes on this thread, which is one of `threads`.
-    /// Returns how often it took the lock for atomics.
+    /// Runs the workgroups that `launch` describes on this thread.
     pub fn run(
         &self,
         interface: &Interface,
         resources: &dyn Resources,
         launch: [u32; launch::LENGTH],
-        threads: usize,
-    ) -> Result<u64, Fault> {
-        let spare = self.spare_scratch.lock().pop();
+    ) -> Result<(), Fault> {
+        let spare = self.spare_scratch().pop();
         let mut scratch = spare.map_or_else(|| self.new_scratch(interface), Ok)?;
         let mut context = Context::new(interface, resources, &mut scratch);
-        (context.launch, context.is_crowded) = (launch, threads > MAX_QUEUING_THREADS);
+        context.launch = launch;
         // SAFETY: `new_scratch` made the scratch memory for this executor.
         let outcome = unsafe {
             match &self.executor {
@@ -88,11 +90,11 @@ impl Variant {
                 Executor::Native(native) => native.run(&mut context),
             }
         };
-        let outcome = outcome.map(|()| context.turns);
+
         drop(context);
         // A run that stopped early may have left invocations in its queue.
         if outcome.is_ok() && scratch.size() <= MAX_KEPT_SCRATCH {
-            self.spare_scratch.lock().push(scratch);
+            self.spare_scratch().push(scratch);
         }
         outcome
     }

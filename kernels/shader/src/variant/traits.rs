@@ -2,7 +2,7 @@
 
 use super::width;
 use crate::interface::Interface;
-use crate::ir::{Builtin, Function, Node, Op, Stability, operand, region};
+use crate::ir::{Builtin, Function, Node, Op, Stability};
 use crate::native::Native;
 use crate::passes::{self, Packing, Shape};
 use crate::{MAX_NATIVE_LANES, Options, SUBGROUP_SIZE};
@@ -23,7 +23,7 @@ const MIN_UNPACKED_LANES: u32 = 32;
 pub struct Traits {
     pub has_barriers: bool,
     pub has_loops: bool,
-    pub has_device_atomics: bool,
+
     uses_subgroups: bool,
     /// It may wait for another workgroup, which therefore must not be in the same wave.
     may_spin: bool,
@@ -44,13 +44,8 @@ impl Traits {
             loops = loops + u32::from(node == Node::Loop) - u32::from(node == Node::EndLoop);
             traits.has_loops |= loops > 0;
             let Node::Inst(value) = node else { continue };
-            let inst = &function[value];
-            match inst.op {
-                Op::Atomic(..) => {
-                    traits.has_device_atomics |=
-                        function.constant(inst.args[operand::REGION]) != Some(region::SHARED.into());
-                    traits.may_spin |= loops > 0 && uses[value.index()] > 0;
-                }
+            match function[value].op {
+                Op::Atomic(..) => traits.may_spin |= loops > 0 && uses[value.index()] > 0,
                 Op::Load(_, Stability::Volatile) | Op::Fence => traits.may_spin |= loops > 0,
                 Op::Barrier => traits.has_barriers = true,
                 Op::Builtin(Builtin::GroupId(0)) => traits.uses_column = uses[value.index()] > 1,

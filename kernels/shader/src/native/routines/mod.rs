@@ -31,7 +31,7 @@ pub const POLL_INTERVAL: u32 = 1 << 18;
 pub enum Routine {
     Load { bytes: u32 },
     Store { bytes: u32 },
-    Atomic(Atomic),
+    Atomic { op: Atomic, is_locked: bool },
     Clip,
     Poll,
 }
@@ -51,7 +51,7 @@ impl Routine {
             (Self::Load { bytes }, Target::Avx512) => avx512::load(asm, bytes as usize / 4),
             (Self::Store { bytes }, Target::Avx2) => avx2::store(asm, bytes),
             (Self::Store { bytes }, Target::Avx512) => avx512::store(asm, bytes),
-            (Self::Atomic(op), _) => super::atomic::routine(asm, op),
+            (Self::Atomic { op, is_locked }, _) => super::atomic::routine(asm, op, is_locked),
             (Self::Clip, _) => super::window::clip(asm),
             (Self::Poll, _) => poll(asm, exit),
         }

@@ -114,7 +114,7 @@ fn origins(function: &Function) -> Vec<Origin> {
         origins[value.index()] = match inst.op {
             Op::Builtin(_) => Origin::Position,
             op if op.is_pure() && !op.is_varying() && highest == Origin::Steady => highest,
-            Op::Alu(Add | Sub | Mul | Shl | UDiv | ULt | ULe | SLt | SLe) => highest,
+            Op::Alu(Add | Sub | Mul | Shl | UDiv | ULt | ULe | SLt | SLe) | Op::InRange { .. } => highest,
             Op::Alu(And | Or | Xor) if inst.ty == Ty::Bool => highest,
             _ => Origin::Data,
         };

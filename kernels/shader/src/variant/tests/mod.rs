@@ -89,14 +89,7 @@ fn check(seed: u64) -> bool {
         // The guard bytes show a store past the end.
         let mut output = [&blank[..], &[0xcd; 128]].concat();
         let buffers = Buffers([Span::from_mut(&mut input), Span::from_mut(&mut output[..blank.len()])]);
-        variant
-            .run(
-                &interface,
-                &buffers,
-                [groups, 1, 1, 0, 0, 0, 0, 1, 0, groups, 0],
-                random.choice([1, 64]).unwrap(),
-            )
-            .unwrap();
+        variant.run(&interface, &buffers, [groups, 1, 1, 0, 0, 0, 0, 1, 0, groups, 0]).unwrap();
         let wrong = (0..output.len()).find(|&index| output[index] != *expected.get(index).unwrap_or(&0xcd));
         assert_eq!(wrong, None, "seed {seed}, {isa}, native {native}, {:?}", variant.shape);
         compacts |= variant.shape.private_bytes > 0;
