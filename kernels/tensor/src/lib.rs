@@ -13,6 +13,7 @@ mod float_mode;
 pub mod fp8;
 mod isa;
 mod layout;
+pub mod os;
 mod pool;
 mod small_float;
 mod span;
