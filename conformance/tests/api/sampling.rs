@@ -154,11 +154,7 @@ fn packed_floats_are_filtered() {
 }
 
 #[test]
-fn depths_are_compared_before_filtering() {
-    // Vulkan keeps uploads of depth for graphics queues, and the layer insists.
-    if crate::common::is_validated() {
-        return;
-    }
+fn uploaded_depths_are_compared_before_filtering() {
     let depth = |bits| Some(unorm(bits).1 as f32).map(|depth| (depth.to_bits(), depth.into())).unwrap();
     check(Format::D32_SFLOAT, depth, "sampler2DShadow", "textureLod(image, p.xyw, p.z)");
 }

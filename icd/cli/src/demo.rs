@@ -40,6 +40,12 @@ pub fn blur(device: &Device, height: usize, width: usize) -> Result<Duration> {
     Ok(time)
 }
 
+/// The driver has accepted the value, so it is empty or one of report, exit and abort.
+fn findings_end_the_process() -> bool {
+    let action = std::env::var("SOFTTENSOR_ON_FINDING").unwrap_or_default().to_ascii_lowercase();
+    action.contains("exit") || action.contains("abort")
+}
+
 pub fn run(device: &Device) -> Result<()> {
     let (height, width) = (1080, 1920);
     println!("Device: {}, through loader {}", device.name, device.loader_version);
@@ -47,6 +53,12 @@ pub fn run(device: &Device) -> Result<()> {
     println!("Copied a padded {height}x{width}x3 tensor, compiled a shader and blurred it in {time:.1?}.");
     println!("All {} elements match a plain loop.", height * width * 3);
 
+    if findings_end_the_process() {
+        println!(
+            "\nThe demo's deliberate mistake is left out, because SOFTTENSOR_ON_FINDING would end the process."
+        );
+        return Ok(());
+    }
     println!("\nNow a mistake: binding a tensor to memory that is too small.");
     let small = device.tensor([16, 16, 3], None)?;
     let outcome = device.bind(device.unbound_tensor([1024, 1024, 3], None)?, small.memory);

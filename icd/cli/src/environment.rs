@@ -44,7 +44,7 @@ settings! {
     fail_allocation: "N",
     /// Lose the device at the Nth submit
     fail_submit: "N",
-    /// The size of the memory heap
+    /// The size of the memory heap, such as 512M
     heap_size: "BYTES",
     /// Lose the device when work runs for longer than this
     time_limit: "SECONDS",
