@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import pytest
@@ -24,10 +25,27 @@ def run():
 
 
 @pytest.fixture(scope="session")
-def example(run, tmp_path_factory):
-    build, source, sdk = tmp_path_factory.mktemp("example"), toolbox.ROOT / "examples", toolbox.vulkan_tools()
-    header = ["--vn", "transpose_spv", "-o", "transpose_spv.h"]
-    run("glslang", "--target-env", "vulkan1.3", source / "transpose.comp", *header, cwd=build)
-    flags = ["-std=c11", "-Wall", "-Werror", "-I.", f"-I{sdk}/include", f"-L{sdk}/lib"]
-    run("cc", *flags, source / "transpose.c", "-o", "transpose", "-lvulkan", cwd=build)
-    return build / "transpose"
+def build_example(run):
+    def build_example(build, shader):
+        sdk = toolbox.vulkan_tools()
+        header = ["--vn", "transpose_spv", "-o", "transpose_spv.h"]
+        run("glslang", "--target-env", "vulkan1.3", shader, *header, cwd=build)
+        flags = ["-std=c11", "-Wall", "-Werror", "-I.", f"-I{sdk}/include", f"-L{sdk}/lib"]
+        run("cc", *flags, toolbox.ROOT / "examples/transpose.c", "-o", "transpose", "-lvulkan", cwd=build)
+        return build / "transpose"
+
+    return build_example
+
+
+@pytest.fixture(scope="session")
+def example(build_example, tmp_path_factory):
+    return build_example(tmp_path_factory.mktemp("example"), toolbox.ROOT / "examples/transpose.comp")
+
+
+@pytest.fixture(scope="session")
+def ci_line():
+    """The settings that the docs recommend for CI."""
+    block = (toolbox.ROOT / "docs/debugging.md").read_text().split("For CI:")[1].split("./my_test")[0]
+    settings = dict(re.findall(r"(SOFTTENSOR_\w+)=(\w+)", block))
+    assert settings["SOFTTENSOR_ON_FINDING"] == "exit"
+    return settings

@@ -19,6 +19,11 @@ def test_the_c_example(run, example, environment, profile):
     assert run(example, env=environment, SOFTTENSOR_PROFILE=profile) == "1500 of 1500 elements are right\n"
 
 
+def test_the_c_example_passes_the_line_recommended_for_ci(run, example, ci_line):
+    assert [path.name for path in (toolbox.ROOT / "examples").glob("*.c")] == ["transpose.c"]
+    assert run(example, **ci_line) == "1500 of 1500 elements are right\n"
+
+
 def test_the_c_example_is_valid_vulkan(run, example):
     assert run(example, VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation") == "1500 of 1500 elements are right\n"
 

@@ -44,7 +44,8 @@ def test_run_selects_the_driver_and_drops_only_the_emulation_layers(run):
 
 
 def test_every_setting_of_the_driver_has_a_flag(run):
-    variables = set(re.findall(r'"(SOFTTENSOR_\w+)"', (toolbox.ROOT / "icd/src/settings.rs").read_text()))
+    source = next((toolbox.ROOT / "icd/src").rglob("settings.rs")).read_text().split("#[cfg(test)]")[0]
+    variables = set(re.findall(r'"(SOFTTENSOR_\w+)"', source))
     flags = [f"--{name.removeprefix('SOFTTENSOR_').lower().replace('_', '-')}=1" for name in variables]
     assert len(flags) > 10
     assert {f"{name}=1" for name in variables} <= set(run(COMMAND, "run", *flags, "env").splitlines())
@@ -54,8 +55,14 @@ def test_the_checks_find_nothing_in_doctors_job(run):
     assert "right result" in run(COMMAND, "doctor", SOFTTENSOR_CHECK="all", SOFTTENSOR_ON_FINDING="exit")
 
 
-def test_a_finding_can_fail_the_process(run, example):
-    # The example relies on accesses outside its tensors being harmless.
+def test_the_demo_passes_the_line_recommended_for_ci(run, ci_line):
+    assert "elements match" in run(COMMAND, "demo", **ci_line)
+
+
+def test_a_finding_can_fail_the_process(run, build_example, tmp_path):
+    shader = (toolbox.ROOT / "examples/transpose.comp").read_text()
+    (tmp_path / "unguarded.comp").write_text(shader.replace("return;", ";"))
+    example = build_example(tmp_path, tmp_path / "unguarded.comp")
     assert "out-of-bounds" in run(COMMAND, "run", "--check=bounds", "--on-finding=exit", example, status=86)
 
 
@@ -80,6 +87,11 @@ def test_doctor_explains_what_is_left_of_the_peer(run):
 
 def test_doctor_explains_a_bad_setting(run):
     assert "valid values: default, strict" in run(COMMAND, "doctor", SOFTTENSOR_PROFILE="lax", status=1)
+
+
+def test_doctor_explains_a_misspelt_setting(run):
+    assert "did you mean SOFTTENSOR_THREADS?" in run(COMMAND, "doctor", SOFTTENSOR_THREAD="1", status=1)
+    assert "SOFTTENSOR_VERBOSE is not a setting" in run(COMMAND, "doctor", SOFTTENSOR_VERBOSE="1")
 
 
 def test_doctor_explains_a_missing_loader(run, tmp_path):

@@ -36,6 +36,7 @@ impl Bindable for Buffer {
         size: "VUID-VkBindBufferMemoryInfo-None-10741",
         needs_dedicated: "VUID-VkBindBufferMemoryInfo-buffer-01444",
         dedicated_elsewhere: "VUID-VkBindBufferMemoryInfo-memory-01508",
+        dedicated_to_other_type: Some((vk::ObjectType::IMAGE, "VUID-VkBindBufferMemoryInfo-memory-10925")),
         // Applications commonly alias shared memory with a plain staging buffer, which does no harm here.
         handle_types: None,
         protected: "VUID-VkBindBufferMemoryInfo-None-01898",
@@ -57,7 +58,6 @@ pub struct BufferRange {
 
 impl Object<Buffer> {
     /// `size` may be `VK_WHOLE_SIZE`. The buffer must be bound, by the rule `bound`, and hold the range, by `inside`.
-    #[inline(always)]
     pub fn range(&self, offset: u64, size: u64, [bound, inside]: [&'static str; 2]) -> Result<BufferRange> {
         self.bound_region(bound)?;
         match self.size.checked_sub(offset) {
@@ -97,11 +97,12 @@ fn needs(device: &Device, info: &Input<vk::BufferCreateInfo>) -> Needs {
 
 pub fn create(device: &Device, info: &Input<vk::BufferCreateInfo>, handle: &mut vk::Buffer) -> Result {
     let size = info.size;
-    require!(size > 0, "VUID-VkBufferCreateInfo-size-00912", [], "the size is 0");
+    require!(size > 0, "VUID-VkBufferCreateInfo-size-00912", [], "the size is 0, and must be positive");
     let sparse = info.flags.contains(vk::BufferCreateFlags::SPARSE_BINDING);
     require!(!sparse, "VUID-VkBufferCreateInfo-flags-00915", [], "sparse buffers are not supported");
     if size > MAX_BUFFER_SIZE {
-        return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into());
+        let text = format!("the buffer has {size} bytes, and the limit is {MAX_BUFFER_SIZE}");
+        return Err(Error::unsupported(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, text));
     }
     device.create(Buffer { size, placement: Placement::new(needs(device, info)) }, handle)
 }
@@ -138,8 +139,19 @@ pub fn requirements_of_info(
         .answer(device, out)
 }
 
+pub fn bind_one(device: &Device, buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) -> Result {
+    // This form has a rule for each handle's parent, where the structure has one for both.
+    device.get(buffer, "VUID-vkBindBufferMemory-buffer-parameter")?;
+    device.get(memory, "VUID-vkBindBufferMemory-memory-parameter")?;
+    bind_all::<Buffer>(device, "vkBindBufferMemory", [(buffer, memory, offset)].into_iter())
+}
+
 pub fn bind(device: &Device, infos: &[Input<vk::BindBufferMemoryInfo>]) -> Result {
-    bind_all::<Buffer>(device, infos.iter().map(|info| (info.buffer, info.memory, info.memory_offset)))
+    bind_all::<Buffer>(
+        device,
+        "vkBindBufferMemory2",
+        infos.iter().map(|info| (info.buffer, info.memory, info.memory_offset)),
+    )
 }
 
 pub fn device_address(device: &Device, info: &Input<vk::BufferDeviceAddressInfo>) -> Result<u64> {
@@ -184,5 +196,6 @@ pub fn create_view(
     let buffer = device.get(info.buffer, "VUID-VkBufferViewCreateInfo-buffer-parameter")?;
     let rules = ["VUID-VkBufferViewCreateInfo-buffer-00935", "VUID-VkBufferViewCreateInfo-offset-00931"];
     let range = buffer.range(info.offset, info.range, rules)?;
-    device.create(BufferView { buffer, range, format: Format::for_texels(info.format)? }, handle)
+    let format = Format::for_texels(info.format, "VUID-VkBufferViewCreateInfo-format-08778")?;
+    device.create(BufferView { buffer, range, format }, handle)
 }

@@ -34,6 +34,7 @@ pub fn set_object_name(device: &Device, info: &Input<vk::DebugUtilsObjectNameInf
     if instance_level.contains(&info.object_type) {
         return Ok(());
     }
+    ensure_room(info.object_name().map_or(0, |name| name.count_bytes()))?;
     let name =
         info.object_name().filter(|name| !name.is_empty()).map(|name| name.to_string_lossy().into_owned());
     device.with_header(

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
-use parking_lot::RwLock;
+use antidote::RwLock;
 use softtensor_sys::registry::Origin;
 use softtensor_sys::vk::Handle as _;
 use softtensor_tensor::Pool;
+use softtensor_tensor::os::Process;
 
 use crate::boundary::{Dispatchable, LoaderSlot};
 use crate::command::CommandBuffers;
@@ -27,6 +28,10 @@ pub struct Device {
     loader: LoaderSlot,
     header: Header,
     this: Weak<Device>,
+    /// A forked child has none of the device's threads, and may find its locks held.
+    pub process: Process,
+    /// Held for reading while a command touches memory.
+    pub memory_in_use: RwLock<()>,
     pub reporter: Arc<Reporter>,
     pub settings: Arc<Settings>,
     pub profile: &'static Profile,
@@ -50,6 +55,10 @@ impl Dispatchable for Device {
 
     fn reporter(&self) -> &Reporter {
         &self.reporter
+    }
+
+    fn is_inherited(&self) -> bool {
+        !self.process.is_current()
     }
 }
 
@@ -76,19 +85,23 @@ pub fn create(
             family == 0,
             "VUID-VkDeviceQueueCreateInfo-queueFamilyIndex-00381",
             [],
-            "there is no queue family {family}"
+            "there is no queue family {family}; the device has only family 0"
         );
         require!(
             count <= QUEUE_COUNT,
             "VUID-VkDeviceQueueCreateInfo-queueCount-00382",
             [],
-            "{count} queues were asked for, of {QUEUE_COUNT}"
+            "{count} queues were asked for, but the family has {QUEUE_COUNT}"
         );
     }
+    ensure_room(0)?;
+    let inspector = Inspector::new(&settings, &physical.reporter)?;
     let device = Arc::new_cyclic(|this: &Weak<Device>| Device {
         loader: LoaderSlot::default(),
         header: Header::new(vk::ObjectType::DEVICE, "device", this.as_ptr().addr() as u64),
         this: this.clone(),
+        process: Process::current(),
+        memory_in_use: RwLock::new(()),
         reporter: physical.reporter.clone(),
         profile: settings.profile,
         api_minor: physical.api_minor,
@@ -96,13 +109,13 @@ pub fn create(
         features: features.into_iter().collect(),
         objects: ObjectTable::new(),
         command_buffers: CommandBuffers::default(),
-        heap: Heap::new(physical.heap_size()),
+        heap: Heap::new(physical.heap_size),
         addresses: AddressSpace::default(),
-        signals: Signals::default(),
+        signals: Signals::new(),
         pool: Pool::new(settings.threads),
-        inspector: Inspector::new(&settings),
+        inspector,
         faults: Faults::new(&settings),
-        queues: RwLock::default(),
+        queues: RwLock::new(Vec::new()),
         settings,
     });
     let requests = info

@@ -87,12 +87,20 @@ macro_rules! advise {
 }
 
 /// A pointer member that must not be null.
-#[inline(always)]
 pub fn present<T>(pointee: Option<T>, vuid: &'static str) -> Result<T> {
     pointee.ok_or_else(|| null_pointer(vuid))
 }
 
 #[cold]
 fn null_pointer(vuid: &'static str) -> Error {
-    invalid!(vuid, [], "the pointer is null")
+    // A VUID ends with the parameter's name and the rule's.
+    match vuid.rsplit('-').nth(1).filter(|name| name.starts_with('p') && *name != "pNext") {
+        Some(parameter) => invalid!(vuid, [], "{parameter} is null"),
+        None => invalid!(vuid, [], "the structure that this needs is not in the pNext chain"),
+    }
+}
+
+/// How messages say whether something is protected.
+pub fn protection(protected: bool) -> &'static str {
+    if protected { "protected" } else { "unprotected" }
 }

@@ -15,7 +15,10 @@ pub struct Format {
     name: &'static str,
     /// The compatibility class.
     pub class: &'static str,
+    /// What shaders and graphs see in a tensor of this format.
     element: Option<Element>,
+    /// What copies move in a tensor of this format, which may be any that has one component.
+    stored_element: Option<Element>,
     /// The colour or the depth; for a stencil-only format, the stencil.
     texel: Option<Texel>,
     pub stencil: Option<Texel>,
@@ -73,6 +76,7 @@ impl Format {
             name: entry.name,
             class: entry.class,
             element: element(entry),
+            stored_element: element(entry).or_else(|| raw_element(entry)),
             texel: numeric.and_then(|numeric| texel(entry, letters, numeric)).or(stencil),
             stencil,
             has_depth: has(b'D'),
@@ -80,10 +84,7 @@ impl Format {
     }
 
     pub fn find(format: vk::Format) -> Option<&'static Self> {
-        // The core formats are numbered from 1 with no gap.
-        let in_place =
-            TABLE.get((format.as_raw() as usize).wrapping_sub(1)).filter(|entry| entry.vulkan == format);
-        in_place.or_else(|| TABLE.get(TABLE.binary_search_by_key(&format, |entry| entry.vulkan).ok()?))
+        TABLE.get(TABLE.binary_search_by_key(&format, |entry| entry.vulkan).ok()?)
     }
 
     pub fn name_of(format: vk::Format) -> impl fmt::Display {
@@ -93,26 +94,29 @@ impl Format {
         })
     }
 
-    /// A format that tensors cannot have breaks the rule `vuid`.
-    pub fn for_tensors(format: vk::Format, vuid: &'static str) -> Result<TensorFormat> {
-        Self::find(format).and_then(Self::as_tensor_format).ok_or_else(|| {
+    /// The format of a tensor itself, whose views may have another.
+    pub fn for_tensors(format: vk::Format) -> Result<TensorFormat> {
+        let found = Self::find(format)
+            .and_then(|format| Some(TensorFormat { format, element: format.stored_element? }));
+        found.ok_or_else(|| {
             invalid!(
-                vuid,
+                "VUID-VkTensorDescriptionARM-format-09735",
                 [],
-                "{} is not a tensor format: those have one integer, float or boolean component",
+                "{} is not a tensor format: those have one component",
                 Self::name_of(format)
             )
         })
     }
 
+    /// `None` unless shaders or graphs can use it.
     pub fn as_tensor_format(&'static self) -> Option<TensorFormat> {
         Some(TensorFormat { format: self, element: self.element? })
     }
 
-    pub fn for_texels(format: vk::Format) -> Result<&'static Self> {
+    /// A format that is not supported breaks the rule `vuid`.
+    pub fn for_texels(format: vk::Format, vuid: &'static str) -> Result<&'static Self> {
         Self::find(format).filter(|format| format.texel.is_some()).ok_or_else(|| {
-            let text = format!("{} is not supported for images or texel buffers", Self::name_of(format));
-            Error::unsupported(vk::Result::ERROR_FORMAT_NOT_SUPPORTED, text)
+            invalid!(vuid, [], "{} is not supported for images or texel buffers", Self::name_of(format))
         })
     }
 
@@ -124,8 +128,11 @@ impl Format {
     pub fn features_of(format: vk::Format) -> Features {
         let Some(format) = Self::find(format) else { return Features::default() };
         let mut features = format.texel.map_or_else(Features::default, |texel| format.texel_features(texel));
+        if format.stored_element.is_some() {
+            features.tensor = TRANSFER | features.image & Feature::TENSOR_IMAGE_ALIASING_ARM;
+        }
         if format.element.is_some() {
-            features.tensor = TRANSFER | Feature::TENSOR_SHADER_ARM | Feature::TENSOR_IMAGE_ALIASING_ARM;
+            features.tensor |= Feature::TENSOR_SHADER_ARM | Feature::TENSOR_IMAGE_ALIASING_ARM;
             // TOSA has no 64-bit floats.
             if format.element != Some(Element::F64) {
                 features.tensor |= Feature::TENSOR_DATA_GRAPH_ARM;
@@ -201,6 +208,19 @@ fn element(entry: &registry::Format) -> Option<Element> {
     })
 }
 
+/// The bits of a format with one component. Compressed formats have components of no width.
+fn raw_element(entry: &registry::Format) -> Option<Element> {
+    let &[(_, 1..)] = entry.components else { return None };
+    [Element::U8, Element::U16, Element::U32, Element::U64]
+        .into_iter()
+        .find(|element| element.size() == entry.size)
+}
+
+/// Whether a colour has bits that are not used, as `R10X6` has.
+fn is_padded(entry: &registry::Format) -> bool {
+    matches!(entry.components, &[(b'R', bits @ 1..)] if usize::from(bits) != 8 * entry.size)
+}
+
 /// The components named by `letters` as red, green, blue and alpha.
 fn texel(entry: &registry::Format, letters: &[u8], numeric: Numeric) -> Option<Texel> {
     let name = entry.name.strip_prefix("VK_FORMAT_")?;
@@ -210,7 +230,8 @@ fn texel(entry: &registry::Format, letters: &[u8], numeric: Numeric) -> Option<T
     if name.starts_with("E5B9G9R9") {
         return Some(Texel { size: entry.size, numeric, encoding: Encoding::SharedExponent });
     }
-    if name.contains("FPENCODING") || entry.components.iter().any(|&(_, bits)| bits > 32) {
+    if name.contains("FPENCODING") || is_padded(entry) || entry.components.iter().any(|&(_, bits)| bits > 32)
+    {
         return None;
     }
     let mut fields = [Field::default(); 4];

@@ -17,9 +17,10 @@ pub fn create_pipelines(
     handles: &mut [vk::Pipeline],
 ) -> Result {
     handles.fill(vk::Pipeline::null());
-    Err(Error::unsupported(
-        vk::Result::ERROR_FEATURE_NOT_PRESENT,
-        "graphics pipelines are not supported: the device has no graphics queue".into(),
+    Err(invalid!(
+        "VUID-vkCreateGraphicsPipelines-device-09662",
+        [],
+        "graphics pipelines are not supported: the device has no graphics queue"
     ))
 }
 

@@ -4,6 +4,8 @@ use std::ffi::CStr;
 use std::sync::Arc;
 
 use crate::boundary::{Dispatchable, Enumeration, LoaderSlot, Messenger};
+use crate::format::Format;
+use crate::inspect::Outputs;
 use crate::physical::{PhysicalDevice, capabilities};
 use crate::prelude::*;
 use crate::reporter::Reporter;
@@ -28,14 +30,28 @@ pub fn create(
     info: &Input<vk::InstanceCreateInfo>,
     handle: &mut vk::Instance,
 ) -> Result {
+    ensure_room(0)?;
     // Chained messengers hear of this call alone.
     reporter.messengers.lock().extend(info.all_chained().map(|messenger| (0, Messenger::new(messenger))));
     capabilities::select_extensions(capabilities::INSTANCE_EXTENSIONS, &info.enabled_extension_names())?;
     let minor =
         info.application_info().map_or(0, |application| vk::api_version_minor(application.api_version));
-    let physical = PhysicalDevice::new(Arc::new(Settings::from_environment()?), minor);
+    let settings = Settings::from_environment(reporter)?;
+    // A path that cannot be written fails the instance, as any bad setting does.
+    Outputs::open(&settings, reporter)?;
+    initialize_statics();
+    let physical = PhysicalDevice::new(Arc::new(settings), minor);
     *handle = Box::leak(Box::new(Instance { loader: LoaderSlot::default(), physical })).handle();
     Ok(())
+}
+
+/// A child that is forked while another thread initialises a static would wait for that thread for ever.
+fn initialize_statics() {
+    softtensor_tensor::os::without_fork(|| {
+        Format::find(vk::Format::UNDEFINED);
+        // Rayon's workers share this.
+        crossbeam::epoch::default_collector();
+    });
 }
 
 pub fn version(_: &Reporter, version: &mut u32) -> Result {

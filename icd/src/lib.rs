@@ -9,7 +9,6 @@ mod error;
 #[macro_use]
 mod object;
 
-mod biased_lock;
 mod boundary;
 mod buffer;
 mod command;
@@ -31,6 +30,8 @@ mod profile;
 mod query;
 mod queue;
 mod reporter;
+mod reserve;
+mod rule_names;
 mod sampler;
 mod session;
 mod settings;
@@ -44,6 +45,7 @@ mod prelude {
 
     pub use crate::boundary::{Input, Output};
     pub use crate::device::Device;
-    pub use crate::error::{Error, Result, present};
+    pub use crate::error::{Error, Result, present, protection};
     pub use crate::object::{Object, Ref};
+    pub use crate::reserve::{TryGrow, ensure_room, ensure_room_for, try_collect};
 }

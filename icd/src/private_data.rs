@@ -27,6 +27,7 @@ pub fn set(
     value: u64,
 ) -> Result {
     device.get(slot, "VUID-vkSetPrivateData-privateDataSlot-parameter")?;
+    ensure_room(0)?;
     device.with_header(object_type, object, "VUID-vkSetPrivateData-objectHandle-04017", |header| {
         let values = &mut header.annotations().private_data;
         values.retain(|(own, _)| *own != slot);

@@ -2,8 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustix::time::{ClockId, clock_gettime};
-use softtensor_tensor::Span;
+use softtensor_tensor::{Span, os};
 use vk::QueryResultFlags as Flags;
 
 use crate::prelude::*;
@@ -12,7 +11,7 @@ const MAX_QUERIES: u32 = 1 << 24;
 /// The monotonic clock has left zero behind before any program runs.
 const UNAVAILABLE: u64 = 0;
 
-pub struct QueryPool(Box<[AtomicU64]>);
+pub struct QueryPool(Vec<AtomicU64>);
 
 object_kind!(QueryPool, vk::QueryPool, "query pool", "VUID-vkDestroyQueryPool-queryPool-parameter");
 
@@ -28,7 +27,6 @@ pub struct Queries<'a>(&'a [AtomicU64]);
 
 impl Object<QueryPool> {
     /// The pool must have these queries, by the rule `vuid`.
-    #[inline]
     pub fn range(&self, first: u32, count: u32, vuid: &'static str) -> Result<QueryRange> {
         let (range, total) = (first as usize..first as usize + count as usize, self.0.len());
         require!(range.end <= total, vuid, [self], "the queries {range:?} exceed the {total} of {self}");
@@ -57,19 +55,20 @@ impl Queries<'_> {
     }
 
     pub fn write_timestamp(&self, device: &Device) {
-        let nanoseconds = timestamp();
+        let nanoseconds = os::monotonic_nanoseconds();
         self.0.iter().for_each(|value| value.store(nanoseconds, Ordering::Release));
         device.signals.notify();
     }
 
+    pub fn wait_if_asked(&self, device: &Device, flags: Flags) -> Result {
+        let available = || self.0.iter().all(|value| value.load(Ordering::Acquire) != UNAVAILABLE);
+        if flags.contains(Flags::WAIT) { device.signals.wait(u64::MAX, available) } else { Ok(()) }
+    }
+
     /// Returns whether every result was available.
-    pub fn write_results(&self, device: &Device, out: Span, stride: u64, flags: Flags) -> Result<bool> {
-        if flags.contains(Flags::WAIT) {
-            device
-                .signals
-                .wait(u64::MAX, || self.0.iter().all(|value| value.load(Ordering::Acquire) != UNAVAILABLE))?;
-        }
-        let (size, mut complete) = (word_size(flags), true);
+    pub fn write_results(&self, out: Span, stride: u64, flags: Flags) -> bool {
+        let size = word_size(flags);
+        let mut complete = true;
         for (index, value) in self.0.iter().enumerate() {
             let put = |word: usize, value: u64| {
                 out.clamped(index * stride as usize + word * size, size).copy_from(&value.to_le_bytes())
@@ -83,14 +82,8 @@ impl Queries<'_> {
                 put(1, (value != UNAVAILABLE).into());
             }
         }
-        Ok(complete)
+        complete
     }
-}
-
-/// Nanoseconds on the monotonic clock.
-pub fn timestamp() -> u64 {
-    let now = clock_gettime(ClockId::Monotonic);
-    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }
 
 fn word_size(flags: Flags) -> usize {
@@ -99,17 +92,25 @@ fn word_size(flags: Flags) -> usize {
 
 pub fn create(device: &Device, info: &Input<vk::QueryPoolCreateInfo>, handle: &mut vk::QueryPool) -> Result {
     // Occlusion pools are core Vulkan, though without a graphics queue their queries never become available.
-    if ![vk::QueryType::TIMESTAMP, vk::QueryType::OCCLUSION].contains(&info.query_type) {
-        let text = format!("queries of type {:?} are not supported", info.query_type);
-        return Err(Error::unsupported(vk::Result::ERROR_FEATURE_NOT_PRESENT, text));
-    }
+    let vuid = match info.query_type {
+        vk::QueryType::PIPELINE_STATISTICS => "VUID-VkQueryPoolCreateInfo-queryType-00791",
+        _ => "VUID-VkQueryPoolCreateInfo-queryType-parameter",
+    };
+    require!(
+        [vk::QueryType::TIMESTAMP, vk::QueryType::OCCLUSION].contains(&info.query_type),
+        vuid,
+        [],
+        "the query type is {:?}, but the device has only TIMESTAMP and OCCLUSION",
+        info.query_type
+    );
     if info.query_count > MAX_QUERIES {
         return Err(Error::unsupported(
             vk::Result::ERROR_OUT_OF_HOST_MEMORY,
-            format!("a pool holds at most {MAX_QUERIES} queries"),
+            format!("the pool has {} queries, and the limit is {MAX_QUERIES}", info.query_count),
         ));
     }
-    device.create(QueryPool((0..info.query_count).map(|_| AtomicU64::new(UNAVAILABLE)).collect()), handle)
+    let values = try_collect((0..info.query_count).map(|_| AtomicU64::new(UNAVAILABLE)))?;
+    device.create(QueryPool(values), handle)
 }
 
 pub fn reset(device: &Device, pool: vk::QueryPool, first: u32, count: u32) -> Result {
@@ -136,7 +137,8 @@ pub fn results(
         [pool],
         "the results take {needed} bytes, but there are {room}"
     );
-    let complete = pool.queries(range).write_results(device, Span::from_mut(out), stride, flags)?;
+    pool.queries(range).wait_if_asked(device, flags)?;
+    let complete = pool.queries(range).write_results(Span::from_mut(out), stride, flags);
     device.signals.ensure_not_lost()?;
     if complete { Ok(()) } else { Err(vk::Result::NOT_READY.into()) }
 }

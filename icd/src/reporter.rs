@@ -1,29 +1,45 @@
 //! Delivers messages to stderr and to the application's `VK_EXT_debug_utils` messengers.
 
-use std::collections::HashSet;
 use std::fmt;
-use std::io::Write;
 
-use parking_lot::Mutex;
+use hashbrown::{HashMap, HashSet};
 use softtensor_sys::vk;
+use softtensor_tensor::os::{self, ForkSafeMutex};
 use vk::DebugUtilsMessageSeverityFlagsEXT as Severity;
 use vk::DebugUtilsMessageTypeFlagsEXT as MessageType;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::boundary::Messenger;
 use crate::error::{Error, Message};
 use crate::object::Header;
-use crate::settings::OnFinding;
 
-#[derive(Default)]
-pub struct Reporter {
-    /// Each with its handle.
-    pub messengers: Mutex<Vec<(u64, Messenger)>>,
-    already_reported: Mutex<HashSet<String>>,
-    on_finding: OnFinding,
+/// What happens after a broken rule or a check's finding has been reported.
+#[derive(Clone, Copy, Default)]
+pub enum OnFinding {
+    #[default]
+    Report,
+    Exit,
+    Abort,
 }
 
 /// The status with which `SOFTTENSOR_ON_FINDING=exit` ends the process.
 const FINDING_STATUS: i32 = 86;
+/// How many different errors of one rule stderr gets.
+const ERRORS_PRINTED_PER_RULE: usize = 10;
+/// Beyond this many warnings and findings the reporter forgets them, and may repeat one.
+const MOST_REMEMBERED: usize = 1 << 16;
+
+/// A forked child may go on using its parent's instance, hence the kind of mutex.
+#[derive(Default)]
+pub struct Reporter {
+    /// Each with its handle.
+    pub messengers: ForkSafeMutex<Vec<(u64, Messenger)>>,
+    /// The hashes of the warnings' rules and of the findings' texts.
+    already_reported: ForkSafeMutex<HashSet<u128>>,
+    /// By rule, the texts that stderr has had.
+    printed_errors: ForkSafeMutex<HashMap<String, Vec<String>>>,
+    on_finding: OnFinding,
+}
 
 impl Reporter {
     pub fn new(on_finding: OnFinding) -> Self {
@@ -34,7 +50,8 @@ impl Reporter {
     #[cold]
     pub fn failure(&self, error: Error) -> vk::Result {
         if let Some(message) = &error.message {
-            self.report(Severity::ERROR, "error", message);
+            self.print_error(message);
+            self.deliver(Severity::ERROR, message);
         }
         if error.code == vk::Result::ERROR_VALIDATION_FAILED_EXT {
             self.react();
@@ -45,7 +62,7 @@ impl Reporter {
     /// Reports what a check found, unless it has said just that before.
     pub fn finding(&self, message: &Message) {
         if self.is_new(&message.text) {
-            self.report(Severity::ERROR, "error", message);
+            self.report(Severity::ERROR, message);
             self.react();
         }
     }
@@ -53,45 +70,69 @@ impl Reporter {
     #[cold]
     pub fn warn_once(&self, id: &str, subjects: &[&Header], text: fmt::Arguments<'_>) {
         if self.is_new(id) {
-            self.report(
-                Severity::WARNING,
-                "warning",
-                &Message::new(id.to_owned(), subjects, text.to_string()),
-            );
+            self.report(Severity::WARNING, &Message::new(id.to_owned(), subjects, text.to_string()));
             self.react();
         }
     }
 
+    /// Reports something that is no finding, and so never ends the process.
+    pub fn report(&self, severity: Severity, message: &Message) {
+        print(severity, &message.id, &message.text);
+        self.deliver(severity, message);
+    }
+
     fn is_new(&self, key: &str) -> bool {
         let mut reported = self.already_reported.lock();
-        !reported.contains(key) && reported.insert(key.to_owned())
+        if reported.len() == MOST_REMEMBERED {
+            reported.clear();
+        }
+        reported.insert(xxh3_128(key.as_bytes()))
+    }
+
+    /// A mistake in a loop must not bury the rest of the log.
+    fn print_error(&self, Message { id, text, .. }: &Message) {
+        let mut printed = self.printed_errors.lock();
+        let texts = printed.entry_ref(&**id).or_default();
+        if texts.len() > ERRORS_PRINTED_PER_RULE || texts.contains(text) {
+            return;
+        }
+        texts.push(text.clone());
+        let is_last = texts.len() > ERRORS_PRINTED_PER_RULE;
+        drop(printed);
+        print(
+            Severity::ERROR,
+            id,
+            if is_last { "further errors of this kind are not printed" } else { text },
+        );
     }
 
     fn react(&self) {
         match self.on_finding {
             OnFinding::Report => {}
-            OnFinding::Exit => crate::boundary::exit_now(FINDING_STATUS),
+            OnFinding::Exit => os::exit_now(FINDING_STATUS),
             OnFinding::Abort => std::process::abort(),
         }
     }
 
-    pub fn inform(&self, message: &Message) {
-        self.report(Severity::INFO, "info", message);
-    }
-
-    fn report(&self, severity: Severity, label: &str, message: &Message) {
-        let line = format!("{}: {}", message.id, message.text);
-        // One write keeps lines of different threads apart. A closed stderr is no reason to fail a call.
-        let _ = std::io::stderr().write_all(format!("softtensor: {label}: {line}\n").as_bytes());
-        let kind = if severity == Severity::INFO {
-            MessageType::GENERAL
-        } else {
-            MessageType::GENERAL | MessageType::VALIDATION
+    fn deliver(&self, severity: Severity, message: &Message) {
+        let kind = match severity {
+            Severity::INFO => MessageType::GENERAL,
+            _ => MessageType::GENERAL | MessageType::VALIDATION,
         };
         // Callbacks run unlocked, because they are the application's code.
         let messengers = self.messengers.lock().clone();
         for (_, messenger) in messengers {
-            messenger.deliver(severity, kind, message, &line);
+            messenger.deliver(severity, kind, message);
         }
     }
+}
+
+fn print(severity: Severity, id: &str, text: &str) {
+    let label = match severity {
+        Severity::ERROR => "error",
+        Severity::WARNING => "warning",
+        _ => "info",
+    };
+    // One write keeps the lines of different threads apart.
+    os::write_to_stderr(format!("softtensor: {label}: {id}: {text}\n").as_bytes());
 }

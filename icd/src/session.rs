@@ -36,6 +36,7 @@ impl Bindable for Session {
         // Vulkan has no rule about dedicated allocations for sessions.
         needs_dedicated: "dedicated-allocation",
         dedicated_elsewhere: "dedicated-allocation",
+        dedicated_to_other_type: None,
         handle_types: None,
         protected: "VUID-VkBindDataGraphPipelineSessionMemoryInfoARM-session-09791",
         unprotected: "VUID-VkBindDataGraphPipelineSessionMemoryInfoARM-session-09792",
@@ -136,5 +137,9 @@ pub fn bind(device: &Device, infos: &[Input<vk::BindDataGraphPipelineSessionMemo
         "VUID-VkBindDataGraphPipelineSessionMemoryInfoARM-objectIndex-09805",
     ];
     infos.iter().try_for_each(|info| expect_transient(info.bind_point, info.object_index, rules))?;
-    bind_all::<Session>(device, infos.iter().map(|info| (info.session, info.memory, info.memory_offset)))
+    bind_all::<Session>(
+        device,
+        "vkBindDataGraphPipelineSessionMemoryARM",
+        infos.iter().map(|info| (info.session, info.memory, info.memory_offset)),
+    )
 }

@@ -121,3 +121,35 @@ fn a_submit_may_mark_a_frame_boundary_with_tensors() {
         .unwrap();
     assert_eq!(gpu.read::<u32>(&result), iota(4));
 }
+
+#[test]
+fn settings_are_read_as_people_type_them() {
+    let typed = [
+        ("SOFTTENSOR_PROFILE", " Strict\r"),
+        ("SOFTTENSOR_CHECK", "ALL,"),
+        ("SOFTTENSOR_ISA", "PORTABLE"),
+        ("SOFTTENSOR_JIT", "0"),
+        ("SOFTTENSOR_HEAP_SIZE", "2G"),
+        ("SOFTTENSOR_THREADS", " 2"),
+        ("SOFTTENSOR_TIME_LIMIT", "500ms"),
+        ("SOFTTENSOR_ON_FINDING", "\"exit\""),
+    ];
+    isolated(&[&typed], || {
+        let instance = Instance::new().unwrap();
+        let memory = unsafe { instance.get_physical_device_memory_properties(instance.physical) };
+        assert_eq!(memory.memory_heaps[0].size, 2 << 30);
+        assert!(memory.memory_type_count > 1);
+        let driver: vk::PhysicalDeviceDriverProperties = instance.properties();
+        assert!(driver.driver_info_as_c_str().unwrap().to_str().unwrap().contains("portable"));
+        Vec::new()
+    });
+}
+
+#[test]
+fn a_misspelt_name_fails_instance_creation() {
+    let runs = isolated(&[&[("SOFTTENSOR_CHECKS", "all")], &[("SOFTENSOR_CHECK", "all")]], || {
+        assert!(Instance::new().is_err());
+        Vec::new()
+    });
+    assert!(runs.iter().all(|run| run.stderr.contains("did you mean SOFTTENSOR_CHECK?")));
+}

@@ -23,7 +23,7 @@ fn holds(value: &Value, text: &str) -> bool {
     }
 }
 
-/// Runs a graph and then a shader, with `variable` set to a path in an empty folder.
+/// Runs a graph and then a shader in another process, with `variable` set to `path`.
 fn run_with(variable: &str, path: &Path) {
     isolated(&[&[(variable, path.to_str().unwrap())]], || {
         let (gpu, graph) = (Gpu::open(), sum_graph(&[3]));
@@ -72,6 +72,73 @@ fn a_trace_has_slices_for_submits_dispatches_and_operators() {
     assert!(slices.iter().all(|slice| slice["ts"].is_number() && slice["dur"].as_f64() >= Some(0.0)));
     for text in ["ubmit", "vkCmdDispatchDataGraphARM", "SUB", "escape"] {
         assert!(slices.iter().any(|slice| holds(slice, text)), "{text} is not in {slices:#?}");
+    }
+}
+
+/// The contents of every file of a dump, which must be whole.
+fn dumped(folder: &Path) -> Vec<Vec<u8>> {
+    let read = |entry: &Value| std::fs::read(folder.join(entry["file"].as_str().unwrap())).unwrap();
+    list(&folder.join("index.json")).iter().map(read).collect()
+}
+
+#[test]
+fn files_of_the_user_are_left_alone() {
+    let root = tempfile::tempdir().unwrap();
+    let own =
+        ["a/index.json", "b/000000.npy", "b/000002.npy", "notes.json"].map(|name| root.path().join(name));
+    for path in &own {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, "[\n{\"mine\": 1}\n]\n").unwrap();
+    }
+    for folder in ["a", "b", "clean"] {
+        run_with("SOFTTENSOR_DUMP", &root.path().join(folder));
+    }
+    run_with("SOFTTENSOR_TRACE", &own[3]);
+    for path in &own {
+        assert_eq!(list(path), [serde_json::json!({ "mine": 1 })]);
+    }
+    let expected = dumped(&root.path().join("clean"));
+    assert_eq!(dumped(&root.path().join("a/run-1")), expected);
+    assert_eq!(dumped(&root.path().join("b")), expected);
+    assert!(!list(&root.path().join("notes.1.json")).is_empty());
+}
+
+#[test]
+fn a_second_run_takes_the_named_place_and_the_first_is_kept() {
+    let root = tempfile::tempdir().unwrap();
+    let folder = root.path().join("dump");
+    let trace = root.path().join("trace.json");
+    let run = || {
+        run_with("SOFTTENSOR_DUMP", &folder);
+        run_with("SOFTTENSOR_TRACE", &trace);
+        (dumped(&folder), list(&trace))
+    };
+    let first = run();
+    let second = run();
+    assert_eq!(second.0, first.0);
+    assert_eq!(second.1.len(), first.1.len());
+    assert_ne!(second.1[0]["pid"], first.1[0]["pid"]);
+    assert_eq!((dumped(&folder.join("run-1")), list(&root.path().join("trace.1.json"))), first);
+}
+
+#[test]
+fn parallel_processes_each_get_whole_output() {
+    let root = tempfile::tempdir().unwrap();
+    let path = |name: &str| root.path().join(name);
+    let test = std::thread::current().name().unwrap().to_owned();
+    run_with("SOFTTENSOR_DUMP", &path("alone"));
+    run_with("SOFTTENSOR_TRACE", &path("alone.json"));
+    std::thread::scope(|scope| {
+        for (variable, name) in [("SOFTTENSOR_DUMP", "dump"), ("SOFTTENSOR_TRACE", "trace.json")].repeat(4) {
+            let thread = std::thread::Builder::new().name(test.clone());
+            thread.spawn_scoped(scope, move || run_with(variable, &path(name))).unwrap();
+        }
+    });
+    for folder in ["dump", "dump/run-1", "dump/run-2", "dump/run-3"] {
+        assert_eq!(dumped(&path(folder)), dumped(&path("alone")));
+    }
+    for trace in ["trace.json", "trace.1.json", "trace.2.json", "trace.3.json"] {
+        assert_eq!(list(&path(trace)).len(), list(&path("alone.json")).len());
     }
 }
 

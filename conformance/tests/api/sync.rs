@@ -233,3 +233,45 @@ fn timestamps_rise_and_report_their_availability() {
     unsafe { gpu.reset_query_pool(pool, 0, 1) };
     assert_eq!(read().1, [false, true, false]);
 }
+
+#[test]
+fn a_thread_with_a_small_stack_can_wait_for_any_work() {
+    isolated(&[&[]], || {
+        let gpu = Gpu::open();
+        let tensor = gpu.tensor_from(&words(&[64]), &[0u32; 64]);
+        let kernel = gpu.kernel(&glsl(INCREMENT), Model::Set, bindings![&tensor, &tensor]);
+        let image = gpu.image(image_2d(Format::R8G8B8A8_UNORM, 9, 9));
+        gpu.write_image(&image, 0, &[0u32; 81]);
+        let sampler = gpu.sampler(vk::Filter::LINEAR, vk::SamplerAddressMode::REPEAT);
+        let sampling = glsl(
+            "layout(binding = 0) uniform sampler2D image; layout(binding = 1) buffer B { vec4 v; };
+            void main() { v = textureGrad(image, v.xy, v.zw, v.wz); }",
+        );
+        let sampling =
+            gpu.kernel(&sampling, Model::Set, bindings![Binding::sampled(&image, sampler), &gpu.buffer(16)]);
+        let cmds = [gpu
+            .record(|cmd| {
+                kernel.dispatch(&gpu, cmd, [64, 1, 1]);
+                sampling.dispatch(&gpu, cmd, [1; 3]);
+            })
+            .unwrap()];
+        let submit_and_wait = || unsafe {
+            for _ in 0..50 {
+                gpu.queue_submit(
+                    gpu.queues[0],
+                    &[vk::SubmitInfo::default().command_buffers(&cmds)],
+                    Default::default(),
+                )
+                .unwrap();
+                gpu.queue_wait_idle(gpu.queues[0]).unwrap();
+            }
+        };
+        // The validation layer itself needs more.
+        let stack = if is_validated() { 512 << 10 } else { 16 << 10 };
+        std::thread::scope(|scope| {
+            drop(std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, submit_and_wait).unwrap())
+        });
+        assert_eq!(gpu.read::<u32>(&tensor), [50; 64]);
+        Vec::new()
+    });
+}

@@ -126,3 +126,53 @@ fn the_element_limit_is_a_valid_dimension_even_when_cut_to_32_bits() {
     let limit = gpu.instance.properties::<vk::PhysicalDeviceTensorPropertiesARM>().max_tensor_elements as u32;
     assert!(gpu.needs(gpu.unbound(&Desc::linear(Format::R8_UINT, &[limit.into()]))).size >= limit.into());
 }
+
+#[test]
+fn tensors_share_dedicated_memory_with_images_and_buffers() {
+    let gpu = Gpu::open();
+    let desc = words(&[16]);
+    let usable = gpu.needs(gpu.unbound(&desc)).memory_type_bits;
+    let (image, needs) = gpu.unbound_image(&image_2d(Format::R32_UINT, 4, 4));
+    let needs = needs.memory_type_bits(needs.memory_type_bits & usable);
+    let memory = gpu.allocate_with(needs, next(&info!(MemoryDedicatedAllocateInfo { image })));
+    unsafe { gpu.bind_image_memory(image, memory.handle, 0) }.unwrap();
+    gpu.place(gpu.unbound(&desc), &desc, memory, 0);
+
+    let desc = words(&[1024]);
+    let tensor = gpu.unbound(&desc);
+    let memory =
+        gpu.allocate_with(gpu.needs(tensor), next(&info!(MemoryDedicatedAllocateInfoTensorARM { tensor })));
+    let tensor = gpu.place(tensor, &desc, memory, 0);
+    let (image, _) = gpu.unbound_image(&image_2d(Format::R32_UINT, 4, 4));
+    let (buffer, _) = gpu.unbound_buffer(4096, vk::BufferUsageFlags::TRANSFER_DST);
+    unsafe {
+        gpu.bind_image_memory(image, memory.handle, 0).unwrap();
+        gpu.bind_buffer_memory(buffer, memory.handle, 0).unwrap();
+        gpu.run(|cmd| gpu.cmd_fill_buffer(cmd, buffer, 0, 4096, 7));
+    }
+    assert_eq!(gpu.read::<u32>(&tensor), [7; 1024]);
+}
+
+#[test]
+fn a_mutable_tensor_may_have_any_format_of_one_component() {
+    let gpu = Gpu::open();
+    for (format, view, ty) in [
+        (Format::R8_UNORM, Format::R8_UINT, "uint8_t"),
+        (Format::R8_SRGB, Format::R8_UINT, "uint8_t"),
+        (Format::R16_SNORM, Format::R16_UINT, "uint16_t"),
+        (Format::R10X6_UNORM_PACK16, Format::R16_UINT, "uint16_t"),
+    ] {
+        let desc = Desc::linear(format, &[4]).flags(vk::TensorCreateFlagsARM::MUTABLE_FORMAT);
+        let handle = gpu.unbound(&desc);
+        let as_view = Desc { format: view, ..desc };
+        let tensor = gpu.place(handle, &as_view, gpu.allocate(gpu.needs(handle)), 0);
+        tensor.memory.fill(0);
+        let shader = glsl(&format!(
+            "layout(binding = 0) uniform tensorARM<{ty}, 1> t; void main() {{ tensorWriteARM(t, uint[](1), {ty}(9)); }}"
+        ));
+        gpu.compute(&shader, bindings![&tensor], [1; 3]);
+        let copy = gpu.tensor(&Desc::linear(view, &[4]));
+        gpu.run(|cmd| gpu.copy(cmd, handle, copy.handle));
+        assert_eq!(gpu.read::<u8>(&copy)[as_view.element_size()], 9);
+    }
+}

@@ -7,26 +7,22 @@ use super::Output;
 use crate::prelude::*;
 use crate::reporter::Reporter;
 
-#[inline(always)]
 pub unsafe fn optional<'a, C, T>(pointer: *const C) -> Option<&'a T> {
     // SAFETY: the module's contract.
     unsafe { pointer.cast::<T>().as_ref() }
 }
 
-#[inline(always)]
 pub unsafe fn required<'a, C, T>(pointer: *const C, vuid: &'static str) -> Result<&'a T> {
     // SAFETY: the module's contract.
     present(unsafe { optional(pointer) }, vuid)
 }
 
-#[inline(always)]
 pub unsafe fn required_mut<'a, C, T>(pointer: *mut C, vuid: &'static str) -> Result<&'a mut T> {
     // SAFETY: the module's contract.
     present(unsafe { pointer.cast::<T>().as_mut() }, vuid)
 }
 
 /// Null gives an empty slice.
-#[inline(always)]
 pub unsafe fn slice<'a, C, T>(pointer: *const C, count: usize) -> &'a [T] {
     // With a count of zero the pointer may be garbage.
     if pointer.is_null() || count == 0 {
@@ -36,7 +32,6 @@ pub unsafe fn slice<'a, C, T>(pointer: *const C, count: usize) -> &'a [T] {
     unsafe { std::slice::from_raw_parts(pointer.cast(), count) }
 }
 
-#[inline(always)]
 pub unsafe fn required_slice<'a, C, T>(
     pointer: *const C,
     count: usize,
@@ -50,7 +45,6 @@ pub unsafe fn required_slice<'a, C, T>(
     }
 }
 
-#[inline(always)]
 pub unsafe fn slice_mut<'a, C, T>(pointer: *mut C, count: usize, vuid: &'static str) -> Result<&'a mut [T]> {
     match count {
         0 => Ok(&mut []),

@@ -4,12 +4,14 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use softtensor_sys::registry;
 use softtensor_sys::vk::Handle as _;
 
 use crate::command::{CommandBuffer, Recorder};
 use crate::error::Message;
 use crate::prelude::*;
 use crate::reporter::Reporter;
+use crate::rule_names::rename_rule;
 
 /// The first field of a dispatchable object. The loader overwrites it with its dispatch table.
 #[repr(transparent)]
@@ -37,6 +39,11 @@ pub trait Dispatchable: Sized {
 
     fn reporter(&self) -> &Reporter;
 
+    /// Whether it belongs to a device that this process inherited through `fork`.
+    fn is_inherited(&self) -> bool {
+        false
+    }
+
     fn handle(&self) -> Self::Handle {
         Self::Handle::from_raw(std::ptr::from_ref(self).expose_provenance() as u64)
     }
@@ -54,25 +61,49 @@ pub type Outcome<T> = std::result::Result<T, vk::Result>;
 /// # Safety
 ///
 /// `handle` must be null or live. The loader has already dereferenced it to get here.
-#[inline(always)]
-unsafe fn receiver<'a, T: Dispatchable>(handle: T::Handle) -> Outcome<&'a T> {
+unsafe fn receiver<'a, T: Dispatchable>(handle: T::Handle, command: &str) -> Outcome<&'a T> {
     // SAFETY: the caller's promise.
-    unsafe { address_of::<T>(handle).as_ref() }.ok_or(vk::Result::ERROR_VALIDATION_FAILED_EXT)
+    let receiver =
+        unsafe { address_of::<T>(handle).as_ref() }.ok_or(vk::Result::ERROR_VALIDATION_FAILED_EXT)?;
+    if receiver.is_inherited() {
+        return Err(refuse_inherited(receiver.reporter(), command));
+    }
+    Ok(receiver)
+}
+
+/// The call touches nothing. Cleaning up is what a child does on its way out, so that earns no message.
+#[cold]
+fn refuse_inherited(reporter: &Reporter, command: &str) -> vk::Result {
+    let lost = vk::Result::ERROR_DEVICE_LOST;
+    if command.starts_with("vkDestroy") || command.starts_with("vkFree") {
+        return lost;
+    }
+    let text = "the device was created before fork(), which copies none of its threads; create a device in the child";
+    reporter.failure(Error::new(lost, Message::new("device-lost", &[], text.into())))
+}
+
+/// Reports an error in the command's own terms, and returns a code that the registry lists for the command.
+#[cold]
+fn fail(reporter: &Reporter, command: &str, mut error: Error) -> vk::Result {
+    rename_rule(command, &mut error);
+    let code = reporter.failure(error);
+    let is_listed =
+        || registry::command(command).is_some_and(|command| command.errors.contains(&code.as_raw()));
+    if code.as_raw() >= 0 || is_listed() { code } else { vk::Result::ERROR_UNKNOWN }
 }
 
 /// # Safety
 ///
 /// As for [`receiver`].
-#[inline(always)]
 pub unsafe fn enter<T: Dispatchable, R>(
     handle: T::Handle,
     command: CommandName,
     handler: impl FnOnce(&T, &Reporter) -> Result<R>,
 ) -> Outcome<R> {
     // SAFETY: the caller's promise.
-    let receiver: &T = unsafe { receiver(handle) }?;
+    let receiver: &T = unsafe { receiver(handle, command) }?;
     caught(command, || handler(receiver, receiver.reporter()))
-        .map_err(|error| receiver.reporter().failure(error))
+        .map_err(|error| fail(receiver.reporter(), command, error))
 }
 
 /// The frame of a `vkCmd*` command, whose failure `vkEndCommandBuffer` returns.
@@ -80,16 +111,19 @@ pub unsafe fn enter<T: Dispatchable, R>(
 /// # Safety
 ///
 /// As for [`receiver`].
-#[inline(always)]
 pub unsafe fn record(
     handle: vk::CommandBuffer,
     command: CommandName,
     handler: impl FnOnce(&mut Recorder, &Reporter) -> Result,
 ) -> Outcome<()> {
     // SAFETY: the caller's promise.
-    let buffer: &CommandBuffer = unsafe { receiver(handle) }?;
-    caught(command, || buffer.record(command, |recorder| handler(recorder, buffer.reporter())))
-        .map_err(|error| buffer.refuse(command, error))
+    let buffer: &CommandBuffer = unsafe { receiver(handle, command) }?;
+    caught(command, || buffer.record(command, |recorder| handler(recorder, buffer.reporter()))).map_err(
+        |error| {
+            buffer.note_failure(error.code);
+            fail(buffer.reporter(), command, error)
+        },
+    )
 }
 
 pub fn enter_global<R>(
@@ -97,10 +131,9 @@ pub fn enter_global<R>(
     handler: impl FnOnce(&Reporter, &Reporter) -> Result<R>,
 ) -> Outcome<R> {
     let reporter = Reporter::default();
-    caught(command, || handler(&reporter, &reporter)).map_err(|error| reporter.failure(error))
+    caught(command, || handler(&reporter, &reporter)).map_err(|error| fail(&reporter, command, error))
 }
 
-#[inline(always)]
 fn caught<R>(command: &str, handler: impl FnOnce() -> Result<R>) -> Result<R> {
     catch_unwind(AssertUnwindSafe(handler)).unwrap_or_else(|panic| Err(Error::from_panic(command, panic)))
 }

@@ -4,7 +4,7 @@ use super::generated::*;
 use crate::command::image::{blit, clear, copy};
 use crate::command::{self, CommandBuffer, bind, dispatch, push, transfer};
 use crate::descriptor::{self, capture, encoded};
-use crate::memory::bind_one;
+
 use crate::physical::{self, external, formats, graph_support};
 use crate::prelude::*;
 use crate::sync::{event, fence, semaphore};
@@ -143,7 +143,7 @@ entry_points! {
     vkGetBufferMemoryRequirements => buffer::requirements,
     vkGetBufferMemoryRequirements2 => buffer::requirements2,
     vkGetDeviceBufferMemoryRequirements => buffer::requirements_of_info,
-    vkBindBufferMemory => bind_one::<buffer::Buffer>,
+    vkBindBufferMemory => buffer::bind_one,
     vkBindBufferMemory2 => buffer::bind,
     vkGetBufferDeviceAddress => buffer::device_address,
     vkGetBufferOpaqueCaptureAddress => buffer::capture_address,
@@ -154,7 +154,7 @@ entry_points! {
     vkGetImageMemoryRequirements => image::requirements,
     vkGetImageMemoryRequirements2 => image::requirements2,
     vkGetDeviceImageMemoryRequirements => image::requirements_of_info,
-    vkBindImageMemory => bind_one::<image::Image>,
+    vkBindImageMemory => image::bind_one,
     vkBindImageMemory2 => image::bind,
     vkGetImageSubresourceLayout => image::subresource_layout,
     vkGetImageSubresourceLayout2 => |device, image, subresource, out| {
@@ -207,16 +207,9 @@ entry_points! {
     vkGetImageOpaqueCaptureDescriptorDataEXT => capture::image,
     vkGetTensorOpaqueCaptureDataARM => capture::heap_tensors,
     vkGetImageOpaqueCaptureDataEXT => capture::heap_images,
-    vkGetBufferOpaqueCaptureDescriptorDataEXT => |device, info, out| {
-        capture::nothing(device, info.buffer, "VUID-VkBufferCaptureDescriptorDataInfoEXT-buffer-parameter", out)
-    },
-    vkGetImageViewOpaqueCaptureDescriptorDataEXT => |device, info, out| {
-        let vuid = "VUID-VkImageViewCaptureDescriptorDataInfoEXT-imageView-parameter";
-        capture::nothing(device, info.image_view, vuid, out)
-    },
-    vkGetSamplerOpaqueCaptureDescriptorDataEXT => |device, info, out| {
-        capture::nothing(device, info.sampler, "VUID-VkSamplerCaptureDescriptorDataInfoEXT-sampler-parameter", out)
-    },
+    vkGetBufferOpaqueCaptureDescriptorDataEXT => capture::buffer,
+    vkGetImageViewOpaqueCaptureDescriptorDataEXT => capture::image_view,
+    vkGetSamplerOpaqueCaptureDescriptorDataEXT => capture::sampler,
 
     // Pipelines and sessions.
     vkCreateShaderModule => pipeline::module::create,

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::sync::Arc;
 
-use softtensor_sys::registry::{COMMANDS, Command, Level};
+use softtensor_sys::registry::{self, Command, Level};
 
 use super::arguments::string;
 use super::dispatchable::{address_of, enter};
@@ -63,7 +63,7 @@ unsafe extern "system" fn device_proc_addr(
 }
 
 fn lookup(name: &str, allowed: impl Fn(&Command) -> bool) -> vk::PFN_vkVoidFunction {
-    let command = &COMMANDS[COMMANDS.binary_search_by_key(&name, |command| command.name).ok()?];
+    let command = registry::command(name)?;
     if !capabilities::provides(&command.origin) || !allowed(command) {
         return None;
     }
@@ -83,7 +83,8 @@ unsafe extern "system" fn destroy_instance(instance: vk::Instance, _: *const vk:
 }
 
 unsafe extern "system" fn destroy_device(device: vk::Device, _: *const vk::AllocationCallbacks) {
-    // SAFETY: `vkCreateDevice` leaked one reference, and the loader destroys a device once. Null fails `enter`.
+    // SAFETY: `vkCreateDevice` leaked one reference, and the loader destroys a device once. Null fails
+    // `enter`, and so does an inherited device, which is left as it is.
     unsafe {
         if enter(device, &"vkDestroyDevice", |device: &Device, _| device.shut_down()).is_ok() {
             Arc::decrement_strong_count(address_of::<Device>(device));
@@ -100,7 +101,7 @@ mod tests {
         // These come with an advertised extension only when a second one, which we lack, is there too.
         let interactions =
             ["Present", "Swapchain", "AcquireNextImage", "AccelerationStructure", "Embedded2", "2EXT"];
-        let missing: Vec<_> = COMMANDS
+        let missing: Vec<_> = registry::COMMANDS
             .iter()
             .filter(|command| {
                 capabilities::provides(&command.origin) && lookup(command.name, |_| true).is_none()

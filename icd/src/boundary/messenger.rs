@@ -32,7 +32,6 @@ impl Messenger {
         severity: vk::DebugUtilsMessageSeverityFlagsEXT,
         kind: vk::DebugUtilsMessageTypeFlagsEXT,
         message: &Message,
-        line: &str,
     ) {
         let wanted = self.severities.intersects(severity) && self.kinds.intersects(kind);
         let Some(callback) = self.callback.filter(|_| wanted) else { return };
@@ -46,7 +45,8 @@ impl Messenger {
                 ..Default::default()
             })
             .collect();
-        let (id, line) = (c_string(&message.id), c_string(line));
+        let id = c_string(&message.id);
+        let line = c_string(&format!("{}: {}", message.id, message.text));
         let data = vk::DebugUtilsMessengerCallbackDataEXT::default()
             .message_id_name(&id)
             .message(&line)

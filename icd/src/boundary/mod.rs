@@ -23,16 +23,6 @@ pub use dispatchable::{CommandName, Dispatchable, LoaderSlot};
 pub use messenger::Messenger;
 pub use structures::{Input, Output, fill_text};
 
-/// Ends the process from any thread. The application's exit handlers do not run, because they might wait for
-/// the very work that is ending it.
-pub fn exit_now(status: i32) -> ! {
-    // SAFETY: flushing all C streams and exiting have no preconditions.
-    unsafe {
-        libc::fflush(std::ptr::null_mut());
-        libc::_exit(status)
-    }
-}
-
 /// What the generated code refers to.
 mod prelude {
     pub use std::cell::Cell;

@@ -3,7 +3,6 @@
 use softtensor_shader::MAX_PUSH_CONSTANTS;
 use vk::PipelineBindPoint as BindPoint;
 
-use super::recording::append;
 use super::state::{Change, Point};
 use super::{Command, Recorder};
 use crate::physical::limits::MAX_BOUND_SETS;
@@ -22,7 +21,6 @@ pub struct Bound {
 
 const _: () = assert!(MAX_BOUND_SETS <= u32::BITS as usize);
 
-#[inline(always)]
 pub(super) fn place(point: BindPoint, set: usize) -> Result<(Point, u8)> {
     match point {
         BindPoint::COMPUTE if set < MAX_BOUND_SETS => Ok((Point::Compute, set as u8)),
@@ -45,7 +43,6 @@ fn no_place(point: BindPoint, set: usize) -> Error {
 }
 
 impl Recorder {
-    #[inline(always)]
     pub(super) fn change(&mut self, change: Change) -> Result {
         if let Change::Set { point, set, .. }
         | Change::Pushed { point, set, .. }
@@ -60,7 +57,6 @@ impl Recorder {
     }
 }
 
-#[inline(always)]
 pub fn pipeline(recorder: &mut Recorder, point: BindPoint, handle: vk::Pipeline) -> Result {
     let pipeline = recorder.get(handle, "VUID-vkCmdBindPipeline-pipeline-parameter")?;
     let point = match (point, &pipeline.code) {
@@ -87,7 +83,6 @@ fn wrong_point(pipeline: &Object<Pipeline>, point: BindPoint) -> Error {
     invalid!(vuid, [pipeline], "{pipeline} is not a {kind} pipeline")
 }
 
-#[inline(always)]
 pub fn descriptor_sets(
     recorder: &mut Recorder,
     point: BindPoint,
@@ -108,14 +103,15 @@ pub fn descriptor_sets(
                 offsets.len()
             )
         })?;
-        let ((point, set), offsets) =
-            (place(point, first as usize + index)?, append(&mut recorder.recording.offsets, own));
+        let ((point, set), offsets) = (
+            place(point, first as usize + index)?,
+            recorder.recording.offsets.try_extend(own.iter().cloned())?,
+        );
         recorder.change(Change::Set { point, set, object, offsets })?;
     }
     Ok(())
 }
 
-#[inline(always)]
 fn push_bytes(recorder: &mut Recorder, offset: u32, bytes: &[u8], vuid: &'static str) -> Result {
     let (offset, size) = (offset as usize, bytes.len());
     require!(
@@ -124,11 +120,10 @@ fn push_bytes(recorder: &mut Recorder, offset: u32, bytes: &[u8], vuid: &'static
         [],
         "{size} bytes at offset {offset} exceed the limit of {MAX_PUSH_CONSTANTS}"
     );
-    let bytes = append(&mut recorder.recording.bytes, bytes);
+    let bytes = recorder.recording.bytes.try_extend(bytes.iter().cloned())?;
     recorder.change(Change::PushConstants { offset, bytes })
 }
 
-#[inline(always)]
 pub fn push_constants(
     recorder: &mut Recorder,
     _: vk::PipelineLayout,
@@ -142,22 +137,19 @@ pub fn push_constants(
     push_bytes(recorder, offset, bytes, "VUID-vkCmdPushConstants-size-00371")
 }
 
-#[inline(always)]
 pub fn push_data(recorder: &mut Recorder, info: &Input<vk::PushDataInfoEXT>) -> Result {
     push_bytes(recorder, info.offset, info.data().address(), "VUID-VkPushDataInfoEXT-offset-11243")
 }
 
-#[inline(always)]
 pub fn descriptor_buffers(
     recorder: &mut Recorder,
     infos: &[Input<vk::DescriptorBufferBindingInfoEXT>],
 ) -> Result {
     recorder.descriptor_buffers.clear();
-    recorder.descriptor_buffers.extend(infos.iter().map(|info| info.address));
+    recorder.descriptor_buffers.try_extend(infos.iter().map(|info| info.address))?;
     Ok(())
 }
 
-#[inline(always)]
 pub fn descriptor_buffer_offsets(
     recorder: &mut Recorder,
     point: BindPoint,
@@ -190,12 +182,10 @@ pub fn embedded_samplers(
     recorder.change(Change::Buffer { point, set, address: 0 })
 }
 
-#[inline(always)]
 pub fn resource_heap(recorder: &mut Recorder, info: &Input<vk::BindHeapInfoEXT>) -> Result {
     recorder.change(Change::ResourceHeap(info.heap_range))
 }
 
-#[inline(always)]
 pub fn sampler_heap(recorder: &mut Recorder, info: &Input<vk::BindHeapInfoEXT>) -> Result {
     recorder.change(Change::SamplerHeap(info.heap_range))
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::recording::add;
-use super::rule_names::own_name;
+use antidote::Mutex;
+
 use super::{Command, Recorder, Recording, bind};
-use crate::biased_lock::BiasedLock;
+
 use crate::boundary::{CommandName, Dispatchable, LoaderSlot};
 use crate::object::Header;
 use crate::prelude::*;
@@ -23,7 +23,7 @@ pub struct CommandBuffer {
     /// False while it waits in its pool.
     allocated: AtomicBool,
     /// Vulkan has the application synchronise a command buffer. The lock is for those that do not.
-    state: BiasedLock<Recorder>,
+    state: Mutex<Recorder>,
 }
 
 pub(super) enum Phase {
@@ -54,6 +54,10 @@ impl Dispatchable for CommandBuffer {
     fn reporter(&self) -> &Reporter {
         &self.device.reporter
     }
+
+    fn is_inherited(&self) -> bool {
+        self.device.is_inherited()
+    }
 }
 
 impl CommandBuffer {
@@ -65,7 +69,7 @@ impl CommandBuffer {
                 "command buffer",
                 this.as_ptr().addr() as u64,
             ),
-            state: BiasedLock::new(Recorder::new(device.clone(), secondary)),
+            state: Mutex::new(Recorder::new(device.clone(), secondary)),
             device,
             secondary,
             protected,
@@ -95,7 +99,7 @@ impl CommandBuffer {
     pub fn begin(&self, info: &Input<vk::CommandBufferBeginInfo>) -> Result {
         let vuid = "VUID-vkBeginCommandBuffer-commandBuffer-parameter";
         require!(self.is_allocated(), vuid, [self], "{} was freed", self.header);
-        let recorder = &mut *self.state.claim();
+        let recorder = &mut *self.state.lock();
         recorder.restart(Phase::Recording);
         recorder.recording.protected = self.protected;
         // A primary buffer's inheritance pointer may be garbage.
@@ -106,12 +110,16 @@ impl CommandBuffer {
     }
 
     /// Runs the handler of a `vkCmd*` command.
-    #[inline(always)]
     pub fn record(&self, command: CommandName, handler: impl FnOnce(&mut Recorder) -> Result) -> Result {
-        let recorder = &mut *self.state.write();
+        let recorder = &mut *self.state.lock();
         if !matches!(recorder.phase, Phase::Recording) {
             return Err(self.not_recording(command));
         }
+        // Every further command would fail in the same way.
+        if recorder.failure == Some(vk::Result::ERROR_OUT_OF_HOST_MEMORY) {
+            return Ok(());
+        }
+        ensure_room(0)?;
         recorder.command_name = command;
         handler(recorder)?;
         recorder.calls = recorder.calls.wrapping_add(1);
@@ -128,20 +136,13 @@ impl CommandBuffer {
         )
     }
 
-    /// Reports why a `vkCmd*` command failed, and remembers that for `end`.
-    #[cold]
-    pub fn refuse(&self, command: &str, mut error: Error) -> vk::Result {
-        self.state.write().failure.get_or_insert(error.code);
-        if let Some(message) = &mut error.message
-            && let Some(vuid) = own_name(command, &message.id)
-        {
-            message.id = vuid.into();
-        }
-        self.reporter().failure(error)
+    /// Remembers for `end` that a `vkCmd*` command failed.
+    pub fn note_failure(&self, code: vk::Result) {
+        self.state.lock().failure.get_or_insert(code);
     }
 
     pub fn end(&self) -> Result {
-        let mut recorder = self.state.write();
+        let mut recorder = self.state.lock();
         require!(
             matches!(recorder.phase, Phase::Recording),
             "VUID-vkEndCommandBuffer-commandBuffer-00059",
@@ -151,19 +152,19 @@ impl CommandBuffer {
         );
         let failure = recorder.failure;
         recorder.phase = match failure {
-            Some(_) => Phase::Failed,
+            Some(_) => {
+                recorder.recording = Recording::default();
+                Phase::Failed
+            }
             None => Phase::Executable(Arc::new(std::mem::take(&mut recorder.recording))),
         };
-        // Otherwise another thread may well submit it.
-        if !self.device.objects.has_one_user() {
-            recorder.resign();
-        }
+
         failure.map_or(Ok(()), |code| Err(code.into()))
     }
 
     /// Keeps the recording's memory for the next, unless it is to `release` that.
     pub fn reset(&self, release: bool) {
-        let mut recorder = self.state.write();
+        let mut recorder = self.state.lock();
         recorder.restart(Phase::Initial);
         if release {
             recorder.recording = Recording::default();
@@ -171,7 +172,7 @@ impl CommandBuffer {
     }
 
     fn executable(&self, vuid: &'static str) -> Result<Arc<Recording>> {
-        let trouble = match &self.state.read().phase {
+        let trouble = match &self.state.lock().phase {
             Phase::Executable(recording) => return Ok(recording.clone()),
             Phase::Initial => "has not been recorded",
             Phase::Recording => "has not been ended",
@@ -181,7 +182,13 @@ impl CommandBuffer {
     }
 
     pub fn submittable(&self, rules: &SubmitRules) -> Result<Arc<Recording>> {
-        require!(!self.secondary, rules.primary, [self], "{} is secondary", self.header);
+        require!(
+            !self.secondary,
+            rules.primary,
+            [self],
+            "{} is secondary, but only primary command buffers can be submitted",
+            self.header
+        );
         let recording = self.executable(rules.executable)?;
         recording.check(&self.device, &self.header, rules.executable)?;
         Ok(recording)
@@ -204,11 +211,11 @@ pub fn execute_secondaries(recorder: &mut Recorder, buffers: &[vk::CommandBuffer
             buffer.secondary,
             "VUID-vkCmdExecuteCommands-pCommandBuffers-00088",
             [buffer],
-            "{} is primary",
+            "{} is primary, but only secondary command buffers can be executed",
             buffer.header
         );
         let recording = buffer.executable("VUID-vkCmdExecuteCommands-pCommandBuffers-00089")?;
-        let index = add(&mut recorder.recording.rare_mut().secondaries, recording);
+        let index = recorder.recording.rare_mut().secondaries.try_push(recording)?;
         recorder.push(Command::Secondary(index))?;
     }
     Ok(())

@@ -8,13 +8,12 @@ pub mod pool;
 pub mod push;
 pub mod query;
 mod recording;
-mod rule_names;
+
 pub mod state;
 pub mod sync;
 pub mod transfer;
 mod used;
 
-use std::iter::once_with;
 use std::sync::Arc;
 
 pub use buffer::CommandBuffer;
@@ -65,23 +64,18 @@ impl Recorder {
         self.command_name
     }
 
-    #[inline(always)]
     fn push(&mut self, command: Command) -> Result {
         self.recording.has_dispatches |= matches!(command, Command::Dispatch(..) | Command::Secondary(_));
-        // A plain push builds the command on the stack first, and copying it from there stalls.
-        let (name, index) = (self.command_name, self.calls);
-        self.recording.commands.extend(once_with(|| Recorded { command, name, index }));
+        self.recording.commands.try_push(Recorded { command, name: self.command_name, index: self.calls })?;
         Ok(())
     }
 
     /// The live object that `handle` names, which the recording uses from now on. Anything else breaks the rule `vuid`.
-    #[inline(always)]
     fn get<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
         self.recording.objects.get(&self.device, handle, vuid)
     }
 
     /// A resource that must be live by the first rule, and bound by the second.
-    #[inline(always)]
     fn get_bound<H: HandleOf<Object: Bindable>>(
         &mut self,
         handle: H,
@@ -92,7 +86,6 @@ impl Recorder {
     }
 
     /// A buffer range that must be live, bound and inside its buffer, by the three rules in turn.
-    #[inline(always)]
     fn get_range(
         &mut self,
         buffer: vk::Buffer,

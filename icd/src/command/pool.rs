@@ -2,25 +2,26 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use antidote::Mutex;
+use hashbrown::HashMap;
 
 use super::CommandBuffer;
-use crate::biased_lock::BiasedLock;
+
 use crate::boundary::Dispatchable;
 use crate::prelude::*;
 
 /// Command buffers by handle. A handle that the loader has not dereferenced is looked up, never followed.
 #[derive(Default)]
-pub struct CommandBuffers(BiasedLock<FxHashMap<vk::CommandBuffer, Arc<CommandBuffer>>>);
+pub struct CommandBuffers(Mutex<HashMap<vk::CommandBuffer, Arc<CommandBuffer>>>);
 
 impl CommandBuffers {
     pub fn get(&self, handle: vk::CommandBuffer, vuid: &'static str) -> Result<Arc<CommandBuffer>> {
-        let found = self.0.read().get(&handle).filter(|buffer| buffer.is_allocated()).cloned();
+        let found = self.0.lock().get(&handle).filter(|buffer| buffer.is_allocated()).cloned();
         found.ok_or_else(|| not_live(handle, vuid))
     }
 
     pub fn clear(&self) {
-        self.0.write().clear();
+        self.0.lock().clear();
     }
 }
 
@@ -31,12 +32,12 @@ fn not_live(handle: vk::CommandBuffer, vuid: &'static str) -> Error {
 
 pub struct CommandPool {
     protected: bool,
-    members: BiasedLock<Members>,
+    members: Mutex<Members>,
 }
 
 #[derive(Default)]
 struct Members {
-    all: FxHashMap<vk::CommandBuffer, Arc<CommandBuffer>>,
+    all: HashMap<vk::CommandBuffer, Arc<CommandBuffer>>,
     /// The primary and the secondary ones that were freed.
     spare: [Vec<vk::CommandBuffer>; 2],
 }
@@ -47,8 +48,8 @@ object_kind!(
     "command pool",
     "VUID-vkDestroyCommandPool-commandPool-parameter",
     fn retire(pool: &Ref<Self>, device: &Device) {
-        let members = std::mem::take(&mut *pool.members.write());
-        let mut listed = device.command_buffers.0.write();
+        let members = std::mem::take(&mut *pool.members.lock());
+        let mut listed = device.command_buffers.0.lock();
         members.all.keys().for_each(|handle| drop(listed.remove(handle)));
     }
 );
@@ -63,22 +64,22 @@ pub fn create(
         family == 0,
         "VUID-vkCreateCommandPool-queueFamilyIndex-01937",
         [],
-        "there is no queue family {family}"
+        "there is no queue family {family}; the device has only family 0"
     );
     let protected = info.flags.contains(vk::CommandPoolCreateFlags::PROTECTED);
-    device.create(CommandPool { protected, members: BiasedLock::default() }, handle)
+    device.create(CommandPool { protected, members: Mutex::default() }, handle)
 }
 
 pub fn reset(device: &Device, pool: vk::CommandPool, flags: vk::CommandPoolResetFlags) -> Result {
     let pool = device.get(pool, "VUID-vkResetCommandPool-commandPool-parameter")?;
     let release = flags.contains(vk::CommandPoolResetFlags::RELEASE_RESOURCES);
-    pool.members.read().all.values().for_each(|buffer| buffer.reset(release));
+    pool.members.lock().all.values().for_each(|buffer| buffer.reset(release));
     Ok(())
 }
 
 pub fn trim(device: &Device, pool: vk::CommandPool, _: vk::CommandPoolTrimFlags) -> Result {
     let pool = device.get(pool, "VUID-vkTrimCommandPool-commandPool-parameter")?;
-    let Members { all, spare } = &*pool.members.read();
+    let Members { all, spare } = &*pool.members.lock();
     spare.iter().flatten().for_each(|handle| all[handle].reset(true));
     Ok(())
 }
@@ -88,28 +89,35 @@ pub fn allocate(
     info: &Input<vk::CommandBufferAllocateInfo>,
     handles: &mut [vk::CommandBuffer],
 ) -> Result {
-    let pool = device
-        .get(info.command_pool, "VUID-VkCommandBufferAllocateInfo-commandPool-parameter")
-        .inspect_err(|_| handles.fill(vk::CommandBuffer::null()))?;
-    let (Members { all, spare }, secondary) =
-        (&mut *pool.members.write(), info.level == vk::CommandBufferLevel::SECONDARY);
+    handles.fill(vk::CommandBuffer::null());
+    let pool = device.get(info.command_pool, "VUID-VkCommandBufferAllocateInfo-commandPool-parameter")?;
+    let Members { all, spare } = &mut *pool.members.lock();
+    let secondary = info.level == vk::CommandBufferLevel::SECONDARY;
+    // Nothing can fail after this, and freeing needs no memory.
+    let spare = &mut spare[usize::from(secondary)];
+    let new = handles.len().saturating_sub(spare.len());
+    let mut listed = device.command_buffers.0.lock();
+    ensure_room_for::<CommandBuffer>(new)?;
+    all.try_reserve(new)?;
+    listed.try_reserve(new)?;
+    spare.try_reserve(all.len() + new - spare.len())?;
     for handle in handles {
-        *handle = spare[usize::from(secondary)].pop().unwrap_or_else(|| {
+        *handle = spare.pop().unwrap_or_else(|| {
             let buffer = CommandBuffer::new(device.share(), secondary, pool.protected);
             let handle = buffer.handle();
             all.insert(handle, buffer.clone());
-            device.command_buffers.0.write().insert(handle, buffer);
+            listed.insert(handle, buffer);
             handle
         });
-        all[handle].allocate();
+        all[&*handle].allocate();
     }
     Ok(())
 }
 
 pub fn free(device: &Device, pool: vk::CommandPool, handles: &[vk::CommandBuffer]) -> Result {
     let pool = device.get(pool, "VUID-vkFreeCommandBuffers-commandPool-parameter")?;
-    let Members { all, spare } = &mut *pool.members.write();
-    let live = |handle| all.get(handle).filter(|buffer| buffer.is_allocated());
+    let Members { all, spare } = &mut *pool.members.lock();
+    let live = |handle: &vk::CommandBuffer| all.get(handle).filter(|buffer| buffer.is_allocated());
     if let Some(&handle) =
         handles.iter().find(|&handle| *handle != vk::CommandBuffer::null() && live(handle).is_none())
     {

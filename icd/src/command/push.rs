@@ -21,14 +21,12 @@ struct Push<'a> {
 }
 
 impl Target for Push<'_> {
-    #[inline(always)]
     fn get<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
         self.objects.get(self.device, handle, vuid)
     }
 
-    #[inline(always)]
     fn put(&mut self, _: &Binding, index: usize, written: Written) -> Result {
-        self.descriptors.push((index, written));
+        self.descriptors.try_push((index, written))?;
         Ok(())
     }
 
@@ -42,7 +40,6 @@ impl Target for Push<'_> {
 }
 
 /// `write` also gets the recording's layouts, and returns the bind point.
-#[inline(always)]
 fn push_with(
     recorder: &mut Recorder,
     layout: vk::PipelineLayout,
@@ -62,7 +59,6 @@ fn push_with(
     recorder.change(Change::Pushed { point, set, layout, descriptors })
 }
 
-#[inline(always)]
 pub fn descriptors(
     recorder: &mut Recorder,
     point: BindPoint,

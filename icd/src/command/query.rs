@@ -1,11 +1,9 @@
 //! The commands of queries.
 
-use super::recording::add;
 use super::{Command, Recorder};
 use crate::prelude::*;
 use crate::query::QueryRange;
 
-#[inline(always)]
 fn queries(
     recorder: &mut Recorder,
     pool: vk::QueryPool,
@@ -27,7 +25,6 @@ pub fn reset_queries(recorder: &mut Recorder, pool: vk::QueryPool, first: u32, c
     recorder.push(Command::ResetQueries(queries))
 }
 
-#[inline(always)]
 pub fn write_timestamp<Stage>(recorder: &mut Recorder, _: Stage, pool: vk::QueryPool, query: u32) -> Result {
     let queries = queries(
         recorder,
@@ -71,6 +68,6 @@ pub fn copy_queries(
         queries.results_size(stride, flags).min(vk::WHOLE_SIZE - 1),
         rules,
     )?;
-    let queries = add(&mut recorder.recording.rare_mut().queries, queries);
+    let queries = recorder.recording.rare_mut().queries.try_push(queries)?;
     recorder.push(Command::CopyQueries { queries, destination, stride, flags })
 }

@@ -108,22 +108,6 @@ pub struct Step<'a> {
     pub dispatch: Option<Dispatch<'a>>,
 }
 
-/// Adds `items` to one of a recording's lists, and returns where they lie.
-#[inline(always)]
-pub fn append<T: Clone>(list: &mut Vec<T>, items: &[T]) -> Range<usize> {
-    let start = list.len();
-    if !items.is_empty() {
-        list.extend_from_slice(items);
-    }
-    start..list.len()
-}
-
-/// Adds `item` to one of a recording's lists, and returns its index.
-pub fn add<T>(list: &mut Vec<T>, item: T) -> usize {
-    list.push(item);
-    list.len() - 1
-}
-
 impl Recording {
     pub fn rare(&self) -> &RareLists {
         self.rare.as_ref().expect("a command has added to the lists")
@@ -148,17 +132,16 @@ impl Recording {
     }
 
     /// Plays the changes of state, and visits every other command.
-    #[inline(never)]
     fn replay(&self, device: &Device, mut visit: impl FnMut(&Step) -> Result) -> Result {
         let (mut state, mut previous) = (State::default(), None);
         for recorded in &self.commands {
             let dispatch = match &recorded.command {
                 Command::Change(change) => {
-                    state.apply(device, self, change);
+                    state.apply(device, self, change)?;
                     continue;
                 }
                 Command::Dispatch(pipeline, work) => {
-                    Some(Dispatch::new(&self.objects, *pipeline, work, &state))
+                    Some(Dispatch::new(self, recorded.name, *pipeline, work, &state))
                 }
                 _ => None,
             };
@@ -186,7 +169,7 @@ impl Recording {
             return Ok(());
         }
         self.replay(device, |step| match (&step.dispatch, &step.recorded.command) {
-            (Some(dispatch), _) => dispatch.check_descriptors(device, self.protected, vuid),
+            (Some(dispatch), _) => dispatch.check_descriptors(device, vuid),
             (_, &Command::Secondary(index)) => self.rare().secondaries[index].check(device, buffer, vuid),
             _ => Ok(()),
         })
@@ -194,20 +177,34 @@ impl Recording {
 
     /// `queue` is the queue's number in the device.
     pub fn execute(&self, device: &Device, queue: usize) -> Result {
-        // Choosing once keeps the inspector out of the ordinary loop.
-        if let Some(inspector) = &device.inspector {
-            return self.replay(device, |step| inspector.execute(device, queue, step));
-        }
-        self.replay(device, |step| match &step.dispatch {
-            Some(dispatch) => dispatch.execute(device, None),
-            None => step.recorded.command.execute(self, device, queue),
+        self.replay(device, |step| {
+            let command = &step.recorded.command;
+            command.wait(self, device)?;
+            let _in_use = (!matches!(command, Command::Secondary(_))).then(|| device.memory_in_use.read());
+            match (&device.inspector, &step.dispatch) {
+                (Some(inspector), _) => inspector.execute(device, queue, step),
+                (None, Some(dispatch)) => dispatch.execute(device, None),
+                (None, None) => command.execute(self, device, queue),
+            }
         })
     }
 }
 
 impl Command {
+    /// Blocks until what the command waits for has happened.
+    fn wait(&self, recording: &Recording, device: &Device) -> Result {
+        let objects = &recording.objects;
+        match *self {
+            Self::WaitEvent(event) => device.signals.wait(u64::MAX, || objects[event].is_set()),
+            Self::CopyQueries { queries, flags, .. } => {
+                let range = recording.rare().queries[queries];
+                objects[range.pool].queries(range).wait_if_asked(device, flags)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Runs a command that needs no bound state.
-    #[inline(always)]
     pub fn execute(&self, recording: &Recording, device: &Device, queue: usize) -> Result {
         let (isa, pool, objects) = (device.settings.isa, &device.pool, &recording.objects);
         // Imported host memory is gone once it is freed, even under work in flight, which then does nothing.
@@ -249,15 +246,15 @@ impl Command {
                 .view(objects)
                 .iter()
                 .for_each(|view| view.clear(isa, pool, value)),
-            Self::Change(_) | Self::Dispatch(..) | Self::Barriers(..) => {}
+            Self::Change(_) | Self::Dispatch(..) | Self::Barriers(..) | Self::WaitEvent(_) => {}
             Self::StoreEvent(event, set) => objects[event].store(device, set),
-            Self::WaitEvent(event) => device.signals.wait(u64::MAX, || objects[event].is_set())?,
+
             Self::ResetQueries(range) => objects[range.pool].queries(range).reset(),
             Self::WriteTimestamp(range) => objects[range.pool].queries(range).write_timestamp(device),
             Self::CopyQueries { queries, destination, stride, flags } => {
                 let range = recording.rare().queries[queries];
                 let queries = objects[range.pool].queries(range);
-                queries.write_results(device, objects.span(destination), stride, flags)?;
+                queries.write_results(objects.span(destination), stride, flags);
             }
             Self::Secondary(index) => recording.rare().secondaries[index].execute(device, queue)?,
         }

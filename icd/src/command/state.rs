@@ -93,7 +93,7 @@ impl<'a> State<'a> {
         &mut sets[set]
     }
 
-    pub fn apply(&mut self, device: &Device, recording: &'a Recording, change: &Change) {
+    pub fn apply(&mut self, device: &Device, recording: &'a Recording, change: &Change) -> Result {
         let shaders = &mut self.0[Point::Compute as usize];
         match *change {
             Change::PushConstants { offset, ref bytes } => {
@@ -104,7 +104,7 @@ impl<'a> State<'a> {
             Change::Buffer { point, set, address } => *self.set(point, set) = BoundSet::Buffer(address),
             Change::Set { point, set, object, ref offsets } => {
                 let (object, offsets) = (&recording.objects[object], &recording.offsets[offsets.clone()]);
-                *self.set(point, set) = BoundSet::Set(object, object.snapshot(device), offsets);
+                *self.set(point, set) = BoundSet::Set(object, object.snapshot(device)?, offsets);
             }
             Change::Pushed { point, set, layout, ref descriptors } => {
                 let layout = recording.layouts[layout].set(set.into()).expect("the push was checked");
@@ -112,7 +112,7 @@ impl<'a> State<'a> {
                 // Earlier pushes stay, as long as their layout has the same shape.
                 let mut contents = match std::mem::take(bound) {
                     BoundSet::Pushed(_, contents, _) if contents.len() == layout.descriptors => contents,
-                    _ => vec![Written::NOTHING; layout.descriptors],
+                    _ => try_collect(std::iter::repeat_n(Written::NOTHING, layout.descriptors))?,
                 };
                 recording.descriptors[descriptors.clone()]
                     .iter()
@@ -120,5 +120,6 @@ impl<'a> State<'a> {
                 *bound = BoundSet::Pushed(layout, contents, &recording.objects);
             }
         }
+        Ok(())
     }
 }

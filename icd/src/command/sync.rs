@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use vk::{AccessFlags2, PipelineStageFlags2};
 
-use super::recording::append;
 use super::{Command, Recorder};
 use crate::inspect::addresses;
 use crate::inspect::hazards::{Barrier, Scope};
@@ -32,28 +31,25 @@ macro_rules! add_barrier {
         };
         if let Some(list) = &mut $barriers.list {
             let before = scope($src_stages.as_raw().into(), $barrier.src_access_mask.as_raw().into());
-            list.push(Barrier {
+            list.try_push(Barrier {
                 before,
                 after: scope($dst_stages.as_raw().into(), $barrier.dst_access_mask.as_raw().into()),
                 bytes,
-            });
+            })?;
         }
     }};
 }
 
 impl<'a> Barriers<'a> {
-    #[inline(always)]
     fn with(recorder: &'a mut Recorder, read: impl FnOnce(Self) -> Result) -> Result {
         /// Apart, so that the ordinary path has no list to look after.
         #[cold]
-        #[inline(never)]
         fn listing<'a>(recorder: &'a mut Recorder, read: impl FnOnce(Barriers<'a>) -> Result) -> Result {
             read(Barriers { recorder, list: Some(Vec::new()) })
         }
         if recorder.checks_hazards { listing(recorder, read) } else { read(Self { recorder, list: None }) }
     }
 
-    #[inline(always)]
     fn buffer(
         &mut self,
         buffer: vk::Buffer,
@@ -64,7 +60,6 @@ impl<'a> Barriers<'a> {
         Ok(addresses(self.recorder.get(buffer, vuid)?.span(offset, size)))
     }
 
-    #[inline(always)]
     fn image(&mut self, image: vk::Image, vuid: &'static str) -> Result<Range<usize>> {
         Ok(addresses(self.recorder.get(image, vuid)?.placement().span()))
     }
@@ -86,7 +81,6 @@ impl<'a> Barriers<'a> {
         Ok(addresses(tensor.placement().span()))
     }
 
-    #[inline(always)]
     fn read_first_generation(
         mut self,
         [before, after]: [vk::PipelineStageFlags; 2],
@@ -124,7 +118,6 @@ impl<'a> Barriers<'a> {
         Ok(self)
     }
 
-    #[inline(always)]
     fn read(mut self, info: &Input<vk::DependencyInfo>) -> Result<Self> {
         macro_rules! add_each {
             ($list:expr, $barrier:ident => $bytes:expr) => {
@@ -146,7 +139,6 @@ impl<'a> Barriers<'a> {
         Ok(self)
     }
 
-    #[inline(always)]
     fn record(self, events: &[vk::Event]) -> Result {
         for &event in events {
             self.recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter")?;
@@ -154,13 +146,14 @@ impl<'a> Barriers<'a> {
         }
         let Some(list) = self.list else { return Ok(()) };
         let lists = self.recorder.recording.rare_mut();
-        let command =
-            Command::Barriers(append(&mut lists.barriers, &list), append(&mut lists.events, events));
+        let command = Command::Barriers(
+            lists.barriers.try_extend(list.iter().cloned())?,
+            lists.events.try_extend(events.iter().cloned())?,
+        );
         self.recorder.push(command)
     }
 }
 
-#[inline(always)]
 pub fn pipeline_barrier(
     recorder: &mut Recorder,
     before: vk::PipelineStageFlags,
@@ -173,16 +166,10 @@ pub fn pipeline_barrier(
     wait_events(recorder, &[], before, after, memory, buffers, images)
 }
 
-#[inline(always)]
 pub fn pipeline_barrier2(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) -> Result {
-    Barriers::with(
-        recorder,
-        #[inline(always)]
-        move |barriers| barriers.read(info)?.record(&[]),
-    )
+    Barriers::with(recorder, move |barriers| barriers.read(info)?.record(&[]))
 }
 
-#[inline(always)]
 pub fn wait_events(
     recorder: &mut Recorder,
     events: &[vk::Event],
@@ -192,13 +179,9 @@ pub fn wait_events(
     buffers: &[Input<vk::BufferMemoryBarrier>],
     images: &[Input<vk::ImageMemoryBarrier>],
 ) -> Result {
-    Barriers::with(
-        recorder,
-        #[inline(always)]
-        move |barriers| {
-            barriers.read_first_generation([before, after], memory, buffers, images)?.record(events)
-        },
-    )
+    Barriers::with(recorder, move |barriers| {
+        barriers.read_first_generation([before, after], memory, buffers, images)?.record(events)
+    })
 }
 
 pub fn wait_events2(
@@ -211,13 +194,11 @@ pub fn wait_events2(
     })
 }
 
-#[inline(always)]
 pub fn set_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
     recorder.get(event, "VUID-vkCmdSetEvent-event-parameter")?;
     recorder.push(Command::StoreEvent(event, true))
 }
 
-#[inline(always)]
 pub fn reset_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
     recorder.get(event, "VUID-vkCmdResetEvent-event-parameter")?;
     recorder.push(Command::StoreEvent(event, false))

@@ -2,12 +2,10 @@
 
 use vk::TensorUsageFlagsARM as Usage;
 
-use super::recording::append;
 use super::{Command, Recorder};
 use crate::prelude::*;
 use crate::tensor::Tensor;
 
-#[inline(always)]
 fn copy_regions(
     recorder: &mut Recorder,
     source: vk::Buffer,
@@ -28,7 +26,7 @@ fn copy_regions(
             "VUID-vkCmdCopyBuffer-size-00116",
         ];
         recorder.get_range(destination, region.dst_offset, size, rules)?;
-        recorder.recording.regions.push(vk::BufferCopy { size, ..region });
+        recorder.recording.regions.try_push(vk::BufferCopy { size, ..region })?;
     }
     let regions = start..recorder.recording.regions.len();
     if regions.is_empty() {
@@ -38,7 +36,6 @@ fn copy_regions(
     }
 }
 
-#[inline(always)]
 pub fn copy_buffer(
     recorder: &mut Recorder,
     source: vk::Buffer,
@@ -48,7 +45,6 @@ pub fn copy_buffer(
     copy_regions(recorder, source, destination, regions.iter().copied())
 }
 
-#[inline(always)]
 pub fn copy_buffer2(recorder: &mut Recorder, info: &Input<vk::CopyBufferInfo2>) -> Result {
     let regions = info.regions().iter().map(|region| vk::BufferCopy {
         src_offset: region.src_offset,
@@ -58,7 +54,6 @@ pub fn copy_buffer2(recorder: &mut Recorder, info: &Input<vk::CopyBufferInfo2>) 
     copy_regions(recorder, info.src_buffer, info.dst_buffer, regions)
 }
 
-#[inline(always)]
 pub fn fill_buffer(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64, size: u64, word: u32) -> Result {
     let rules = [
         "VUID-vkCmdFillBuffer-dstBuffer-parameter",
@@ -77,7 +72,7 @@ pub fn update_buffer(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64, b
         "VUID-vkCmdUpdateBuffer-dataSize-00033",
     ];
     let destination = recorder.get_range(buffer, offset, bytes.len() as u64, rules)?;
-    let bytes = append(&mut recorder.recording.bytes, bytes);
+    let bytes = recorder.recording.bytes.try_extend(bytes.iter().cloned())?;
     recorder.push(Command::UpdateBuffer { destination, bytes })
 }
 

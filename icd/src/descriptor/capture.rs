@@ -9,24 +9,41 @@ use std::iter;
 use vk::TensorCreateFlagsARM as TensorFlags;
 
 use super::encoded::store;
-use crate::object::HandleOf;
+
 use crate::prelude::*;
 
-fn put(out: *mut c_void, value: u64) -> Result {
-    require!(
-        !out.is_null(),
-        "VUID-vkGetTensorOpaqueCaptureDescriptorDataARM-pData-parameter",
-        [],
-        "the pointer is null"
-    );
+fn put(command: &str, out: *mut c_void, value: u64) -> Result {
+    require!(!out.is_null(), format!("VUID-{command}-pData-parameter"), [], "pData is null");
     // SAFETY: the application vouches for as many bytes as the device's properties say that captured data has.
     unsafe { out.cast::<u64>().write_unaligned(value) };
     Ok(())
 }
 
-/// For an object that needs nothing replayed.
-pub fn nothing(device: &Device, handle: impl HandleOf, vuid: &'static str, out: *mut c_void) -> Result {
-    device.get(handle, vuid).and_then(|_| put(out, 0))
+pub fn buffer(
+    device: &Device,
+    info: &Input<vk::BufferCaptureDescriptorDataInfoEXT>,
+    out: *mut c_void,
+) -> Result {
+    device.get(info.buffer, "VUID-VkBufferCaptureDescriptorDataInfoEXT-buffer-parameter")?;
+    put("vkGetBufferOpaqueCaptureDescriptorDataEXT", out, 0)
+}
+
+pub fn image_view(
+    device: &Device,
+    info: &Input<vk::ImageViewCaptureDescriptorDataInfoEXT>,
+    out: *mut c_void,
+) -> Result {
+    device.get(info.image_view, "VUID-VkImageViewCaptureDescriptorDataInfoEXT-imageView-parameter")?;
+    put("vkGetImageViewOpaqueCaptureDescriptorDataEXT", out, 0)
+}
+
+pub fn sampler(
+    device: &Device,
+    info: &Input<vk::SamplerCaptureDescriptorDataInfoEXT>,
+    out: *mut c_void,
+) -> Result {
+    device.get(info.sampler, "VUID-VkSamplerCaptureDescriptorDataInfoEXT-sampler-parameter")?;
+    put("vkGetSamplerOpaqueCaptureDescriptorDataEXT", out, 0)
 }
 
 fn tensor_address(
@@ -64,7 +81,8 @@ pub fn tensor(
         "VUID-VkTensorCaptureDescriptorDataInfoARM-tensor-parameter",
         "VUID-VkTensorCaptureDescriptorDataInfoARM-tensor-09705",
     ];
-    put(out, tensor_address(device, info.tensor, TensorFlags::DESCRIPTOR_BUFFER_CAPTURE_REPLAY, rules)?)
+    let address = tensor_address(device, info.tensor, TensorFlags::DESCRIPTOR_BUFFER_CAPTURE_REPLAY, rules)?;
+    put("vkGetTensorOpaqueCaptureDescriptorDataARM", out, address)
 }
 
 pub fn tensor_view(
@@ -86,7 +104,7 @@ pub fn tensor_view(
         [view],
         "{view} was created without the capture/replay flag"
     );
-    put(out, 0)
+    put("vkGetTensorViewOpaqueCaptureDescriptorDataARM", out, 0)
 }
 
 pub fn image(
@@ -94,12 +112,8 @@ pub fn image(
     info: &Input<vk::ImageCaptureDescriptorDataInfoEXT>,
     out: *mut c_void,
 ) -> Result {
-    put(
-        out,
-        device.addresses.address_of(
-            &device.get(info.image, "VUID-VkImageCaptureDescriptorDataInfoEXT-image-parameter")?,
-        )?,
-    )
+    let image = device.get(info.image, "VUID-VkImageCaptureDescriptorDataInfoEXT-image-parameter")?;
+    put("vkGetImageOpaqueCaptureDescriptorDataEXT", out, device.addresses.address_of(&image)?)
 }
 
 pub fn heap_tensors(

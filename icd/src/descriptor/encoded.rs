@@ -17,7 +17,7 @@ use crate::format::Format;
 use crate::image::Image;
 use crate::image::view::{ImageView, Selection};
 use crate::memory::Addresses;
-use crate::object::AnyRef;
+use crate::object::{AnyRef, Header};
 use crate::physical::PhysicalDevice;
 use crate::prelude::*;
 use crate::sampler::Sampler;
@@ -39,7 +39,6 @@ pub struct Encoded {
 }
 
 /// The bytes of one descriptor, or of one byte of an inline block. `None` for a type that the device lacks.
-#[inline]
 pub fn encoded_size(ty: Type) -> Option<usize> {
     match ty {
         Type::COMBINED_IMAGE_SAMPLER => Some(2 * ENCODED_SIZE),
@@ -74,6 +73,19 @@ impl Encoded {
         object.map_or_else(|| addresses.was_freed(self.address), |object| object.dead_object().is_some())
     }
 
+    /// The memory, tensor or image that it refers to, and whether that is protected.
+    pub fn protection<'a>(&self, addresses: &'a Addresses) -> Option<(&'a Header, bool)> {
+        if let Some((_, memory)) = addresses.memory(self.address) {
+            return Some((memory.header(), memory.is_protected()));
+        }
+        let object = addresses.get(self.address)?;
+        let (header, placement) = match object.get::<Tensor>() {
+            Some(tensor) => tensor.with_placement(),
+            None => object.get::<Image>()?.with_placement(),
+        };
+        Some((header, placement.needs.protected))
+    }
+
     fn format(&self) -> Option<&'static Format> {
         Format::find(vk::Format::from_raw(self.format as i32))
     }
@@ -104,7 +116,6 @@ pub fn size_of_type(_: &PhysicalDevice, ty: Type) -> Result<u64> {
 }
 
 /// For a descriptor buffer.
-#[inline(always)]
 pub fn get(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut [u8]) -> Result {
     let (ty, data) = (info.ty, info.data());
     if !encoded_size(ty).is_some_and(|size| (ENCODED_SIZE..=out.len()).contains(&size)) {
@@ -124,7 +135,6 @@ pub fn get(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut [u
     put(Encoded::buffer(address, size, format), out)
 }
 
-#[inline(always)]
 fn put(encoded: Encoded, out: &mut [u8]) -> Result {
     out[..ENCODED_SIZE].copy_from_slice(bytes_of(&encoded));
     Ok(())
@@ -143,7 +153,6 @@ fn cannot_get(ty: Type, room: usize) -> Error {
     }
 }
 
-#[inline(never)]
 fn get_tensor(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut [u8]) -> Result {
     let chained = info.chained::<vk::DescriptorGetTensorInfoARM>();
     let view = present(chained, "VUID-VkDescriptorGetInfoEXT-type-09701")?.tensor_view;
@@ -157,7 +166,6 @@ fn get_tensor(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut
 }
 
 /// An image, a sampler or both.
-#[inline(never)]
 fn get_image(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut [u8]) -> Result {
     let (objects, data) = (device.objects.read(), info.data());
     let put_sampler = |handle: vk::Sampler, out: &mut [u8]| {
@@ -177,12 +185,11 @@ fn get_image(device: &Device, info: &Input<vk::DescriptorGetInfoEXT>, out: &mut 
 }
 
 /// Copies `value` to the start of a range that the application lent, which the rule `vuid` needs to have room.
-#[inline(always)]
 pub fn store<T: Pod>(out: &[Cell<u8>], value: T, vuid: &'static str) -> Result {
     if out.len() < size_of::<T>() {
         return Err(no_room(size_of::<T>(), out.len(), vuid));
     }
-    Span::from_cells(out).write(0, value);
+    iter::zip(out, bytes_of(&value)).for_each(|(cell, &byte)| cell.set(byte));
     Ok(())
 }
 
@@ -203,7 +210,6 @@ pub fn write_samplers(
 }
 
 /// For a heap.
-#[inline(always)]
 pub fn write_resources(
     device: &Device,
     infos: &[Input<vk::ResourceDescriptorInfoEXT>],
@@ -220,12 +226,10 @@ pub fn write_resources(
     Ok(())
 }
 
-#[inline(always)]
 fn store_resource(range: &Input<vk::HostAddressRangeEXT>, encoded: Encoded) -> Result {
     store(range.address(), encoded, "VUID-vkWriteResourceDescriptorsEXT-size-11207")
 }
 
-#[inline(never)]
 fn write_view(
     device: &Device,
     info: &Input<vk::ResourceDescriptorInfoEXT>,

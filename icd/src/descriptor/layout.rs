@@ -67,6 +67,7 @@ impl SetLayout {
             .chained::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>()
             .map_or(&[][..], |chained| chained.binding_flags());
         let flags = flags.iter().copied().chain(iter::repeat(vk::DescriptorBindingFlags::empty()));
+        ensure_room_for::<Binding>(info.bindings().len())?;
         let mut declared: Vec<_> = iter::zip(info.bindings(), flags).collect();
         declared.sort_by_key(|(binding, _)| binding.binding);
         let mut layout = Self::default();
@@ -78,7 +79,9 @@ impl SetLayout {
                     (earlier.ty, earlier.count) == (ty, count),
                     vuid,
                     [],
-                    "binding {number} is declared in two ways"
+                    "binding {number} is declared as {} of {:?}, and again as {count} of {ty:?}",
+                    earlier.count,
+                    earlier.ty
                 );
                 // Arm's tools do this for a network with two equal outputs.
                 device.reporter.warn_once(vuid, &[], format_args!("binding {number} is declared twice"));
@@ -96,6 +99,7 @@ impl SetLayout {
             } else {
                 &[]
             };
+            ensure_room_for::<Ref<Sampler>>(samplers.len())?;
             let samplers = samplers.iter().map(|&sampler| {
                 device.get(sampler, "VUID-VkDescriptorSetLayoutBinding-descriptorType-00282")
             });
@@ -130,15 +134,7 @@ impl SetLayout {
         Ok(layout)
     }
 
-    #[inline(always)]
     pub fn binding(&self, number: u32) -> Option<&Binding> {
-        // Most layouts number their bindings from 0 with no gap.
-        let in_place = self.bindings.get(number as usize).filter(|binding| binding.number == number);
-        in_place.or_else(|| self.search(number))
-    }
-
-    #[inline(never)]
-    fn search(&self, number: u32) -> Option<&Binding> {
         self.bindings.get(self.bindings.binary_search_by_key(&number, |binding| binding.number).ok()?)
     }
 
@@ -162,9 +158,10 @@ pub fn create(
         layout.is_within_limits(),
         "VUID-vkCreateDescriptorSetLayout-support-09582",
         [],
-        "a layout of {} descriptors and {} bytes is too large",
+        "the layout has {} descriptors and {} inline bytes; the limits are {} and {MAX_INLINE_BLOCK_SIZE} a block",
         layout.descriptors,
-        layout.byte_size
+        layout.inline_bytes,
+        8 * MAX_DESCRIPTORS
     );
     device.create(layout, handle)
 }

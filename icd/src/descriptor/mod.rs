@@ -66,7 +66,6 @@ impl<'a> Descriptor<'a> {
     }
 
     /// What a descriptor of type `ty` names, if that was destroyed before the handle was looked up.
-    #[inline]
     pub fn late_object(&self, device: &Device, ty: vk::DescriptorType) -> Option<Box<Header>> {
         let Written { resource, sampler, .. } = self.written;
         if self.sampler.is_none() && sampler != 0 {

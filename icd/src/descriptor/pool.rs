@@ -1,7 +1,9 @@
 //! `VkDescriptorPool`. Sets take their memory from the process, so a pool only owns and counts them.
 
-use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+use antidote::Mutex;
+use hashbrown::{HashMap, HashSet};
 
 use super::set::DescriptorSet;
 use crate::error::Message;
@@ -13,11 +15,11 @@ pub struct DescriptorPool {
     allocated: Mutex<Allocated>,
 }
 
-type Counts = FxHashMap<vk::DescriptorType, i64>;
+type Counts = HashMap<vk::DescriptorType, i64>;
 
 #[derive(Default)]
 struct Allocated {
-    sets: FxHashSet<vk::DescriptorSet>,
+    sets: HashSet<vk::DescriptorSet>,
     /// Kept only where the profile holds pools to their sizes.
     descriptors: Counts,
 }
@@ -33,7 +35,7 @@ object_kind!(
 );
 
 impl Allocated {
-    fn count(&mut self, device: &Device, set: &DescriptorSet, sign: i64) {
+    fn count(&mut self, device: &Device, set: &Object<DescriptorSet>, sign: i64) {
         for binding in set.layout.bindings.iter().filter(|_| device.profile.exact_pools) {
             *self.descriptors.entry(binding.ty).or_default() += sign * i64::from(set.count_of(binding));
         }
@@ -88,19 +90,26 @@ pub fn allocate(
     let outcome =
         handles.iter_mut().zip(info.set_layouts()).enumerate().try_for_each(|(index, (handle, &layout))| {
             let layout = device.get(layout, "VUID-VkDescriptorSetAllocateInfo-pSetLayouts-parameter")?;
-            let (set, mut allocated) = (
-                DescriptorSet::new(layout.clone(), variable_counts.get(index).copied().unwrap_or(0)),
-                pool.allocated.lock(),
-            );
-            allocated.count(device, &set, 1);
+            let set = DescriptorSet::new(layout.clone(), variable_counts.get(index).copied().unwrap_or(0))?;
+            let mut allocated = pool.allocated.lock();
+            allocated.sets.try_reserve(1)?;
             device.create(set, handle)?;
+            allocated.count(
+                device,
+                &*device.get(*handle, "VUID-vkAllocateDescriptorSets-pDescriptorSets-parameter")?,
+                1,
+            );
             allocated.sets.insert(*handle);
             drop(allocated);
             if device.profile.exact_pools && pool.is_overdrawn() {
                 let message = Message::new(
                     "pool-size",
                     &[pool.header()],
-                    format!("{pool} has no room for a set of {layout}"),
+                    format!(
+                        "{pool} has no room for a set of {layout}: its maxSets is {}, and its sizes are {:?}",
+                        pool.max_sets,
+                        BTreeMap::from_iter(&pool.sizes)
+                    ),
                 );
                 return Err(Error::new(vk::Result::ERROR_OUT_OF_POOL_MEMORY, message));
             }

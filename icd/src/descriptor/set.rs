@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 
-use parking_lot::Mutex;
+use antidote::Mutex;
 use softtensor_tensor::Span;
 
 use super::layout::{Binding, SetLayout};
-use super::update::{Destination, Target, Update};
+use super::update::{Destination, LocationRules, Target, Update};
 use super::{Descriptor, Written};
 use crate::object::{AnyRef, HandleOf, Objects};
 use crate::prelude::*;
@@ -23,8 +23,8 @@ const SMALLEST_BLOCK: usize = 32;
 pub struct DescriptorSet {
     pub layout: Ref<SetLayout>,
     variable_count: u32,
-    slots: Box<[Slot]>,
-    inline_bytes: Box<[AtomicU8]>,
+    slots: Vec<Slot>,
+    inline_bytes: Vec<AtomicU8>,
     /// Takes the index of a slot to its block.
     block_shift: u32,
     /// The blocks that were written since the last snapshot.
@@ -50,7 +50,6 @@ impl Slot {
         Written { resource, sampler, offset, size }
     }
 
-    #[inline(always)]
     fn store(&self, Written { resource, sampler, offset, size }: Written) {
         self.0
             .iter()
@@ -71,6 +70,17 @@ struct Held {
 }
 
 impl Snapshot {
+    /// At least `count` descriptors, which no other snapshot shares.
+    fn make_mut(&mut self, count: usize) -> Result<&mut [Held]> {
+        let shared = self.0.get_or_insert_default();
+        if Arc::get_mut(shared).is_none() {
+            *shared = Arc::new(try_collect(shared.iter().cloned())?);
+        }
+        let all = Arc::get_mut(shared).expect("the descriptors are not shared");
+        all.try_extend((all.len()..count).map(|_| Held::default()))?;
+        Ok(all)
+    }
+
     pub fn get(&self, index: usize) -> Descriptor<'_> {
         self.0.as_ref().and_then(|all| all.get(index)).map_or_else(Descriptor::default, |held| Descriptor {
             written: held.written,
@@ -81,22 +91,21 @@ impl Snapshot {
 }
 
 impl DescriptorSet {
-    #[inline]
-    pub fn new(layout: Ref<SetLayout>, variable_count: u32) -> Self {
+    pub fn new(layout: Ref<SetLayout>, variable_count: u32) -> Result<Self> {
         let (mut descriptors, mut bytes) = (layout.descriptors, layout.inline_bytes);
         if let Some(last) = layout.bindings.last().filter(|binding| binding.is_variable()) {
             let total = if last.is_inline() { &mut bytes } else { &mut descriptors };
             *total -= last.count.saturating_sub(variable_count) as usize;
         }
-        Self {
+        Ok(Self {
             layout,
             variable_count,
-            slots: (0..descriptors).map(|_| Slot::default()).collect(),
-            inline_bytes: (0..bytes).map(|_| AtomicU8::new(0)).collect(),
+            slots: try_collect((0..descriptors).map(|_| Slot::default()))?,
+            inline_bytes: try_collect((0..bytes).map(|_| AtomicU8::new(0)))?,
             block_shift: descriptors.div_ceil(BLOCKS).max(SMALLEST_BLOCK).next_power_of_two().ilog2(),
             changed: [const { AtomicBool::new(false) }; _],
             snapshot: Mutex::default(),
-        }
+        })
     }
 
     /// How many descriptors it has.
@@ -113,16 +122,18 @@ impl DescriptorSet {
         Span::from_atomic(&self.inline_bytes).clamped(start, count)
     }
 
-    pub fn snapshot(&self, device: &Device) -> Snapshot {
+    pub fn snapshot(&self, device: &Device) -> Result<Snapshot> {
         let mut snapshot = self.snapshot.lock();
         for (block, (slots, changed)) in
             self.slots.chunks(1 << self.block_shift).zip(&self.changed).enumerate()
         {
-            if !changed.load(Relaxed) || !changed.swap(false, Acquire) {
+            if !changed.load(Relaxed) {
                 continue;
             }
-            let (all, start) = (Arc::make_mut(snapshot.0.get_or_insert_default()), block << self.block_shift);
-            all.resize_with(all.len().max(start + slots.len()), Held::default);
+            let start = block << self.block_shift;
+            let all = snapshot.make_mut(start + slots.len())?;
+            // Clearing the mark first means that a racing write is seen now or next time.
+            changed.swap(false, Acquire);
             let objects = device.objects.read();
             for (held, written) in all[start..].iter_mut().zip(slots.iter().map(Slot::load)) {
                 if held.written != written {
@@ -132,10 +143,9 @@ impl DescriptorSet {
                 }
             }
         }
-        snapshot.clone()
+        Ok(snapshot.clone())
     }
 
-    #[inline(always)]
     pub fn update<'a>(&'a self, device: &'a Device, objects: &'a Objects) -> Update<'a, impl Target> {
         Update { device, layout: &self.layout, target: InSet { set: self, objects } }
     }
@@ -158,12 +168,10 @@ struct InSet<'a> {
 }
 
 impl Target for InSet<'_> {
-    #[inline(always)]
     fn get<H: HandleOf>(&mut self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
         self.objects.get(handle, vuid)
     }
 
-    #[inline(always)]
     fn put(&mut self, binding: &Binding, index: usize, written: Written) -> Result {
         let set = self.set;
         let Some(slot) = set.slots.get(index) else { return Err(set.too_short(binding, index)) };
@@ -178,18 +186,31 @@ impl Target for InSet<'_> {
     }
 }
 
-#[inline(never)]
+const COPY_SOURCE: LocationRules = LocationRules {
+    binding: "VUID-VkCopyDescriptorSet-srcBinding-00345",
+    ty: "VUID-VkCopyDescriptorSet-dstBinding-02632",
+    room: "VUID-VkCopyDescriptorSet-srcArrayElement-00346",
+};
+
+const COPY_DESTINATION: LocationRules = LocationRules {
+    binding: "VUID-VkCopyDescriptorSet-dstBinding-00347",
+    room: "VUID-VkCopyDescriptorSet-dstArrayElement-00348",
+    ..COPY_SOURCE
+};
+
 fn copy(device: &Device, objects: &Objects, info: &vk::CopyDescriptorSet) -> Result {
     let source = objects.get(info.src_set, "VUID-VkCopyDescriptorSet-srcSet-parameter")?;
     let target = objects.get(info.dst_set, "VUID-VkCopyDescriptorSet-dstSet-parameter")?;
     let (number, count) = (info.src_binding, info.descriptor_count as usize);
-    let &Binding { ty, .. } = source.layout.binding(number).ok_or_else(|| {
-        invalid!("VUID-VkCopyDescriptorSet-srcBinding-00345", [source], "{source} has no binding {number}")
-    })?;
-    let (_, from) =
-        Destination { binding: number, element: info.src_array_element, ty }.locate(&source.layout, count)?;
+    let &Binding { ty, .. } = source
+        .layout
+        .binding(number)
+        .ok_or_else(|| invalid!(COPY_SOURCE.binding, [source], "{source} has no binding {number}"))?;
+    let from = Destination { binding: number, element: info.src_array_element, ty };
+    let (_, from) = from.locate(&source.layout, count, &COPY_SOURCE)?;
     let at = Destination { binding: info.dst_binding, element: info.dst_array_element, ty };
-    let (mut update, (binding, to)) = (target.update(device, objects), at.locate(&target.layout, count)?);
+    let (binding, to) = at.locate(&target.layout, count, &COPY_DESTINATION)?;
+    let mut update = target.update(device, objects);
     if binding.is_inline() {
         return update.store_bytes(at, &source.inline_bytes(from.start, count).to_vec());
     }
@@ -198,24 +219,15 @@ fn copy(device: &Device, objects: &Objects, info: &vk::CopyDescriptorSet) -> Res
     })
 }
 
-#[inline(always)]
 pub fn update(
     device: &Device,
     writes: &[Input<vk::WriteDescriptorSet>],
     copies: &[Input<vk::CopyDescriptorSet>],
 ) -> Result {
     let objects = &device.objects.read();
-    let mut rest = writes;
-    while let [first, ..] = rest {
-        let mut update =
-            objects.get(first.dst_set, "VUID-VkWriteDescriptorSet-dstSet-00320")?.update(device, objects);
-        // Applications write one set many times in a row.
-        while let [write, later @ ..] = rest
-            && write.dst_set == first.dst_set
-        {
-            update.write(write)?;
-            rest = later;
-        }
+    for write in writes {
+        let set = objects.get(write.dst_set, "VUID-VkWriteDescriptorSet-dstSet-00320")?;
+        set.update(device, objects).write(write)?;
     }
     copies.iter().try_for_each(|info| copy(device, objects, info))
 }

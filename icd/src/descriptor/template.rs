@@ -19,7 +19,6 @@ object_kind!(
 
 impl Template {
     /// `data` is the pointer that the application passed with this template.
-    #[inline(always)]
     pub fn apply(&self, update: &mut Update<impl Target>, data: *const c_void) -> Result {
         require!(
             !data.is_null(),
@@ -69,12 +68,14 @@ pub fn create(
     handle: &mut vk::DescriptorUpdateTemplate,
 ) -> Result {
     device.create(
-        Template { entries: info.descriptor_update_entries().to_vec(), bind_point: info.pipeline_bind_point },
+        Template {
+            entries: try_collect(info.descriptor_update_entries().iter().copied())?,
+            bind_point: info.pipeline_bind_point,
+        },
         handle,
     )
 }
 
-#[inline(always)]
 pub fn update(
     device: &Device,
     set: vk::DescriptorSet,

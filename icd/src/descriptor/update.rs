@@ -29,7 +29,6 @@ pub enum SourceKind {
 }
 
 impl SourceKind {
-    #[inline(always)]
     pub fn of(ty: Type) -> Self {
         match ty {
             Type::UNIFORM_BUFFER
@@ -71,42 +70,49 @@ pub struct Update<'a, T> {
     pub target: T,
 }
 
-impl Destination {
-    /// The first binding and the indices in the set of `count` descriptors, or inline bytes, from here on.
-    #[inline(always)]
-    pub fn locate(self, layout: &Object<SetLayout>, count: usize) -> Result<(&Binding, Range<usize>)> {
-        let element = self.element as usize;
-        match layout.binding(self.binding) {
-            Some(binding) if binding.ty == self.ty && element + count <= binding.room => {
-                Ok((binding, binding.first + element..binding.first + element + count))
-            }
-            _ => Err(misplaced(layout, self.binding, element, self.ty, count)),
-        }
-    }
+/// The VUIDs for a binding that is missing, of another type, or too short.
+pub struct LocationRules {
+    pub binding: &'static str,
+    pub ty: &'static str,
+    pub room: &'static str,
 }
 
-#[cold]
-fn misplaced(layout: &Object<SetLayout>, binding: u32, element: usize, ty: Type, count: usize) -> Error {
-    match layout.binding(binding) {
-        None => {
-            invalid!(
-                "VUID-VkWriteDescriptorSet-dstBinding-00315",
-                [layout],
-                "{layout} has no binding {binding}"
-            )
-        }
-        Some(declared) if declared.ty != ty => invalid!(
-            "VUID-VkWriteDescriptorSet-descriptorType-00319",
+const WRITE: LocationRules = LocationRules {
+    binding: "VUID-VkWriteDescriptorSet-dstBinding-00315",
+    ty: "VUID-VkWriteDescriptorSet-descriptorType-00319",
+    room: "VUID-VkWriteDescriptorSet-dstArrayElement-00321",
+};
+
+impl Destination {
+    /// The first binding and the indices in the set of `count` descriptors, or inline bytes, from here on.
+    pub fn locate<'a>(
+        self,
+        layout: &'a Object<SetLayout>,
+        count: usize,
+        rules: &LocationRules,
+    ) -> Result<(&'a Binding, Range<usize>)> {
+        let number = self.binding;
+        let element = self.element as usize;
+        let Some(binding) = layout.binding(number) else {
+            return Err(invalid!(rules.binding, [layout], "{layout} has no binding {number}"));
+        };
+        require!(
+            binding.ty == self.ty,
+            rules.ty,
             [layout],
-            "binding {binding} of {layout} is of type {}, not {}",
-            type_name(declared.ty),
-            type_name(ty)
-        ),
-        Some(_) => invalid!(
-            "VUID-VkWriteDescriptorSet-dstArrayElement-00321",
+            "binding {number} of {layout} is of type {}, not {}",
+            type_name(binding.ty),
+            type_name(self.ty)
+        );
+        require!(
+            element + count <= binding.room,
+            rules.room,
             [layout],
-            "binding {binding} of {layout} has no room for {count} from element {element}"
-        ),
+            "binding {number} of {layout} has room for {}, not for {count} from element {element}",
+            binding.room
+        );
+        let start = binding.first + element;
+        Ok((binding, start..start + count))
     }
 }
 
@@ -115,7 +121,6 @@ pub fn type_name(ty: Type) -> String {
 }
 
 impl<T: Target> Update<'_, T> {
-    #[inline(always)]
     pub fn write_all(&mut self, writes: &[Input<vk::WriteDescriptorSet>]) -> Result {
         for write in writes {
             self.write(write)?;
@@ -123,7 +128,6 @@ impl<T: Target> Update<'_, T> {
         Ok(())
     }
 
-    #[inline(always)]
     pub fn write(&mut self, write: &Input<vk::WriteDescriptorSet>) -> Result {
         let at = Destination {
             binding: write.dst_binding,
@@ -159,14 +163,9 @@ impl<T: Target> Update<'_, T> {
         }
     }
 
-    #[inline(always)]
-    pub fn store(&mut self, at: Destination, mut sources: impl ExactSizeIterator<Item = Source>) -> Result {
-        let (binding, Range { start, .. }) = at.locate(self.layout, sources.len())?;
-        // Setting a loop up costs as much as a descriptor, and most writes have one.
-        let Some(first) = sources.next() else { return Ok(()) };
-        let written = self.describe(binding, first)?;
-        self.target.put(binding, start, written)?;
-        for (index, source) in (start + 1..).zip(sources) {
+    pub fn store(&mut self, at: Destination, sources: impl ExactSizeIterator<Item = Source>) -> Result {
+        let (binding, indices) = at.locate(self.layout, sources.len(), &WRITE)?;
+        for (index, source) in indices.zip(sources) {
             let written = self.describe(binding, source)?;
             self.target.put(binding, index, written)?;
         }
@@ -174,11 +173,11 @@ impl<T: Target> Update<'_, T> {
     }
 
     pub fn store_bytes(&mut self, at: Destination, bytes: &[u8]) -> Result {
-        self.target.put_bytes(at.locate(self.layout, bytes.len())?.1.start, bytes)
+        let (_, indices) = at.locate(self.layout, bytes.len(), &WRITE)?;
+        self.target.put_bytes(indices.start, bytes)
     }
 
     /// A descriptor of a view that is null or live.
-    #[inline(always)]
     fn view<H: HandleOf>(&mut self, view: H, vuid: &'static str) -> Result<Written> {
         if !view.is_null() {
             self.target.get(view, vuid)?;
@@ -186,7 +185,6 @@ impl<T: Target> Update<'_, T> {
         Ok(Written { resource: view.as_raw(), ..Written::NULL })
     }
 
-    #[inline(always)]
     fn describe(&mut self, binding: &Binding, source: Source) -> Result<Written> {
         match source {
             Source::Buffer(info) if info.buffer.is_null() => Ok(Written::NULL),

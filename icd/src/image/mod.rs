@@ -9,6 +9,7 @@ use crate::memory::{
     Address, AddressRequest, Addressable, BindRules, Bindable, Needs, Placement, bind_all, needs_of,
 };
 use crate::object::AnyObject;
+use crate::physical::formats::is_known_kind;
 use crate::physical::limits::{MAX_IMAGE_EXTENT, MAX_IMAGE_LAYERS, SAMPLE_COUNTS};
 use crate::prelude::*;
 
@@ -39,7 +40,7 @@ object_kind!(
 impl Bindable for Image {
     const RULES: BindRules = BindRules {
         resource: "VUID-VkBindImageMemoryInfo-image-parameter",
-        memory: "VUID-vkBindImageMemory-memory-parameter",
+        memory: "VUID-VkBindImageMemoryInfo-pNext-01632",
         same_device: "VUID-VkBindImageMemoryInfo-commonparent",
         unbound: "VUID-VkBindImageMemoryInfo-image-07460",
         offset_inside: "VUID-VkBindImageMemoryInfo-memoryOffset-01046",
@@ -48,6 +49,7 @@ impl Bindable for Image {
         size: "VUID-VkBindImageMemoryInfo-pNext-01617",
         needs_dedicated: "VUID-VkBindImageMemoryInfo-image-01445",
         dedicated_elsewhere: "VUID-VkBindImageMemoryInfo-memory-02628",
+        dedicated_to_other_type: Some((vk::ObjectType::BUFFER, "VUID-VkBindImageMemoryInfo-memory-10926")),
         handle_types: None,
         protected: "VUID-VkBindImageMemoryInfo-None-01901",
         unprotected: "VUID-VkBindImageMemoryInfo-None-01902",
@@ -66,7 +68,16 @@ impl Addressable for Image {
 
 impl Image {
     fn new(device: &Device, info: &Input<vk::ImageCreateInfo>) -> Result<Self> {
-        let format = Format::for_texels(info.format)?;
+        let vuid = "VUID-VkImageCreateInfo-imageCreateMaxMipLevels-02251";
+        require!(
+            is_known_kind(info.image_type, info.tiling),
+            vuid,
+            [],
+            "the image is {:?} and {:?}, but images are 1D, 2D or 3D, and linear or optimal",
+            info.image_type,
+            info.tiling
+        );
+        let format = Format::for_texels(info.format, vuid)?;
         let texel = format.texel(false).expect("a format for texels");
         let (vk::Extent3D { width, height, depth }, layers, levels) =
             (info.extent, info.array_layers, info.mip_levels);
@@ -135,14 +146,16 @@ impl Image {
             invalid!(
                 "VUID-vkGetImageSubresourceLayout-mipLevel-01716",
                 [],
-                "the image has no level {mip_level}"
+                "the image has no level {mip_level}, but only {}",
+                self.layout.levels.len()
             )
         })?;
         require!(
             array_layer < self.layers,
             "VUID-vkGetImageSubresourceLayout-arrayLayer-01717",
             [],
-            "the image has no layer {array_layer}"
+            "the image has no layer {array_layer}, but only {}",
+            self.layers
         );
         let layer_size = (level.slice_pitch * (level.extent[2] / self.layers) as usize) as u64;
         Ok(vk::SubresourceLayout {
@@ -193,8 +206,19 @@ pub fn requirements_of_info(
     Image::new(device, info)?.placement.needs.answer(device, out)
 }
 
+pub fn bind_one(device: &Device, image: vk::Image, memory: vk::DeviceMemory, offset: u64) -> Result {
+    // This form has a rule for each handle's parent, where the structure has one for both.
+    device.get(image, "VUID-vkBindImageMemory-image-parameter")?;
+    device.get(memory, "VUID-vkBindImageMemory-memory-parameter")?;
+    bind_all::<Image>(device, "vkBindImageMemory", [(image, memory, offset)].into_iter())
+}
+
 pub fn bind(device: &Device, infos: &[Input<vk::BindImageMemoryInfo>]) -> Result {
-    bind_all::<Image>(device, infos.iter().map(|info| (info.image, info.memory, info.memory_offset)))
+    bind_all::<Image>(
+        device,
+        "vkBindImageMemory2",
+        infos.iter().map(|info| (info.image, info.memory, info.memory_offset)),
+    )
 }
 
 pub fn subresource_layout(

@@ -49,7 +49,8 @@ impl ImageView {
     pub fn new(device: &Device, info: &Input<vk::ImageViewCreateInfo>) -> Result<Self> {
         let image = device.get(info.image, "VUID-VkImageViewCreateInfo-image-parameter")?;
         image.bound_region("VUID-VkImageViewCreateInfo-image-01020")?;
-        let (format, range) = (Format::for_texels(info.format)?, info.subresource_range);
+        let format = Format::for_texels(info.format, "VUID-VkImageViewCreateInfo-None-02273")?;
+        let range = info.subresource_range;
         let same_size = format.texel(false).is_some_and(|texel| texel.size == image.texel.size);
         require!(
             same_size,
@@ -63,7 +64,8 @@ impl ImageView {
                 invalid!(
                     "VUID-VkImageViewCreateInfo-subresourceRange-01718",
                     [image],
-                    "{image} lacks some levels of {range:?}"
+                    "{image} has {} levels, too few for {range:?}",
+                    image.layout.levels.len()
                 )
             })?;
         // A 2D view of a 3D image counts slices as layers.
@@ -73,7 +75,7 @@ impl ImageView {
             invalid!(
                 "VUID-VkImageViewCreateInfo-subresourceRange-06725",
                 [image],
-                "{image} lacks some layers of {range:?}"
+                "{image} has {total} layers, too few for {range:?}"
             )
         })?;
         let vk::ComponentMapping { r, g, b, a } = info.components;

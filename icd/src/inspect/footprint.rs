@@ -4,16 +4,27 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::prelude::*;
+
 const WORD_BITS: usize = u64::BITS as usize;
 const PIECE_WORDS: usize = 1024;
 const PIECE_BITS: usize = PIECE_WORDS * WORD_BITS;
 
-type Piece = OnceLock<Box<[AtomicU64; PIECE_WORDS]>>;
+type Piece = OnceLock<Vec<AtomicU64>>;
+
+fn get_or_fill<T: Default>(cell: &OnceLock<Vec<T>>, count: usize) -> Result<&[T]> {
+    if let Some(items) = cell.get() {
+        return Ok(items);
+    }
+    ensure_room(0)?;
+    let items = try_collect((0..count).map(|_| T::default()))?;
+    Ok(cell.get_or_init(|| items))
+}
 
 /// Pieces of the bitmap come into being when touched, so a few rows of a huge tensor cost little.
 pub struct Footprint {
     size: usize,
-    pieces: OnceLock<Box<[Piece]>>,
+    pieces: OnceLock<Vec<Piece>>,
 }
 
 impl Footprint {
@@ -22,15 +33,13 @@ impl Footprint {
     }
 
     /// Marks bytes inside the resource, and returns whether any was not marked before.
-    #[inline]
-    pub fn mark(&self, Range { mut start, end }: Range<usize>) -> bool {
-        let pieces =
-            self.pieces.get_or_init(|| (0..self.size.div_ceil(PIECE_BITS)).map(|_| Piece::new()).collect());
+    pub fn mark(&self, Range { mut start, end }: Range<usize>) -> Result<bool> {
+        let pieces = get_or_fill(&self.pieces, self.size.div_ceil(PIECE_BITS))?;
         let mut any_new = false;
         while start < end {
             let count = (WORD_BITS - start % WORD_BITS).min(end - start);
             let bits = u64::MAX >> (WORD_BITS - count) << (start % WORD_BITS);
-            let piece = pieces[start / PIECE_BITS].get_or_init(|| Box::new([const { AtomicU64::new(0) }; _]));
+            let piece = get_or_fill(&pieces[start / PIECE_BITS], PIECE_WORDS)?;
             let word = &piece[start / WORD_BITS % PIECE_WORDS];
             if word.load(Relaxed) & bits != bits {
                 word.fetch_or(bits, Relaxed);
@@ -38,11 +47,11 @@ impl Footprint {
             }
             start += count;
         }
-        any_new
+        Ok(any_new)
     }
 
     /// The marked bytes, in order and joined.
-    pub fn runs(&self) -> Vec<Range<usize>> {
+    pub fn runs(&self) -> Result<Vec<Range<usize>>> {
         let mut runs = Vec::<Range<usize>>::new();
         let pieces = self.pieces.get().into_iter().flatten().zip((0..).step_by(PIECE_BITS));
         let words =
@@ -55,11 +64,11 @@ impl Footprint {
                 (position, bits) = (start + count as usize, bits.unbounded_shr(gap + count));
                 match runs.last_mut() {
                     Some(last) if last.end == start => last.end = position,
-                    _ => runs.push(start..position),
+                    _ => _ = runs.try_push(start..position)?,
                 }
             }
         }
-        runs
+        Ok(runs)
     }
 }
 
@@ -72,7 +81,7 @@ mod tests {
         let footprint = Footprint::new(5 * PIECE_BITS);
         let far = 4 * PIECE_BITS;
         let marks = [3..4, 60..200, 200..256, far - 1..far + 1, 100..130, 0..1];
-        assert_eq!(marks.map(|bytes| footprint.mark(bytes)), [true, true, true, true, false, true]);
-        assert_eq!(footprint.runs(), [0..1, 3..4, 60..256, far - 1..far + 1]);
+        assert_eq!(marks.map(|bytes| footprint.mark(bytes).unwrap()), [true, true, true, true, false, true]);
+        assert_eq!(footprint.runs().unwrap(), [0..1, 3..4, 60..256, far - 1..far + 1]);
     }
 }

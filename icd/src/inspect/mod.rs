@@ -5,24 +5,24 @@ mod dump;
 mod footprint;
 pub mod hazards;
 mod json_list;
+mod outputs;
 mod poison;
 mod probe;
 mod watched;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use antidote::Mutex;
 use serde_json::{Value, json};
 use softtensor_graph::Inspection;
-use softtensor_tensor::Span;
+use softtensor_tensor::{Span, os};
 
-pub use dump::Dump;
 use hazards::Hazards;
-pub use json_list::JsonList;
+pub use outputs::Outputs;
 pub use probe::{Probe, addresses};
 pub use watched::Watched;
 
@@ -30,28 +30,33 @@ use crate::command::Step;
 use crate::error::Message;
 use crate::object::AnyRef;
 use crate::prelude::*;
-use crate::query::timestamp;
+use crate::reporter::Reporter;
 use crate::settings::{Check, Settings};
 
 pub struct Inspector {
     settings: Arc<Settings>,
     pub hazards: Option<Mutex<Hazards>>,
+    outputs: Outputs,
+    /// Counting from the monotonic clock's zero lines a trace up with timestamp queries and with the system's traces.
+    clock_zero: Instant,
     dispatches: AtomicU64,
 }
 
 /// A list of leaks longer than this says nothing more.
 const LEAKS_NAMED: usize = 10;
 
-/// Counting from the monotonic clock's zero lines a trace up with timestamp queries and with the system's traces.
-static CLOCK_ZERO: LazyLock<Instant> = LazyLock::new(|| Instant::now() - Duration::from_nanos(timestamp()));
-
 impl Inspector {
-    pub fn new(settings: &Arc<Settings>) -> Option<Self> {
-        (!settings.checks.is_empty() || settings.dump.is_some() || settings.trace.is_some()).then(|| Self {
+    pub fn new(settings: &Arc<Settings>, reporter: &Reporter) -> Result<Option<Self>> {
+        if settings.checks.is_empty() && settings.dump.is_none() && settings.trace.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
             settings: settings.clone(),
             hazards: settings.checks.contains(&Check::Hazards).then(Mutex::default),
+            outputs: Outputs::open(settings, reporter)?,
+            clock_zero: Instant::now() - Duration::from_nanos(os::monotonic_nanoseconds()),
             dispatches: AtomicU64::new(0),
-        })
+        }))
     }
 
     fn checks(&self, check: Check) -> bool {
@@ -103,9 +108,9 @@ impl Inspector {
         (start, end): (Instant, Instant),
         label: impl FnOnce() -> (String, Value),
     ) {
-        let Some(trace) = &self.settings.trace else { return };
+        let Some(trace) = &self.outputs.trace else { return };
         let microseconds = |span: Duration| span.as_nanos() as f64 / 1e3;
-        let begin = microseconds(start.saturating_duration_since(*CLOCK_ZERO));
+        let begin = microseconds(start.saturating_duration_since(self.clock_zero));
         let (name, arguments) = label();
         let track = device.objects.owner() as usize * 10 + queue;
         let event = json!({
@@ -116,21 +121,25 @@ impl Inspector {
     }
 
     /// `left` is what the application had not destroyed when it destroyed the device.
-    pub fn report_leaks(&self, device: &Device, left: &[AnyRef]) {
-        let mut by_kind = BTreeMap::<_, Vec<_>>::new();
-        // Sets go with their pool.
-        for header in left
-            .iter()
-            .map(AnyRef::header)
-            .filter(|header| header.object_type() != vk::ObjectType::DESCRIPTOR_SET)
-        {
-            by_kind.entry(header.object_type()).or_default().push(header);
+    pub fn report_leaks(&self, device: &Device, left: &[Option<AnyRef>]) {
+        if !self.checks(Check::Leaks) {
+            return;
         }
-        for headers in by_kind.values().filter(|_| self.checks(Check::Leaks)) {
-            let named = &headers[..headers.len().min(LEAKS_NAMED)];
+        // For each type, how many are left and the first few of them.
+        let mut by_type = BTreeMap::<_, (usize, Vec<_>)>::new();
+        for header in left.iter().flatten().map(AnyRef::header) {
+            let (count, named) = by_type.entry(header.object_type()).or_default();
+            *count += 1;
+            if named.len() < LEAKS_NAMED {
+                named.push(header);
+            }
+        }
+        // Sets go with their pool.
+        by_type.remove(&vk::ObjectType::DESCRIPTOR_SET);
+        for (count, named) in by_type.values() {
             let mut list: Vec<_> = named.iter().map(ToString::to_string).collect();
-            if headers.len() > named.len() {
-                list.push(format!("and {} more", headers.len() - named.len()));
+            if *count > named.len() {
+                list.push(format!("and {} more", count - named.len()));
             }
             device.reporter.finding(&Message::new(
                 "leak",

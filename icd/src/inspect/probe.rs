@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use parking_lot::Mutex;
+use antidote::Mutex;
 use serde_json::{Value, json};
 use softtensor_graph::{Event, Operator};
 use softtensor_tensor::{Element, Span, TensorRef};
@@ -60,7 +60,6 @@ pub fn runs<'a>(tensor: &TensorRef<'a>) -> impl Iterator<Item = Span<'a>> + use<
     })
 }
 
-#[inline]
 pub fn addresses(span: Span) -> Range<usize> {
     span.as_ptr().addr()..span.as_ptr().addr() + span.len()
 }
@@ -147,6 +146,11 @@ impl<'a> Probe<'a> {
         }
     }
 
+    pub(super) fn note_lack_of_memory(&self) {
+        let text = format_args!("the checks miss some accesses, for lack of memory");
+        self.device.reporter.warn_once("out-of-memory", &[], text);
+    }
+
     /// Call before the access. `whole` holds every one of `parts`.
     pub fn access<'s>(
         &self,
@@ -162,7 +166,9 @@ impl<'a> Probe<'a> {
         }
         for part in parts {
             judging = judging && !self.check_read(&name, whole, part);
-            runs.push(addresses(part));
+            if runs.try_push(addresses(part)).is_err() {
+                return self.note_lack_of_memory();
+            }
         }
         self.touch(name, if reads { Kind::Read } else { Kind::Write }, accesses, runs);
     }
@@ -181,7 +187,7 @@ impl<'a> Probe<'a> {
 
     /// `origin` is a JSON object.
     pub fn dump(&self, tensor: &TensorRef, origin: impl FnOnce() -> Value) {
-        let Some(dump) = &self.inspector.settings.dump else { return };
+        let Some(dump) = &self.inspector.outputs.dump else { return };
         let mut entry = origin();
         entry["dispatch"] = json!(self.dispatch.get_or_init(|| self.inspector.next_dispatch()));
         entry["command"] = json!(self.recorded.name);

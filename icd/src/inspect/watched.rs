@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use antidote::Mutex;
 use serde_json::json;
 use softtensor_graph::PortInfo;
 use softtensor_image::{Sampler, View};
@@ -174,13 +174,19 @@ impl<'a, 'r> Watched<'a, 'r> {
                 (Kind::Atomic, STORAGE_READ | STORAGE_WRITE),
             ];
             for ((kind, accesses), footprint) in kinds.into_iter().zip(&used.footprints) {
-                let runs = footprint.runs();
+                let Ok(runs) = footprint.runs() else {
+                    self.probe.note_lack_of_memory();
+                    continue;
+                };
                 let spans = runs.iter().map(|run| used.whole.clamped(run.start, run.len()));
                 // Reads that were too narrow to judge one by one may be wide enough together.
                 if kind == Kind::Read && !used.is_image {
                     spans.clone().for_each(|span| self.check_read(used, span));
                 }
-                self.probe.touch(used.name.clone(), kind, accesses, spans.map(addresses).collect());
+                match try_collect(spans.map(addresses)) {
+                    Ok(runs) => self.probe.touch(used.name.clone(), kind, accesses, runs),
+                    Err(_) => self.probe.note_lack_of_memory(),
+                }
             }
         }
     }
@@ -210,10 +216,10 @@ impl<'a> Used<'a> {
     }
 
     /// Returns whether any of the bytes, which must lie in the resource, is new for this kind of access.
-    #[inline]
-    fn mark(&self, kind: Kind, bytes: Span) -> bool {
+    fn mark(&self, probe: &Probe, kind: Kind, bytes: Span) -> bool {
         let start = bytes.as_ptr().addr() - self.whole.as_ptr().addr();
-        self.footprints[kind as usize].mark(start..start + bytes.len())
+        let marked = self.footprints[kind as usize].mark(start..start + bytes.len());
+        marked.inspect_err(|_| probe.note_lack_of_memory()).unwrap_or(false)
     }
 }
 
@@ -249,7 +255,8 @@ impl Resources for Watched<'_, '_> {
                 (_, false) => Kind::Read,
                 (_, true) => Kind::Write,
             };
-            (0..view.levels().len()).for_each(|level| _ = used.mark(kind, view.level_span(level)));
+            (0..view.levels().len())
+                .for_each(|level| _ = used.mark(self.probe, kind, view.level_span(level)));
         });
         Some(view)
     }
@@ -300,7 +307,7 @@ impl Resources for Watched<'_, '_> {
         let Some(first) = holders.next() else { return };
         let fits = |used: &&Used| used.written != (kind == Kind::Read);
         let used = Some(first).filter(fits).or_else(|| holders.find(fits)).unwrap_or(first);
-        if used.mark(kind, bytes) && kind != Kind::Write {
+        if used.mark(self.probe, kind, bytes) && kind != Kind::Write {
             self.check_read(used, bytes);
         }
     }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use parking_lot::Mutex;
+use antidote::Mutex;
 use softtensor_tensor::Span;
 
 use super::Memory;
@@ -96,13 +96,15 @@ impl Addresses {
         self.live.get(&address)
     }
 
+    /// The allocation that holds `address`, with its first address.
+    pub fn memory(&self, address: u64) -> Option<(u64, &Object<Memory>)> {
+        let (&base, object) = self.live.range(..=address).next_back()?;
+        object.get::<Memory>().filter(|memory| address - base < memory.size).map(|memory| (base, memory))
+    }
+
     /// The first address and the bytes of the allocation that holds `address`.
     pub fn allocation(&self, address: u64) -> Option<(u64, Span<'_>)> {
-        let (&base, object) = self.live.range(..=address).next_back()?;
-        object
-            .get::<Memory>()
-            .filter(|memory| address - base < memory.size)
-            .map(|memory| (base, memory.span()))
+        self.memory(address).map(|(base, memory)| (base, memory.span()))
     }
 
     /// Whether the address is among those given out, and no longer reaches memory.
@@ -126,7 +128,6 @@ impl AddressSpace {
         self.0.lock().clone()
     }
 
-    #[inline]
     pub fn address_of<T: Addressable>(&self, object: &Ref<T>) -> Result<u64> {
         match object.address().0.load(Ordering::Acquire) {
             0 => self.insert(object, AddressRequest::Ordinary),
@@ -178,7 +179,6 @@ impl AddressSpace {
 
 impl Device {
     /// As `create`. A replayable object takes its address at once, and is not created if it cannot.
-    #[inline(always)]
     pub fn create_addressable<T: Addressable>(
         &self,
         value: T,

@@ -8,9 +8,7 @@ use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::sync::Arc;
 
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
-use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, fcntl_get_seals, memfd_create};
-use rustix::mm::{MsyncFlags, msync};
-use softtensor_tensor::Span;
+use softtensor_tensor::{Span, os};
 
 use super::spares::{Mapping, Spares};
 use crate::error::Message;
@@ -42,18 +40,14 @@ fn bad_handle(text: String) -> Error {
 impl Backing {
     pub fn private(size: usize, spares: &Arc<Spares>) -> Result<Self> {
         // The kernel aligns a mapping for huge pages if its length is a multiple of theirs.
-        let length =
-            size.next_multiple_of(if size >= HUGE_PAGE { HUGE_PAGE } else { rustix::param::page_size() });
+        let length = size.next_multiple_of(if size >= HUGE_PAGE { HUGE_PAGE } else { os::page_size() });
         let map = || MmapOptions::new().len(length).no_reserve_swap().map_anon().map(MmapRaw::from);
         spares.take(length, map).map(Self::Private).map_err(|cause| out_of_memory(size, cause))
     }
 
     pub fn exportable(size: usize) -> Result<Self> {
         let create = || {
-            let file =
-                File::from(memfd_create("softtensor", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
-            file.set_len(size as u64)?;
-            fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
+            let file = os::create_sealed_file(size as u64)?;
             Ok(Self::Shared(MmapOptions::new().len(size).map_raw(&file)?, file))
         };
         create().map_err(|cause| out_of_memory(size, cause))
@@ -68,10 +62,7 @@ impl Backing {
         }
         // SAFETY: the application lends the descriptor for this call; if it is closed, the system calls fail.
         let borrowed = unsafe { BorrowedFd::borrow_raw(fd) };
-        if !fcntl_get_seals(borrowed).is_ok_and(|seals| seals.contains(SealFlags::SHRINK)) {
-            return Err(foreign());
-        }
-        let length = rustix::fs::fstat(borrowed).map_err(|_| foreign())?.st_size as usize;
+        let length = os::sealed_length(borrowed).ok_or_else(foreign)? as usize;
         if length < size {
             return Err(bad_handle(format!(
                 "file descriptor {fd} holds {length} bytes, but {size} are imported"
@@ -86,11 +77,7 @@ impl Backing {
     }
 
     pub fn import_host(pointer: *mut c_void, size: usize) -> Result<Self> {
-        let page_offset = pointer.addr() % rustix::param::page_size();
-        // SAFETY: an asynchronous msync changes nothing; it only fails if part of the range is not mapped.
-        let mapped =
-            unsafe { msync(pointer.wrapping_byte_sub(page_offset), size + page_offset, MsyncFlags::ASYNC) };
-        if pointer.is_null() || mapped.is_err() {
+        if !os::is_mapped(pointer, size) {
             return Err(bad_handle(format!(
                 "{size} bytes at {pointer:p} are not all mapped in this process"
             )));
@@ -100,7 +87,6 @@ impl Backing {
     }
 
     /// `Err` for the application's own pages.
-    #[inline]
     fn mapping(&self) -> std::result::Result<&MmapRaw, Span<'static>> {
         match self {
             Self::Private(mapping) => Ok(mapping),
@@ -109,7 +95,6 @@ impl Backing {
         }
     }
 
-    #[inline]
     pub fn span(&self) -> Span<'_> {
         match self.mapping() {
             // SAFETY: the mapping is readable and writable, and lasts as long as `self`.

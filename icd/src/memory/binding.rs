@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use smallvec::SmallVec;
 use softtensor_tensor::Span;
 use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Flags};
 
 use super::Memory;
 use crate::object::{AnyObject, Header, ObjectKind, Objects};
 use crate::prelude::*;
+use crate::rule_names::own_name;
 
 /// A range of one allocation.
 #[derive(Clone)]
@@ -102,7 +102,10 @@ pub struct BindRules {
     pub alignment: &'static str,
     pub size: &'static str,
     pub needs_dedicated: &'static str,
+    /// For memory that is dedicated to another resource of this type.
     pub dedicated_elsewhere: &'static str,
+    /// The one other type whose dedicated memory is forbidden, with the rule. It does no harm here.
+    pub dedicated_to_other_type: Option<(vk::ObjectType, &'static str)>,
     /// For exportable and for imported memory. `None` where a mismatch is let through.
     pub handle_types: Option<[&'static str; 2]>,
     pub protected: &'static str,
@@ -121,7 +124,6 @@ impl<T: Bindable> Object<T> {
     }
 
     /// The resource's memory, which the rule `vuid` needs to be bound and not freed.
-    #[inline(always)]
     pub fn bound_region(&self, vuid: &'static str) -> Result<&Region> {
         match self.placement().region() {
             Some(region) if !region.memory.header().is_destroyed() => Ok(region),
@@ -141,7 +143,6 @@ impl<T: Bindable> Object<T> {
 }
 
 /// What the resource `handle` needs of its memory. Anything but a live one breaks the rule `vuid`.
-#[inline]
 pub fn needs_of<'a, T: Bindable>(
     objects: &'a Objects,
     handle: T::Handle,
@@ -153,18 +154,19 @@ pub fn needs_of<'a, T: Bindable>(
 /// Checks every request before it binds any, so a refused call changes nothing.
 pub fn bind_all<T: Bindable>(
     device: &Device,
-    requests: impl Iterator<Item = (T::Handle, vk::DeviceMemory, u64)>,
+    command: &str,
+    requests: impl ExactSizeIterator<Item = (T::Handle, vk::DeviceMemory, u64)>,
 ) -> Result {
     let rules = &T::RULES;
+    ensure_room_for::<(&Object<T>, Region, u64)>(requests.len())?;
     let objects = device.objects.read();
-    let mut accepted = SmallVec::<[(&Object<T>, Region); 1]>::new();
-    let mut named_before = BTreeSet::new();
+    let mut accepted = Vec::new();
+    let mut named = BTreeSet::new();
     for (resource, memory, offset) in requests {
         let resource =
             objects.get(resource, objects.rule_for(resource, rules.resource, rules.same_device))?;
         let memory = objects.share(memory, objects.rule_for(memory, rules.memory, rules.same_device))?;
-        named_before.extend(accepted.last().map(|(previous, _)| previous.header().raw_handle()));
-        let repeated = named_before.contains(&resource.header().raw_handle());
+        let repeated = !named.insert(resource.header().raw_handle());
         require!(!repeated, rules.unbound, [resource], "{resource} is named twice in one call");
         require!(
             resource.placement().region().is_none(),
@@ -172,7 +174,7 @@ pub fn bind_all<T: Bindable>(
             [resource],
             "{resource} is already bound"
         );
-        check_kind_of_memory(device, resource, &memory, offset)?;
+        check_kind_of_memory(device, command, resource, &memory, offset)?;
         check_range(resource, &memory, offset)?;
         let size = resource.placement().needs.size;
         accepted.push((resource, Region { memory, offset, size }));
@@ -183,15 +185,6 @@ pub fn bind_all<T: Bindable>(
         require!(first, rules.unbound, [resource], "another thread bound {resource} meanwhile");
     }
     Ok(())
-}
-
-pub fn bind_one<T: Bindable>(
-    device: &Device,
-    resource: T::Handle,
-    memory: vk::DeviceMemory,
-    offset: u64,
-) -> Result {
-    bind_all::<T>(device, std::iter::once((resource, memory, offset)))
 }
 
 fn check_range<T: Bindable>(resource: &Object<T>, memory: &Object<Memory>, offset: u64) -> Result {
@@ -219,8 +212,52 @@ fn check_range<T: Bindable>(resource: &Object<T>, memory: &Object<Memory>, offse
     Ok(())
 }
 
+fn check_dedication<T: Bindable>(
+    device: &Device,
+    command: &str,
+    resource: &Object<T>,
+    memory: &Object<Memory>,
+    offset: u64,
+) -> Result {
+    let rules = &T::RULES;
+    let own_type = resource.header().object_type();
+    let dedicated_here = memory.dedicated_to == Some((own_type, resource.header().raw_handle()));
+    if let Some((owner_type, owner)) = memory.dedicated_to {
+        require!(
+            dedicated_here || owner_type != own_type,
+            rules.dedicated_elsewhere,
+            [resource, memory],
+            "{memory} is dedicated to {} {owner:#x}, not to {resource}",
+            T::NOUN
+        );
+        require!(
+            !dedicated_here || offset == 0,
+            rules.dedicated_elsewhere,
+            [resource, memory],
+            "{memory} is dedicated to {resource}, so the offset must be 0, not {offset}"
+        );
+        if let Some((forbidden, vuid)) = rules.dedicated_to_other_type {
+            advise!(
+                device.reporter,
+                owner_type != forbidden,
+                &own_name(command, vuid),
+                [resource, memory],
+                "{resource} is bound to {memory}, which is dedicated to an object of type {owner_type:?}"
+            );
+        }
+    }
+    require!(
+        dedicated_here || !resource.placement().needs.is_dedicated(device),
+        rules.needs_dedicated,
+        [resource, memory],
+        "{resource} needs a dedicated allocation, which {memory} is not"
+    );
+    Ok(())
+}
+
 fn check_kind_of_memory<T: Bindable>(
     device: &Device,
+    command: &str,
     resource: &Object<T>,
     memory: &Object<Memory>,
     offset: u64,
@@ -246,25 +283,7 @@ fn check_kind_of_memory<T: Bindable>(
         [resource, memory],
         "{resource} allows the memory types {type_bits:#b}, but {memory} is of type {index}"
     );
-    let dedicated_here = memory.dedicated_to == Some(resource.header().raw_handle());
-    require!(
-        dedicated_here || memory.dedicated_to.is_none(),
-        rules.dedicated_elsewhere,
-        [resource, memory],
-        "{memory} is dedicated to another resource than {resource}"
-    );
-    require!(
-        !dedicated_here || offset == 0,
-        rules.dedicated_elsewhere,
-        [resource, memory],
-        "{memory} is dedicated to {resource}, so the offset must be 0, not {offset}"
-    );
-    require!(
-        dedicated_here || !needs.is_dedicated(device),
-        rules.needs_dedicated,
-        [resource, memory],
-        "{resource} needs a dedicated allocation, which {memory} is not"
-    );
+    check_dedication(device, command, resource, memory, offset)?;
     let sharing = [(memory.exports, "exportable"), (memory.imported_from, "imported")];
     for (vuid, (shared, how)) in rules.handle_types.into_iter().flatten().zip(sharing) {
         let own = needs.handle_types;

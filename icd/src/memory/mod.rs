@@ -15,7 +15,7 @@ use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Fla
 pub use address::{Address, AddressRequest, AddressSpace, Addressable, Addresses, CAPTURE_DATA_SIZE};
 use backing::Backing;
 pub use backing::HOST_POINTER_ALIGNMENT;
-pub use binding::{BindRules, Bindable, Needs, Placement, Region, bind_all, bind_one, needs_of};
+pub use binding::{BindRules, Bindable, Needs, Placement, Region, bind_all, needs_of};
 pub use heap::Heap;
 use heap::Reservation;
 
@@ -27,8 +27,8 @@ pub struct Memory {
     type_index: u32,
     properties: vk::MemoryPropertyFlags,
     flags: Flags,
-    /// The raw handle of the only resource that may be bound to it.
-    dedicated_to: Option<u64>,
+    /// The type and the raw handle of a resource.
+    dedicated_to: Option<(vk::ObjectType, u64)>,
     exports: HandleType,
     imported_from: HandleType,
     address: Address,
@@ -43,8 +43,14 @@ object_kind!(
     fn retire(memory: &Ref<Self>, device: &Device) {
         device.addresses.remove(memory);
         memory.reservation.release();
-        // Resources may outlive their memory. Work in flight keeps the contents, though that is misuse.
-        if !memory.is_unique() && device.queues().iter().all(|queue| queue.is_idle()) {
+        if Ref::strong_count(memory) == 1 {
+            return;
+        }
+        if matches!(memory.backing, Backing::Host(_)) {
+            // The application may unmap its pages next, so wait for running commands. Later ones find no bytes.
+            drop(device.memory_in_use.write());
+        } else if device.queues().iter().all(|queue| queue.is_idle()) {
+            // Resources may outlive their memory. Work in flight keeps the contents, though that is misuse.
             memory.backing.release_pages();
         }
     }
@@ -74,12 +80,18 @@ pub fn allocate(
     handle: &mut vk::DeviceMemory,
 ) -> Result {
     let (size, type_index) = (info.allocation_size, info.memory_type_index);
-    require!(size > 0, "VUID-VkMemoryAllocateInfo-allocationSize-07897", [], "the size is 0");
+    require!(
+        size > 0,
+        "VUID-VkMemoryAllocateInfo-allocationSize-07897",
+        [],
+        "allocationSize is 0, and must be positive"
+    );
     let Some(&properties) = device.profile.memory_types.get(type_index as usize) else {
         return Err(invalid!(
             "VUID-vkAllocateMemory-pAllocateInfo-01714",
             [],
-            "there is no memory type {type_index}"
+            "there is no memory type {type_index}; the device has {}",
+            device.profile.memory_types.len()
         ));
     };
     let exports = info
@@ -123,7 +135,10 @@ pub fn allocate(
     device.create_addressable(memory, request, handle)
 }
 
-fn dedication(device: &Device, info: &Input<vk::MemoryAllocateInfo>) -> Result<Option<u64>> {
+fn dedication(
+    device: &Device,
+    info: &Input<vk::MemoryAllocateInfo>,
+) -> Result<Option<(vk::ObjectType, u64)>> {
     if let Some(chained) = info.chained::<vk::MemoryDedicatedAllocateInfoTensorARM>()
         && let Some(tensor) = device
             .get_optional(chained.tensor, "VUID-VkMemoryDedicatedAllocateInfoTensorARM-tensor-parameter")?
@@ -136,12 +151,12 @@ fn dedication(device: &Device, info: &Input<vk::MemoryAllocateInfo>) -> Result<O
             [tensor],
             "{tensor} needs {needed} bytes, but its dedicated allocation has {size}"
         );
-        return Ok(Some(chained.tensor.as_raw()));
+        return Ok(Some((vk::ObjectType::TENSOR_ARM, chained.tensor.as_raw())));
     }
-    let chained = info.chained::<vk::MemoryDedicatedAllocateInfo>();
-    Ok(chained
-        .map(|chained| chained.image.as_raw().max(chained.buffer.as_raw()))
-        .filter(|&handle| handle != 0))
+    let Some(chained) = info.chained::<vk::MemoryDedicatedAllocateInfo>() else { return Ok(None) };
+    let named =
+        [(vk::ObjectType::IMAGE, chained.image.as_raw()), (vk::ObjectType::BUFFER, chained.buffer.as_raw())];
+    Ok(named.into_iter().find(|&(_, handle)| handle != 0))
 }
 
 fn backing(
@@ -181,7 +196,8 @@ fn backing(
 
 fn expect_handle_type(given: HandleType, supported: HandleType) -> Result {
     if given != supported {
-        let text = format!("memory cannot be imported from a handle of type {given:?}");
+        let text =
+            format!("memory cannot be imported from a handle of type {given:?}, only from {supported:?}");
         return Err(Error::unsupported(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE, text));
     }
     Ok(())

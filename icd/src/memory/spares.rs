@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use antidote::Mutex;
 use memmap2::MmapRaw;
-use parking_lot::Mutex;
 
 const LARGEST: usize = 256 << 10;
 const MOST: usize = 32;
@@ -40,7 +40,6 @@ impl Spares {
 impl Deref for Mapping {
     type Target = MmapRaw;
 
-    #[inline]
     fn deref(&self) -> &MmapRaw {
         self.pages.as_ref().expect("only dropping takes the pages")
     }

@@ -23,7 +23,6 @@ pub trait Variant: Sized {
 
 impl AnyRef {
     /// `None` if the object is of another type.
-    #[inline(always)]
     pub fn get<T: ObjectKind>(&self) -> Option<&Object<T>> {
         T::peek(self).map(|object| &**object)
     }
@@ -38,7 +37,6 @@ macro_rules! any_ref {
 
         impl AnyRef {
             /// Every object starts with its header, so the arms compile to one.
-            #[inline(always)]
             pub fn header(&self) -> &Header {
                 match self {
                     $(Self::$kind(object) => object.header(),)*
@@ -53,17 +51,14 @@ macro_rules! any_ref {
         }
 
         $(impl Variant for crate::$($module)::+::$kind {
-            #[inline(always)]
             fn wrap(object: Ref<Self>) -> AnyRef {
                 AnyRef::$kind(object)
             }
 
-            #[inline(always)]
             fn peek(any: &AnyRef) -> Option<&Ref<Self>> {
                 if let AnyRef::$kind(object) = any { Some(object) } else { None }
             }
 
-            #[inline(always)]
             fn unwrap(any: AnyRef) -> Option<Ref<Self>> {
                 if let AnyRef::$kind(object) = any { Some(object) } else { None }
             }

@@ -8,7 +8,7 @@ use std::ops::Deref;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use parking_lot::{Mutex, MutexGuard};
+use antidote::{Mutex, MutexGuard};
 use softtensor_sys::vk::{self, Handle as _};
 
 pub use any::{AnyObject, AnyRef, Variant};
@@ -70,7 +70,6 @@ pub struct Annotations {
 }
 
 impl Header {
-    #[inline]
     pub fn new(object_type: vk::ObjectType, noun: &'static str, handle: u64) -> Self {
         Self { object_type, noun, handle, destroyed: AtomicBool::new(false), annotations: OnceLock::new() }
     }
@@ -83,7 +82,6 @@ impl Header {
         self.annotations.get().inspect(|annotations| *annotations.lock() = Annotations::default());
     }
 
-    #[inline]
     fn name(&self) -> Option<String> {
         self.annotations.get()?.lock().name.clone()
     }
@@ -138,9 +136,8 @@ pub struct Object<T> {
     value: T,
 }
 
-/// Keeps an object's memory alive, whether or not the application has destroyed the object. With no weak count,
-/// this `Arc` takes fewer atomic operations than the standard one.
-pub type Ref<T> = triomphe::Arc<Object<T>>;
+/// Keeps an object's memory alive, whether or not the application has destroyed the object.
+pub type Ref<T> = std::sync::Arc<Object<T>>;
 
 impl<T: ObjectKind> Object<T> {
     pub fn header(&self) -> &Header {

@@ -6,10 +6,11 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU16, Ordering};
 
+use antidote::{RwLock, RwLockReadGuard};
 use softtensor_sys::vk::Handle as _;
 
 use super::{AnyRef, HandleOf, Header, ObjectKind, Variant};
-use crate::biased_lock::{BiasedLock, Guard};
+
 use crate::prelude::*;
 
 const INDEX_BITS: u32 = 24;
@@ -23,7 +24,7 @@ static DEVICES_CREATED: AtomicU16 = AtomicU16::new(0);
 
 pub struct ObjectTable {
     owner: u16,
-    slots: BiasedLock<Slots>,
+    slots: RwLock<Slots>,
 }
 
 #[derive(Default)]
@@ -38,7 +39,7 @@ struct Slots {
 /// The table, locked for reading. Its thread must not create, destroy or lock again meanwhile.
 pub struct Objects<'a> {
     table: &'a ObjectTable,
-    slots: Guard<'a, Slots, false>,
+    slots: RwLockReadGuard<'a, Slots>,
 }
 
 fn slot_index(handle: u64) -> usize {
@@ -46,12 +47,10 @@ fn slot_index(handle: u64) -> usize {
 }
 
 impl Slots {
-    #[inline(always)]
     fn find_any(&self, handle: u64) -> Option<&AnyRef> {
         self.objects.get(slot_index(handle))?.as_ref().filter(|object| object.header().handle == handle)
     }
 
-    #[inline(always)]
     fn find<H: HandleOf>(&self, handle: H) -> Option<&Object<H::Object>> {
         self.find_any(handle.as_raw())?.get()
     }
@@ -60,7 +59,7 @@ impl Slots {
 impl ObjectTable {
     pub fn new() -> Self {
         let owner = DEVICES_CREATED.fetch_add(1, Ordering::Relaxed) % u16::MAX + 1;
-        Self { owner, slots: BiasedLock::default() }
+        Self { owner, slots: RwLock::new(Slots::default()) }
     }
 
     /// The device's number in the process.
@@ -68,19 +67,19 @@ impl ObjectTable {
         self.owner
     }
 
-    #[inline(always)]
     pub fn read(&self) -> Objects<'_> {
         Objects { table: self, slots: self.slots.read() }
     }
 
-    #[inline(always)]
     pub fn insert<T: ObjectKind>(&self, value: T) -> Result<T::Handle> {
-        let mut slots = self.slots.write();
+        ensure_room(0)?;
+        let slots = &mut *self.slots.write();
         let slot_and_generation = match slots.retired.pop() {
             Some(previous) => (previous + (1 << INDEX_BITS)) & ((1 << OWNER_SHIFT) - 1),
             None if slots.objects.len() < 1 << INDEX_BITS => {
-                slots.objects.push(None);
-                slots.objects.len() as u64 - 1
+                // Destroying must not need memory.
+                slots.retired.try_reserve(slots.objects.len() + 1)?;
+                slots.objects.try_push(None)? as u64
             }
             None => return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY.into()),
         };
@@ -90,7 +89,6 @@ impl ObjectTable {
         Ok(T::Handle::from_raw(handle))
     }
 
-    #[inline]
     fn remove<H: HandleOf>(&self, handle: H) -> Option<Ref<H::Object>> {
         let slots = &mut *self.slots.write();
         let header = slots.find(handle)?.header();
@@ -103,32 +101,24 @@ impl ObjectTable {
         Variant::unwrap(slots.objects[slot_index(handle.as_raw())].take()?)
     }
 
-    /// Whether this thread has lately been the only one to use the device's objects.
-    pub fn has_one_user(&self) -> bool {
-        self.slots.favours_this_thread()
-    }
-
     /// Whether the handle looks like one that another device gave out.
-    #[inline]
     pub fn is_foreign(&self, handle: impl vk::Handle) -> bool {
         let owner = (handle.as_raw() >> OWNER_SHIFT) as u16;
         owner != self.owner && (1..=DEVICES_CREATED.load(Ordering::Relaxed)).contains(&owner)
     }
 
-    /// Empties the table, and returns what was left in it.
-    pub fn drain(&self) -> Vec<AnyRef> {
-        std::mem::take(&mut *self.slots.write()).objects.into_iter().flatten().collect()
+    /// Empties the table, and returns its slots.
+    pub fn drain(&self) -> Vec<Option<AnyRef>> {
+        std::mem::take(&mut *self.slots.write()).objects
     }
 }
 
 impl Objects<'_> {
-    #[inline]
     pub fn find(&self, handle: u64) -> Option<&AnyRef> {
         self.slots.find_any(handle)
     }
 
     /// The live object that `handle` names. Anything else breaks the rule `vuid`.
-    #[inline(always)]
     pub fn get<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<&Object<H::Object>> {
         match self.slots.find(handle) {
             Some(object) => Ok(object),
@@ -146,7 +136,6 @@ impl Objects<'_> {
         if self.table.is_foreign(handle) { foreign } else { vuid }
     }
 
-    #[inline]
     pub fn share<H: HandleOf>(&self, handle: H, vuid: &'static str) -> Result<Ref<H::Object>> {
         match self.find(handle.as_raw()).and_then(H::Object::peek) {
             Some(object) => Ok(object.clone()),
@@ -199,7 +188,6 @@ impl Objects<'_> {
 
 impl Device {
     /// Gives `value` a handle, and stores that in `handle`.
-    #[inline(always)]
     pub fn create<T: ObjectKind>(&self, value: T, handle: &mut T::Handle) -> Result {
         *handle = self.objects.insert(value)?;
         Ok(())
@@ -230,8 +218,6 @@ impl Device {
         match self.objects.remove(handle) {
             Some(object) => {
                 H::Object::retire(&object, self);
-                // Unlike dropping, this needs no atomic operation for the last reference.
-                drop(Ref::try_unwrap(object));
             }
             None if handle.as_raw() == 0 => {}
             None => {

@@ -53,6 +53,19 @@ const USAGE_NEEDS: [(Usage, Feature); 7] = [
     (Usage::INPUT_ATTACHMENT, ATTACHMENT),
 ];
 
+/// The eight usages of core Vulkan, and aliasing a tensor.
+const KNOWN_USAGES: Usage = Usage::from_raw(0xff | Usage::TENSOR_ALIASING_ARM.as_raw());
+
+/// The flags of core Vulkan less the three of sparse images, and capture for replay.
+const KNOWN_FLAGS: vk::ImageCreateFlags = vk::ImageCreateFlags::from_raw(
+    0xff8 | vk::ImageCreateFlags::DESCRIPTOR_BUFFER_CAPTURE_REPLAY_EXT.as_raw(),
+);
+
+pub fn is_known_kind(image_type: vk::ImageType, tiling: vk::ImageTiling) -> bool {
+    (vk::ImageType::TYPE_1D..=vk::ImageType::TYPE_3D).contains(&image_type)
+        && [vk::ImageTiling::OPTIMAL, vk::ImageTiling::LINEAR].contains(&tiling)
+}
+
 pub fn image_properties(
     _: &PhysicalDevice,
     format: vk::Format,
@@ -66,9 +79,9 @@ pub fn image_properties(
     let features = Format::features_of(format).image;
     let usable = flags.contains(vk::ImageCreateFlags::EXTENDED_USAGE)
         || USAGE_NEEDS.iter().all(|&(wanted, needs)| !usage.contains(wanted) || features.intersects(needs));
-    let sparse =
-        flags.intersects(vk::ImageCreateFlags::SPARSE_BINDING | vk::ImageCreateFlags::SPARSE_RESIDENCY);
-    if features.is_empty() || !usable || sparse {
+    let known =
+        is_known_kind(image_type, tiling) && KNOWN_USAGES.contains(usage) && KNOWN_FLAGS.contains(flags);
+    if features.is_empty() || !usable || !known {
         return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into());
     }
     let ([width, height, depth], max_array_layers) = match image_type {

@@ -8,7 +8,9 @@ pub mod limits;
 pub mod properties;
 
 use std::ffi::CStr;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+
+use softtensor_tensor::os;
 
 use crate::boundary::{Dispatchable, Enumeration, LoaderSlot};
 use crate::prelude::*;
@@ -25,7 +27,8 @@ pub struct PhysicalDevice {
     pub settings: Arc<Settings>,
     /// Of the Vulkan version that the application asked for.
     pub api_minor: u32,
-    heap_size: OnceLock<u64>,
+    /// The machine's memory or the control group's limit, unless a setting gives it.
+    pub heap_size: u64,
 }
 
 impl Dispatchable for PhysicalDevice {
@@ -42,18 +45,9 @@ impl PhysicalDevice {
             loader: LoaderSlot::default(),
             reporter: Arc::new(Reporter::new(settings.on_finding)),
             api_minor,
-            heap_size: settings.heap_size.map_or_else(OnceLock::new, OnceLock::from),
+            heap_size: settings.heap_size.unwrap_or_else(os::usable_memory),
             settings,
         }
-    }
-
-    /// The machine's memory or the container's limit, unless a setting gives it.
-    pub fn heap_size(&self) -> u64 {
-        *self.heap_size.get_or_init(|| {
-            let mut system = sysinfo::System::new();
-            system.refresh_memory();
-            system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
-        })
     }
 
     fn queue_family(&self) -> vk::QueueFamilyProperties {
@@ -108,7 +102,7 @@ pub fn memory_properties(
     let types = physical.settings.profile.memory_types.iter();
     let types: Vec<_> =
         types.map(|&property_flags| vk::MemoryType { property_flags, heap_index: 0 }).collect();
-    let heap = vk::MemoryHeap { size: physical.heap_size(), flags: vk::MemoryHeapFlags::DEVICE_LOCAL };
+    let heap = vk::MemoryHeap { size: physical.heap_size, flags: vk::MemoryHeapFlags::DEVICE_LOCAL };
     *properties = vk::PhysicalDeviceMemoryProperties::default().memory_types(&types).memory_heaps(&[heap]);
     Ok(())
 }

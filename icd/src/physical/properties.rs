@@ -94,7 +94,7 @@ fn vulkan_1_1(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties
         max_multiview_view_count: 6,
         max_multiview_instance_index: (1 << 27) - 1,
         max_per_set_descriptors: MAX_DESCRIPTORS,
-        max_memory_allocation_size: physical.heap_size().max(1 << 30),
+        max_memory_allocation_size: physical.heap_size.max(1 << 30),
         ..Default::default()
     }
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use antidote::Mutex;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use super::recipe::{Code, Recipe};
@@ -62,16 +62,26 @@ fn header() -> Vec<u8> {
 }
 
 impl PipelineCache {
+    fn entries(&self) -> Result<BTreeMap<Key, Entry>> {
+        let entries = self.0.lock();
+        // The copy, and as much again for what the caller makes of it.
+        ensure_room_for::<(Key, Entry)>(2 * entries.len())?;
+        Ok(entries.clone())
+    }
+
     pub fn find(&self, key: Key) -> Option<Code> {
         self.0.lock().get(&key).map(|entry| entry.code.clone())
     }
 
-    pub fn insert(&self, key: Key, recipe: &Recipe, code: Code) {
-        let recipe = Arc::new(borsh::to_vec(recipe).expect("writing to memory does not fail"));
-        self.0.lock().insert(key, Entry { code, recipe });
+    pub fn insert(&self, key: Key, recipe: &Recipe, code: Code) -> Result {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(borsh::object_length(recipe).expect("counting does not fail"))?;
+        borsh::to_writer(&mut bytes, recipe).expect("writing to memory does not fail");
+        self.0.lock().insert(key, Entry { code, recipe: Arc::new(bytes) });
+        Ok(())
     }
 
-    /// Stops at the first entry that is cut short, and skips those that are damaged.
+    /// Stops at the first entry that is cut short or finds no memory, and skips those that are damaged.
     fn load(&self, device: &Device, data: &[u8]) -> Option<()> {
         let mut rest = data.strip_prefix(&*header())?;
         loop {
@@ -80,10 +90,11 @@ impl PipelineCache {
             let bytes;
             (bytes, rest) = after_length.split_at_checked(usize::from_le_bytes(*length))?;
             if xxh3_128(bytes).to_le_bytes() == *key
+                && ensure_room_for::<u8>(bytes.len()).is_ok()
                 && let Ok(recipe) = borsh::from_slice::<Recipe>(bytes)
                 && let Ok(code) = recipe.compile(device)
             {
-                self.insert(Key(*key), &recipe, code);
+                self.insert(Key(*key), &recipe, code).ok()?;
             }
         }
     }
@@ -100,7 +111,7 @@ pub fn create(
 }
 
 pub fn data(device: &Device, cache: vk::PipelineCache, out: Enumeration<u8, usize>) -> Result {
-    let entries = device.get(cache, "VUID-vkGetPipelineCacheData-pipelineCache-parameter")?.0.lock().clone();
+    let entries = device.get(cache, "VUID-vkGetPipelineCacheData-pipelineCache-parameter")?.entries()?;
     let heads: Vec<_> =
         entries.iter().map(|(key, entry)| [&key.0[..], &entry.recipe.len().to_le_bytes()].concat()).collect();
     let header = header();
@@ -111,7 +122,7 @@ pub fn data(device: &Device, cache: vk::PipelineCache, out: Enumeration<u8, usiz
 pub fn merge(device: &Device, target: vk::PipelineCache, sources: &[vk::PipelineCache]) -> Result {
     let target = device.get(target, "VUID-vkMergePipelineCaches-dstCache-parameter")?;
     for &source in sources {
-        let entries = device.get(source, "VUID-vkMergePipelineCaches-pSrcCaches-parameter")?.0.lock().clone();
+        let entries = device.get(source, "VUID-vkMergePipelineCaches-pSrcCaches-parameter")?.entries()?;
         target.0.lock().extend(entries);
     }
     Ok(())

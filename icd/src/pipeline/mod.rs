@@ -10,6 +10,8 @@ mod recipe;
 use std::ops::Range;
 use std::time::Instant;
 
+use softtensor_graph::Port;
+use softtensor_shader::Slot;
 use vk::{PipelineCreateFlags2KHR as Flags, PipelineCreationFeedbackFlags as Feedback};
 
 use cache::{Key, PipelineCache};
@@ -47,6 +49,19 @@ impl Pipeline {
         let used_sets = uses.iter().fold(0, |mask, used| mask | 1 << used.set);
         let uses_descriptor_buffers = flags.contains(Flags::DESCRIPTOR_BUFFER_EXT);
         Self { code, layout, heap_mappings: None, uses_descriptor_buffers, uses, used_sets, key }
+    }
+
+    /// Whether the code is known to write through a descriptor. All of a heap is one slot, so for that it is not.
+    pub fn writes(&self, slot: Slot, element: u32) -> bool {
+        let Slot::Binding { set, binding, .. } = slot else { return false };
+        match &self.code {
+            Code::Shader(program) => {
+                program.resources().iter().any(|resource| resource.slot == slot && resource.written)
+            }
+            Code::Graph(graph) => {
+                graph.ports().iter().any(|info| info.is_output && info.port == Port { set, binding, element })
+            }
+        }
     }
 }
 
@@ -107,7 +122,9 @@ fn build(device: &Device, cache: Option<&PipelineCache>, recipe: Recipe, flags: 
         return Err(vk::Result::PIPELINE_COMPILE_REQUIRED.into());
     }
     let code = recipe.compile(device)?;
-    cached.inspect(|&(cache, key)| cache.insert(key, &recipe, code.clone()));
+    if let Some((cache, key)) = cached {
+        cache.insert(key, &recipe, code.clone())?;
+    }
     Ok(Built { code, key, cache_hit: false })
 }
 

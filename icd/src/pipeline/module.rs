@@ -38,5 +38,5 @@ pub fn create(
     info: &Input<vk::ShaderModuleCreateInfo>,
     handle: &mut vk::ShaderModule,
 ) -> Result {
-    device.create(ShaderModule { words: words(info)?.to_vec() }, handle)
+    device.create(ShaderModule { words: try_collect(words(info)?.iter().copied())? }, handle)
 }

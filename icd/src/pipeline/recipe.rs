@@ -62,10 +62,18 @@ impl Shape {
     }
 }
 
-/// The error of a compiler, as Vulkan reports it.
+/// A generous guess at what a compiler allocates for a module. The compilers' own lists cannot fail gracefully.
+fn working_memory(words: usize) -> usize {
+    const BYTES_PER_WORD: usize = 2 << 10;
+    // The largest modules are mostly constants, which take far less.
+    const MOST_FOR_CODE: usize = 256 << 20;
+    (words * BYTES_PER_WORD).min(MOST_FOR_CODE) + 4 * size_of::<u32>() * words
+}
+
+/// The error of a compiler. Creating a pipeline has no code of its own for what is unsupported.
 fn refusal(unsupported: bool, text: String) -> Error {
     if unsupported {
-        Error::unsupported(vk::Result::ERROR_FEATURE_NOT_PRESENT, text)
+        Error::unsupported(vk::Result::ERROR_UNKNOWN, text)
     } else {
         invalid!("VUID-VkShaderModuleCreateInfo-pCode-08737", [], "{text}")
     }
@@ -113,6 +121,7 @@ impl<'a> Recipe<'a> {
     }
 
     pub fn compile(&self, device: &Device) -> Result<Code> {
+        ensure_room(working_memory(self.words.len()))?;
         let mut specialization = Specialization::new();
         self.specialization.iter().for_each(|(id, bytes)| specialization.insert(*id, bytes));
         let (words, entry_point, isa) = (&self.words, &self.entry_point, device.settings.isa);

@@ -11,11 +11,11 @@ use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use antidote::Mutex;
 use crossbeam::queue::SegQueue;
-use parking_lot::Mutex;
 use serde_json::json;
 use smallvec::SmallVec;
-use softtensor_tensor::DefaultFloatMode;
+use softtensor_tensor::{DefaultFloatMode, os};
 
 use crate::boundary::{Dispatchable, LoaderSlot};
 use crate::command::Recording;
@@ -27,6 +27,9 @@ use crate::reporter::Reporter;
 use crate::sync::fence::Fence;
 use crate::sync::semaphore::Semaphore;
 use crate::sync::spin_until;
+
+/// An application thread with less stack than this leaves the work to the queue's thread.
+const STACK_FOR_WORK: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Batch {
@@ -62,6 +65,10 @@ impl Dispatchable for Queue {
 
     fn reporter(&self) -> &Reporter {
         &self.device.reporter
+    }
+
+    fn is_inherited(&self) -> bool {
+        self.device.is_inherited()
     }
 }
 
@@ -107,7 +114,9 @@ impl Queue {
 
     /// Runs pending batches on this thread until `done` holds, unless another thread is at it already.
     pub fn help_until(&self, done: impl Fn() -> bool) {
-        if let Some(_runner) = self.runner.try_lock() {
+        if os::remaining_stack() >= STACK_FOR_WORK
+            && let Ok(_runner) = self.runner.try_lock()
+        {
             self.run_pending(done);
         }
     }

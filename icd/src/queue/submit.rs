@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 use vk::PipelineStageFlags2 as Stages;
 
@@ -14,7 +14,8 @@ pub struct SubmitRules {
     fence: &'static str,
     fence_signaled: &'static str,
     fence_pending: &'static str,
-    semaphore: &'static str,
+    wait_semaphore: &'static str,
+    signal_semaphore: &'static str,
     never_signaled: &'static str,
     command_buffer: &'static str,
     pub executable: &'static str,
@@ -27,7 +28,8 @@ const SUBMIT: SubmitRules = SubmitRules {
     fence: "VUID-vkQueueSubmit-fence-parameter",
     fence_signaled: "VUID-vkQueueSubmit-fence-00063",
     fence_pending: "VUID-vkQueueSubmit-fence-00064",
-    semaphore: "VUID-VkSubmitInfo-pWaitSemaphores-parameter",
+    wait_semaphore: "VUID-VkSubmitInfo-pWaitSemaphores-parameter",
+    signal_semaphore: "VUID-VkSubmitInfo-pSignalSemaphores-parameter",
     never_signaled: "VUID-vkQueueSubmit-pWaitSemaphores-03238",
     command_buffer: "VUID-VkSubmitInfo-pCommandBuffers-parameter",
     executable: "VUID-vkQueueSubmit-pCommandBuffers-00070",
@@ -40,7 +42,8 @@ const SUBMIT_2: SubmitRules = SubmitRules {
     fence: "VUID-vkQueueSubmit2-fence-parameter",
     fence_signaled: "VUID-vkQueueSubmit2-fence-04894",
     fence_pending: "VUID-vkQueueSubmit2-fence-04895",
-    semaphore: "VUID-VkSemaphoreSubmitInfo-semaphore-parameter",
+    wait_semaphore: "VUID-VkSemaphoreSubmitInfo-semaphore-parameter",
+    signal_semaphore: "VUID-VkSemaphoreSubmitInfo-semaphore-parameter",
     never_signaled: "VUID-vkQueueSubmit2-semaphore-03873",
     command_buffer: "VUID-VkCommandBufferSubmitInfo-commandBuffer-parameter",
     executable: "VUID-vkQueueSubmit2-commandBuffer-03874",
@@ -59,7 +62,13 @@ pub fn submit(queue: &Queue, submits: &[Input<vk::SubmitInfo>], fence: vk::Fence
         iter::zip(semaphores, values.into_iter().flatten().chain(iter::repeat(&0)))
             .map(|(&semaphore, &value)| (semaphore, value))
     }
+    ensure_room_for::<Batch>(submits.len())?;
     let batches = submits.iter().map(|submit| {
+        ensure_room_for_items([
+            submit.wait_semaphore_count,
+            submit.command_buffer_count,
+            submit.signal_semaphore_count,
+        ])?;
         check_frame_boundary(&queue.device, submit)?;
         let stages =
             submit.wait_dst_stage_mask().iter().map(|stages| Stages::from_raw(stages.as_raw().into()));
@@ -83,7 +92,13 @@ pub fn submit(queue: &Queue, submits: &[Input<vk::SubmitInfo>], fence: vk::Fence
 }
 
 pub fn submit2(queue: &Queue, submits: &[Input<vk::SubmitInfo2>], fence: vk::Fence) -> Result {
+    ensure_room_for::<Batch>(submits.len())?;
     let batches = submits.iter().map(|submit| {
+        ensure_room_for_items([
+            submit.wait_semaphore_info_count,
+            submit.command_buffer_info_count,
+            submit.signal_semaphore_info_count,
+        ])?;
         check_frame_boundary(&queue.device, submit)?;
         queue.batch(
             &SUBMIT_2,
@@ -94,6 +109,11 @@ pub fn submit2(queue: &Queue, submits: &[Input<vk::SubmitInfo2>], fence: vk::Fen
         )
     });
     queue.accept(&SUBMIT_2, batches.collect::<Result<_>>()?, fence)
+}
+
+/// For the waits, the command buffers and the signals of one batch, none of which takes more than three words.
+fn ensure_room_for_items(counts: [u32; 3]) -> Result {
+    ensure_room_for::<[u64; 3]>(counts.into_iter().map(|count| count as usize).sum())
 }
 
 /// A frame boundary is a note for tools, so all that it asks of a driver is to accept it.
@@ -123,7 +143,8 @@ impl Queue {
             "a protected submit needs a protected queue, which {} is not",
             self.header
         );
-        let semaphore = |(handle, value)| Ok((device.get(handle, rules.semaphore)?, value));
+        let wait = |((handle, value), stages)| Ok((device.get(handle, rules.wait_semaphore)?, value, stages));
+        let signal = |(handle, value)| Ok((device.get(handle, rules.signal_semaphore)?, value));
         let recording = |handle| {
             let buffer = device.command_buffers.get(handle, rules.command_buffer)?;
             let vuid = rules.protection[usize::from(protected)];
@@ -131,17 +152,17 @@ impl Queue {
                 buffer.protected == protected,
                 vuid,
                 [buffer],
-                "{} and its submit differ in being protected",
-                buffer.header()
+                "{} is {}, but its submit is {}",
+                buffer.header(),
+                protection(buffer.protected),
+                protection(protected)
             );
             buffer.submittable(rules)
         };
         Ok(Batch {
-            waits: waits
-                .map(|(wait, stages)| semaphore(wait).map(|(semaphore, value)| (semaphore, value, stages)))
-                .collect::<Result<_>>()?,
+            waits: waits.map(wait).collect::<Result<_>>()?,
             recordings: command_buffers.map(recording).collect::<Result<_>>()?,
-            signals: signals.map(semaphore).collect::<Result<_>>()?,
+            signals: signals.map(signal).collect::<Result<_>>()?,
             ..Batch::default()
         })
     }
@@ -175,7 +196,7 @@ impl Queue {
 
 /// A wait for a binary semaphore that nothing will signal would hang the queue.
 fn check_binary_waits(rules: &SubmitRules, batches: &[Batch]) -> Result {
-    let mut available = FxHashMap::default();
+    let mut available = HashMap::new();
     for batch in batches {
         let steps = batch
             .waits

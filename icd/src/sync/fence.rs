@@ -3,7 +3,7 @@
 use std::sync::Weak;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use parking_lot::Mutex;
+use antidote::Mutex;
 use smallvec::SmallVec;
 
 use crate::prelude::*;

@@ -7,7 +7,7 @@ pub mod semaphore;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use antidote::{Condvar, Mutex};
 
 use crate::prelude::*;
 
@@ -22,18 +22,23 @@ pub fn spin_until(over: impl Fn() -> bool, timeout: Duration) {
     }
 }
 
-#[derive(Default)]
 pub struct Signals {
-    lock: Mutex<()>,
+    /// How many threads sleep on `changed`. Waking nobody would still cost a system call.
+    sleepers: Mutex<usize>,
     changed: Condvar,
     lost: AtomicBool,
 }
 
 impl Signals {
+    pub fn new() -> Self {
+        Self { sleepers: Mutex::new(0), changed: Condvar::new(), lost: AtomicBool::new(false) }
+    }
+
     /// Call after changing anything that a thread may be waiting for.
     pub fn notify(&self) {
-        drop(self.lock.lock());
-        self.changed.notify_all();
+        if *self.sleepers.lock() > 0 {
+            self.changed.notify_all();
+        }
     }
 
     /// Ends every wait, now and later.
@@ -54,15 +59,15 @@ impl Signals {
     pub fn wait(&self, timeout: u64, ready: impl Fn() -> bool) -> Result {
         let over = || ready() || self.is_lost();
         if !over() {
-            let (start, timeout) = (Instant::now(), Duration::from_nanos(timeout));
+            let start = Instant::now();
+            let timeout = Duration::from_nanos(timeout);
             spin_until(over, timeout);
-            let waiting = self.changed.wait_while_for(
-                &mut self.lock.lock(),
-                |()| !over(),
-                timeout.saturating_sub(start.elapsed()),
-            );
-            if waiting.timed_out() && !over() {
-                return Err(vk::Result::TIMEOUT.into());
+            let mut sleepers = self.sleepers.lock();
+            while !over() {
+                let left = timeout.checked_sub(start.elapsed()).ok_or(vk::Result::TIMEOUT)?;
+                *sleepers += 1;
+                sleepers = self.changed.wait_timeout(sleepers, left).0;
+                *sleepers -= 1;
             }
         }
         self.ensure_not_lost()

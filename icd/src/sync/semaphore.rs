@@ -53,7 +53,6 @@ pub fn create(device: &Device, info: &Input<vk::SemaphoreCreateInfo>, handle: &m
 }
 
 impl Object<Semaphore> {
-    #[inline]
     fn expect_timeline(&self, vuid: &'static str) -> Result<&Self> {
         require!(self.timeline, vuid, [self], "{self} is not a timeline semaphore");
         Ok(self)

@@ -26,7 +26,7 @@ impl Description {
             "tiling {} is neither linear nor optimal",
             tiling.as_raw()
         );
-        let format = Format::for_tensors(info.format, "VUID-VkTensorDescriptionARM-format-09735")?;
+        let format = Format::for_tensors(info.format)?;
         let dims = &read_dims(info)?[..info.dimension_count as usize];
         let size = format.element.size();
         let aliases_image = usage.contains(vk::TensorUsageFlagsARM::IMAGE_ALIASING);
@@ -55,7 +55,7 @@ impl Description {
             info.has_right_tag(),
             "VUID-VkTensorDescriptionARM-sType-sType",
             [],
-            "sType is {:?}",
+            "sType is {:?}, not TENSOR_DESCRIPTION_ARM",
             info.s_type
         );
         advise!(
@@ -86,7 +86,12 @@ impl Description {
 
 fn read_dims(info: &Input<vk::TensorDescriptionARM>) -> Result<[usize; MAX_RANK]> {
     let rank = info.dimension_count as usize;
-    require!(rank > 0, "VUID-VkTensorDescriptionARM-dimensionCount-arraylength", [], "the rank is 0");
+    require!(
+        rank > 0,
+        "VUID-VkTensorDescriptionARM-dimensionCount-arraylength",
+        [],
+        "the rank is 0; a scalar has the shape [1]"
+    );
     require!(
         rank <= MAX_RANK,
         "VUID-VkTensorDescriptionARM-dimensionCount-09733",
@@ -98,7 +103,7 @@ fn read_dims(info: &Input<vk::TensorDescriptionARM>) -> Result<[usize; MAX_RANK]
         !shape.is_empty(),
         "VUID-VkTensorDescriptionARM-pDimensions-parameter",
         [],
-        "the pointer is null"
+        "pDimensions is null"
     );
     let mut dims = [1; MAX_RANK];
     for (axis, &dim) in shape.iter().enumerate() {

@@ -49,6 +49,7 @@ impl Bindable for Tensor {
         size: "VUID-VkBindTensorMemoryInfoARM-size-09716",
         needs_dedicated: "VUID-VkBindTensorMemoryInfoARM-tensor-09717",
         dedicated_elsewhere: "VUID-VkBindTensorMemoryInfoARM-memory-09806",
+        dedicated_to_other_type: None,
         handle_types: Some([
             "VUID-VkBindTensorMemoryInfoARM-memory-09895",
             "VUID-VkBindTensorMemoryInfoARM-memory-09896",
@@ -111,7 +112,7 @@ impl Tensor {
             handle_types.is_empty() || external::support(device.profile, handle_types).is_some(),
             "VUID-VkTensorCreateInfoARM-pNext-09864",
             [],
-            "a tensor cannot be shared as {handle_types:?}"
+            "a tensor can be shared as OPAQUE_FD or as HOST_ALLOCATION_EXT, not as {handle_types:?}"
         );
         let prefix = if description.optimal { device.profile.optimal_prefix } else { 0 };
         let replay_needs = REPLAY_NEEDS.iter().filter(|(flag, ..)| flags.contains(*flag));
@@ -167,7 +168,7 @@ fn advise_on_creation(device: &Device, info: &Input<vk::TensorCreateInfoARM>) {
         info.has_right_tag(),
         "VUID-VkTensorCreateInfoARM-sType-sType",
         [],
-        "sType is {:?}",
+        "sType is {:?}, not TENSOR_CREATE_INFO_ARM",
         info.s_type
     );
     advise!(
@@ -264,7 +265,7 @@ pub fn bind(device: &Device, infos: &[Input<vk::BindTensorMemoryInfoARM>]) -> Re
             info.has_right_tag(),
             "VUID-VkBindTensorMemoryInfoARM-sType-sType",
             [],
-            "the sType of element {index} is {:?}",
+            "the sType of element {index} is {:?}, not BIND_TENSOR_MEMORY_INFO_ARM",
             info.s_type
         );
         advise!(
@@ -275,5 +276,9 @@ pub fn bind(device: &Device, infos: &[Input<vk::BindTensorMemoryInfoARM>]) -> Re
             "the pNext of element {index} is not null, and is ignored"
         );
     }
-    bind_all::<Tensor>(device, infos.iter().map(|info| (info.tensor, info.memory, info.memory_offset)))
+    bind_all::<Tensor>(
+        device,
+        "vkBindTensorMemoryARM",
+        infos.iter().map(|info| (info.tensor, info.memory, info.memory_offset)),
+    )
 }

@@ -43,7 +43,23 @@ impl TensorView {
             [tensor],
             "{wanted} is not compatible with {own}, the format of {tensor}"
         );
-        let format = Format::for_tensors(info.format, "VUID-VkTensorViewCreateInfoARM-usage-09748")?;
+        let vuid = "VUID-VkTensorViewCreateInfoARM-usage-09748";
+        let Some(format) = Format::find(info.format).and_then(Format::as_tensor_format) else {
+            return Err(invalid!(
+                vuid,
+                [tensor],
+                "a view cannot be {wanted}: its elements are integers, floats or booleans"
+            ));
+        };
+        let graphs_take_it =
+            Format::features_of(info.format).tensor.contains(vk::FormatFeatureFlags2::TENSOR_DATA_GRAPH_ARM);
+        advise!(
+            device.reporter,
+            graphs_take_it || !tensor.description.usage.contains(Usage::DATA_GRAPH),
+            vuid,
+            [tensor],
+            "{tensor} has the DATA_GRAPH usage, but graphs cannot use a view as {wanted}"
+        );
 
         let reporter = &device.reporter;
         advise!(
@@ -51,7 +67,7 @@ impl TensorView {
             info.has_right_tag(),
             "VUID-VkTensorViewCreateInfoARM-sType-sType",
             [],
-            "sType is {:?}",
+            "sType is {:?}, not TENSOR_VIEW_CREATE_INFO_ARM",
             info.s_type
         );
         tensor.expect_usage(

@@ -14,6 +14,12 @@ from vulkan_object.vulkan_object import Command, Member, Param, Struct
 RECEIVERS = {"VkInstance", "VkPhysicalDevice", "VkDevice", "VkQueue", "VkCommandBuffer"}
 # These take or give up ownership of their first argument, or run before there is one.
 HANDWRITTEN = {"vkGetInstanceProcAddr", "vkGetDeviceProcAddr", "vkDestroyInstance", "vkDestroyDevice"}
+# The specification writes the rules of these parameters by hand, and numbers them.
+NUMBERED_RULES = {
+    ("vkCmdClearColorImage", "pColor"): "04961",
+    ("vkFreeCommandBuffers", "pCommandBuffers"): "00048",
+    ("vkFreeDescriptorSets", "pDescriptorSets"): "00310",
+}
 
 
 @cache
@@ -100,7 +106,9 @@ def c_type(param: Param) -> str:
 
 def argument(command: Command, param: Param) -> str | None:
     """The handler's parameter for a C parameter, as `type = expression`; None if it has none."""
-    name, vuid = snake_case(param.name), f'"VUID-{command.name}-{param.name}-parameter"'
+    name = snake_case(param.name)
+    rule = NUMBERED_RULES.get((command.name, param.name), "parameter")
+    vuid = f'"VUID-{command.name}-{param.name}-{rule}"'
     if param.name == "pAllocator" or any(other.length == param.name for other in command.params):
         return None
     if not param.pointer or (param.type == "void" and not param.length and param.fullType.count("*") == 1):

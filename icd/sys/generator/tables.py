@@ -37,11 +37,16 @@ def extensions() -> Iterator[str]:
 
 def commands() -> Iterator[str]:
     levels = {"VkInstance": "Instance", "VkPhysicalDevice": "PhysicalDevice"}
+    results = {name: f.value for f in REGISTRY.enums["VkResult"].fields for name in (f.name, *f.aliases)}
     for name, command in sorted(REGISTRY.commands.items()):
         if provided := origin(command):
             level = "Device" if command.device else levels.get(command.params[0].type, "Global")
             target = command.alias or name
-            yield f'Command {{ name: "{name}", target: "{target}", level: Level::{level}, origin: {provided} }}'
+            errors = [results[code] for code in command.errorCodes or []]
+            yield (
+                f'Command {{ name: "{name}", target: "{target}", level: Level::{level}, origin: {provided}, '
+                f"errors: &{errors} }}"
+            )
 
 
 def feature_names(struct: Struct) -> str:
@@ -81,7 +86,9 @@ def format_row(entry: Format) -> str:
 
 def formats() -> Iterator[str]:
     for entry in REGISTRY.formats.values():
-        if entry.compressed in (None, "BC") and not (entry.planes or entry.chroma or re.search(r"\dX\d", entry.name)):
+        # A format with unused bits in each component is of use for tensors alone, and those have one component.
+        padded = re.search(r"\dX\d", entry.name) and len(entry.components) > 1
+        if entry.compressed in (None, "BC") and not (entry.planes or entry.chroma or padded):
             yield format_row(entry)
 
 

@@ -25,6 +25,12 @@ pub struct Command {
     pub target: &'static str,
     pub level: Level,
     pub origin: Origin,
+    /// The values of `VkResult` with which it may fail.
+    pub errors: &'static [i32],
+}
+
+pub fn command(name: &str) -> Option<&'static Command> {
+    COMMANDS.binary_search_by_key(&name, |command| command.name).ok().map(|index| &COMMANDS[index])
 }
 
 /// A structure of one `VkBool32` per feature after `sType` and `pNext`.

@@ -1,4 +1,3 @@
-use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU8;
@@ -68,12 +67,6 @@ impl<'a> Span<'a> {
     pub fn from_mut<T: Pod>(values: &'a mut [T]) -> Self {
         // SAFETY: the exclusive borrow lasts for `'a`.
         unsafe { Self::from_raw(values.as_mut_ptr().cast(), size_of_val(values)) }
-    }
-
-    /// The span must not reach another thread while this one uses the cells.
-    #[inline]
-    pub fn from_cells(bytes: &'a [Cell<u8>]) -> Self {
-        Self { start: bytes.as_ptr().cast_mut().cast(), len: bytes.len(), marker: PhantomData }
     }
 
     pub fn from_atomic(bytes: &'a [AtomicU8]) -> Self {

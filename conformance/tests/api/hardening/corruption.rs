@@ -161,6 +161,41 @@ fn graph_modules() {
     );
 }
 
+/// The recipe of a cache's one entry, after the header, the checksum and the length.
+const RECIPE: usize = 32 + 16 + 8;
+
+#[test]
+fn cache_data_with_a_right_checksum() {
+    let shader = glsl(INCREMENT);
+    let graph = network();
+    let prepare = |gpu: &Gpu| {
+        let tensor = gpu.tensor(&words(&[1]));
+        let caches = [(); 2].map(|()| cache_from(gpu, &[]));
+        let bound = gpu.bound(Model::Set, bindings![&tensor, &tensor]);
+        gpu.try_pipeline(&shader, &bound, ShaderOptions { cache: caches[0], ..Default::default() }).unwrap();
+        let bound = gpu.graph_bound(Model::Set, &gpu.graph_tensors(&graph));
+        gpu.try_graph(&graph, &bound, GraphOptions { cache: caches[1], ..Default::default() }).unwrap();
+        caches.map(|cache| unsafe { gpu.get_pipeline_cache_data(cache) }.unwrap())
+    };
+    for_each_seed(2000, prepare, |gpu, saved, rng| {
+        let (head, recipe) = saved[rng.usize(..2)].split_at(RECIPE);
+        let mut recipe = recipe.to_vec();
+        // The shapes and the lengths of lists are near the end, and the module's words before them.
+        let at = if rng.bool() { rng.usize(..recipe.len()) } else { recipe.len() - 1 - rng.usize(..300) };
+        match rng.u8(..4) {
+            0 => recipe.truncate(at),
+            1 => recipe[at..].iter_mut().take(4).for_each(|byte| *byte = 0xFF),
+            2 => recipe[at] = 0,
+            _ => recipe[at] ^= 1 << rng.u8(..8),
+        }
+        let checksum = xxhash_rust::xxh3::xxh3_128(&recipe).to_le_bytes();
+        let cache = cache_from(gpu, &[&head[..32], &checksum, &recipe.len().to_le_bytes(), &recipe].concat());
+        let was_compiled = unsafe { gpu.get_pipeline_cache_data(cache) }?.len() > RECIPE;
+        gpu.destroy(cache);
+        if was_compiled { Ok(()) } else { Err(vk::Result::PIPELINE_COMPILE_REQUIRED) }
+    });
+}
+
 #[test]
 fn cache_data() {
     let shader = glsl(INCREMENT);

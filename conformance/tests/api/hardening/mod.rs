@@ -4,6 +4,8 @@
 
 mod corruption;
 mod endurance;
+mod forks;
+mod little_memory;
 mod sequences;
 mod shader_limits;
 
@@ -19,7 +21,9 @@ fn seeds(count: u64) -> std::ops::Range<u64> {
 fn limit_address_space(bytes: u64) {
     let limit = (crate::common::process_status("VmSize") << 10) + bytes;
     assert_eq!(
-        unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: limit, rlim_max: limit }) },
+        unsafe {
+            libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: limit, rlim_max: libc::RLIM_INFINITY })
+        },
         0
     );
 }

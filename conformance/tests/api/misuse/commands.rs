@@ -171,10 +171,7 @@ fn updates_and_recording_that_race_with_destruction() {
         });
         while !destroyer.is_finished() {
             kernel.bound.set_bindings(gpu, bindings![&take(), &take()]);
-            // So many calls in a row earn this thread the driver's favour, which the other must then withdraw.
-            (0..1200)
-                .take_while(|step| step % 20 > 0 || gpu.instance.messages().is_empty())
-                .for_each(|_| kernel.bound.update(gpu));
+
             let outcome =
                 gpu.record_into(cmd, |cmd| kernel.dispatch(gpu, cmd, [1; 3])).and_then(|()| gpu.submit(cmd));
             assert!(matches!(outcome, Ok(()) | Err(vk::Result::ERROR_VALIDATION_FAILED_EXT)));
@@ -185,4 +182,60 @@ fn updates_and_recording_that_race_with_destruction() {
     kernel.bound.set_bindings(gpu, bindings![&tensor, &tensor]);
     gpu.run(|cmd| kernel.dispatch(gpu, cmd, [1; 3]));
     assert_eq!(gpu.read::<u32>(&tensor), [42]);
+}
+
+#[test]
+fn a_graphs_tensors_behind_a_descriptor_buffer_are_checked_when_it_runs() {
+    with_profile("strict", || {
+        let gpu = Gpu::with(Config { protected: true, ..Default::default() });
+        let graph = sum_graph(&[8]);
+        let run_with_first = |desc: Desc| {
+            let mut tensors = gpu.graph_tensors(&graph);
+            tensors[0] = gpu.tensor(&desc);
+            let session = gpu.graph(&graph, Model::DescriptorBuffer, &tensors);
+            gpu.try_run(|cmd| session.dispatch(&gpu, cmd))
+        };
+        gpu.tolerated("VUID-vkCmdDispatchDataGraphARM-pDescription-09930", run_with_first(words(&[8])));
+        let secret = graph.resources[0].clone().flags(vk::TensorCreateFlagsARM::PROTECTED);
+        gpu.tolerated("VUID-vkCmdDispatchDataGraphARM-commandBuffer-09800", run_with_first(secret));
+
+        let bound = gpu.graph_bound(Model::DescriptorBuffer, &gpu.graph_tensors(&graph));
+        let pipeline = gpu.try_graph(&graph, &bound, Default::default()).unwrap();
+        let handle =
+            gpu.try_unbound_session(pipeline, vk::DataGraphPipelineSessionCreateFlagsARM::PROTECTED).unwrap();
+        for (mut bind, needs) in gpu.session_needs(handle) {
+            let memory_type = gpu.memory_type(needs.memory_type_bits, vk::MemoryPropertyFlags::PROTECTED);
+            bind.memory = gpu.try_allocate(needs.size, memory_type, std::ptr::null()).unwrap().handle;
+            gpu.try_bind_session(&[bind]).unwrap();
+        }
+        let cmd = gpu.command_buffer(vk::CommandBufferLevel::PRIMARY, vk::CommandPoolCreateFlags::PROTECTED);
+        gpu.record_into(cmd, |cmd| Session { handle, pipeline, bound }.dispatch(&gpu, cmd)).unwrap();
+        let submitted =
+            gpu.submit_with(cmd, next(&vk::ProtectedSubmitInfo::default().protected_submit(true)));
+        gpu.tolerated("VUID-vkCmdDispatchDataGraphARM-commandBuffer-09801", submitted);
+    });
+}
+
+#[test]
+fn each_form_of_a_dispatch_names_its_own_rule_for_a_tensor_without_the_usage() {
+    for model in [Model::Set, Model::DescriptorBuffer, Model::Heap] {
+        let gpu = Gpu::open();
+        let tensor = gpu.tensor(&words(&[1]).usage(vk::TensorUsageFlagsARM::DATA_GRAPH));
+        let kernel = gpu.kernel(&glsl(INCREMENT), model, bindings![&tensor, &tensor]);
+        let counts = gpu.buffer_from(&[1u32; 3]).handle;
+        let run = |dispatch: &dyn Fn(vk::CommandBuffer)| {
+            gpu.try_run(|cmd| {
+                kernel.bind(&gpu, cmd);
+                dispatch(cmd);
+            })
+        };
+        gpu.tolerated(
+            "VUID-vkCmdDispatchIndirect-pDescription-09900",
+            run(&|cmd| unsafe { gpu.cmd_dispatch_indirect(cmd, counts, 0) }),
+        );
+        gpu.tolerated(
+            "VUID-vkCmdDispatchBase-pDescription-09900",
+            run(&|cmd| unsafe { gpu.cmd_dispatch_base(cmd, 0, 0, 0, 1, 1, 1) }),
+        );
+    }
 }

@@ -111,6 +111,45 @@ fn work_in_flight_keeps_alive_what_it_uses() {
 }
 
 #[test]
+fn freeing_imported_host_memory_waits_for_the_dispatch_that_uses_it() {
+    isolated(&[&[]], || {
+        let gpu = Gpu::open();
+        let pages = memmap2::MmapMut::map_anon(1 << 16).unwrap();
+        let external = info!(ExternalMemoryBufferCreateInfo { handle_types: HOST_POINTER });
+        let usage = vk::BufferUsageFlags::STORAGE_BUFFER;
+        let info = info!(BufferCreateInfo { p_next: next(&external), size: 1 << 16, usage });
+        let handle = gpu.own(unsafe { gpu.create_buffer(&info, None) }.unwrap());
+        let p_host_pointer = pages.as_ptr().cast_mut().cast();
+        let import = info!(ImportMemoryHostPointerInfoEXT { handle_type: HOST_POINTER, p_host_pointer });
+        let memory = gpu.allocate_with(unsafe { gpu.get_buffer_memory_requirements(handle) }, next(&import));
+        unsafe { gpu.bind_buffer_memory(handle, memory.handle, 0) }.unwrap();
+        let stop = gpu.buffer(4);
+        let shader = glsl(
+            "layout(binding = 0) buffer A { uint turns; }; layout(binding = 1) buffer B { uint stop; };
+            void main() { while (atomicAdd(stop, 0) == 0) atomicOr(turns, 1); }",
+        );
+        let imported = Buffer { handle, memory, size: 1 << 16, address: 0 };
+        let kernel = gpu.kernel(&shader, Model::Set, bindings![&imported, &stop]);
+        let cmd = gpu.record(|cmd| kernel.dispatch(&gpu, cmd, [1; 3])).unwrap();
+        let fence = enqueue(&gpu, gpu.queues[0], None, cmd, None);
+        while unsafe { p_host_pointer.cast::<u32>().read_volatile() } == 0 {
+            std::thread::yield_now();
+        }
+        let flag = unsafe { std::sync::atomic::AtomicU32::from_ptr(stop.memory.at(0, 4).cast()) };
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(200));
+                flag.store(1, std::sync::atomic::Ordering::SeqCst);
+            });
+            gpu.destroy(memory.handle);
+            drop(pages);
+        });
+        gpu.wait(fence).unwrap();
+        Vec::new()
+    });
+}
+
+#[test]
 fn destroying_twice() {
     let gpu = Gpu::open();
     let tensor = gpu.tensor(&words(&[1]));

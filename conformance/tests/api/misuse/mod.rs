@@ -3,6 +3,7 @@
 mod arguments;
 mod bind;
 mod checks;
+mod codes;
 mod commands;
 mod graphs;
 mod memory;

@@ -193,6 +193,11 @@ fn views() {
         "VUID-VkTensorViewCreateInfoARM-usage-09747",
         gpu.try_view(for_copies.handle, Format::R32_UINT),
     );
+    let doubles = Desc::linear(Format::R64_SINT, &[1]).usage(Usage::DATA_GRAPH).flags(Flags::MUTABLE_FORMAT);
+    gpu.tolerated(
+        "VUID-VkTensorViewCreateInfoARM-usage-09748",
+        gpu.try_view(gpu.tensor(&doubles).handle, Format::R64_SFLOAT),
+    );
     let data = [0u8; 64];
     let replay = info!(OpaqueCaptureDescriptorDataCreateInfoEXT {
         opaque_capture_descriptor_data: data.as_ptr().cast()

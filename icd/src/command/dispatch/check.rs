@@ -12,13 +12,15 @@ use super::{Dispatch, GRAPH};
 use crate::command::state::BoundSet;
 use crate::descriptor::layout::{Binding, SetLayout};
 use crate::descriptor::{Descriptor, Written};
+use crate::object::Header;
 use crate::pipeline::{Code, Pipeline, Use};
 use crate::prelude::*;
+use crate::tensor::Tensor;
 use crate::tensor::view::TensorView;
 
 impl Dispatch<'_> {
     /// A descriptor that refers to something destroyed breaks the rule `vuid`.
-    pub fn check_descriptors(&self, device: &Device, protected: bool, vuid: &'static str) -> Result {
+    pub fn check_descriptors(&self, device: &Device, vuid: &'static str) -> Result {
         let pipeline = self.pipeline;
         self.check_storage(device, vuid)?;
         for (position, used) in pipeline.uses.iter().enumerate() {
@@ -55,7 +57,9 @@ impl Dispatch<'_> {
                         descriptor.get::<TensorView>().and_then(|view| view.elements()),
                     )?;
                 }
-                self.check_protection(&descriptor, protected, used.written, place)?;
+                if let Some((resource, placement)) = descriptor.resource() {
+                    self.check_protection(resource, placement.needs.protected, used.written, place)?;
+                }
                 self.advise_on(device, &descriptor, declared, place);
             }
         }
@@ -100,7 +104,7 @@ impl Dispatch<'_> {
             .binding(binding)
             .filter(|declared| wanted.is_some_and(|wanted| wanted.ty == declared.ty))
             .ok_or_else(|| {
-                let vuid = self.work.rules().set_bound;
+                let vuid = self.rule(self.work.rules().set_bound);
                 invalid!(
                     vuid,
                     [pipeline, layout],
@@ -109,35 +113,42 @@ impl Dispatch<'_> {
             })
     }
 
-    fn check_protection(
+    /// Protected data must not reach an unprotected resource or command buffer.
+    pub(super) fn check_protection(
         &self,
-        descriptor: &Descriptor,
-        protected: bool,
+        resource: &Header,
+        is_protected: bool,
         written: bool,
         place: impl Display,
     ) -> Result {
-        let Some((resource, placement)) = descriptor.resource() else { return Ok(()) };
-        let leaks = if protected { written && !placement.needs.protected } else { placement.needs.protected };
-        let vuid = self.work.rules().protection[usize::from(protected)];
+        let leaks = if self.protected { written && !is_protected } else { is_protected };
         require!(
             !leaks,
-            vuid,
+            self.rule(self.work.rules().protection[usize::from(self.protected)]),
             [self.pipeline, resource],
-            "{resource}, at {place}, and the command buffer differ in being protected"
+            "{resource}, at {place}, is {}, but the command buffer is {}",
+            protection(is_protected),
+            protection(self.protected)
         );
         Ok(())
     }
 
+    pub(super) fn advise_on_usage(&self, device: &Device, tensor: &Object<Tensor>) {
+        let (usage, name, vuid) = self.work.rules().usage;
+        if !tensor.description.usage.intersects(usage) {
+            tensor.expect_usage(device, usage, name, &self.rule(vuid));
+        }
+    }
+
     fn advise_on(&self, device: &Device, descriptor: &Descriptor, declared: &Binding, place: impl Display) {
-        let rules = self.work.rules();
         if let Some(view) = descriptor.get::<TensorView>() {
-            view.tensor.expect_usage(device, rules.usage.0, rules.usage.1, rules.usage.2);
+            self.advise_on_usage(device, &view.tensor);
         }
         let immutable = declared.ty == vk::DescriptorType::SAMPLER && !declared.immutable_samplers.is_empty();
         advise!(
             device.reporter,
             immutable || descriptor.written != Written::NOTHING,
-            rules.descriptor_valid,
+            &self.rule(self.work.rules().descriptor_valid),
             [self.pipeline],
             "{place} was never written, and acts as null"
         );

@@ -9,11 +9,12 @@ use vk::TensorUsageFlagsARM as Usage;
 
 use super::bind::Bound;
 use super::state::{Bindings, Point, State};
-use super::{Command, Recorder, UsedObjects};
+use super::{Command, Recorder, Recording, UsedObjects};
 use crate::buffer::BufferRange;
 use crate::memory::Bindable;
 use crate::pipeline::Pipeline;
 use crate::prelude::*;
+use crate::rule_names::own_name;
 
 pub enum Work {
     Groups { base: [u32; 3], count: [u32; 3] },
@@ -27,6 +28,10 @@ pub struct Dispatch<'a> {
     bindings: &'a Bindings<'a>,
     work: &'a Work,
     objects: &'a UsedObjects,
+    /// The Vulkan command that recorded it.
+    command: &'static str,
+    /// Whether its command buffer is protected.
+    protected: bool,
 }
 
 /// The VUIDs that differ between shaders and graphs.
@@ -62,12 +67,10 @@ const GRAPH: Rules = Rules {
     usage: (Usage::DATA_GRAPH, "DATA_GRAPH", "VUID-vkCmdDispatchDataGraphARM-pDescription-09930"),
 };
 
-#[inline(always)]
 pub fn groups(recorder: &mut Recorder, x: u32, y: u32, z: u32) -> Result {
     groups_from(recorder, 0, 0, 0, x, y, z)
 }
 
-#[inline(always)]
 pub fn groups_from(
     recorder: &mut Recorder,
     base_x: u32,
@@ -87,7 +90,6 @@ pub fn groups_from(
     recorder.push(Command::Dispatch(pipeline, Work::Groups { base: [base_x, base_y, base_z], count }))
 }
 
-#[inline(always)]
 fn check_counts(count: [u32; 3], rules: &[&'static str; 3]) -> Result {
     for axis in 0..3 {
         if count[axis] > MAX_WORKGROUP_COUNT[axis] {
@@ -102,7 +104,6 @@ fn too_many(groups: u32, axis: usize, rules: &[&'static str; 3]) -> Error {
     invalid!(rules[axis], [], "{groups} workgroups exceed the limit of {}", MAX_WORKGROUP_COUNT[axis])
 }
 
-#[inline(always)]
 pub fn indirect(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64) -> Result {
     let rules = [
         "VUID-vkCmdDispatchIndirect-buffer-parameter",
@@ -137,13 +138,14 @@ pub fn graph(
         session.placement().needs.protected == protected,
         GRAPH.protection[usize::from(protected)],
         [session],
-        "{session} and the command buffer differ in being protected"
+        "{session} is {}, but the command buffer is {}",
+        protection(!protected),
+        protection(protected)
     );
     recorder.push(Command::Dispatch(pipeline, Work::Graph(handle)))
 }
 
 /// The bound pipeline, once each set that it uses is bound in the way that it takes.
-#[inline(always)]
 fn ready_pipeline(recorder: &Recorder, point: Point, rules: &Rules) -> Result<vk::Pipeline> {
     let bound = &recorder.bound[point as usize];
     let wrong = bound.used_sets & !bound.suitable[usize::from(bound.takes_buffers)];
@@ -182,12 +184,26 @@ impl Work {
 
 impl<'a> Dispatch<'a> {
     pub fn new(
-        objects: &'a UsedObjects,
+        recording: &'a Recording,
+        command: &'static str,
         pipeline: vk::Pipeline,
         work: &'a Work,
         state: &'a State<'a>,
     ) -> Self {
         let point = if matches!(work, Work::Graph(_)) { Point::Graph } else { Point::Compute };
-        Self { pipeline: &objects[pipeline], bindings: state.bindings(point), work, objects }
+        let objects = &recording.objects;
+        Self {
+            pipeline: &objects[pipeline],
+            bindings: state.bindings(point),
+            work,
+            objects,
+            command,
+            protected: recording.protected,
+        }
+    }
+
+    /// The name that this dispatch's command has for a rule.
+    fn rule(&self, vuid: &str) -> String {
+        own_name(self.command, vuid)
     }
 }

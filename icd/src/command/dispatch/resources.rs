@@ -11,6 +11,7 @@ use softtensor_shader::{Declared, Resources, Slot};
 use softtensor_tensor::{Span, TensorRef};
 use vk::DescriptorType as Type;
 
+use super::Dispatch;
 use crate::buffer::{Buffer, BufferView};
 use crate::command::state::{Bindings, BoundSet};
 use crate::descriptor::encoded::{ENCODED_SIZE, Encoded, encoded_size};
@@ -28,6 +29,7 @@ use crate::tensor::view::TensorView;
 /// The resources of one dispatch. It keeps them all alive, and finds them with no lock.
 pub struct BoundResources<'a> {
     device: &'a Device,
+    dispatch: &'a Dispatch<'a>,
     pipeline: &'a Object<Pipeline>,
     bindings: &'a Bindings<'a>,
     addresses: OnceLock<Arc<Addresses>>,
@@ -60,9 +62,18 @@ pub fn describe(slot: Slot, index: u32) -> String {
 }
 
 impl<'a> BoundResources<'a> {
-    pub fn new(device: &'a Device, pipeline: &'a Object<Pipeline>, bindings: &'a Bindings<'a>) -> Self {
+    pub fn new(device: &'a Device, dispatch: &'a Dispatch<'a>) -> Self {
+        let &Dispatch { pipeline, bindings, .. } = dispatch;
         let deadline = device.settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-        Self { device, pipeline, bindings, deadline, addresses: OnceLock::new(), push_copy: OnceLock::new() }
+        Self {
+            device,
+            dispatch,
+            pipeline,
+            bindings,
+            deadline,
+            addresses: OnceLock::new(),
+            push_copy: OnceLock::new(),
+        }
     }
 
     /// The object behind a descriptor, where the descriptor tells.
@@ -80,7 +91,8 @@ impl<'a> BoundResources<'a> {
         self.addresses.get_or_init(|| self.device.addresses.snapshot())
     }
 
-    /// A stale descriptor does no harm unless the code really reaches it, so it earns only a warning.
+    /// The application may change such a descriptor until the work runs, so its rules are checked here. The submit
+    /// can no longer be refused, and the work is safe, so a breach earns a warning.
     fn decode(&self, bytes: Span, slot: Slot, index: u32) -> Option<Encoded> {
         let (encoded, pipeline) = (bytes.read::<Encoded>(0)?, self.pipeline);
         let vuid = match pipeline.code {
@@ -91,11 +103,28 @@ impl<'a> BoundResources<'a> {
         advise!(
             self.device.reporter,
             !encoded.is_stale(self.addresses()),
-            vuid,
+            &self.dispatch.rule(vuid),
             [pipeline],
             "{} of {pipeline} refers to something that has been destroyed or freed",
             describe(slot, index)
         );
+        if let Some(tensor) = encoded.tensor_object(self.addresses()) {
+            self.dispatch.advise_on_usage(self.device, tensor);
+        }
+        if let Some((resource, is_protected)) = encoded.protection(self.addresses()) {
+            let place =
+                std::fmt::from_fn(|formatter| write!(formatter, "{} of {pipeline}", describe(slot, index)));
+            let written = pipeline.writes(slot, index);
+            if let Err(Error { message: Some(message), .. }) =
+                self.dispatch.check_protection(resource, is_protected, written, place)
+            {
+                self.device.reporter.warn_once(
+                    &message.id,
+                    &[pipeline.header(), resource],
+                    format_args!("{}", message.text),
+                );
+            }
+        }
         Some(encoded)
     }
 
@@ -258,10 +287,9 @@ impl Resources for BoundResources<'_> {
     }
 
     fn print(&self, text: &str) {
-        self.device.reporter.inform(&Message::new(
-            "debug-printf",
-            &[self.pipeline.header()],
-            text.trim_end_matches('\n').into(),
-        ));
+        self.device.reporter.report(
+            vk::DebugUtilsMessageSeverityFlagsEXT::INFO,
+            &Message::new("debug-printf", &[self.pipeline.header()], text.trim_end_matches('\n').into()),
+        );
     }
 }

@@ -39,7 +39,7 @@ impl Work {
 
 impl Dispatch<'_> {
     pub fn execute(&self, device: &Device, probe: Option<&Probe>) -> Result {
-        let resources = BoundResources::new(device, self.pipeline, self.bindings);
+        let resources = BoundResources::new(device, self);
         let declared =
             if let Code::Shader(program) = &self.pipeline.code { program.resources() } else { &[] };
         let watched = probe.map(|probe| (probe, Watched::new(&resources, probe, declared)));

@@ -4,7 +4,6 @@ use softtensor_image::Corners;
 
 use super::surface::Surface;
 use super::{aspects, note_graphics_only};
-use crate::command::recording::add;
 use crate::command::{Command, Recorder};
 use crate::prelude::*;
 
@@ -36,7 +35,7 @@ pub fn blit(
         written.texel.block_side() == 1,
         "VUID-vkCmdBlitImage-dstImage-02000",
         [written],
-        "{written} is compressed"
+        "{written} is compressed, and cannot be blitted to"
     );
     for region in regions {
         for aspect in aspects(region.src_subresource.aspect_mask) {
@@ -60,7 +59,7 @@ pub fn blit(
                 destination: (to, to_corners),
                 linear: filter == vk::Filter::LINEAR,
             };
-            let index = add(&mut recorder.recording.rare_mut().blits, blit);
+            let index = recorder.recording.rare_mut().blits.try_push(blit)?;
             recorder.push(Command::Blit(index))?;
         }
     }

@@ -4,7 +4,6 @@ use vk::ImageAspectFlags as Aspect;
 
 use super::surface::Surface;
 use super::{aspects, note_graphics_only};
-use crate::command::recording::add;
 use crate::command::{Command, Recorder};
 use crate::image::view::subrange;
 use crate::prelude::*;
@@ -42,11 +41,23 @@ fn clear(
     value: impl Fn(Aspect) -> [u32; 4],
 ) -> Result {
     let image = recorder.get_bound(handle, rules.image)?;
-    require!(image.texel.block_side() == 1, rules.format, [image], "{image} is compressed");
+    require!(
+        image.texel.block_side() == 1,
+        rules.format,
+        [image],
+        "{image} is compressed, and cannot be cleared"
+    );
     for range in ranges {
         let image = &recorder.recording.objects[handle];
         let levels = subrange(range.base_mip_level, range.level_count, image.layout.levels.len() as u32)
-            .ok_or_else(|| invalid!(rules.levels, [image], "{image} lacks some levels of {range:?}"))?;
+            .ok_or_else(|| {
+                invalid!(
+                    rules.levels,
+                    [image],
+                    "{image} has {} levels, too few for {range:?}",
+                    image.layout.levels.len()
+                )
+            })?;
         for (mip_level, aspect_mask) in
             levels.flat_map(|level| aspects(range.aspect_mask).map(move |aspect| (level, aspect)))
         {
@@ -57,7 +68,7 @@ fn clear(
                 layer_count: range.layer_count,
             };
             let surface = Surface::new(&recorder.recording.objects[handle], at, rules.layers)?;
-            let index = add(&mut recorder.recording.rare_mut().cleared, surface);
+            let index = recorder.recording.rare_mut().cleared.try_push(surface)?;
             recorder.push(Command::Clear(index, value(aspect_mask)))?;
         }
     }

@@ -1,6 +1,5 @@
 //! Copies between images, and between an image and a buffer.
 
-use smallvec::SmallVec;
 use vk::Handle as _;
 
 use super::surface::{BoxCopy, Surface, Window};
@@ -9,7 +8,6 @@ use crate::prelude::*;
 
 impl Recorder {
     /// Records a copy of the last `count` boxes.
-    #[inline(always)]
     fn copy_boxes(&mut self, sides: [u64; 2], count: usize) -> Result {
         let end = self.recording.boxes.len();
         self.push(Command::CopyBoxes { sides, boxes: end - count..end })
@@ -41,16 +39,18 @@ pub fn copy_image(
             from.bytes.1 == to.bytes.1,
             "VUID-vkCmdCopyImage-srcImage-01548",
             [source, destination],
-            "{} and {} differ in size",
+            "the texels of {source} ({}) have {} bytes, but those of {destination} ({}) have {}",
             source.format,
-            destination.format
+            from.bytes.1,
+            destination.format,
+            to.bytes.1
         );
         let dims = from.dims(region.extent);
         let windows = [
             from.window(source, region.src_offset, dims, "VUID-vkCmdCopyImage-srcOffset-00144")?,
             to.window(destination, region.dst_offset, dims, "VUID-vkCmdCopyImage-dstOffset-00150")?,
         ];
-        recorder.recording.boxes.push(BoxCopy { dims, windows });
+        recorder.recording.boxes.try_push(BoxCopy { dims, windows })?;
     }
     recorder.copy_boxes([source.as_raw(), destination.as_raw()], regions.len())
 }
@@ -143,15 +143,15 @@ fn copy_with_buffer(
                     buffer.size
                 )
             })?;
-        recorder.recording.boxes.push(BoxCopy { dims, windows: rules.in_order(bytes, texels) });
+        recorder.recording.boxes.try_push(BoxCopy { dims, windows: rules.in_order(bytes, texels) })?;
     }
     recorder.copy_boxes(sides, regions.len())
 }
 
-fn buffer_regions(regions: &[Input<vk::BufferImageCopy2>]) -> SmallVec<[vk::BufferImageCopy; 2]> {
-    first_generation!(regions => BufferImageCopy {
+fn buffer_regions(regions: &[Input<vk::BufferImageCopy2>]) -> Result<Vec<vk::BufferImageCopy>> {
+    Ok(first_generation!(regions => BufferImageCopy {
         buffer_offset, buffer_row_length, buffer_image_height, image_subresource, image_offset, image_extent
-    })
+    }))
 }
 
 pub fn upload(
@@ -165,7 +165,7 @@ pub fn upload(
 }
 
 pub fn upload2(recorder: &mut Recorder, info: &Input<vk::CopyBufferToImageInfo2>) -> Result {
-    copy_with_buffer(recorder, &UPLOAD, info.src_buffer, info.dst_image, &buffer_regions(info.regions()))
+    copy_with_buffer(recorder, &UPLOAD, info.src_buffer, info.dst_image, &buffer_regions(info.regions())?)
 }
 
 pub fn download(
@@ -179,5 +179,5 @@ pub fn download(
 }
 
 pub fn download2(recorder: &mut Recorder, info: &Input<vk::CopyImageToBufferInfo2>) -> Result {
-    copy_with_buffer(recorder, &DOWNLOAD, info.dst_buffer, info.src_image, &buffer_regions(info.regions()))
+    copy_with_buffer(recorder, &DOWNLOAD, info.dst_buffer, info.src_image, &buffer_regions(info.regions())?)
 }

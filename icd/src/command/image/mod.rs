@@ -3,7 +3,7 @@
 /// Both generations of a region structure have the same members.
 macro_rules! first_generation {
     ($regions:expr => $older:ident { $($member:ident),* }) => {
-        $regions.iter().map(|region| vk::$older { $($member: region.$member),* }).collect::<smallvec::SmallVec<[_; 2]>>()
+        try_collect($regions.iter().map(|region| vk::$older { $($member: region.$member),* }))?
     };
 }
 

@@ -23,7 +23,6 @@ pub struct Window {
 
 impl Window {
     /// `None` unless the texels lie apart and inside the resource.
-    #[inline(always)]
     pub fn new(resource: &impl Bindable, offset: usize, dims: Dims, pitches: [usize; 3]) -> Option<Self> {
         let (mut inner, mut end) = (dims[3], offset.checked_add(dims[3])?);
         for axis in [2, 1, 0] {
@@ -48,7 +47,6 @@ impl BoxCopy {
     }
 
     /// The box on one side, whose resource has the bytes `whole`.
-    #[inline(always)]
     pub fn side<'a>(&self, side: usize, whole: Span<'a>) -> Option<TensorRef<'a>> {
         let Window { offset, pitches: [slice, row, texel] } = self.windows[side];
         let layout = Layout::strided(&self.dims, &[slice, row, texel, 1])?;
@@ -67,9 +65,17 @@ pub struct Surface {
 }
 
 impl Surface {
-    #[inline(always)]
     pub fn new(image: &Object<Image>, at: vk::ImageSubresourceLayers, vuid: &'static str) -> Result<Self> {
-        let missing = || invalid!(vuid, [image], "{image} does not have {at:?}");
+        let missing = || {
+            invalid!(
+                vuid,
+                [image],
+                "{image} has {} levels and {} layers of {}, and so lacks {at:?}",
+                image.layout.levels.len(),
+                image.layers,
+                image.format
+            )
+        };
         let mut level = *image.layout.levels.get(at.mip_level as usize).ok_or_else(missing)?;
         let layers = subrange(at.base_array_layer, at.layer_count, image.layers).ok_or_else(missing)?;
         if !image.volume {
@@ -92,20 +98,17 @@ impl Surface {
     }
 
     /// An extent in blocks, with the layers as its slices unless the image is 3D.
-    #[inline(always)]
     pub fn dims(&self, extent: vk::Extent3D) -> Dims {
         let slices = if self.volume { extent.depth } else { self.level.extent[2] };
         [slices as usize, self.blocks(extent.height), self.blocks(extent.width), self.bytes.1]
     }
 
     /// How many blocks cover so many texels.
-    #[inline(always)]
     pub fn blocks(&self, texels: u32) -> usize {
         let side = self.texel.block_side() as usize;
         (texels as usize + side - 1) >> side.ilog2()
     }
 
-    #[inline(always)]
     pub fn window(
         &self,
         image: &Object<Image>,

@@ -1,0 +1,42 @@
+"""The VUIDs in the driver's source against the registry."""
+
+import json
+import re
+
+import pytest
+
+import toolbox
+
+SOURCE = toolbox.ROOT / "icd/src"
+# These came after the revision of the pinned registry.
+NEWER = re.compile(r"-pNext-09977$|DataGraphEngineOperationPropertiesARM-")
+
+
+@pytest.fixture(scope="module")
+def registered():
+    registry = json.loads((toolbox.vulkan_tools() / "share/vulkan/registry/validusage.json").read_text())
+    return {rule["vuid"] for owner in registry["validation"].values() for rule in owner["core"]}
+
+
+def vuids_in(paths):
+    return {vuid for path in paths for vuid in re.findall(r'"(VUID-\w+-[\w-]+)"', path.read_text())}
+
+
+def test_every_vuid_exists(registered):
+    assert {vuid for vuid in vuids_in(SOURCE.rglob("*.rs")) - registered if not NEWER.search(vuid)} == set()
+
+
+def test_every_vuid_of_a_shared_handler_is_renamed_to_one_that_exists(registered):
+    table = next(SOURCE.rglob("rule_names.rs")).read_text()
+    rows = re.findall(r'\(\s*"(vk\w+)",\s*"([\w-]+)",\s*"([\w-]+)",?\s*\)', table)
+    assert len(rows) > 20
+    # The generated shims and the check of a structure's two parents are not shared.
+    handlers = vuids_in(path for path in SOURCE.rglob("*.rs") if path.name != "generated.rs")
+    handlers = {vuid for vuid in handlers if not vuid.endswith("-commonparent")}
+    renamed = {}
+    for command, shared, own in rows:
+        matching = [vuid for vuid in handlers if vuid.startswith(f"VUID-{shared}")]
+        assert matching, shared
+        for vuid in matching:
+            renamed.setdefault((command, vuid), vuid.replace(shared, own))
+    assert set(renamed.values()) - registered == set()
