@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::tree::*;
 use crate::types::{Basic, Kind, Type};
 
+const COMPONENTS: [&str; 4] = ["x", "y", "z", "w"];
+
 pub struct Text {
     pub glsl: String,
     /// The views that it uses. Those with a descriptor have bindings in this order.
@@ -203,24 +205,40 @@ impl Printer<'_> {
         let view = &self.program.views[n];
         let View { element, shape, region, offset, strides, .. } = view;
         let layout = format!("layout(binding = {binding}");
-        let readonly = if self.program.regions[*region].is_written { "" } else { "readonly " };
+        let Region { is_written, is_zeroed, is_coherent, is_volatile, .. } = self.program.regions[*region];
+        let qualifiers = [
+            (!is_written, "readonly "),
+            (is_coherent, "coherent "),
+            (is_volatile, "volatile "),
+            (true, "buffer"),
+        ];
+        let buffer: String =
+            qualifiers.iter().filter(|(applies, _)| *applies).map(|(_, word)| *word).collect();
         let (prefix, _) = image_texel(*element);
         let rank = shape.len();
         let declaration = match view.kind {
-            ViewKind::Buffer => format!("{layout}, scalar) {readonly}buffer B{n} {{ {element} r{n}[]; }};"),
+            ViewKind::Buffer => format!("{layout}, scalar) {buffer} B{n} {{ {element} r{n}[]; }};"),
             ViewKind::UniformBuffer => {
                 format!("{layout}, scalar) uniform B{n} {{ {element} r{n}{shape:?}; }};")
             }
             ViewKind::BufferArray => {
                 self.extensions.insert("EXT_nonuniform_qualifier");
-                format!("{layout}, scalar) buffer B{n} {{ {element} at[]; }} r{n}[{}];", shape[0])
+                format!("{layout}, scalar) {buffer} B{n} {{ {element} at[]; }} r{n}[{}];", shape[0])
             }
             ViewKind::Address { .. } => {
                 self.extensions.insert("EXT_buffer_reference");
                 let align = element.bits / 8;
                 format!(
-                    "layout(buffer_reference, scalar, buffer_reference_align = {align}) buffer B{n} {{ {element} at[]; }};"
+                    "layout(buffer_reference, scalar, buffer_reference_align = {align}) {buffer} B{n} {{ {element} at[]; }};"
                 )
+            }
+            ViewKind::Rows => {
+                let row = format!("struct R{n} {{ {element} at[{}]; }};", shape[1]);
+                format!("{row} {layout}, scalar) {buffer} B{n} {{ R{n} r{n}[]; }};")
+            }
+            ViewKind::Shared if is_zeroed => {
+                self.extensions.insert("EXT_null_initializer");
+                return format!("shared {element} r{n}{shape:?} = {{}};");
             }
             ViewKind::Shared => return format!("shared {element} r{n}{shape:?};"),
             ViewKind::Tensor { .. } => {
@@ -338,6 +356,9 @@ impl Printer<'_> {
             Statement::Continue => "continue;".into(),
             Statement::Return(None) => "return;".into(),
             Statement::Return(Some(value)) => format!("return {};", self.expr(value)),
+            Statement::Barrier if self.program.regions.iter().any(|region| region.is_coherent) => {
+                "memoryBarrierBuffer(); barrier();".into()
+            }
             Statement::Barrier => "barrier();".into(),
         }
     }
@@ -354,6 +375,8 @@ impl Printer<'_> {
         let mut at = Vec::from_iter(element.args.iter().map(|arg| self.expr(arg)));
         match view.kind {
             ViewKind::Buffer | ViewKind::UniformBuffer | ViewKind::Shared => format!("r{n}[{}]", at[0]),
+            ViewKind::Rows if matches!(element.ty, Type::Array(..)) => format!("r{n}[{}].at", at[0]),
+            ViewKind::Rows => format!("r{n}[{}].at[{}]", at[0], at[1]),
             ViewKind::BufferArray => format!("r{n}[nonuniformEXT({})].at[{}]", at[0], at[1]),
             ViewKind::Address { arithmetic: false, .. } => format!("B{n}(r{n}).at[{}]", at[0]),
             ViewKind::Address { .. } => {
@@ -395,10 +418,12 @@ impl Printer<'_> {
             Op::Index => format!("{}[{}]", args[0], args[1]),
             Op::Member(index) => format!("{list}.m{index}"),
             Op::Swizzle(picks) => {
-                format!("{list}.{}", String::from_iter(picks.iter().map(|&at| &"xyzw"[at..=at])))
+                format!("{list}.{}", String::from_iter(picks.iter().map(|&at| COMPONENTS[at])))
             }
             Op::Construct | Op::Each(Scalar::Convert) => format!("{ty}({list})"),
             Op::Bitcast => format!("{}({list})", bitcast_name(expr.args[0].basic(), expr.basic())),
+            Op::Extent(view, axis) => self.extent(*view, *axis),
+            Op::Dot => format!("dot({list})"),
             Op::Any => format!("any({list})"),
             Op::All => format!("all({list})"),
             Op::AndAlso => format!("({})", args.join(" && ")),
@@ -421,17 +446,34 @@ impl Printer<'_> {
         }
     }
 
+    fn extent(&mut self, n: usize, axis: usize) -> String {
+        self.views.insert(n);
+        let view = &self.program.views[n];
+        let component = view.shape.len() - 1 - axis;
+        match view.kind {
+            ViewKind::Tensor { .. } => format!("tensorSizeARM(r{n}, {axis})"),
+            ViewKind::StorageImage => format!("uint(imageSize(r{n}).{})", COMPONENTS[component]),
+            ViewKind::SampledImage => format!("uint(textureSize(r{n}, 0).{})", COMPONENTS[component]),
+            _ => format!("uint(r{n}.length())"),
+        }
+    }
+
+    /// Defines a function for an operation that GLSL has no expression for.
     fn define_helper(&mut self, op: Scalar, ty: Basic) {
-        let is_replaced = match op {
-            Scalar::WithoutNan => "isnan(x)".to_owned(),
-            Scalar::Orderable if ty.len == 1 => format!("!(abs(x) > {ty}(0))"),
-            Scalar::Orderable => format!("not(greaterThan(abs(x), {ty}(0)))"),
+        let replace_where = |condition: &str| format!("({ty} x) {{ return mix(x, {ty}(0), {condition}); }}");
+        let second_result =
+            |call: &str| format!("({ty} x, {ty} y) {{ {ty} high, low; {call}; return high; }}");
+        let rest = match op {
+            Scalar::WithoutNan => replace_where("isnan(x)"),
+            Scalar::Orderable if ty.len == 1 => replace_where(&format!("!(abs(x) > {ty}(0))")),
+            Scalar::Orderable => replace_where(&format!("not(greaterThan(abs(x), {ty}(0)))")),
+            Scalar::MulHigh if ty.kind == Kind::Signed => second_result("imulExtended(x, y, high, low)"),
+            Scalar::MulHigh => second_result("umulExtended(x, y, high, low)"),
+            Scalar::Carry => second_result("uaddCarry(x, y, high)"),
+            Scalar::Borrow => second_result("usubBorrow(x, y, high)"),
             _ => return,
         };
-        self.helpers.insert(format!(
-            "{ty} {}({ty} x) {{ return mix(x, {ty}(0), {is_replaced}); }}",
-            function_name(op)
-        ));
+        self.helpers.insert(format!("{ty} {}{rest}", function_name(op)));
     }
 
     fn function(&mut self, number: usize) {
@@ -457,11 +499,17 @@ impl Printer<'_> {
             Builtin::Workgroups(axis) => ("NumWorkGroups", Some(axis)),
             Builtin::SubgroupId => ("SubgroupID", None),
             Builtin::SubgroupLane => ("SubgroupInvocationID", None),
+            Builtin::Subgroups => ("NumSubgroups", None),
+            Builtin::LaneMask(Scalar::Less) => ("SubgroupLtMask", Some(0)),
+            Builtin::LaneMask(Scalar::LessEqual) => ("SubgroupLeMask", Some(0)),
+            Builtin::LaneMask(Scalar::Greater) => ("SubgroupGtMask", Some(0)),
+            Builtin::LaneMask(Scalar::GreaterEqual) => ("SubgroupGeMask", Some(0)),
+            Builtin::LaneMask(_) => ("SubgroupEqMask", Some(0)),
         };
-        if name.starts_with("Subgroup") {
-            self.extensions.insert("KHR_shader_subgroup_basic");
+        if name.contains("Subgroup") {
+            self.extensions.insert("KHR_shader_subgroup_ballot");
         }
-        format!("gl_{name}{}", axis.map_or("", |axis| [".x", ".y", ".z"][axis]))
+        axis.map_or(format!("gl_{name}"), |axis| format!("gl_{name}.{}", COMPONENTS[axis]))
     }
 
     fn atomic(&mut self, expr: &Expr) -> String {

@@ -121,7 +121,7 @@ fn simpler_exprs(expr: &Expr) -> Vec<Expr> {
 
 /// Whether glslang would fold a part of it, which could bring in a failure of its own.
 fn is_folded(expr: &Expr) -> bool {
-    let is_operation = matches!(expr.op, Op::Each(_) | Op::Bitcast);
+    let is_operation = matches!(expr.op, Op::Each(_) | Op::Bitcast | Op::Dot);
     let is_constant = |arg: &Expr| {
         let mut is_constant = true;
         arg.walk(&mut |inner| is_constant &= inner.is_literal() || !inner.args.is_empty());

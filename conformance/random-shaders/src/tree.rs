@@ -37,6 +37,11 @@ pub struct Region {
     pub initial: Rc<[u8]>,
     pub is_shared: bool,
     pub is_written: bool,
+    /// Whether shared memory starts as zeros.
+    pub is_zeroed: bool,
+    /// Whether the invocations of a workgroup read each other's writes to a buffer.
+    pub is_coherent: bool,
+    pub is_volatile: bool,
 }
 
 /// A name under which the program reaches a region. The views of a region overlap.
@@ -59,6 +64,8 @@ pub enum ViewKind {
     UniformBuffer,
     /// The first coordinate picks a descriptor.
     BufferArray,
+    /// A buffer of structures that each hold an array. The first coordinate picks a structure.
+    Rows,
     /// A device address in the push constants. With `arithmetic`, the index is added to the address.
     Address {
         push_offset: u32,
@@ -183,15 +190,18 @@ pub enum Op {
     Literal(Value),
     Variable(usize),
     Builtin(Builtin),
-    /// An element of a view at the given coordinates, or in a tensor an array of them. A tensor is read only as
-    /// the whole initialiser of a variable.
+    /// An element of a view at the given coordinates, or an array of the elements from there on. A tensor is read
+    /// only as the whole initialiser of a variable.
     Element(usize),
+    /// The size of a view along an axis.
+    Extent(usize, usize),
     Index,
     Member(usize),
     Swizzle(Vec<usize>),
     Construct,
     /// The same bits as another type, lowest component first.
     Bitcast,
+    Dot,
     Any,
     All,
     AndAlso,
@@ -220,6 +230,9 @@ pub enum Builtin {
     Workgroups(usize),
     SubgroupId,
     SubgroupLane,
+    Subgroups,
+    /// The first word of the mask of the lanes that compare so with this one.
+    LaneMask(Scalar),
 }
 
 /// Operations on each component.
@@ -257,6 +270,11 @@ pub enum Scalar {
     BitReverse,
     BitExtract,
     BitInsert,
+    /// The upper word of a product.
+    MulHigh,
+    Carry,
+    Borrow,
+    Fma,
     Floor,
     Ceil,
     Trunc,

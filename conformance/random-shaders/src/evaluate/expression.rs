@@ -37,13 +37,16 @@ impl<'a> Workgroup<'a> {
                 starts.into_iter().map(read).collect::<Option<_>>().ok_or("an undefined variable")
             }
             Op::Element(_) => self.load(expr, lanes),
+            Op::Extent(view, axis) => {
+                Ok(vec![smallvec![self.program.views[*view].shape[*axis].into()]; lanes.len()])
+            }
             Op::AndAlso => self.choose(&args[0], &args[1], &Expr::splat(BOOL, 0), lanes),
             Op::OrElse => self.choose(&args[0], &Expr::splat(BOOL, 1), &args[1], lanes),
             Op::Choose => self.choose(&args[0], &args[1], &args[2], lanes),
             Op::Call(function) => self.call(&self.program.functions[*function], args, lanes),
             Op::Atomic(_) | Op::Exchange | Op::CompareExchange | Op::Ticket => self.atomic(expr, lanes, true),
             Op::Subgroup(op) => self.subgroup(*op, expr, lanes),
-            Op::Swizzle(_) | Op::Construct | Op::Bitcast | Op::Any | Op::All | Op::Each(_) => {
+            Op::Swizzle(_) | Op::Construct | Op::Bitcast | Op::Dot | Op::Any | Op::All | Op::Each(_) => {
                 self.pure(expr, lanes)
             }
         }
@@ -63,6 +66,12 @@ impl<'a> Workgroup<'a> {
                 Op::Swizzle(picks) => picks.iter().map(|&pick| first[pick]).collect(),
                 Op::Construct => args.iter().flat_map(|arg| arg[own].iter().copied()).collect(),
                 Op::Bitcast => bitcast(operand, result, first)?,
+                // The generator keeps the terms small and whole, so that their order does not matter.
+                Op::Dot => {
+                    let terms =
+                        first.iter().zip(&args[1][own]).map(|(&x, &y)| operand.float(x) * operand.float(y));
+                    smallvec![result.round(terms.sum())]
+                }
                 Op::Any => smallvec![first.contains(&1).into()],
                 Op::All => smallvec![(!first.contains(&0)).into()],
                 Op::Each(op) => {
@@ -94,6 +103,11 @@ impl<'a> Workgroup<'a> {
             Builtin::Workgroups(axis) => workgroups[axis],
             Builtin::SubgroupId => (lane / self.subgroup_size) as u32,
             Builtin::SubgroupLane => (lane % self.subgroup_size) as u32,
+            Builtin::Subgroups => self.program.workgroup_invocations().div_ceil(self.subgroup_size as u32),
+            Builtin::LaneMask(op) => {
+                let own = lane % self.subgroup_size;
+                (0..self.subgroup_size).map(|other| u32::from(scalar::compare(op, other, own)) << other).sum()
+            }
         }
     }
 

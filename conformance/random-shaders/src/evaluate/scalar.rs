@@ -14,7 +14,7 @@ pub fn apply(op: Scalar, operand: Basic, result: Basic, args: [u64; 4]) -> Outco
     }
 }
 
-fn compare<T: PartialOrd>(op: Scalar, x: T, y: T) -> bool {
+pub fn compare<T: PartialOrd>(op: Scalar, x: T, y: T) -> bool {
     match op {
         Less => x < y,
         LessEqual => x <= y,
@@ -77,6 +77,9 @@ fn integer(op: Scalar, ty: Basic, args: [u64; 4]) -> Outcome<i128> {
             require(y <= z, "a clamp to an empty range")?;
             x.clamp(y, z)
         }
+        MulHigh => (x * y) >> 32,
+        Carry => (x + y) >> 32,
+        Borrow => (x < y).into(),
         Neg => -x,
         Not => !x,
         Abs => x.abs(),
@@ -115,6 +118,13 @@ fn float(op: Scalar, ty: Basic, args: [u64; 4]) -> Outcome<u64> {
         Clamp => {
             require(y <= z, "a clamp to an empty range")?;
             x.clamp(y, z)
+        }
+        Fma => {
+            require(
+                ty.float(ty.round(x * y)) == x * y,
+                "an inexact product, which fma may or may not round",
+            )?;
+            x * y + z
         }
         Neg => -x,
         Abs => x.abs(),

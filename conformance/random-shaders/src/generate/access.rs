@@ -135,9 +135,11 @@ impl Generator {
 
     /// How a view may be used here.
     pub fn role(&self, view: &View, at: Context) -> Option<&Role> {
-        match (view.kind, at.shared) {
-            (ViewKind::Shared, Phase::Unused) => None,
-            (ViewKind::Shared, Phase::Reading) => Some(&Role::Input),
+        let Region { is_shared, is_coherent, .. } = self.program.regions[view.region];
+        match at.shared {
+            Phase::Unused if is_shared || is_coherent => None,
+            Phase::Reading if is_shared => Some(&Role::Input),
+            Phase::Reading if is_coherent => Some(&Role::Neighbours),
             _ => Some(&self.roles[view.region]),
         }
     }
@@ -156,7 +158,7 @@ impl Generator {
 
     pub fn readable_view(&self, at: Context, is_tensor: bool) -> Option<usize> {
         self.view(at, |view, role| {
-            let is_owned = matches!(role, Role::Owned { .. }) && !at.uniform;
+            let is_owned = matches!(role, Role::Owned { .. } | Role::Neighbours) && !at.uniform;
             view.is_tensor() == is_tensor && (is_owned || *role == Role::Input)
         })
     }
@@ -187,12 +189,20 @@ impl Generator {
 
     /// The element at position `within` of the invocation's own cell in one plane.
     pub fn own_element(&self, number: usize, plane: Expr, within: Expr) -> Expr {
+        self.cell_element(number, Builtin::LocalIndex.into(), plane, within)
+    }
+
+    /// The same for the cell of any invocation of the workgroup, if the region is one that they exchange.
+    fn cell_element(&self, number: usize, local: Expr, plane: Expr, within: Expr) -> Expr {
         let view = &self.program.views[number];
         let Role::Owned { lead, cell, is_reversed, .. } = self.roles[view.region] else {
             unreachable!("only owned regions have cells")
         };
         let (owner, owners) = match view.kind {
-            ViewKind::Shared => (Builtin::LocalIndex.into(), self.program.workgroup_invocations()),
+            ViewKind::Shared => (local, self.program.workgroup_invocations()),
+            _ if self.program.regions[view.region].is_coherent => {
+                (self.id_in_workgroup(local), self.program.invocations())
+            }
             _ => (self.id.clone(), self.program.invocations()),
         };
         let owner = if is_reversed { Expr::uint(owners - 1).with(Sub, owner) } else { owner };
@@ -211,6 +221,11 @@ impl Generator {
         let strays = view.is_robust() && self.has(Feature::OutOfBounds) && chance(0.35);
         let axis = fastrand::usize(..view.shape.len());
         let mut element = match self.role(view, at) {
+            Some(Role::Neighbours) => {
+                let local = self.index(self.program.workgroup_invocations(), depth, at);
+                let within = self.index(self.cell_len(number).unwrap(), depth, at);
+                self.cell_element(number, local, Expr::uint(0), within)
+            }
             Some(&Role::Owned { planes, .. }) => {
                 let within = self.index(self.cell_len(number).unwrap() - count + 1, depth, at);
                 let mut element = self.own_element(number, self.index(planes, depth, at), within);

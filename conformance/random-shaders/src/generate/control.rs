@@ -1,6 +1,7 @@
 //! Branches, loops, jumps, barriers and functions.
 
 use super::random::{self, any_of, chance, pick};
+use super::resources::Role;
 use super::statements::depth;
 use super::{Context, Generator, Jump, Local, Phase};
 use crate::tree::Scalar::*;
@@ -23,6 +24,11 @@ impl Generator {
             }
         }
         self.close_scope(start, at, &mut block);
+        if chance(0.06)
+            && let Some((_, jump)) = Self::choose_jump(at)
+        {
+            self.take_jump(jump, at, &mut block);
+        }
         block
     }
 
@@ -116,15 +122,31 @@ impl Generator {
         }
         let max = match form {
             Form::For => Some(if counts_down { high } else { high - 1 }),
-            _ => (!counts_down).then_some(high + stride),
+            _ => (!counts_down).then_some(high + 2 * stride),
         };
         let position = self.scope.len();
         self.scope.push(Local { expr, is_mutable: false, is_uniform: convergent, max });
-        let body = self.block(fastrand::u32(1..=5), inside);
+        let mut body = Block::new();
+        // The reducer could take this exit away, and only the evaluator would notice.
+        if form == Form::While && !self.program.is_wild && chance(0.5) {
+            body = self.exit_in_the_middle(std::mem::replace(&mut test, Expr::splat(BOOL, 1)), inside);
+        }
+        body.extend(self.block(fastrand::u32(1..=5), inside));
         // The counter stays in scope, with the value that it had when each lane left.
         self.scope[position].max = None;
         let step = if counts_down { -(stride as i32) } else { stride as i32 };
         out.push(Statement::Loop(Loop { form, counter, step, test, body }));
+    }
+
+    /// The start of an endless loop's body: some work, and then a way out with work of its own.
+    fn exit_in_the_middle(&mut self, test: Expr, at: Context) -> Block {
+        // If it is the only way out, an optimiser may move it behind the loop, where more lanes run together.
+        let at = Context { continues: Jump::Nobody, subgroups: false, ..at };
+        let mut start = self.block(1, at);
+        let mut way_out = self.short_block(at.branch(false));
+        way_out.push(Statement::Break);
+        start.push(Statement::If(test, Block::new(), way_out));
+        start
     }
 
     pub fn switch(&mut self, at: Context, out: &mut Block) {
@@ -135,8 +157,8 @@ impl Generator {
         let selector = self.up_to(values - 1, at.uniform_if(is_uniform)).by(Add, first).convert(ty);
         let mut labels = Vec::from_iter((0..values).map(|value| Some(first.wrapping_add(value).into())));
         fastrand::shuffle(&mut labels);
-        labels.truncate(fastrand::usize(1..=labels.len().min(5)));
-        if chance(0.7) {
+        labels.truncate(if chance(0.05) { 0 } else { fastrand::usize(1..=labels.len().min(5)) });
+        if labels.is_empty() || chance(0.7) {
             labels.insert(fastrand::usize(..=labels.len()), None);
         }
         let mut inside = at.branch(is_uniform);
@@ -169,26 +191,33 @@ impl Generator {
         }
     }
 
-    /// A `break`, `continue` or `return` under a condition, perhaps after other work.
-    pub fn jump(&mut self, at: Context, out: &mut Block) {
+    /// One of the jumps that may be made here, and who may take it.
+    fn choose_jump(at: Context) -> Option<(Jump, Statement)> {
         let returns = if at.returns { Jump::Anybody } else { Jump::Nobody };
         let choices = [
-            (at.breaks, Some(Statement::Break)),
-            (at.breaks, Some(Statement::Break)),
-            (at.continues, Some(Statement::Continue)),
-            (returns, None),
+            (at.breaks, Statement::Break),
+            (at.breaks, Statement::Break),
+            (at.continues, Statement::Continue),
+            (returns, Statement::Return(None)),
         ];
-        let Some((who, jump)) = any_of(choices.into_iter().filter(|(who, _)| *who != Jump::Nobody)) else {
-            return self.assignment(at, out);
-        };
+        any_of(choices.into_iter().filter(|(who, _)| *who != Jump::Nobody))
+    }
+
+    fn take_jump(&self, jump: Statement, at: Context, out: &mut Block) {
+        match jump {
+            Statement::Return(_) => self.leave_function(at, out),
+            _ => out.push(jump),
+        }
+    }
+
+    /// A `break`, `continue` or `return` under a condition, perhaps after other work.
+    pub fn jump(&mut self, at: Context, out: &mut Block) {
+        let Some((who, jump)) = Self::choose_jump(at) else { return self.assignment(at, out) };
         let is_uniform = who == Jump::WholeWorkgroup || chance(0.15);
         let condition = self.condition(1, at.uniform_if(is_uniform));
         let inside = at.branch(is_uniform);
         let mut body = if chance(0.5) { self.short_block(inside) } else { Block::new() };
-        match jump {
-            Some(jump) => body.push(jump),
-            None => self.leave_function(inside, &mut body),
-        }
+        self.take_jump(jump, inside, &mut body);
         out.push(Statement::If(condition, body, Block::new()));
     }
 
@@ -196,7 +225,8 @@ impl Generator {
     pub fn exchange(&mut self, at: Context, out: &mut Block) {
         let inside = Context { shared: Phase::Reading, ..at.branch(false) };
         out.push(Statement::Barrier);
-        if let Some(view) = self.view(inside, |view, _| view.kind == ViewKind::Shared) {
+        let neighbours = self.view(inside, |_, role| *role == Role::Neighbours);
+        for view in neighbours.into_iter().chain(self.view(inside, |view, _| view.kind == ViewKind::Shared)) {
             let element = self.access(view, 1, 1, inside);
             self.declare(element, true, out);
         }

@@ -121,14 +121,25 @@ impl Generator {
         let axis = pick(&[0, 0, 1, 2]);
         match fastrand::u32(..if at.uniform { 2 } else { 9 }) {
             0 => Builtin::WorkgroupId(axis).into(),
-            1 => Builtin::Workgroups(axis).into(),
+            1 => self.extent().unwrap_or(Builtin::Workgroups(axis).into()),
             2 => Builtin::LocalId(axis).into(),
             3 => Builtin::GlobalId(axis).into(),
             4 => Builtin::LocalIndex.into(),
-            5 if self.has(Feature::Subgroups) => pick(&[Builtin::SubgroupId, Builtin::SubgroupLane]).into(),
+            5 if self.has(Feature::Subgroups) => {
+                let mask = Builtin::LaneMask(pick(&COMPARISONS[..5]));
+                pick(&[Builtin::SubgroupId, Builtin::SubgroupLane, Builtin::Subgroups, mask]).into()
+            }
             6 => self.id.clone().by(Mul, 0x9e37_79b9u32),
             _ => self.id.clone(),
         }
+    }
+
+    /// The size of a view, if the one that is picked can be asked.
+    fn extent(&self) -> Option<Expr> {
+        let number = fastrand::usize(..self.program.views.len());
+        let view = &self.program.views[number];
+        let axis = fastrand::usize(..view.shape.len());
+        view.is_robust().then(|| Expr::new(UINT, Op::Extent(number, axis), []))
     }
 
     /// Makes a value of another type from one that is no constant.
@@ -260,7 +271,9 @@ impl Generator {
         } else {
             [0, 1].map(|extra| self.masked(self.value(INT, 0, at), 15u64).by(Add, extra as u64))
         };
-        match fastrand::u32(..6) {
+        match fastrand::u32(..8) {
+            6 if ty.kind == Kind::Unsigned => word.with(pick(&[Carry, Borrow]), self.operand(ty, depth, at)),
+            6 | 7 => word.with(MulHigh, self.operand(ty, depth, at)),
             0 => Expr::each(BitReverse, [word]),
             1 => Expr::each(BitInsert, [word, self.operand(ty, depth, at), offset, count]),
             2 | 3 => Expr::each(BitExtract, [word, offset, count]),
@@ -287,6 +300,9 @@ impl Generator {
 
     /// Float operations that no compiler may fuse or reorder, with or without `precise`.
     fn exact_float(&self, ty: Basic, depth: u32, at: Context) -> Expr {
+        if chance(0.3) {
+            return self.exact_sum_of_products(ty, depth, at);
+        }
         let inner = self.value(ty, depth, at);
         match fastrand::u32(..8) {
             0..=3 => Expr::each(pick(&[Floor, Ceil, Trunc, RoundEven, Abs, Neg]), [inner]),
@@ -296,10 +312,31 @@ impl Generator {
         }
     }
 
+    /// Small whole numbers give the same result whether or not products and sums are fused.
+    fn exact_sum_of_products(&self, ty: Basic, depth: u32, at: Context) -> Expr {
+        let small = |ty: Basic| {
+            let whole = self.value(INT.with_len(ty.len), depth.min(1), at.uniform_if(chance(0.2)));
+            let number = whole.by(And, 15u32).by(Add, 1u32).convert(ty);
+            if chance(0.3) { Expr::each(Neg, [number]) } else { number }
+        };
+        let factor = if chance(0.3) { float(ty, pick(&[3.0, -5.0, 0.5])) } else { small(ty) };
+        match fastrand::u32(..4) {
+            0 if ty.len == 1 => {
+                let vector = ty.with_len(fastrand::u32(2..=4));
+                Expr::new(ty, Op::Dot, [small(vector), small(vector)])
+            }
+            0 | 1 => Expr::each(Fma, [small(ty), factor, small(ty)]),
+            _ => Expr::each(pick(&[Add, Sub]), shuffled(small(ty).with(Mul, factor), small(ty))),
+        }
+    }
+
     /// What goes straight into a local variable. Only there is float arithmetic `precise`.
     pub fn precise_value(&self, ty: Basic, depth: u32, at: Context) -> Expr {
         if ty.kind != Kind::Float || depth == 0 || chance(0.15) {
             return self.value(ty, depth, at);
+        }
+        if ty.len > 1 && chance(0.15) {
+            return self.precise_value(ty, depth - 1, at).with(Mul, self.operand(ty.with_len(1), 0, at));
         }
         let other = if chance(0.3) { literal(ty) } else { self.precise_value(ty, depth - 1, at) };
         Expr::each(

@@ -68,7 +68,7 @@ struct Context {
     depth: u32,
 }
 
-/// The use of shared memory between two barriers.
+/// The use of shared memory and coherent buffers between two barriers.
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
     Unused,
@@ -152,6 +152,15 @@ pub fn generate(seed: u64, is_wild: bool, without: &[Feature], subgroup_size: u3
     generator.program
 }
 
+/// A position in a grid as one number.
+fn flatten(builtin: fn(usize) -> Builtin, size: [u32; 3]) -> Expr {
+    let axes = (1..3).filter(|&axis| size[axis] > 1);
+    axes.fold(Expr::from(builtin(0)), |sum, axis| {
+        let stride: u32 = size[..axis].iter().product();
+        sum.with(Scalar::Add, Expr::from(builtin(axis)).by(Scalar::Mul, stride))
+    })
+}
+
 impl Generator {
     fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
@@ -210,21 +219,18 @@ impl Generator {
         (number, Expr::new(ty, Op::Variable(number), []))
     }
 
+    /// A number for each invocation, in which those of a workgroup follow one another. `local` picks one of them.
+    fn id_in_workgroup(&self, local: Expr) -> Expr {
+        let workgroup = flatten(Builtin::WorkgroupId, self.program.workgroups);
+        access::sum(workgroup.by(Scalar::Mul, self.program.workgroup_invocations()), local)
+    }
+
     fn invocation_id(&self) -> Expr {
         let Program { workgroup_size, workgroups, .. } = self.program;
-        let flatten = |builtin: fn(usize) -> Builtin, size: [u32; 3]| {
-            let axes = (1..3).filter(|&axis| size[axis] > 1);
-            axes.fold(Expr::from(builtin(0)), |sum, axis| {
-                let stride: u32 = size[..axis].iter().product();
-                sum.with(Scalar::Add, Expr::from(builtin(axis)).by(Scalar::Mul, stride))
-            })
-        };
         if chance(0.6) {
             return flatten(Builtin::GlobalId, [0, 1, 2].map(|axis| workgroup_size[axis] * workgroups[axis]));
         }
-        let first =
-            flatten(Builtin::WorkgroupId, workgroups).by(Scalar::Mul, self.program.workgroup_invocations());
-        first.with(Scalar::Add, Builtin::LocalIndex.into())
+        self.id_in_workgroup(Builtin::LocalIndex.into())
     }
 
     fn main(&mut self) {
@@ -256,7 +262,7 @@ impl Generator {
         if self.has(Feature::Functions) {
             (0..fastrand::u32(1..=3)).for_each(|_| self.function(at));
         }
-        self.budget = pick(&[3, 5, 8, 10, 12, 16, 24]);
+        self.budget = pick(&[3, 5, 8, 8, 10, 12, 12, 16, 16, 24, 24, 45]);
         let globals = self.scope.len();
         (0..fastrand::u32(1..4)).for_each(|_| self.declaration(at, &mut main));
         while self.budget > 0 {

@@ -18,6 +18,8 @@ pub enum Role {
         planes: u32,
         is_reversed: bool,
     },
+    /// What an owned buffer is between two barriers at which a workgroup reads all its cells.
+    Neighbours,
     /// All invocations apply one commutative atomic operation.
     Counters(Op),
 }
@@ -40,6 +42,10 @@ fn shape(kind: ViewKind, elements: u32) -> Vec<u32> {
     let rank = match kind {
         ViewKind::BufferArray => {
             let each = elements.div_ceil(fastrand::u32(2..=4)).next_multiple_of(LEAD);
+            return vec![elements.div_ceil(each), each];
+        }
+        ViewKind::Rows => {
+            let each = pick(&[1, 2, 3, 4, 5, 8]);
             return vec![elements.div_ceil(each), each];
         }
         ViewKind::Tensor { .. } => pick(&[1, 2, 2, 3, 4]),
@@ -77,7 +83,7 @@ impl Generator {
         };
         self.program.workgroup_size = size;
         self.program.specializes_width = self.has(Feature::Specialization) && chance(0.5);
-        let invocations = pick(&[20, 70, 70, 150, 150, 300, 600]);
+        let invocations = if chance(0.02) { 2000 } else { pick(&[20, 70, 70, 150, 150, 300, 600]) };
         let mut room = (invocations / self.program.workgroup_invocations()).max(fastrand::u32(1..=2));
         assert!(room * self.program.workgroup_invocations() <= MAX_INVOCATIONS);
         let mut outer = || {
@@ -150,6 +156,8 @@ impl Generator {
             ViewKind::Address { push_offset, arithmetic: chance(0.5) }
         } else if self.has(Feature::DescriptorArrays) && chance(0.5) {
             ViewKind::BufferArray
+        } else if self.has(Feature::Composites) && chance(0.4) {
+            ViewKind::Rows
         } else {
             ViewKind::Buffer
         }
@@ -242,9 +250,21 @@ impl Generator {
             size = size.max(offset + shape[0] * strides[0]);
             self.program.views.push(View { kind, region: self.roles.len(), element, offset, shape, strides });
         }
+        let is_shared = views[0].0 == ViewKind::Shared;
+        let are_buffers = self
+            .program
+            .views
+            .iter()
+            .rev()
+            .take(views.len())
+            .all(|view| !view.is_tensor() && !view.is_image());
+        let is_exchangeable = self.has(Feature::SharedMemory) && matches!(role, Role::Owned { .. });
         self.program.regions.push(Region {
             initial: random::contents(views[0].1, size as usize).into(),
-            is_shared: views[0].0 == ViewKind::Shared,
+            is_shared,
+            is_zeroed: is_shared && chance(0.2),
+            is_coherent: is_exchangeable && are_buffers && !is_shared && chance(0.4),
+            is_volatile: chance(0.05),
             is_written: role != Role::Input,
         });
         self.roles.push(role);

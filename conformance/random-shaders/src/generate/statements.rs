@@ -66,6 +66,19 @@ impl Generator {
     }
 
     pub fn declaration(&mut self, at: Context, out: &mut Block) {
+        if chance(0.3)
+            && let Some(view) =
+                self.view(at, |view, role| view.kind == ViewKind::Rows && *role == Role::Input)
+        {
+            let View { element, shape, .. } = &self.program.views[view];
+            let coordinates = [self.index(shape[0], 1, at), Expr::uint(0)];
+            self.declare(
+                Expr::new(Type::array(*element, shape[1]), Op::Element(view), coordinates),
+                true,
+                out,
+            );
+            return;
+        }
         match self.any_type(0.4) {
             Type::Basic(ty) if !self.dares(0.3) => {
                 let is_uniform = chance(0.25);
@@ -217,8 +230,8 @@ impl Generator {
 
     pub fn fill_shared_memory(&mut self, at: Context, out: &mut Block) {
         for number in 0..self.program.views.len() {
-            let View { kind, element, ref shape, .. } = self.program.views[number];
-            if kind == ViewKind::Shared && !self.dares(0.5) {
+            let View { kind, element, region, ref shape, .. } = self.program.views[number];
+            if kind == ViewKind::Shared && !self.program.regions[region].is_zeroed && !self.dares(0.5) {
                 let step = self.program.workgroup_invocations();
                 self.count(Builtin::LocalIndex.into(), shape[0], step, out, |this, index, body| {
                     let value = without_nan(this.value(element, 1, at));
