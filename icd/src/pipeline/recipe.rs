@@ -130,7 +130,10 @@ impl<'a> Recipe<'a> {
             let mut options = Options::new(isa);
             options.native = device.settings.native_shaders;
             options.observed = device.inspector.as_ref().is_some_and(Inspector::observes_shaders);
-            let program = Program::compile(words, entry_point, &specialization, &options);
+            let program = Program::compile(
+                softtensor_shader::Source { words, entry_point, specialization: &specialization },
+                &options,
+            );
             let program = program.map_err(|error| {
                 refusal(matches!(error, softtensor_shader::Error::Unsupported(_)), error.to_string())
             })?;

@@ -6,9 +6,8 @@ use softtensor_spirv::{Id, Instruction, Result, Type, invalid, unsupported};
 use super::pointer::{Pointer, Space};
 use super::types::MatrixLayout;
 use super::variables::{Content, Home};
-use super::{Lowering, MAX_SCALARS, Number};
-use crate::Access;
-use crate::ir::{self, Alu, Atomic, Builtin, Stability, Ty, Value, Values, region};
+use super::{Lowering, MAX_SCALARS, address, observe};
+use crate::ir::{self, AccessKind, Alu, Atomic, Builtin, Number, Stability, Ty, Value, Values, region};
 
 /// A variable of at most this many scalars stays in cells even if it is indexed dynamically.
 const MAX_SELECTED_SCALARS: usize = 8;
@@ -42,7 +41,7 @@ impl Lowering<'_> {
         Ok(scalars.into_iter().map(|(number, _)| self.b.undef(number.ty())).collect())
     }
 
-    fn locations(&mut self, pointer: Pointer, ty: Id, access: Access) -> Result<Vec<Location>> {
+    fn locations(&mut self, pointer: Pointer, ty: Id, access: AccessKind) -> Result<Vec<Location>> {
         let b = self.b;
         let scalars = self.flatten(ty, pointer.matrix)?.into_iter();
         let (region, first, stride) = match pointer.space {
@@ -58,7 +57,8 @@ impl Lowering<'_> {
             }
             _ => {
                 let (region, offset) = self.place(pointer)?;
-                self.observe_bytes(
+                observe::observe_bytes(
+                    self,
                     pointer,
                     [region, offset],
                     scalars.clone().map(|(number, byte)| (byte as u32, number.bytes())),
@@ -121,13 +121,17 @@ impl Lowering<'_> {
                 let resource = self.resource(slot, self.descriptor_kind(ty)?, None);
                 return self.load_descriptors(resource, self.descriptor_index(pointer), ty);
             }
-            Space::Local { home: Home::Table { .. }, .. } | Space::Memory { constant: true, .. } => {
+            Space::Local { home: Home::Table { .. }, .. } => Stability::Constant,
+            Space::Memory { region, constant: true }
+                if b.as_constant(region) == Some(region::PUSH_CONSTANTS.into()) =>
+            {
                 Stability::Constant
             }
+            Space::Memory { constant: true, .. } => Stability::Uniform(self.epoch),
             Space::Memory { .. } | Space::Physical(_) if volatile || pointer.volatile => Stability::Volatile,
             _ => Stability::Epoch(self.epoch),
         };
-        let locations = self.locations(pointer, ty, Access::Read)?.into_iter();
+        let locations = self.locations(pointer, ty, AccessKind::Read)?.into_iter();
         Ok(locations
             .map(|Location { number, bytes, region, offset }| {
                 self.note_use(region, true, false);
@@ -193,7 +197,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        for (location, &value) in self.locations(pointer, ty, Access::Write)?.into_iter().zip(values) {
+        for (location, &value) in self.locations(pointer, ty, AccessKind::Write)?.into_iter().zip(values) {
             let Location { number, bytes, region, offset } = location;
             self.note_use(region, false, true);
             let bits = if number == Number::Bool { b.replace(value, 1, b.word(0)) } else { value };
@@ -260,7 +264,7 @@ impl Lowering<'_> {
         };
         let pointer = self.pointer(pointer)?;
         let (region, offset) = self.place(pointer)?;
-        self.observe_bytes(pointer, [region, offset], [(0, number.bytes())], Access::Atomic)?;
+        observe::observe_bytes(self, pointer, [region, offset], [(0, number.bytes())], AccessKind::Atomic)?;
         self.note_use(region, inst.op != Op::AtomicStore, true);
         let place = [region, offset, self.exists(pointer)];
         let old = b.access(|access| ir::Op::Atomic(access, atomic), number.bytes(), place, &data);
@@ -273,7 +277,7 @@ impl Lowering<'_> {
         let (b, pointer, bytes) =
             (self.b, self.pointer(inst.word(2)?)?, self.types.number(inst.word(0)?)?.bytes());
         let (region, offset) = self.place(pointer)?;
-        self.observe_bytes(pointer, [region, offset], [(0, bytes)], Access::Atomic)?;
+        observe::observe_bytes(self, pointer, [region, offset], [(0, bytes)], AccessKind::Atomic)?;
         self.note_use(region, true, false);
         let value = b.access(
             |access| ir::Op::Load(access, Stability::Volatile),
@@ -300,13 +304,14 @@ impl Lowering<'_> {
                 let flags = MemoryAccess::from_bits_truncate(inst.optional(3).unwrap_or(0));
                 let volatile = flags.intersects(MemoryAccess::VOLATILE | MemoryAccess::MAKE_POINTER_VISIBLE);
                 let pointer = self.pointer(inst.word(2)?)?;
-                let values =
-                    self.through_base(pointer, |this, pointer| this.load(pointer, inst.word(0)?, volatile))?;
+                let values = address::through_base(self, pointer, |this, pointer| {
+                    this.load(pointer, inst.word(0)?, volatile)
+                })?;
                 self.define(inst, values)
             }
             Op::Store => {
                 let pointer = self.pointer(inst.word(0)?)?;
-                self.through_base(pointer, |this, pointer| {
+                address::through_base(self, pointer, |this, pointer| {
                     this.store_object(pointer, inst.word(1)?).map(|()| Values::new())
                 })
                 .map(drop)

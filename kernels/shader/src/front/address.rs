@@ -12,73 +12,67 @@ use crate::ir::{Alu, Builder, Node, Op, Ty, Value, Values, field};
 /// How deep into an address's expression to look.
 const MAX_DEPTH: u32 = 4;
 
-impl Builder {
-    /// The low 32 bits of a sum of scaled indices, computed in 32 bits. `None` for any other 64-bit value.
-    fn as_distance(&self, value: Value, depth: u32) -> Option<Value> {
-        match self.op(value) {
-            Op::Const(bits) => Some(self.word(bits as u32)),
-            Op::Alu(alu @ (Alu::ZeroExtend | Alu::SignExtend)) => {
-                self.operands(value, alu).map(|[index]| index)
-            }
-            Op::Alu(alu @ (Alu::Add | Alu::Mul | Alu::Shl)) => {
-                let [x, y] = self.operands(value, alu)?;
-                let y = if alu == Alu::Shl {
-                    self.word(self.as_constant(y).filter(|&count| count < 32)? as u32)
-                } else {
-                    self.as_distance(y, depth.checked_sub(1)?)?
-                };
-                Some(self.alu(alu, &[self.as_distance(x, depth.checked_sub(1)?)?, y]))
-            }
-            _ => None,
+/// The low 32 bits of a sum of scaled indices, computed in 32 bits. `None` for any other 64-bit value.
+fn as_distance(b: &Builder, value: Value, depth: u32) -> Option<Value> {
+    match b.op(value) {
+        Op::Const(bits) => Some(b.word(bits as u32)),
+        Op::Alu(alu @ (Alu::ZeroExtend | Alu::SignExtend)) => b.operands(value, alu).map(|[index]| index),
+        Op::Alu(alu @ (Alu::Add | Alu::Mul | Alu::Shl)) => {
+            let [x, y] = b.operands(value, alu)?;
+            let y = if alu == Alu::Shl {
+                b.word(b.as_constant(y).filter(|&count| count < 32)? as u32)
+            } else {
+                as_distance(b, y, depth.checked_sub(1)?)?
+            };
+            Some(b.alu(alu, &[as_distance(b, x, depth.checked_sub(1)?)?, y]))
         }
-    }
-
-    /// An address as a base and the low 32 bits of a distance from it.
-    fn base_and_distance(&self, address: Value) -> (Value, Value) {
-        let (mut base, mut distance) = (address, self.word(0));
-        for _ in 0..MAX_DEPTH {
-            let Some([x, y]) = self.operands(base, Alu::Add) else { break };
-            let split = |(rest, term)| Some((rest, self.as_distance(term, MAX_DEPTH)?));
-            let Some((rest, term)) = [(x, y), (y, x)].into_iter().find_map(split) else { break };
-            (base, distance) = (rest, self.add(distance, term));
-        }
-        (base, distance)
+        _ => None,
     }
 }
 
-impl Lowering<'_> {
-    /// Runs `access` on `pointer`, or on an equal that is cheaper to use.
-    pub fn through_base(
-        &mut self,
-        pointer: Pointer,
-        mut access: impl FnMut(&mut Self, Pointer) -> Result<Values>,
-    ) -> Result<Values> {
-        let b = self.b;
-        let (address, (base, distance)) = match pointer.space {
-            Space::Physical(address) if !self.options.observed => (address, b.base_and_distance(address)),
-            _ => return access(self, pointer),
-        };
-        if base == address {
-            return access(self, pointer);
-        }
-        let (region, start) = self.place(Pointer { space: Space::Physical(base), ..pointer })?;
-        let position = b.sub(
-            b.add(address, b.unary(Alu::ZeroExtend, pointer.offset)),
-            b.field(region, field::ADDRESS, Ty::B64),
-        );
-        // Staying in the first half of the largest region leaves room for the value's own size.
-        let is_near = b.ult(position, b.umin(b.field(region, field::LENGTH, Ty::B64), 1u64 << 31));
-        let near = Pointer {
-            space: Space::Memory { region, constant: false },
-            offset: b.add(start, distance),
-            ..pointer
-        };
-        let [near, far] = [(is_near, near), (b.not(is_near), pointer)].map(|(condition, pointer)| {
-            b.open(Node::If(condition));
-            let values = access(self, pointer);
-            b.close();
-            values
-        });
-        Ok(near?.into_iter().zip(far?).map(|(near, far)| b.select(is_near, near, far)).collect())
+/// An address as a base and the low 32 bits of a distance from it.
+fn base_and_distance(b: &Builder, address: Value) -> (Value, Value) {
+    let (mut base, mut distance) = (address, b.word(0));
+    for _ in 0..MAX_DEPTH {
+        let Some([x, y]) = b.operands(base, Alu::Add) else { break };
+        let split = |(rest, term)| Some((rest, as_distance(b, term, MAX_DEPTH)?));
+        let Some((rest, term)) = [(x, y), (y, x)].into_iter().find_map(split) else { break };
+        (base, distance) = (rest, b.add(distance, term));
     }
+    (base, distance)
+}
+
+/// Runs `access` on `pointer`, or on an equal that is cheaper to use.
+pub fn through_base(
+    cx: &mut Lowering,
+    pointer: Pointer,
+    mut access: impl FnMut(&mut Lowering, Pointer) -> Result<Values>,
+) -> Result<Values> {
+    let b = cx.b;
+    let (address, (base, distance)) = match pointer.space {
+        Space::Physical(address) if !cx.is_observed => (address, base_and_distance(b, address)),
+        _ => return access(cx, pointer),
+    };
+    if base == address {
+        return access(cx, pointer);
+    }
+    let (region, start) = cx.place(Pointer { space: Space::Physical(base), ..pointer })?;
+    let position = b.sub(
+        b.add(address, b.unary(Alu::ZeroExtend, pointer.offset)),
+        b.field(region, field::ADDRESS, Ty::B64),
+    );
+    // Staying in the first half of the largest region leaves room for the value's own size.
+    let is_near = b.ult(position, b.umin(b.field(region, field::LENGTH, Ty::B64), 1u64 << 31));
+    let near = Pointer {
+        space: Space::Memory { region, constant: false },
+        offset: b.add(start, distance),
+        ..pointer
+    };
+    let [near, far] = [(is_near, near), (b.not(is_near), pointer)].map(|(condition, pointer)| {
+        b.open(Node::If(condition));
+        let values = access(cx, pointer);
+        b.close();
+        values
+    });
+    Ok(near?.into_iter().zip(far?).map(|(near, far)| b.select(is_near, near, far)).collect())
 }

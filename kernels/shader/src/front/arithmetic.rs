@@ -1,304 +1,211 @@
 //! Arithmetic, logic and comparisons on scalars and vectors.
 
 use softtensor_spirv::spv::{Decoration, Op};
-use softtensor_spirv::{Id, Instruction, Result, invalid};
+use softtensor_spirv::{Instruction, Result, invalid};
 
-use super::{Lowering, Number};
-use crate::ir::{Alu, Builder, Ty, Value, Values};
+use super::Lowering;
+use crate::ir::{Alu, Ty, Value, Values};
+use crate::library::numbers::{self, Reading};
 
-/// How an instruction reads its narrow operands.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
-    Unsigned,
-    Signed,
+/// Applies `function` to each component of the `N` operands from `first` on. Scalars serve every component.
+pub fn apply<const N: usize>(
+    cx: &mut Lowering,
+    inst: Instruction,
+    first: usize,
+    reading: Reading,
+    function: &dyn Fn(&Lowering, [Value; N]) -> Value,
+) -> Result<Values> {
+    let mut operands = [const { Values::new_const() }; N];
+    for (index, operand) in operands.iter_mut().enumerate() {
+        *operand = cx.unpacked(inst.word(first + index)?, reading)?;
+    }
+    let count = operands.iter().map(Values::len).max().unwrap_or(0);
+    Ok((0..count).map(|index| function(cx, operands.each_ref().map(|all| all[index % all.len()]))).collect())
 }
 
-impl Builder {
-    /// A number in the form that arithmetic works on.
-    pub fn unpack(&self, value: Value, number: Number, reading: Reading) -> Value {
-        match number {
-            Number::Float(kind) => self.widen(value, kind),
-            Number::Int { width, .. } if reading == Reading::Signed => self.spread_sign(value, width),
-            _ => value,
-        }
-    }
+/// `x * y` for `inst`.
+pub fn product(cx: &Lowering, inst: Instruction, x: Value, y: Value) -> Value {
+    keep_exact(cx, inst, cx.b.fmul(x, y))
+}
 
-    /// The inverse of [`Self::unpack`].
-    pub fn pack(&self, value: Value, number: Number) -> Value {
-        match number {
-            Number::Float(kind) => self.round_to(value, kind),
-            _ => self.wrap(value, number.width()),
-        }
+/// Keeps the result of `inst` from being fused, if it is `NoContraction`. A quotient may have become a product.
+fn keep_exact(cx: &Lowering, inst: Instruction, product: Value) -> Value {
+    if cx.has_decoration(inst, Decoration::NoContraction) {
+        cx.exact_products.borrow_mut().insert(product);
     }
+    product
+}
 
-    fn reverse_bits(&self, value: Value, width: u32) -> Value {
-        (0..width.ilog2()).fold(value, |value, level| {
-            let distance = 1u32 << level;
-            let low_halves = u64::MAX / ((1 << distance) + 1);
-            self.or(
-                self.shl(self.and(value, low_halves), distance),
-                self.and(self.shr(value, distance), low_halves),
-            )
-        })
-    }
-
-    /// The lowest `count` bits, for a count up to the width.
-    fn low_bits(&self, count: Value) -> Value {
-        self.replace(
-            self.eq(count, self.ty(count).width()),
-            -1,
-            self.sub(self.shl(self.like(count, 1), count), 1),
-        )
-    }
-
-    /// The upper half of the product of two unpacked numbers.
-    fn upper_product(&self, x: Value, y: Value, width: u32, reading: Reading) -> Value {
-        if width < 32 {
-            return self.shr(self.mul(x, y), width);
-        }
-        let unsigned = self.umul_high(x, y);
-        match reading {
-            Reading::Unsigned => unsigned,
-            Reading::Signed => {
-                self.sub(unsigned, self.add(self.and(self.sign_mask(x), y), self.and(self.sign_mask(y), x)))
-            }
-        }
-    }
-
-    fn saturating_add(&self, x: Value, y: Value, width: u32, reading: Reading) -> Value {
-        let sum = self.wrap(self.add(x, y), width);
-        if reading == Reading::Unsigned {
-            return self.replace(self.ult(sum, x), -1, sum);
-        }
-        let overflows = self.ne(self.shr(self.and(self.xor(sum, x), self.xor(sum, y)), width - 1), 0);
-        self.select(overflows, self.add(self.shr(x, width - 1), (1u64 << (width - 1)) - 1), sum)
+/// `x + y` or `x - y` for `inst`, fused with a product where that is allowed.
+pub fn sum(cx: &Lowering, inst: Instruction, alu: Alu, x: Value, y: Value) -> Value {
+    let b = cx.b;
+    let factors = |product| {
+        let is_exact = || {
+            cx.exact_products.borrow().contains(&product)
+                || cx.has_decoration(inst, Decoration::NoContraction)
+        };
+        b.operands::<2>(product, Alu::FMul).filter(|_| !is_exact())
+    };
+    let signed = |value| if alu == Alu::FSub { b.fneg(value) } else { value };
+    match (factors(x), factors(y)) {
+        (_, Some([p, q])) => b.fma(p, signed(q), x),
+        (Some([p, q]), _) => b.fma(p, q, signed(y)),
+        _ => b.alu(alu, &[x, y]),
     }
 }
 
-impl Lowering<'_> {
-    /// The scalars of `id` in the form that arithmetic works on.
-    pub fn unpacked(&mut self, id: Id, reading: Reading) -> Result<Values> {
-        let number = self.number_of(id)?;
-        Ok(self.scalars(id)?.into_iter().map(|value| self.b.unpack(value, number, reading)).collect())
-    }
-
-    /// Defines the result of `inst` from scalars in the form that arithmetic works on.
-    pub fn define_packed(
-        &mut self,
-        inst: Instruction,
-        scalars: impl IntoIterator<Item = Value>,
-    ) -> Result<()> {
-        let (b, number) = (self.b, self.types.number(inst.word(0)?)?);
-        self.define(inst, scalars.into_iter().map(|value| b.pack(value, number)))
-    }
-
-    /// Applies `function` to each component of the `N` operands from `first` on. Scalars serve every component.
-    pub fn apply<const N: usize>(
-        &mut self,
-        inst: Instruction,
-        first: usize,
-        reading: Reading,
-        function: &dyn Fn(&Self, [Value; N]) -> Value,
-    ) -> Result<Values> {
-        let mut operands = [const { Values::new_const() }; N];
-        for (index, operand) in operands.iter_mut().enumerate() {
-            *operand = self.unpacked(inst.word(first + index)?, reading)?;
-        }
-        let count = operands.iter().map(Values::len).max().unwrap_or(0);
-        Ok((0..count)
-            .map(|index| function(self, operands.each_ref().map(|all| all[index % all.len()])))
-            .collect())
-    }
-
-    /// `x * y` for `inst`.
-    pub fn product(&self, inst: Instruction, x: Value, y: Value) -> Value {
-        self.keep_exact(inst, self.b.fmul(x, y))
-    }
-
-    /// Keeps the result of `inst` from being fused, if it is `NoContraction`. A quotient may have become a product.
-    fn keep_exact(&self, inst: Instruction, product: Value) -> Value {
-        if self.has_decoration(inst, Decoration::NoContraction) {
-            self.exact_products.borrow_mut().insert(product);
-        }
-        product
-    }
-
-    /// `x + y` or `x - y` for `inst`, fused with a product where that is allowed.
-    pub fn sum(&self, inst: Instruction, alu: Alu, x: Value, y: Value) -> Value {
-        let b = self.b;
-        let factors = |product| {
-            let is_exact = || {
-                self.exact_products.borrow().contains(&product)
-                    || self.has_decoration(inst, Decoration::NoContraction)
-            };
-            b.operands::<2>(product, Alu::FMul).filter(|_| !is_exact())
+pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<bool> {
+    use Op::*;
+    let b = cx.b;
+    let is_signed = matches!(
+        inst.op,
+        SDiv | SRem
+            | SMod
+            | ShiftRightArithmetic
+            | SLessThan
+            | SLessThanEqual
+            | SGreaterThan
+            | SGreaterThanEqual
+            | SMulExtended
+    );
+    let reading = if is_signed { Reading::Signed } else { Reading::Unsigned };
+    macro_rules! each {
+        (|$($operand:ident),*| $body:expr) => {
+            apply(cx, inst, 2, reading, &|_, [$($operand),*]| $body)?
         };
-        let signed = |value| if alu == Alu::FSub { b.fneg(value) } else { value };
-        match (factors(x), factors(y)) {
-            (_, Some([p, q])) => b.fma(p, signed(q), x),
-            (Some([p, q]), _) => b.fma(p, q, signed(y)),
-            _ => b.alu(alu, &[x, y]),
-        }
     }
-
-    pub fn arithmetic(&mut self, inst: Instruction) -> Result<bool> {
-        use Op::*;
-        let b = self.b;
-        let is_signed = matches!(
-            inst.op,
-            SDiv | SRem
-                | SMod
-                | ShiftRightArithmetic
-                | SLessThan
-                | SLessThanEqual
-                | SGreaterThan
-                | SGreaterThanEqual
-                | SMulExtended
-        );
-        let reading = if is_signed { Reading::Signed } else { Reading::Unsigned };
-        macro_rules! each {
-            (|$($operand:ident),*| $body:expr) => {
-                self.apply(inst, 2, reading, &|_, [$($operand),*]| $body)?
-            };
-        }
-        let srem = |x, y| b.sub(x, b.mul(b.sdiv(x, y), y));
-        let remainder = |x, y, rounding| b.fma(b.fneg(b.unary(rounding, b.fdiv(x, y))), y, x);
-        let differ = |x, y| b.or(b.flt(x, y), b.flt(y, x));
-        let results = match inst.op {
-            IAdd => each!(|x, y| b.add(x, y)),
-            ISub => each!(|x, y| b.sub(x, y)),
-            IMul => each!(|x, y| b.mul(x, y)),
-            SNegate => each!(|x| b.neg(x)),
-            UDiv => each!(|x, y| b.udiv(x, y)),
-            SDiv => each!(|x, y| b.sdiv(x, y)),
-            UMod => each!(|x, y| b.urem(x, y)),
-            SRem => each!(|x, y| srem(x, y)),
-            SMod => each!(|x, y| match b.as_constant(y) {
-                Some(bits) if bits.is_power_of_two() && bits < 1 << 31 => b.urem(x, y),
-                _ => {
-                    let rest = srem(x, y);
-                    b.select(b.and(b.ne(rest, 0), b.slt(b.xor(rest, y), 0)), b.add(rest, y), rest)
-                }
-            }),
-            ShiftLeftLogical => each!(|x, y| b.shl(x, b.fit(y, x))),
-            ShiftRightLogical => each!(|x, y| b.shr(x, b.fit(y, x))),
-            ShiftRightArithmetic => each!(|x, y| b.sar(x, b.fit(y, x))),
-            BitwiseAnd | LogicalAnd => each!(|x, y| b.and(x, y)),
-            BitwiseOr | LogicalOr => each!(|x, y| b.or(x, y)),
-            BitwiseXor | LogicalNotEqual => each!(|x, y| b.xor(x, y)),
-            LogicalEqual => each!(|x, y| b.not(b.xor(x, y))),
-            Not | LogicalNot => each!(|x| b.not(x)),
-            IEqual => each!(|x, y| b.eq(x, y)),
-            INotEqual => each!(|x, y| b.ne(x, y)),
-            ULessThan => each!(|x, y| b.ult(x, y)),
-            UGreaterThan => each!(|x, y| b.ult(y, x)),
-            ULessThanEqual => each!(|x, y| b.alu(Alu::ULe, &[x, y])),
-            UGreaterThanEqual => each!(|x, y| b.alu(Alu::ULe, &[y, x])),
-            SLessThan => each!(|x, y| b.slt(x, y)),
-            SGreaterThan => each!(|x, y| b.slt(y, x)),
-            SLessThanEqual => each!(|x, y| b.alu(Alu::SLe, &[x, y])),
-            SGreaterThanEqual => each!(|x, y| b.alu(Alu::SLe, &[y, x])),
-            FAdd => self.apply(inst, 2, reading, &|this, [x, y]| this.sum(inst, Alu::FAdd, x, y))?,
-            FSub => self.apply(inst, 2, reading, &|this, [x, y]| this.sum(inst, Alu::FSub, x, y))?,
-            FMul | VectorTimesScalar | MatrixTimesScalar => {
-                self.apply(inst, 2, reading, &|this, [x, y]| this.product(inst, x, y))?
-            }
-            FmaKHR => each!(|x, y, z| b.fma(x, y, z)),
-            FDiv => self.apply(inst, 2, reading, &|this, [x, y]| this.keep_exact(inst, b.fdiv(x, y)))?,
-            FNegate => each!(|x| b.fneg(x)),
-            FRem => each!(|x, y| remainder(x, y, Alu::Trunc)),
-            FMod => each!(|x, y| b.fsub(x, b.fmul(y, b.unary(Alu::Floor, b.fdiv(x, y))))),
-            FOrdEqual => each!(|x, y| b.feq(x, y)),
-            FUnordNotEqual => each!(|x, y| b.not(b.feq(x, y))),
-            FOrdNotEqual => each!(|x, y| differ(x, y)),
-            FUnordEqual => each!(|x, y| b.not(differ(x, y))),
-            FOrdLessThan => each!(|x, y| b.flt(x, y)),
-            FOrdGreaterThan => each!(|x, y| b.flt(y, x)),
-            FOrdLessThanEqual => each!(|x, y| b.alu(Alu::FLe, &[x, y])),
-            FOrdGreaterThanEqual => each!(|x, y| b.alu(Alu::FLe, &[y, x])),
-            FUnordLessThan => each!(|x, y| b.not(b.alu(Alu::FLe, &[y, x]))),
-            FUnordGreaterThan => each!(|x, y| b.not(b.alu(Alu::FLe, &[x, y]))),
-            FUnordLessThanEqual => each!(|x, y| b.not(b.flt(y, x))),
-            FUnordGreaterThanEqual => each!(|x, y| b.not(b.flt(x, y))),
-            IsNan => each!(|x| b.is_nan(x)),
-            IsInf => each!(|x| b.feq(b.fabs(x), f64::INFINITY)),
-            Any | All => {
-                let alu = if inst.op == Any { Alu::Or } else { Alu::And };
-                self.scalars(inst.word(2)?)?
-                    .into_iter()
-                    .reduce(|x, y| b.alu(alu, &[x, y]))
-                    .into_iter()
-                    .collect()
-            }
-            BitCount => {
-                let width = self.types.number(inst.word(0)?)?.width();
-                each!(|x| b.resize(b.unary(Alu::CountOnes, x), b.ty(x).width(), width, false))
-            }
-            BitReverse => {
-                let width = self.types.number(inst.word(0)?)?.width();
-                each!(|x| b.reverse_bits(x, width))
-            }
-            BitFieldInsert => each!(|base, insert, offset, count| {
-                let field = b.shl(b.low_bits(b.fit(count, base)), b.fit(offset, base));
-                b.or(b.and(base, b.not(field)), b.and(b.shl(insert, b.fit(offset, base)), field))
-            }),
-            BitFieldUExtract => {
-                each!(|base, offset, count| b
-                    .and(b.shr(base, b.fit(offset, base)), b.low_bits(b.fit(count, base))))
-            }
-            BitFieldSExtract => each!(|base, offset, count| {
-                let (offset, count) = (b.fit(offset, base), b.fit(count, base));
-                let spare = b.sub(b.like(base, b.ty(base).width()), count);
-                b.replace(b.eq(count, 0), 0, b.sar(b.shl(base, b.sub(spare, offset)), spare))
-            }),
-            IAddCarry | ISubBorrow | UMulExtended | SMulExtended => {
-                let width = self.number_of(inst.word(2)?)?.width();
-                let flag = |condition, model| b.replace(condition, 1, b.like(model, 0));
-                let (low, high) = match inst.op {
-                    IAddCarry => (
-                        each!(|x, y| b.add(x, y)),
-                        each!(|x, y| flag(b.ult(b.wrap(b.add(x, y), width), x), x)),
-                    ),
-                    ISubBorrow => (each!(|x, y| b.sub(x, y)), each!(|x, y| flag(b.ult(x, y), x))),
-                    _ => (each!(|x, y| b.mul(x, y)), each!(|x, y| b.upper_product(x, y, width, reading))),
-                };
-                return self
-                    .define(inst, low.into_iter().chain(high).map(|half| b.wrap(half, width)))
-                    .map(|()| true);
-            }
-            SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => {
-                Values::from_slice(&[self.integer_dot(inst)?])
-            }
-            _ => return Ok(false),
-        };
-        self.define_packed(inst, results).map(|()| true)
-    }
-
-    fn integer_dot(&mut self, inst: Instruction) -> Result<Value> {
-        let b = self.b;
-        let width = self.types.number(inst.word(0)?)?.width();
-        let signed =
-            [!matches!(inst.op, Op::UDot | Op::UDotAccSat), matches!(inst.op, Op::SDot | Op::SDotAccSat)];
-        let mut factors = |side: usize| -> Result<Values> {
-            let id = inst.word(2 + side)?;
-            let (mut from, mut parts) = (self.number_of(id)?.width(), self.scalars(id)?);
-            if parts.len() == 1 {
-                (from, parts) = (8, b.regroup(&parts, 32, 8));
-            }
-            Ok(parts.into_iter().map(|part| b.resize(part, from, width.max(32), signed[side])).collect())
-        };
-        let products = factors(0)?.into_iter().zip(factors(1)?).map(|(x, y)| b.mul(x, y));
-        let dot = b.wrap(
-            products.fold(b.constant(Ty::holding(width), 0), |sum, product| b.add(sum, product)),
-            width,
-        );
-        match (inst.op, width) {
-            (_, 1) => Err(invalid!("{inst} gives a boolean")),
-            (Op::SDot | Op::UDot | Op::SUDot, _) => Ok(dot),
+    let srem = |x, y| b.sub(x, b.mul(b.sdiv(x, y), y));
+    let remainder = |x, y, rounding| b.fma(b.fneg(b.unary(rounding, b.fdiv(x, y))), y, x);
+    let differ = |x, y| b.or(b.flt(x, y), b.flt(y, x));
+    let results = match inst.op {
+        IAdd => each!(|x, y| b.add(x, y)),
+        ISub => each!(|x, y| b.sub(x, y)),
+        IMul => each!(|x, y| b.mul(x, y)),
+        SNegate => each!(|x| b.neg(x)),
+        UDiv => each!(|x, y| b.udiv(x, y)),
+        SDiv => each!(|x, y| b.sdiv(x, y)),
+        UMod => each!(|x, y| b.urem(x, y)),
+        SRem => each!(|x, y| srem(x, y)),
+        SMod => each!(|x, y| match b.as_constant(y) {
+            Some(bits) if bits.is_power_of_two() && bits < 1 << 31 => b.urem(x, y),
             _ => {
-                let reading = if signed[0] { Reading::Signed } else { Reading::Unsigned };
-                Ok(b.saturating_add(dot, self.scalar(inst.word(4)?)?, width, reading))
+                let rest = srem(x, y);
+                b.select(b.and(b.ne(rest, 0), b.slt(b.xor(rest, y), 0)), b.add(rest, y), rest)
             }
+        }),
+        ShiftLeftLogical => each!(|x, y| b.shl(x, b.fit(y, x))),
+        ShiftRightLogical => each!(|x, y| b.shr(x, b.fit(y, x))),
+        ShiftRightArithmetic => each!(|x, y| b.sar(x, b.fit(y, x))),
+        BitwiseAnd | LogicalAnd => each!(|x, y| b.and(x, y)),
+        BitwiseOr | LogicalOr => each!(|x, y| b.or(x, y)),
+        BitwiseXor | LogicalNotEqual => each!(|x, y| b.xor(x, y)),
+        LogicalEqual => each!(|x, y| b.not(b.xor(x, y))),
+        Not | LogicalNot => each!(|x| b.not(x)),
+        IEqual => each!(|x, y| b.eq(x, y)),
+        INotEqual => each!(|x, y| b.ne(x, y)),
+        ULessThan => each!(|x, y| b.ult(x, y)),
+        UGreaterThan => each!(|x, y| b.ult(y, x)),
+        ULessThanEqual => each!(|x, y| b.alu(Alu::ULe, &[x, y])),
+        UGreaterThanEqual => each!(|x, y| b.alu(Alu::ULe, &[y, x])),
+        SLessThan => each!(|x, y| b.slt(x, y)),
+        SGreaterThan => each!(|x, y| b.slt(y, x)),
+        SLessThanEqual => each!(|x, y| b.alu(Alu::SLe, &[x, y])),
+        SGreaterThanEqual => each!(|x, y| b.alu(Alu::SLe, &[y, x])),
+        FAdd => apply(cx, inst, 2, reading, &|cx, [x, y]| sum(cx, inst, Alu::FAdd, x, y))?,
+        FSub => apply(cx, inst, 2, reading, &|cx, [x, y]| sum(cx, inst, Alu::FSub, x, y))?,
+        FMul | VectorTimesScalar | MatrixTimesScalar => {
+            apply(cx, inst, 2, reading, &|cx, [x, y]| product(cx, inst, x, y))?
+        }
+        FmaKHR => each!(|x, y, z| b.fma(x, y, z)),
+        FDiv => apply(cx, inst, 2, reading, &|cx, [x, y]| keep_exact(cx, inst, b.fdiv(x, y)))?,
+        FNegate => each!(|x| b.fneg(x)),
+        FRem => each!(|x, y| remainder(x, y, Alu::Trunc)),
+        FMod => each!(|x, y| b.fsub(x, b.fmul(y, b.unary(Alu::Floor, b.fdiv(x, y))))),
+        FOrdEqual => each!(|x, y| b.feq(x, y)),
+        FUnordNotEqual => each!(|x, y| b.not(b.feq(x, y))),
+        FOrdNotEqual => each!(|x, y| differ(x, y)),
+        FUnordEqual => each!(|x, y| b.not(differ(x, y))),
+        FOrdLessThan => each!(|x, y| b.flt(x, y)),
+        FOrdGreaterThan => each!(|x, y| b.flt(y, x)),
+        FOrdLessThanEqual => each!(|x, y| b.alu(Alu::FLe, &[x, y])),
+        FOrdGreaterThanEqual => each!(|x, y| b.alu(Alu::FLe, &[y, x])),
+        FUnordLessThan => each!(|x, y| b.not(b.alu(Alu::FLe, &[y, x]))),
+        FUnordGreaterThan => each!(|x, y| b.not(b.alu(Alu::FLe, &[x, y]))),
+        FUnordLessThanEqual => each!(|x, y| b.not(b.flt(y, x))),
+        FUnordGreaterThanEqual => each!(|x, y| b.not(b.flt(x, y))),
+        IsNan => each!(|x| b.is_nan(x)),
+        IsInf => each!(|x| b.feq(b.fabs(x), f64::INFINITY)),
+        Any | All => {
+            let alu = if inst.op == Any { Alu::Or } else { Alu::And };
+            cx.scalars(inst.word(2)?)?.into_iter().reduce(|x, y| b.alu(alu, &[x, y])).into_iter().collect()
+        }
+        BitCount => {
+            let width = cx.types.number(inst.word(0)?)?.width();
+            each!(|x| b.resize(b.unary(Alu::CountOnes, x), b.ty(x).width(), width, false))
+        }
+        BitReverse => {
+            let width = cx.types.number(inst.word(0)?)?.width();
+            each!(|x| numbers::reverse_bits(b, x, width))
+        }
+        BitFieldInsert => each!(|base, insert, offset, count| {
+            let field = b.shl(numbers::low_bits(b, b.fit(count, base)), b.fit(offset, base));
+            b.or(b.and(base, b.not(field)), b.and(b.shl(insert, b.fit(offset, base)), field))
+        }),
+        BitFieldUExtract => {
+            each!(|base, offset, count| b
+                .and(b.shr(base, b.fit(offset, base)), numbers::low_bits(b, b.fit(count, base))))
+        }
+        BitFieldSExtract => each!(|base, offset, count| {
+            let (offset, count) = (b.fit(offset, base), b.fit(count, base));
+            let spare = b.sub(b.like(base, b.ty(base).width()), count);
+            b.replace(b.eq(count, 0), 0, b.sar(b.shl(base, b.sub(spare, offset)), spare))
+        }),
+        IAddCarry | ISubBorrow | UMulExtended | SMulExtended => {
+            let width = cx.number_of(inst.word(2)?)?.width();
+            let flag = |condition, model| b.replace(condition, 1, b.like(model, 0));
+            let (low, high) = match inst.op {
+                IAddCarry => {
+                    (each!(|x, y| b.add(x, y)), each!(|x, y| flag(b.ult(b.wrap(b.add(x, y), width), x), x)))
+                }
+                ISubBorrow => (each!(|x, y| b.sub(x, y)), each!(|x, y| flag(b.ult(x, y), x))),
+                _ => {
+                    (each!(|x, y| b.mul(x, y)), each!(|x, y| numbers::upper_product(b, x, y, width, reading)))
+                }
+            };
+            return cx
+                .define(inst, low.into_iter().chain(high).map(|half| b.wrap(half, width)))
+                .map(|()| true);
+        }
+        SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => {
+            Values::from_slice(&[integer_dot(cx, inst)?])
+        }
+        _ => return Ok(false),
+    };
+    cx.define_packed(inst, results).map(|()| true)
+}
+
+fn integer_dot(cx: &mut Lowering, inst: Instruction) -> Result<Value> {
+    let b = cx.b;
+    let width = cx.types.number(inst.word(0)?)?.width();
+    let signed =
+        [!matches!(inst.op, Op::UDot | Op::UDotAccSat), matches!(inst.op, Op::SDot | Op::SDotAccSat)];
+    let mut factors = |side: usize| -> Result<Values> {
+        let id = inst.word(2 + side)?;
+        let (mut from, mut parts) = (cx.number_of(id)?.width(), cx.scalars(id)?);
+        if parts.len() == 1 {
+            (from, parts) = (8, b.regroup(&parts, 32, 8));
+        }
+        Ok(parts.into_iter().map(|part| b.resize(part, from, width.max(32), signed[side])).collect())
+    };
+    let products = factors(0)?.into_iter().zip(factors(1)?).map(|(x, y)| b.mul(x, y));
+    let dot =
+        b.wrap(products.fold(b.constant(Ty::holding(width), 0), |sum, product| b.add(sum, product)), width);
+    match (inst.op, width) {
+        (_, 1) => Err(invalid!("{inst} gives a boolean")),
+        (Op::SDot | Op::UDot | Op::SUDot, _) => Ok(dot),
+        _ => {
+            let reading = if signed[0] { Reading::Signed } else { Reading::Unsigned };
+            Ok(numbers::saturating_add(b, dot, cx.scalar(inst.word(4)?)?, width, reading))
         }
     }
 }

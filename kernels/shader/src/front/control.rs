@@ -5,14 +5,14 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use softtensor_spirv::spv::Op;
 use softtensor_spirv::{Id, Instruction, Result, invalid, unsupported};
 
 use super::blocks::Blocks;
 use super::cells::{Branch, Cell};
 use super::loops::{Loop, Test, WaysOut};
-use super::{Lowering, Object};
+use super::{Lowering, Object, instruction};
 use crate::ir::{Ty, Value, Values};
 
 /// How deep calls and constructs may nest in all. SPIR-V allows 1,023 constructs in one function, and a loop counts twice.
@@ -37,32 +37,51 @@ pub struct Frame<'a> {
     result: std::ops::Range<Cell>,
 }
 
-impl<'a> Lowering<'a> {
+/// Follows the control flow of an entry point, into the functions that it calls.
+pub struct Walker<'w, 'a> {
+    pub cx: &'w mut Lowering<'a>,
+    functions: FxHashMap<Id, Rc<Blocks<'a>>>,
+    pub frames: Vec<Frame<'a>>,
+    /// The headers of loops that could not be unrolled.
+    pub rolled_loops: FxHashSet<Id>,
+    pub nesting: u32,
+}
+
+impl<'w, 'a> Walker<'w, 'a> {
+    pub fn new(cx: &'w mut Lowering<'a>) -> Self {
+        Self {
+            cx,
+            functions: FxHashMap::default(),
+            frames: Vec::new(),
+            rolled_loops: FxHashSet::default(),
+            nesting: 0,
+        }
+    }
     pub fn frame(&mut self) -> &mut Frame<'a> {
         self.frames.last_mut().expect("code is inside a function")
     }
 
     fn undefined_cells(&mut self, ty: Id) -> Result<std::ops::Range<Cell>> {
-        let values = self.undefined(ty)?;
-        let first = self.cells.add(values.iter().copied());
+        let values = self.cx.undefined(ty)?;
+        let first = self.cx.cells.add(values.iter().copied());
         Ok(first..first + values.len())
     }
 
     fn assign(&mut self, cells: std::ops::Range<Cell>, id: Id) -> Result<()> {
-        let values = self.scalars(id)?;
+        let values = self.cx.scalars(id)?;
         if values.len() != cells.len() {
             return Err(invalid!("%{id} has the wrong type for its phi or return"));
         }
-        cells.zip(values).for_each(|(cell, value)| self.cells.write(cell, value));
+        cells.zip(values).for_each(|(cell, value)| self.cx.cells.write(cell, value));
         Ok(())
     }
 
     /// Inlines a function and returns its result.
     pub fn call(&mut self, function: Id, args: &[Id]) -> Result<Values> {
-        let body = self.module.function(function)?;
+        let body = self.cx.module.function(function)?;
         let blocks = match self.functions.get(&function) {
             Some(blocks) => blocks.clone(),
-            None => Rc::new(Blocks::new(self.module, &body.instructions)?),
+            None => Rc::new(Blocks::new(self.cx.module, &body.instructions)?),
         };
         if self.frames.iter().any(|frame| Rc::ptr_eq(&frame.blocks, &blocks)) {
             return Err(invalid!("function %{function} is recursive"));
@@ -72,9 +91,9 @@ impl<'a> Lowering<'a> {
             return Err(invalid!("function %{function} is called with {} arguments", args.len()));
         }
         for (&parameter, &arg) in blocks.parameters.iter().zip(args) {
-            let object = self.object(arg)?.clone();
-            self.spend(if let Object::Scalars(scalars) = &object.1 { scalars.len() as u64 } else { 1 })?;
-            self.objects.insert(parameter, object);
+            let object = self.cx.object(arg)?.clone();
+            self.cx.spend(if let Object::Scalars(scalars) = &object.1 { scalars.len() as u64 } else { 1 })?;
+            self.cx.objects.insert(parameter, object);
         }
         let mut phis = FxHashMap::default();
         for phi in &blocks.phis {
@@ -85,11 +104,11 @@ impl<'a> Lowering<'a> {
         self.push_exit(RETURN, Test::None);
         self.sequence(entry, RETURN)?;
         self.frames.pop();
-        Ok(result.map(|cell| self.cells.read(cell)).collect())
+        Ok(result.map(|cell| self.cx.cells.read(cell)).collect())
     }
 
     pub fn push_exit(&mut self, target: Id, test: Test) -> &mut Exit {
-        let flag = self.cells.add([self.b.boolean(true)]);
+        let flag = self.cx.cells.add([self.cx.b.boolean(true)]);
         self.frame().exits.push(Exit { target, flag, test, ways_out: None });
         self.frame().exits.last_mut().expect("just pushed")
     }
@@ -101,7 +120,7 @@ impl<'a> Lowering<'a> {
     /// Whether the invocation is still in the innermost construct.
     pub fn running(&mut self) -> Value {
         let flag = self.frame().exits.last().expect("a function can be left").flag;
-        self.cells.read(flag)
+        self.cx.cells.read(flag)
     }
 
     pub fn exit_to(&mut self, label: Id) -> Option<usize> {
@@ -110,15 +129,15 @@ impl<'a> Lowering<'a> {
 
     pub fn leave_through(&mut self, exit: usize) {
         let frame = self.frames.last().expect("code is inside a function");
-        frame.exits[exit..].iter().for_each(|exit| self.cells.write(exit.flag, self.b.boolean(false)));
+        frame.exits[exit..].iter().for_each(|exit| self.cx.cells.write(exit.flag, self.cx.b.boolean(false)));
     }
 
     pub fn close(&mut self, branch: Option<Branch>) -> Result<()> {
         let changed = branch.map_or(0, |branch| {
-            let changes = self.cells.leave(branch);
-            self.cells.merge(changes)
+            let changes = self.cx.cells.leave(branch);
+            self.cx.cells.merge(changes)
         });
-        self.spend(changed)
+        self.cx.spend(changed)
     }
 
     /// Lowers the blocks from `label` until control reaches `stop` or leaves the construct.
@@ -132,13 +151,13 @@ impl<'a> Lowering<'a> {
             unvisited = unvisited
                 .checked_sub(1)
                 .ok_or_else(|| invalid!("block %{label} is in a cycle that is not a loop"))?;
-            match self.b.as_constant(self.running()) {
+            match self.cx.b.as_constant(self.running()) {
                 Some(0) => break,
                 Some(_) => {}
                 None => {
                     self.close(guard.take())?;
                     let running = self.running();
-                    guard = Some(self.cells.enter(running));
+                    guard = Some(self.cx.cells.enter(running));
                 }
             }
             if let Some(exit) = self.exit_to(label) {
@@ -163,21 +182,21 @@ impl<'a> Lowering<'a> {
     /// Lowers a block and any selection that it heads, and returns the label that comes next.
     pub fn block(&mut self, label: Id, stop: Id) -> Result<Option<Id>> {
         let block = self.frame().blocks.get(label)?;
-        self.spend(1 + block.body.len() as u64)?;
+        self.cx.spend(1 + block.body.len() as u64)?;
         for &phi in block.phis.iter().filter(|inst| inst.op == Op::Phi) {
             let cells = self.frame().phis[&phi.word(1)?].clone();
-            let values: Values = cells.clone().map(|cell| self.cells.read(cell)).collect();
+            let values: Values = cells.clone().map(|cell| self.cx.cells.read(cell)).collect();
             cells
                 .zip(&values)
-                .for_each(|(cell, &value)| self.cells.write(cell, self.b.undef(self.b.ty(value))));
-            self.define(phi, values)?;
+                .for_each(|(cell, &value)| self.cx.cells.write(cell, self.cx.b.undef(self.cx.b.ty(value))));
+            self.cx.define(phi, values)?;
         }
         for &inst in block.body {
             if inst.op == Op::FunctionCall {
                 let result = self.call(inst.word(2)?, inst.rest(3))?;
-                self.define(inst, result)?;
+                self.cx.define(inst, result)?;
             } else {
-                self.instruction(inst)?;
+                instruction::lower(self.cx, inst)?;
             }
         }
         let inst = block.terminator;
@@ -206,7 +225,7 @@ impl<'a> Lowering<'a> {
     /// Assigns the phis of `target` for a branch from `source`, and returns `target`.
     pub fn edge(&mut self, source: Id, target: Id) -> Result<Id> {
         for phi in self.frame().blocks.get(target)?.phis.iter().filter(|inst| inst.op == Op::Phi) {
-            self.spend(1 + phi.operands.len() as u64 / 64)?;
+            self.cx.spend(1 + phi.operands.len() as u64 / 64)?;
             let id = phi.word(1)?;
             let pair = phi.rest(2).chunks_exact(2).find(|pair| pair[1] == source);
             let pair = pair.ok_or_else(|| invalid!("phi %{id} has no value for block %{source}"))?;
@@ -224,21 +243,21 @@ impl<'a> Lowering<'a> {
         stop: Id,
     ) -> Result<Option<Id>> {
         let [condition, yes, no] = inst.words()?;
-        let condition = self.b.expect(self.scalar(condition)?, Ty::Bool);
-        let condition = if yes == no { self.b.boolean(true) } else { self.cells.refine(condition) };
-        let mut arms = [(condition, yes), (self.b.not(condition), no)];
+        let condition = self.cx.b.expect(self.cx.scalar(condition)?, Ty::Bool);
+        let condition = if yes == no { self.cx.b.boolean(true) } else { self.cx.cells.refine(condition) };
+        let mut arms = [(condition, yes), (self.cx.b.not(condition), no)];
         if let Some(merge) = merge {
             self.alternatives(label, &arms, merge)?;
             return Ok(Some(merge));
         }
-        if let Some(truth) = self.b.as_constant(condition) {
+        if let Some(truth) = self.cx.b.as_constant(condition) {
             return self.edge(label, if truth != 0 { yes } else { no }).map(Some);
         }
         // Prefer the arm that leaves the most constructs.
         let mut exit_of = |target| self.exit_to(target).filter(|_| target != stop).unwrap_or(usize::MAX);
         arms.sort_by_key(|arm| exit_of(arm.1));
         let ([leaving, staying], exit) = (arms, exit_of(arms[0].1));
-        let depth = self.b.depth();
+        let depth = self.cx.b.depth();
         match self.frame().exits.get(exit).map(|exit| exit.test) {
             None => {
                 self.alternatives(label, &arms, stop)?;
@@ -251,9 +270,9 @@ impl<'a> Lowering<'a> {
             }
             Some(Test::Wanted(wanted)) if wanted == depth => {
                 self.edge(label, leaving.1)?;
-                self.b.proceed_while(staying.0);
-                self.frame().exits[exit].test = Test::Placed(self.cells.mark());
-                self.cells.assume(staying.0);
+                self.cx.b.proceed_while(staying.0);
+                self.frame().exits[exit].test = Test::Placed(self.cx.cells.mark());
+                self.cx.cells.assume(staying.0);
             }
             Some(_) => self.alternatives(label, &[leaving], stop)?,
         }
@@ -279,15 +298,15 @@ impl<'a> Lowering<'a> {
     ) -> Result<()> {
         let mut results = Vec::new();
         for (condition, arm) in arms {
-            let branch = match self.b.as_constant(condition) {
+            let branch = match self.cx.b.as_constant(condition) {
                 Some(0) => continue,
                 Some(_) => None,
-                None => Some(self.cells.enter(condition)),
+                None => Some(self.cx.cells.enter(condition)),
             };
             lower(self, arm)?;
-            results.extend(branch.map(|branch| self.cells.leave(branch)));
+            results.extend(branch.map(|branch| self.cx.cells.leave(branch)));
         }
-        let changed = results.into_iter().map(|changes| self.cells.merge(changes)).sum();
-        self.spend(changed)
+        let changed = results.into_iter().map(|changes| self.cx.cells.merge(changes)).sum();
+        self.cx.spend(changed)
     }
 }

@@ -1,77 +1,96 @@
 //! The entry point and its execution modes.
 
+use corosensei::stack::DefaultStack;
 use softtensor_spirv::spv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel};
-use softtensor_spirv::{Id, Module, Result, invalid, unsupported};
+use softtensor_spirv::{Id, Module, Result, Specialization, invalid, unsupported};
 
 use super::Lowering;
 use super::cells::Cells;
+use super::control::Walker;
 use super::types::Types;
 use super::variables::{Plan, Variables};
-use crate::interface::Interface;
-use crate::ir::{Builder, Function};
-use crate::profile::Profile;
-use crate::{MAX_WORKGROUP_INVOCATIONS, Options};
+use crate::ir::{Builder, Function, Interface};
 
+/// The most invocations in a workgroup, and along each of its axes.
+pub const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
 /// Lowering may take this many steps, plus [`WORK_PER_WORD`] for each word of the module.
 const BASE_WORK: u64 = 2 << 20;
 const WORK_PER_WORD: u64 = 16;
+/// Lowering recurses once for each level of nesting, which the application's stack may have no room for.
+const STACK_BYTES: usize = 32 << 20;
 
-/// Lowers the compute entry point `name` of a module of `words` words.
-pub fn lower(
-    module: &Module,
-    words: usize,
-    name: &str,
-    profile: &Profile,
-    options: &Options,
-) -> Result<(Function, Interface)> {
+/// An entry point of a SPIR-V module.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Source<'a> {
+    pub words: &'a [u32],
+    pub entry_point: &'a str,
+    pub specialization: &'a Specialization,
+}
+
+/// What an entry point declares about how it runs.
+#[derive(Clone, Debug, Default)]
+pub struct Modes {
+    pub local_size: [u32; 3],
+}
+
+/// An entry point in the IR.
+pub struct Shader {
+    /// The code of one invocation.
+    pub function: Function,
+    pub interface: Interface,
+    pub modes: Modes,
+}
+
+/// Lowers a compute entry point. If it `is_observed`, its code tells the driver about its accesses.
+pub fn lower(source: Source, is_observed: bool) -> Result<Shader> {
+    let stack = DefaultStack::new(STACK_BYTES)
+        .map_err(|error| unsupported!("no memory for the compiler's stack: {error}"))?;
+    corosensei::on_stack(stack, || lower_here(source, is_observed))
+}
+
+fn lower_here(source: Source, is_observed: bool) -> Result<Shader> {
+    let module = &Module::parse(source.words, source.specialization)?;
+    let name = source.entry_point;
     let entry_point = (module.entry_points.iter())
         .find(|entry_point| entry_point.model == ExecutionModel::GLCompute && entry_point.name == name)
         .ok_or_else(|| invalid!("the module has no compute entry point named {name:?}"))?;
-    let workgroup_size = workgroup_size(module, entry_point.function)?;
+    let modes = Modes { local_size: workgroup_size(module, entry_point.function)? };
     let types = Types::new(module)?;
-    let (mut plan, mut work) = (Plan::default(), 0);
+    let mut plan = Plan::default();
+    let mut work = 0;
     // Each attempt shows where variables have to live, and the second almost always confirms it.
     loop {
         let b = Builder::new();
-        let mut lowering = Lowering {
+        let mut cx = Lowering {
             module,
             types: &types,
+            modes: &modes,
             b: &b,
-            interface: Interface {
-                workgroup_size,
-                has_huge_buffers: profile.has_huge_buffers,
-                ..Interface::default()
-            },
-            profile,
-            options,
+            is_observed,
+            interface: Interface::default(),
             objects: Default::default(),
-            functions: Default::default(),
-            frames: Vec::new(),
             cells: Cells::new(&b),
             variables: Variables::new(plan),
             resource_positions: Default::default(),
             descriptor_positions: Default::default(),
             handles: Default::default(),
             exact_products: Default::default(),
-            rolled_loops: Default::default(),
-
             epoch: 0,
-            nesting: 0,
+            deferred_size: 0,
             work,
-            work_limit: BASE_WORK + WORK_PER_WORD * words as u64,
+            work_limit: BASE_WORK + WORK_PER_WORD * source.words.len() as u64,
         };
-        lowering.initialize_globals()?;
-        lowering.call(entry_point.function, &[])?;
+        cx.initialize_globals()?;
+        Walker::new(&mut cx).call(entry_point.function, &[])?;
         if b.is_mistyped() {
             return Err(invalid!("a branch or a phi has an operand of the wrong type"));
         }
-        let Lowering { variables, interface, work: spent, .. } = lowering;
-        match variables.revised_plan() {
-            Some(revised) => (plan, work) = (revised, spent),
-            None => {
-                let tables = b.take_tables();
-                return Ok((b.finish(), Interface { tables, ..interface }));
-            }
+        work = cx.work;
+        let interface = cx.interface;
+        match cx.variables.revised_plan() {
+            Some(revised) => plan = revised,
+            None => return Ok(Shader { function: b.finish(), interface, modes }),
         }
     }
 }

@@ -9,6 +9,7 @@ use softtensor_spirv::{Id, Result};
 use super::Lowering;
 use super::blocks::LoopSummary;
 use super::cells::{Cell, Mark};
+use super::control::Walker;
 use crate::ir::{self, Node, Value};
 
 const MAX_UNROLLED_ITERATIONS: usize = 64;
@@ -58,10 +59,10 @@ fn is_about_subgroups(capability: &Capability) -> bool {
 }
 
 fn may_wait(op: ir::Op) -> bool {
-    op.has_effect() && !matches!(op, ir::Op::Store(_) | ir::Op::Call { .. })
+    op.has_effect() && !matches!(op, ir::Op::Store(_) | ir::Op::TensorStore(_) | ir::Op::Call { .. })
 }
 
-impl Lowering<'_> {
+impl Walker<'_, '_> {
     /// Lowers one iteration. The loop's own exit must have been pushed.
     fn iteration(&mut self, labels: Loop) -> Result<()> {
         self.push_exit(labels.continue_target, Test::None);
@@ -96,10 +97,10 @@ impl Lowering<'_> {
         }
         ways_out
             .branches
-            .push((branch, ways_out.carried.iter().map(|&cell| self.cells.read(cell)).collect()));
+            .push((branch, ways_out.carried.iter().map(|&cell| self.cx.cells.read(cell)).collect()));
         let (taken, number, cells) = (ways_out.taken, ways_out.branches.len() as u32, ways_out.carried.len());
-        self.spend(cells as u64)?;
-        self.cells.write(taken, self.b.word(number));
+        self.cx.spend(cells as u64)?;
+        self.cx.cells.write(taken, self.cx.b.word(number));
         self.leave_through(exit);
         Ok(true)
     }
@@ -107,12 +108,12 @@ impl Lowering<'_> {
     /// Lowers the branches that [`Self::postpone`] left out.
     fn take_ways_out(&mut self, ways_out: Option<WaysOut>, merge: Id) -> Result<()> {
         let Some(WaysOut { taken, carried, branches, .. }) = ways_out else { return Ok(()) };
-        let taken = self.cells.read(taken);
+        let taken = self.cx.cells.read(taken);
         for (number, ([source, target], values)) in (1u32..).zip(branches) {
             self.push_exit(merge, Test::None);
-            let branch = self.cells.enter(self.b.eq(taken, number));
+            let branch = self.cx.cells.enter(self.cx.b.eq(taken, number));
             // The cells hold the same, but by way of selections that would keep their phis alive.
-            carried.iter().zip(values).for_each(|(&cell, value)| self.cells.write(cell, value));
+            carried.iter().zip(values).for_each(|(&cell, value)| self.cx.cells.write(cell, value));
             self.edge(source, target)?;
             self.sequence(target, merge)?;
             self.close(Some(branch))?;
@@ -122,28 +123,28 @@ impl Lowering<'_> {
     }
 
     pub fn lower_loop(&mut self, labels: Loop) -> Result<()> {
-        let module = self.module;
+        let module = self.cx.module;
         let summary = self.frame().blocks.summarize_loop(module, labels.header, labels.merge)?;
-        self.spend(summary.instructions / 8)?;
+        self.cx.spend(summary.instructions / 8)?;
         if !self.rolled_loops.contains(&labels.header) && self.unroll(labels, &summary)? {
             return Ok(());
         }
         self.rolled_loops.insert(labels.header);
 
-        let b = self.b;
-        let mut carried = self.cells_written_by(&summary);
+        let b = self.cx.b;
+        let mut carried = self.cx.cells_written_by(&summary);
         for phi in self.frame().blocks.get(labels.header)?.phis.iter().filter(|inst| inst.op == Op::Phi) {
             carried.extend(self.frame().phis[&phi.word(1)?].clone());
         }
-        self.spend(carried.len() as u64)?;
-        let initial: Vec<_> = carried.iter().map(|&cell| self.cells.read(cell)).collect();
+        self.cx.spend(carried.len() as u64)?;
+        let initial: Vec<_> = carried.iter().map(|&cell| self.cx.cells.read(cell)).collect();
         b.open(Node::Loop);
-        self.epoch += 1;
+        self.cx.epoch += 1;
         let phis: Vec<_> = initial.into_iter().map(|value| b.phi(value, true)).collect();
-        carried.iter().zip(&phis).for_each(|(&cell, &phi)| self.cells.write(cell, phi));
+        carried.iter().zip(&phis).for_each(|(&cell, &phi)| self.cx.cells.write(cell, phi));
         // A subgroup operation on the way out involves only the lanes that leave together.
         let postpones = !module.capabilities.iter().any(is_about_subgroups);
-        let (taken, size) = (self.cells.add([b.word(0)]), b.size());
+        let (taken, size) = (self.cx.cells.add([b.word(0)]), b.size());
         let test = if summary.exits == 1 { Test::Wanted(b.depth()) } else { Test::None };
         self.push_exit(labels.merge, test).ways_out = postpones.then(|| WaysOut {
             repeating: summary.repeating,
@@ -163,29 +164,35 @@ impl Lowering<'_> {
         let at_test = if let Test::Placed(mark) = exit.test {
             mark
         } else {
-            let mark = self.cells.mark();
+            let mark = self.cx.cells.mark();
             b.proceed_while(running);
-            self.cells.assume(running);
+            self.cx.cells.assume(running);
             mark
         };
-        carried.iter().zip(phis).for_each(|(&cell, phi)| b.carry(phi, self.cells.read(cell)));
-        self.cells.restore(at_test);
+        carried.iter().zip(phis).for_each(|(&cell, phi)| b.carry(phi, self.cx.cells.read(cell)));
+        self.cx.cells.restore(at_test);
         b.close();
         self.take_ways_out(exit.ways_out, labels.merge)
     }
 
     /// Lowers iterations for as long as their number is known. Undoes it all if that does not end the loop.
     fn unroll(&mut self, labels: Loop, summary: &LoopSummary) -> Result<bool> {
-        let b = self.b;
-        let budget = UNROLL_BUDGETS[usize::from(summary.indexed.iter().any(|&id| self.is_local_pointer(id)))];
-        let (checkpoint, mark, size, work) = (b.checkpoint(), self.cells.mark(), b.size(), self.work);
+        let b = self.cx.b;
+        let budget =
+            UNROLL_BUDGETS[usize::from(summary.indexed.iter().any(|&id| self.cx.is_local_pointer(id)))];
+        let checkpoint = b.checkpoint();
+        let mark = self.cx.cells.mark();
+        let size = |cx: &Lowering| b.size() + cx.deferred_size;
+        let size_before = size(self.cx);
+        let work_before = self.cx.work;
         self.push_exit(
             labels.merge,
             if summary.exits == 1 { Test::Unrolling(b.depth()) } else { Test::None },
         );
         let mut running = None;
         for _ in 0..=MAX_UNROLLED_ITERATIONS {
-            let is_over_budget = b.size() - size > budget || self.work - work > 8 * budget as u64;
+            let is_over_budget =
+                size(self.cx) - size_before > budget || self.cx.work - work_before > 8 * budget as u64;
             if is_over_budget {
                 break;
             }
@@ -197,7 +204,7 @@ impl Lowering<'_> {
         }
         let is_unrolled = !matches!(self.pop_exit().test, Test::Abandoned) && running == Some(0);
         if !is_unrolled {
-            self.cells.restore(mark);
+            self.cx.cells.restore(mark);
             b.roll_back(checkpoint);
         }
         Ok(is_unrolled)

@@ -3,9 +3,9 @@
 use softtensor_spirv::spv::{Decoration, Op};
 use softtensor_spirv::{Id, Instruction, Result, Type, invalid};
 
-use super::Lowering;
-use super::arithmetic::Reading;
+use super::{Lowering, arithmetic};
 use crate::ir::{Builder, Value, Values};
+use crate::library::numbers::Reading;
 
 /// A matrix, or a vector as one column.
 pub struct Matrix {
@@ -49,49 +49,43 @@ impl Matrix {
     }
 }
 
-impl Lowering<'_> {
-    fn as_matrix(&mut self, id: Id) -> Result<Matrix> {
-        let scalars = self.unpacked(id, Reading::Unsigned)?;
-        let columns =
-            if let Type::Matrix { count, .. } = *self.module.ty(self.type_of(id)?)? { count } else { 1 };
-        Ok(Matrix { rows: scalars.len() / columns as usize, scalars })
-    }
+fn as_matrix(cx: &mut Lowering, id: Id) -> Result<Matrix> {
+    let scalars = cx.unpacked(id, Reading::Unsigned)?;
+    let columns = if let Type::Matrix { count, .. } = *cx.module.ty(cx.type_of(id)?)? { count } else { 1 };
+    Ok(Matrix { rows: scalars.len() / columns as usize, scalars })
+}
 
-    pub fn square_matrix(&mut self, id: Id) -> Result<Matrix> {
-        let matrix =
-            Some(self.as_matrix(id)?).filter(|matrix| matrix.rows > 1 && matrix.rows == matrix.columns());
-        matrix.ok_or_else(|| invalid!("%{id} is not a square matrix"))
-    }
+pub fn square_matrix(cx: &mut Lowering, id: Id) -> Result<Matrix> {
+    let matrix = Some(as_matrix(cx, id)?).filter(|matrix| matrix.rows > 1 && matrix.rows == matrix.columns());
+    matrix.ok_or_else(|| invalid!("%{id} is not a square matrix"))
+}
 
-    /// The sum of the products of `x` and `y`, which are not empty.
-    pub fn dot(&self, inst: Instruction, x: &[Value], y: &[Value]) -> Value {
-        let (b, is_exact) = (self.b, self.has_decoration(inst, Decoration::NoContraction));
-        x.iter().zip(y).skip(1).fold(self.product(inst, x[0], y[0]), |sum, (&x, &y)| {
-            if is_exact { b.fadd(sum, b.fmul(x, y)) } else { b.fma(x, y, sum) }
-        })
-    }
+/// The sum of the products of `x` and `y`, which are not empty.
+pub fn dot(cx: &Lowering, inst: Instruction, x: &[Value], y: &[Value]) -> Value {
+    let (b, is_exact) = (cx.b, cx.has_decoration(inst, Decoration::NoContraction));
+    x.iter().zip(y).skip(1).fold(arithmetic::product(cx, inst, x[0], y[0]), |sum, (&x, &y)| {
+        if is_exact { b.fadd(sum, b.fmul(x, y)) } else { b.fma(x, y, sum) }
+    })
+}
 
-    pub fn matrix(&mut self, inst: Instruction) -> Result<bool> {
-        let (rows, columns) = match inst.op {
-            Op::Transpose => {
-                let transposed = self.as_matrix(inst.word(2)?)?.transposed();
-                return self.define_packed(inst, transposed.scalars).map(|()| true);
-            }
-            Op::Dot | Op::VectorTimesMatrix => {
-                (self.as_matrix(inst.word(2)?)?, self.as_matrix(inst.word(3)?)?)
-            }
-            Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
-                (self.as_matrix(inst.word(2)?)?.transposed(), self.as_matrix(inst.word(3)?)?)
-            }
-            Op::OuterProduct => {
-                (self.as_matrix(inst.word(2)?)?.transposed(), self.as_matrix(inst.word(3)?)?.transposed())
-            }
-            _ => return Ok(false),
-        };
-        let mut product = Values::new();
-        for column in columns.scalars.chunks(columns.rows) {
-            product.extend(rows.scalars.chunks(rows.rows).map(|row| self.dot(inst, row, column)));
+pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<bool> {
+    let (rows, columns) = match inst.op {
+        Op::Transpose => {
+            let transposed = as_matrix(cx, inst.word(2)?)?.transposed();
+            return cx.define_packed(inst, transposed.scalars).map(|()| true);
         }
-        self.define_packed(inst, product).map(|()| true)
+        Op::Dot | Op::VectorTimesMatrix => (as_matrix(cx, inst.word(2)?)?, as_matrix(cx, inst.word(3)?)?),
+        Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
+            (as_matrix(cx, inst.word(2)?)?.transposed(), as_matrix(cx, inst.word(3)?)?)
+        }
+        Op::OuterProduct => {
+            (as_matrix(cx, inst.word(2)?)?.transposed(), as_matrix(cx, inst.word(3)?)?.transposed())
+        }
+        _ => return Ok(false),
+    };
+    let mut product = Values::new();
+    for column in columns.scalars.chunks(columns.rows) {
+        product.extend(rows.scalars.chunks(rows.rows).map(|row| dot(cx, inst, row, column)));
     }
+    cx.define_packed(inst, product).map(|()| true)
 }

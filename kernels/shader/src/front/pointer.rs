@@ -5,9 +5,11 @@ use softtensor_spirv::{Id, Instruction, Result, Type, Variable, invalid, unsuppo
 
 use super::types::MatrixLayout;
 use super::variables::Home;
-use super::{Lowering, Number, Object, tensor};
-use crate::ir::{self, Alu, Builtin, Ty, Value, Values, field, region};
-use crate::{Declared, Resource, ResourceKind, Slot};
+use super::{Lowering, Object, tensor};
+use crate::ir::{
+    self, Alu, Builtin, Declared, Descriptor, Number, Resource, ResourceKind, Slot, Ty, Value, Values, field,
+    region,
+};
 
 /// What a pointer points into, which decides what its offset counts.
 #[derive(Clone, Copy)]
@@ -102,7 +104,7 @@ impl Lowering<'_> {
     pub fn enter_buffer(&mut self, pointer: Pointer) -> Pointer {
         let Space::Descriptors(resource) = pointer.space else { return pointer };
         let constant = match self.interface.resources[resource as usize].kind {
-            ResourceKind::UniformBuffer => !self.profile.writes_uniforms,
+            ResourceKind::UniformBuffer => true,
             ResourceKind::StorageBuffer => false,
             _ => return pointer,
         };
@@ -125,8 +127,9 @@ impl Lowering<'_> {
         let handle = match self.b.as_constant(index) {
             Some(index) => {
                 let descriptors = &mut self.interface.descriptors;
-                let position = *self.descriptor_positions.entry((resource, index)).or_insert_with(|| {
-                    descriptors.push((resource, index as u32));
+                let descriptor = Descriptor { resource, index: index as u32 };
+                let position = *self.descriptor_positions.entry(descriptor).or_insert_with(|| {
+                    descriptors.push(descriptor);
                     descriptors.len() as u32 - 1
                 });
                 self.b.word(region::FIRST_DESCRIPTOR + position)
@@ -259,24 +262,22 @@ impl Lowering<'_> {
         let b = self.b;
         let Ok(stride @ 1..) = u32::try_from(stride) else { return b.eq(index, 0) };
         // How far a valid index may lead back. From an unknown offset, it is as far as forward.
-        let bytes_back = match (pointer.space, b.as_constant(pointer.offset)) {
+        let start = match (pointer.space, b.as_constant(pointer.offset)) {
             (Space::Physical(_), Some(_)) => 1 << ir::WINDOW_BITS,
             (_, Some(offset)) => offset as u32,
             (_, None) => 1 << 31,
         };
-        let back = bytes_back.div_ceil(stride);
-        let handle =
-            if let Space::Memory { region, .. } = pointer.space { b.as_constant(region) } else { None };
-        let slack = self.interface.slack(handle);
-        let reached = (2 * slack).wrapping_neg().saturating_sub(bytes_back).div_ceil(stride);
-        let count = back.saturating_add(reached.min((u32::MAX - bytes_back) / stride));
-        let from_lowest = b.add(index, back);
+        let has_constant_region =
+            matches!(pointer.space, Space::Memory { region, .. } if b.as_constant(region).is_some());
         match b.ty(index) {
             Ty::B32 if stride == 1 => b.boolean(true),
             Ty::B32 if b.as_constant(index).is_none() => {
-                b.emit(ir::Op::InRange { count, stride, slack }, Ty::Bool, &[from_lowest])
+                b.emit(ir::Op::InRange { stride, start, has_constant_region }, Ty::Bool, &[index])
             }
-            _ => b.ult(from_lowest, count),
+            _ => {
+                let (back, count) = ir::safe_indices(stride, start, ir::MAX_REGION_BYTES);
+                b.ult(b.add(index, back), count)
+            }
         }
     }
 

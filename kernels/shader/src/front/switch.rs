@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use softtensor_spirv::{Id, Instruction, Result, invalid};
 
-use super::Lowering;
 use super::blocks::switch_cases;
+use super::control::Walker;
 use super::loops::Test;
 use crate::ir::Value;
 
@@ -15,9 +15,9 @@ struct Case {
     is_selected: Value,
 }
 
-impl Lowering<'_> {
+impl Walker<'_, '_> {
     pub fn switch(&mut self, header: Id, inst: Instruction, merge: Id) -> Result<()> {
-        let b = self.b;
+        let b = self.cx.b;
         let cases = self.cases(inst)?;
         self.push_exit(merge, Test::None);
         let chains = self.chains(header, &cases)?;
@@ -31,11 +31,11 @@ impl Lowering<'_> {
 
     /// One case for each distinct label, the default first.
     fn cases(&mut self, inst: Instruction) -> Result<Vec<Case>> {
-        let b = self.b;
+        let b = self.cx.b;
         let [selector, default] = inst.words()?;
-        let width = self.number_of(selector)?.width();
-        let selector = self.scalar(selector)?;
-        self.spend(inst.operands.len() as u64)?;
+        let width = self.cx.number_of(selector)?.width();
+        let selector = self.cx.scalar(selector)?;
+        self.cx.spend(inst.operands.len() as u64)?;
 
         let mut cases = vec![Case { label: default, is_selected: b.boolean(true) }];
         let mut positions = FxHashMap::default();
@@ -56,7 +56,7 @@ impl Lowering<'_> {
         let labels = cases.iter().map(|case| case.label);
         let bodies: Vec<Id> = labels.filter(|&label| self.exit_to(label).is_none()).collect();
         let (next_of, visited) = self.frame().blocks.fall_throughs(header, &bodies);
-        self.spend(visited)?;
+        self.cx.spend(visited)?;
 
         let fallen_into: FxHashSet<Id> = next_of.values().copied().collect();
         let mut unplaced: FxHashMap<Id, Case> = cases.iter().map(|&case| (case.label, case)).collect();
@@ -75,7 +75,7 @@ impl Lowering<'_> {
 
     /// Lowers a chain for the invocations that the selector sends to any of its cases.
     fn chain(&mut self, header: Id, chain: &[Case], merge: Id) -> Result<()> {
-        let b = self.b;
+        let b = self.cx.b;
         // Falling into a case assigns its phis again.
         for case in chain {
             self.edge(header, case.label)?;

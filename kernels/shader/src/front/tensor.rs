@@ -1,13 +1,18 @@
-//! SPV_ARM_tensors. Each element is checked against each axis, then accessed like a buffer's.
+//! SPV_ARM_tensors.
 
 use softtensor_spirv::spv::{Op, TensorOperands};
 use softtensor_spirv::{FloatKind, Id, Instruction, Module, Result, Type, invalid, unsupported};
 use softtensor_tensor::{Element, MAX_RANK};
 
-use super::{Lowering, Number};
-use crate::interface::{Position, Service};
-use crate::ir::{self, Alu, Node, Stability, Ty, Value, Values, WINDOW_BITS, field};
-use crate::{Access, ResourceKind};
+use super::{Lowering, observe};
+use crate::ir::{
+    self, AccessKind, Number, Position, ResourceKind, Service, Stability, TensorAccess, Ty, Value, Values,
+    field,
+};
+use crate::library::tensor;
+
+/// About how many values the access to one element becomes.
+const ELEMENT_SIZE: usize = 6;
 
 fn declaration(module: &Module, ty: Id) -> Result<(Id, u32)> {
     match *module.ty(ty)? {
@@ -39,157 +44,126 @@ pub fn kind(module: &Module, ty: Id) -> Result<ResourceKind> {
 
 /// Consecutive elements along the innermost axis.
 struct Run {
-    handle: Value,
+    tensor: Value,
     coordinates: Values,
-    coordinate_type: Number,
-    element: Number,
+    first: TensorAccess,
+    count: u32,
+    number: Number,
 }
 
 impl Run {
-    fn is_signed(&self) -> bool {
-        matches!(self.coordinate_type, Number::Int { signed: true, .. })
+    fn new(cx: &mut Lowering, tensor: Id, coordinates: Id, count: usize) -> Result<Self> {
+        let (element, rank) = declaration(cx.module, cx.type_of(tensor)?)?;
+        let number = cx.types.number(element)?;
+        let coordinate_type = cx.type_of(coordinates)?;
+        let coordinate = cx.types.number(cx.innermost(coordinate_type)?.0)?;
+        let coordinates = cx.scalars(coordinates)?;
+        if coordinates.len() != rank as usize || !matches!(coordinate, Number::Int { .. }) {
+            return Err(invalid!("a tensor of rank {rank} needs as many integer coordinates"));
+        }
+        cx.spend(count as u64 * 16)?;
+        cx.deferred_size += count * ELEMENT_SIZE;
+        let first = TensorAccess {
+            element_bytes: number.width().div_ceil(8) as u8,
+            coordinate_width: coordinate.width() as u8,
+            has_signed_coordinates: matches!(coordinate, Number::Int { signed: true, .. }),
+            displacement: 0,
+        };
+        let coordinates = coordinates.iter().map(|&value| cx.b.expect(value, coordinate.ty())).collect();
+        Ok(Self {
+            tensor: cx.b.expect(cx.scalar(tensor)?, Ty::B32),
+            coordinates,
+            first,
+            count: count as u32,
+            number,
+        })
     }
 
-    fn element_bytes(&self) -> u32 {
-        self.element.width().div_ceil(8)
+    fn elements(&self) -> impl Iterator<Item = TensorAccess> {
+        (0..self.count).map(|displacement| TensorAccess { displacement, ..self.first })
+    }
+
+    /// An element as memory holds it.
+    fn bits(&self, b: &ir::Builder, value: Value) -> Value {
+        let value = b.expect(value, self.number.ty());
+        if self.number == Number::Bool { b.replace(value, 1, b.word(0)) } else { value }
+    }
+
+    /// Announces the accesses, and reports those outside the tensor unless the shader `expects_outside`.
+    fn observe(&self, cx: &mut Lowering, kind: AccessKind, expects_outside: bool) -> Result<()> {
+        let b = cx.b;
+        for access in self.elements().filter(|_| cx.is_observed).collect::<Vec<_>>() {
+            let element = tensor::Element { access, tensor: self.tensor, coordinates: &self.coordinates };
+            let [region, offset, exists] = element.locate(b, true);
+            let service = Service::Accessed { access: kind, bytes: access.element_bytes.into() };
+            observe::call_if(cx, exists, service, &[region, offset]);
+            if !expects_outside {
+                let width = u32::from(access.coordinate_width);
+                let widen = |&value| b.resize(value, width, width.max(32), access.has_signed_coordinates);
+                let mut position: Values = self.coordinates.iter().map(widen).collect();
+                let innermost = position.len() - 1;
+                position[innermost] = b.add(position[innermost], access.displacement);
+                observe::report_unless(cx, exists, kind, Position::Element, self.tensor, &position)?;
+            }
+        }
+        Ok(())
     }
 }
 
-impl Lowering<'_> {
-    fn run(&mut self, tensor: Id, coordinates: Id) -> Result<Run> {
-        let (element, rank) = declaration(self.module, self.type_of(tensor)?)?;
-        let coordinate_type = self.type_of(coordinates)?;
-        let coordinate_type = self.types.number(self.innermost(coordinate_type)?.0)?;
-        let (handle, coordinates) = (self.scalar(tensor)?, self.scalars(coordinates)?);
-        if coordinates.len() != rank as usize {
-            return Err(invalid!("{} coordinates for a tensor of rank {rank}", coordinates.len()));
-        }
-        Ok(Run { handle, coordinates, coordinate_type, element: self.types.number(element)? })
-    }
+fn read(cx: &mut Lowering, inst: Instruction) -> Result<()> {
+    let b = cx.b;
+    let [ty, _, tensor, coordinates] = inst.words()?;
+    let count = cx.undefined(ty)?.len();
+    let run = Run::new(cx, tensor, coordinates, count)?;
+    let flags = TensorOperands::from_bits_truncate(inst.optional(4).unwrap_or(0));
+    let expects_outside = flags.contains(TensorOperands::OUT_OF_BOUNDS_VALUE_ARM);
+    let outside = if expects_outside { cx.scalar(inst.word(5)?)? } else { b.constant(run.number.ty(), 0) };
+    run.observe(cx, AccessKind::Read, expects_outside)?;
 
-    /// The region and offset of element `index` of a run, and whether the element exists.
-    fn element(&self, run: &Run, index: u32, is_huge: bool) -> [Value; 3] {
-        let b = self.b;
-        let from = run.coordinate_type.width();
-        let signed = run.is_signed();
-        let offset_type = if is_huge { Ty::B64 } else { Ty::B32 };
-        let (mut offset, mut exists) = (b.constant(offset_type, 0), b.boolean(true));
-        for (axis, &coordinate) in (0..).zip(&run.coordinates) {
-            let first = b.resize(coordinate, from, from.max(offset_type.width()), signed);
-            let is_innermost = usize::from(axis) + 1 == run.coordinates.len();
-            let position = b.add(first, if is_innermost { index } else { 0 });
-            let extent = b.field(run.handle, field::EXTENTS + axis, b.ty(position));
-            exists = b.and(exists, b.ult(position, extent));
-            if !signed && position != first {
-                // An unsigned coordinate near its maximum must not wrap round to the start of the row.
-                exists = b.and(exists, b.ult(first, extent));
-            }
-            let stride = match is_innermost {
-                true => b.constant(offset_type, run.element_bytes().into()),
-                false => b.field(run.handle, field::STRIDES + axis, offset_type),
-            };
-            offset = b.add(offset, b.mul(b.fit(position, offset), stride));
-        }
-        if !is_huge {
-            return [run.handle, offset, exists];
-        }
-        let number = b.select(exists, b.unary(Alu::Narrow, b.shr(offset, WINDOW_BITS)), b.word(0));
-        let window = b.emit(ir::Op::Window, Ty::B32, &[run.handle, number]);
-        [window, b.wrap(b.unary(Alu::Narrow, offset), WINDOW_BITS), exists]
-    }
+    let is_volatile = flags.contains(TensorOperands::MAKE_ELEMENT_VISIBLE_ARM);
+    let stability = if is_volatile { Stability::Volatile } else { Stability::Epoch(cx.epoch) };
+    let args = [&[run.tensor, run.bits(b, outside)], &run.coordinates[..]].concat();
+    let load = |access| {
+        let bits = b.emit(ir::Op::TensorLoad(access, stability), b.ty(args[1]), &args);
+        if run.number == Number::Bool { b.ne(bits, 0) } else { bits }
+    };
+    cx.note_use(run.tensor, true, false);
+    cx.define(inst, run.elements().map(load))
+}
 
-    /// Runs `body` with 32-bit or with 64-bit offsets, whichever the tensor needs.
-    fn by_size(&self, run: &Run, body: impl Fn(bool) -> Values) -> Values {
-        let b = self.b;
-        if b.as_constant(run.handle).is_some() {
-            return body(self.profile.has_huge_tensors);
-        }
-        let is_huge = b.ne(b.field(run.handle, field::HUGE, Ty::B32), 0);
-        let [small, huge] = [(b.not(is_huge), false), (is_huge, true)].map(|(condition, is_huge)| {
-            b.open(Node::If(condition));
-            let results = body(is_huge);
-            b.close();
-            results
-        });
-        huge.into_iter().zip(small).map(|(huge, small)| b.select(is_huge, huge, small)).collect()
+fn write(cx: &mut Lowering, inst: Instruction) -> Result<()> {
+    let b = cx.b;
+    let [tensor, coordinates, object] = inst.words()?;
+    let values = cx.scalars(object)?;
+    let run = Run::new(cx, tensor, coordinates, values.len())?;
+    run.observe(cx, AccessKind::Write, false)?;
+    for (access, value) in run.elements().zip(values) {
+        let args = [&[run.tensor, run.bits(b, value), b.boolean(true)], &run.coordinates[..]].concat();
+        b.emit(ir::Op::TensorStore(access), Ty::Void, &args);
     }
+    cx.note_use(run.tensor, false, true);
+    cx.epoch += 1;
+    Ok(())
+}
 
-    fn observe_run(&mut self, run: &Run, count: u32, access: Access, may_leave: bool) -> Result<()> {
-        let (b, from) = (self.b, run.coordinate_type.width());
-        let is_huge = self.profile.has_huge_tensors || b.as_constant(run.handle).is_none();
-        for index in 0..if self.options.observed { count } else { 0 } {
-            let [region, offset, exists] = self.element(run, index, is_huge);
-            self.call_if(exists, Service::Accessed { access, bytes: run.element_bytes() }, &[region, offset]);
-            if !may_leave {
-                let widened =
-                    run.coordinates.iter().map(|&value| b.resize(value, from, from.max(32), run.is_signed()));
-                let mut position: Values = widened.collect();
-                position.last_mut().into_iter().for_each(|innermost| *innermost = b.add(*innermost, index));
-                self.report_unless(exists, access, Position::Element, run.handle, &position)?;
-            }
-        }
-        Ok(())
+fn query_size(cx: &mut Lowering, inst: Instruction) -> Result<()> {
+    let [ty, _, tensor, axis] = inst.words()?;
+    let axis = cx.module.integer(axis)?;
+    let (_, rank) = declaration(cx.module, cx.type_of(tensor)?)?;
+    if axis >= rank.into() {
+        return Err(invalid!("{inst} asks for dimension {axis} of a tensor of rank {rank}"));
     }
+    let ty = Ty::holding(cx.types.number(ty)?.width().max(32));
+    let extent = cx.b.field(cx.scalar(tensor)?, field::EXTENTS + axis as u8, ty);
+    cx.define_packed(inst, [extent])
+}
 
-    fn read_tensor(&mut self, inst: Instruction) -> Result<()> {
-        let b = self.b;
-        let [ty, _, tensor, coordinates] = inst.words()?;
-        let (run, count) = (self.run(tensor, coordinates)?, self.undefined(ty)?.len() as u32);
-        self.spend(u64::from(count) * 16)?;
-        let flags = TensorOperands::from_bits_truncate(inst.optional(4).unwrap_or(0));
-        let outside = match flags.contains(TensorOperands::OUT_OF_BOUNDS_VALUE_ARM) {
-            true => self.scalar(inst.word(5)?)?,
-            false => b.constant(run.element.ty(), 0),
-        };
-        self.observe_run(&run, count, Access::Read, flags.contains(TensorOperands::OUT_OF_BOUNDS_VALUE_ARM))?;
-        let is_volatile = flags.contains(TensorOperands::MAKE_ELEMENT_VISIBLE_ARM);
-        let stability = if is_volatile { Stability::Volatile } else { Stability::Epoch(self.epoch) };
-        let read = |index, is_huge| {
-            let [region, offset, exists] = self.element(&run, index, is_huge);
-            let place = [region, offset, b.boolean(true)];
-            let bits = b.access(|access| ir::Op::Load(access, stability), run.element_bytes(), place, &[]);
-            b.select(exists, if run.element == Number::Bool { b.ne(bits, 0) } else { bits }, outside)
-        };
-        let values = self.by_size(&run, |is_huge| (0..count).map(|index| read(index, is_huge)).collect());
-        self.note_use(run.handle, true, false);
-        self.define(inst, values)
+pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<bool> {
+    match inst.op {
+        Op::TensorReadARM => read(cx, inst)?,
+        Op::TensorWriteARM => write(cx, inst)?,
+        Op::TensorQuerySizeARM => query_size(cx, inst)?,
+        _ => return Ok(false),
     }
-
-    fn write_tensor(&mut self, inst: Instruction) -> Result<()> {
-        let b = self.b;
-        let [tensor, coordinates, object] = inst.words()?;
-        let (run, values) = (self.run(tensor, coordinates)?, self.scalars(object)?);
-        self.spend(values.len() as u64 * 16)?;
-        self.observe_run(&run, values.len() as u32, Access::Write, false)?;
-        self.by_size(&run, |is_huge| {
-            for (index, &value) in (0..).zip(&values) {
-                let bits = if run.element == Number::Bool { b.replace(value, 1, b.word(0)) } else { value };
-                b.access(ir::Op::Store, run.element_bytes(), self.element(&run, index, is_huge), &[bits]);
-            }
-            Values::new()
-        });
-        self.note_use(run.handle, false, true);
-        self.epoch += 1;
-        Ok(())
-    }
-
-    pub fn tensor(&mut self, inst: Instruction) -> Result<bool> {
-        match inst.op {
-            Op::TensorReadARM => self.read_tensor(inst)?,
-            Op::TensorWriteARM => self.write_tensor(inst)?,
-            Op::TensorQuerySizeARM => {
-                let [ty, _, tensor, axis] = inst.words()?;
-                let (axis, (_, rank)) =
-                    (self.module.integer(axis)?, declaration(self.module, self.type_of(tensor)?)?);
-                if axis >= rank.into() {
-                    return Err(invalid!("{inst} asks for dimension {axis} of a tensor of rank {rank}"));
-                }
-                let (handle, ty) =
-                    (self.scalar(tensor)?, Ty::holding(self.types.number(ty)?.width().max(32)));
-                self.define_packed(inst, [self.b.field(handle, field::EXTENTS + axis as u8, ty)])?;
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
+    Ok(true)
 }

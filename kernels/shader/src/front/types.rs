@@ -4,37 +4,7 @@ use rustc_hash::FxHashMap;
 use softtensor_spirv::spv::{Decoration, StorageClass};
 use softtensor_spirv::{DESCRIPTOR_SIZE, FloatKind, Id, Module, Result, Type, invalid};
 
-use crate::ir::Ty;
-
-/// The kind of a scalar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Number {
-    Bool,
-    Int { width: u32, signed: bool },
-    Float(FloatKind),
-}
-
-impl Number {
-    pub const WORD: Self = Self::Int { width: 32, signed: false };
-    const ADDRESS: Self = Self::Int { width: 64, signed: false };
-
-    pub fn width(self) -> u32 {
-        match self {
-            Self::Bool => 1,
-            Self::Int { width, .. } => width,
-            Self::Float(kind) => kind.width(),
-        }
-    }
-
-    pub fn ty(self) -> Ty {
-        Ty::holding(self.width())
-    }
-
-    /// The size in a buffer or in shared memory.
-    pub fn bytes(self) -> u32 {
-        if self == Self::Bool { 4 } else { self.width() / 8 }
-    }
-}
+use crate::ir::{Float, Number};
 
 /// What the structure member that holds a matrix says of its layout.
 #[derive(Clone, Copy, Default)]
@@ -218,7 +188,17 @@ fn leaf(ty: &Type) -> (Number, u64) {
     match *ty {
         Type::Bool => (Number::Bool, 1),
         Type::Int { width, signed } => (Number::Int { width, signed }, 1),
-        Type::Float(kind) => (Number::Float(kind), 1),
+        Type::Float(kind) => (
+            Number::Float(match kind {
+                FloatKind::F16 => Float::F16,
+                FloatKind::F32 => Float::F32,
+                FloatKind::F64 => Float::F64,
+                FloatKind::BF16 => Float::Bf16,
+                FloatKind::F8E4M3 => Float::F8E4M3,
+                FloatKind::F8E5M2 => Float::F8E5M2,
+            }),
+            1,
+        ),
         Type::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => (Number::ADDRESS, 1),
         Type::Pointer { .. } | Type::SampledImage { .. } => (Number::WORD, 2),
         Type::Image(_) | Type::Sampler | Type::Tensor { .. } => (Number::WORD, 1),

@@ -10,8 +10,10 @@ use super::blocks::LoopSummary;
 use super::cells::Cell;
 use super::pointer::{Pointer, Space};
 use super::{Lowering, Object};
-use crate::ir::{Builtin, Node, Op, Ty, Value, Values, launch, region};
-use crate::{MAX_SHARED_MEMORY, SUBGROUP_SIZE, Slot};
+use crate::ir::{Builtin, Node, Op, SUBGROUP_SIZE, Slot, Ty, Value, Values, region};
+
+/// The most shared memory that a workgroup may declare, in bytes.
+pub const MAX_SHARED_MEMORY: u32 = 64 << 10;
 
 /// Larger variables live in memory.
 const MAX_REGISTER_SCALARS: u64 = 256;
@@ -122,7 +124,7 @@ impl Lowering<'_> {
         let (b, bytes) = (self.b, self.interface.shared_bytes);
         let start = b.mul(b.builtin(Builtin::LocalIndex), 4);
         b.open(Node::If(b.ult(start, bytes)));
-        b.count(start, b.word(bytes), 4 * self.interface.workgroup_size.iter().product::<u32>(), |offset| {
+        b.count(start, b.word(bytes), 4 * self.modes.local_size.iter().product::<u32>(), |offset| {
             let place =
                 [b.word(region::SHARED), b.add(b.builtin(Builtin::SharedBase), offset), b.boolean(true)];
             b.access(Op::Store, 4, place, &[b.word(0)]);
@@ -229,7 +231,7 @@ impl Lowering<'_> {
 
     /// The components of a built-in input.
     pub fn builtin(&self, builtin: BuiltIn) -> Result<Values> {
-        let (b, size) = (self.b, self.interface.workgroup_size);
+        let (b, size) = (self.b, self.modes.local_size);
         let axes = |component: &dyn Fn(u8) -> Value| (0..3).map(component).collect();
         let scalar = |value| Values::from_slice(&[value]);
         let own_bit = || b.shl(b.word(1), b.builtin(Builtin::SubgroupLane));
@@ -238,7 +240,7 @@ impl Lowering<'_> {
         Ok(match builtin {
             BuiltIn::LocalInvocationId => axes(&|axis| b.builtin(Builtin::LocalId(axis))),
             BuiltIn::WorkgroupId => axes(&|axis| b.builtin(Builtin::GroupId(axis))),
-            BuiltIn::NumWorkgroups => axes(&|axis| b.launch(launch::COUNT + axis)),
+            BuiltIn::NumWorkgroups => axes(&|axis| b.builtin(Builtin::GroupCount(axis))),
             BuiltIn::WorkgroupSize => axes(&|axis| b.word(size[usize::from(axis)])),
             BuiltIn::GlobalInvocationId => axes(&|axis| {
                 let first = b.mul(b.builtin(Builtin::GroupId(axis)), size[usize::from(axis)]);

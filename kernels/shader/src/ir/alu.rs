@@ -1,5 +1,6 @@
 //! What each arithmetic operation means. Constant folding and the interpreter's kernels both come from here.
 
+use half::f16;
 use softtensor_tensor::fp8::{E4M3, E5M2};
 
 use super::Ty;
@@ -201,8 +202,8 @@ impl Alu {
             (Ty::B32, Self::ZeroExtend) => rule!(v, |a: u32| u64::from(a)),
             (Ty::B32, Self::SignExtend) => rule!(v, |a: i32| i64::from(a)),
             (Ty::B32, Self::FExtend) => rule!(v, |a: f32| f64::from(a)),
-            (Ty::B32, Self::FromHalf) => rule!(v, |a: u32| from_half(a)),
-            (Ty::B32, Self::ToHalf) => rule!(v, |a: u32| to_half(a)),
+            (Ty::B32, Self::FromHalf) => rule!(v, |a: u32| f16::from_bits(a as u16).to_f32_const()),
+            (Ty::B32, Self::ToHalf) => rule!(v, |a: f32| u32::from(f16::from_f32_const(a).to_bits())),
             (Ty::B32, Self::FromE4M3) => rule!(v, |a: u32| E4M3.to_f32(a as u8)),
             (Ty::B32, Self::FromE5M2) => rule!(v, |a: u32| E5M2.to_f32(a as u8)),
             (Ty::B32, Self::ToE4M3) => rule!(v, |a: f32| u32::from(E4M3.round(a, false))),
@@ -257,44 +258,9 @@ fn divide(a: u32, b: u32) -> u32 {
     if b == 0 { u32::MAX } else { quotient.to_bits() as u32 }
 }
 
-/// Written with selects alone so that it vectorises, which the `half` crate's scalar conversions do not.
-#[inline(always)]
-fn from_half(half: u32) -> u32 {
-    let magnitude = half & 0x7fff;
-    let subnormal = (magnitude as i32 as f32 / (1 << 24) as f32).to_bits();
-    let normal = (magnitude << 13) + (112 << 23);
-    let special = magnitude << 13 | if magnitude > 0x7c00 { 0x7fc0_0000 } else { 0x7f80_0000 };
-    let finite = if magnitude < 0x400 { subnormal } else { normal };
-    (half & 0x8000) << 16 | if magnitude < 0x7c00 { finite } else { special }
-}
-
-#[inline(always)]
-fn to_half(single: u32) -> u32 {
-    let magnitude = single & 0x7fff_ffff;
-    // The last place of 0.5 is the smallest half, so this addition rounds as the conversion must.
-    let subnormal = (f32::from_bits(magnitude) + 0.5).to_bits().wrapping_sub(0.5f32.to_bits());
-    let normal = ((magnitude + 0xfff + (magnitude >> 13 & 1)).wrapping_sub(112 << 23) >> 13).min(0x7c00);
-    let number = if magnitude < 113 << 23 { subnormal } else { normal };
-    single >> 16 & 0x8000 | if magnitude > 0x7f80_0000 { 0x7e00 | magnitude >> 13 & 0x3ff } else { number }
-}
-
 #[cfg(test)]
 mod tests {
-    use half::f16;
-
     use super::*;
-
-    #[test]
-    fn half_conversions_agree_with_the_half_crate() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for bits in 0..=u16::MAX {
-            let single = f16::from_bits(bits).to_f32().to_bits();
-            assert_eq!(from_half(bits.into()), single);
-            for near in [single, single + 0x1000, single + 0x1001, random.u32(..)] {
-                assert_eq!(to_half(near), f16::from_f32(f32::from_bits(near)).to_bits().into());
-            }
-        }
-    }
 
     #[test]
     fn division_is_exact() {

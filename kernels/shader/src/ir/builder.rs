@@ -1,12 +1,12 @@
 //! Building a function. The builder folds, shares and hoists instructions as they arrive, so each pass
 //! that copies a function through it optimises that function again.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, Ref, RefCell};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::tables::Tables;
-use super::{Alu, Function, Inst, Node, Op, Stability, Ty, Value, Values};
+use super::{Alu, Declarations, Function, Inst, Node, Op, Ty, Value, Values};
 
 /// The scope of values that a rollback discarded.
 const DISCARDED: u32 = u32::MAX;
@@ -86,7 +86,7 @@ pub struct Checkpoint {
 pub struct Builder {
     state: RefCell<State>,
     mistyped: Cell<bool>,
-    pub(super) tables: RefCell<Tables>,
+    pub(super) declarations: RefCell<Arc<Declarations>>,
 }
 
 impl Builder {
@@ -100,14 +100,24 @@ impl Builder {
             loops: Vec::new(),
             known: FxHashMap::with_capacity_and_hasher(256, Default::default()),
         };
-        Self { state: RefCell::new(state), mistyped: Cell::new(false), tables: RefCell::default() }
+        Self { state: RefCell::new(state), mistyped: Cell::new(false), declarations: RefCell::default() }
+    }
+
+    /// A builder for a new version of `function`, which starts with its declarations.
+    pub fn continuing(function: &Function) -> Self {
+        Self { declarations: RefCell::new(function.declarations.clone()), ..Self::new() }
     }
 
     pub fn finish(self) -> Function {
         let mut state = self.state.into_inner();
         state.preamble.append(&mut state.blocks[0].nodes);
-        state.function.body = state.preamble;
-        state.function
+        state.function.declarations = self.declarations.into_inner();
+        state.function.with_body(state.preamble)
+    }
+
+    /// The instructions so far, without a body. Nothing can be built while this is held.
+    pub fn instructions(&self) -> Ref<'_, Function> {
+        Ref::map(self.state.borrow(), |state| &state.function)
     }
 
     /// Whether an operand had the wrong type, in which case the function must not be used.
@@ -216,7 +226,7 @@ impl Builder {
     pub fn emit(&self, op: Op, ty: Ty, args: &[Value]) -> Value {
         let state = &mut *self.state.borrow_mut();
         let inst = Inst { op, ty, args: Values::from_slice(args) };
-        let shareable = op.is_pure() || matches!(op, Op::Load(_, Stability::Epoch(_)));
+        let shareable = op.is_shareable();
         if shareable
             && let Some(&value) = state.known.get(&inst)
             && state.is_in_scope(value)

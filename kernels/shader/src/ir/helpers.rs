@@ -1,6 +1,6 @@
 //! Shorthands for building expressions.
 
-use super::{Access, Alu, Builder, Builtin, Node, Op, Ty, Value};
+use super::{Access, Alu, Builder, Builtin, Node, Op, Ty, Value, Values};
 
 /// A value, or a literal that takes the type of the operand beside it.
 pub trait Operand: Copy {
@@ -59,6 +59,10 @@ impl Builder {
 
     pub fn builtin(&self, builtin: Builtin) -> Value {
         self.emit(Op::Builtin(builtin), Ty::B32, &[])
+    }
+
+    pub fn lane(&self) -> Value {
+        self.emit(Op::Lane, Ty::B32, &[])
     }
 
     pub fn active(&self) -> Value {
@@ -166,6 +170,22 @@ impl Builder {
         args.push(self.expect(mask, Ty::Bool));
         args.extend(data.iter().map(|&value| self.expect(value, ty)));
         self.emit(op, if matches!(op, Op::Store(_)) { Ty::Void } else { ty }, &args)
+    }
+
+    /// The values of `branch` where `condition` holds, and the `usual` ones elsewhere.
+    pub fn replace_where(
+        &self,
+        condition: Value,
+        usual: &[Value],
+        branch: impl FnOnce() -> Values,
+    ) -> Values {
+        if self.as_constant(condition) == Some(0) {
+            return Values::from_slice(usual);
+        }
+        self.open(Node::If(condition));
+        let values = branch();
+        self.close();
+        values.into_iter().zip(usual).map(|(value, &usual)| self.select(condition, value, usual)).collect()
     }
 
     /// Runs `body` on `start`, `start + step` and so on while they are below `end`, and at least once.

@@ -1,13 +1,11 @@
 //! Integers of any width up to 64 bits.
 
-use softtensor_spirv::truncate;
-
 use super::{Alu, Builder, Ty, Value, Values};
 
 impl Builder {
     /// Clears the bits above `width`.
     pub fn wrap(&self, value: Value, width: u32) -> Value {
-        self.and(value, truncate(u64::MAX, width))
+        self.and(value, u64::MAX >> (64 - width))
     }
 
     /// Copies bit `width - 1` into those above it.

@@ -1,7 +1,7 @@
 //! Merging a subgroup's atomic updates of one address into one.
 
-use crate::SUBGROUP_SIZE;
-use crate::ir::{Access, Alu, Atomic, Builder, Op, Subgroup, Ty, Value, Values, operand};
+use crate::ir::{Access, Alu, Atomic, Builder, Op, SUBGROUP_SIZE, Value, Values, operand};
+use crate::library::subgroup::{self, Subgroup};
 
 /// The update as one atomic for each subgroup, if all lanes have the same address.
 pub fn merge(b: &Builder, access: Access, atomic: Atomic, args: &[Value]) -> Option<Value> {
@@ -11,8 +11,9 @@ pub fn merge(b: &Builder, access: Access, atomic: Atomic, args: &[Value]) -> Opt
     if alu == Alu::FAdd || args[..operand::MASK].iter().any(|&arg| b.is_varying(arg)) {
         return None;
     }
-    let lane = b.and(b.emit(Op::Lane, Ty::B32, &[]), SUBGROUP_SIZE - 1);
-    let (subgroup, identity) = (Subgroup { b, lane, active }, b.identity(alu, data, b.ty(data).width()));
+    let lane = b.and(b.lane(), SUBGROUP_SIZE - 1);
+    let (subgroup, identity) =
+        (Subgroup { b, lane, active }, subgroup::identity(b, alu, data, b.ty(data).width()));
     let lanes = subgroup.ballot(b.boolean(true));
     let lower_lanes = b.and(lanes, b.sub(b.shl(b.word(1), lane), 1));
     let [total, below] = if alu == Alu::Add && !b.is_varying(data) {
@@ -23,5 +24,5 @@ pub fn merge(b: &Builder, access: Access, atomic: Atomic, args: &[Value]) -> Opt
     let mut args = Values::from_slice(args);
     (args[operand::MASK], args[operand::DATA]) = (b.and(active, b.eq(lower_lanes, 0)), total);
     let old = b.emit(Op::Atomic(access, atomic), b.ty(data), &args);
-    Some(b.alu(alu, &[b.shuffle(old, subgroup.first_lane()), below]))
+    Some(b.alu(alu, &[subgroup::shuffle(b, old, subgroup.first_lane()), below]))
 }

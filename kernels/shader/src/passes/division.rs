@@ -1,6 +1,6 @@
 //! Division by multiplication.
 
-use super::ranges::Ranges;
+use crate::analysis::Ranges;
 use crate::ir::{Alu, Builder, Ty, Value};
 
 /// Divides by multiplying, after Granlund and Montgomery, if the divisor changes less often than the dividend.
@@ -12,7 +12,7 @@ pub fn divide(b: &Builder, ranges: &mut Ranges, dividend: Value, divisor: Value)
     // A small dividend, such as a lane's number, leaves room for the whole product.
     const SMALL_BITS: u32 = 15;
     if let Some(divisor @ 1..0x8000) = b.as_constant(divisor)
-        && ranges.of(b, dividend).is_some_and(|range| *range.start() >= 0 && *range.end() < 1 << SMALL_BITS)
+        && ranges.of(b, dividend).is_some_and(|(least, most)| least >= 0 && most < 1 << SMALL_BITS)
     {
         let shift = SMALL_BITS + divisor.next_power_of_two().ilog2();
         return b.shr(b.mul(dividend, (1u64 << shift).div_ceil(divisor)), shift);

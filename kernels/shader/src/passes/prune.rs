@@ -2,50 +2,43 @@
 
 use crate::ir::{Function, Node};
 
-pub fn prune(mut function: Function) -> Function {
-    const OUTSIDE: usize = usize::MAX;
+pub fn prune(function: Function) -> Function {
     let body = &function.body;
-    let partners = function.partners();
-    let mut position_of = vec![OUTSIDE; function.insts.len()];
-    let mut parent = vec![OUTSIDE; body.len()];
-    // For a loop, the position of its `While`.
-    let mut exit = vec![OUTSIDE; body.len()];
+    // For each node, the position of the construct around it.
+    let mut parents = vec![None; body.len()];
     let mut pending = Vec::new();
-    let (mut current, mut unreachable_until) = (OUTSIDE, 0);
+    let mut current = None;
+    let mut unreachable_until = 0;
     for (position, &node) in body.iter().enumerate() {
-        parent[position] = current;
+        parents[position] = current;
         match node {
-            Node::Inst(value) => {
-                position_of[value.index()] = position;
-                if function[value].op.has_effect() && position >= unreachable_until {
-                    pending.push(position);
-                }
+            Node::Inst(value) if function[value].op.has_effect() && position >= unreachable_until => {
+                pending.push(position)
             }
+            Node::Inst(_) | Node::While(_) => {}
             Node::If(condition) if function.constant(condition) == Some(0) => {
-                (current, unreachable_until) = (position, unreachable_until.max(partners[position]));
+                current = Some(position);
+                unreachable_until = unreachable_until.max(function.end_of(position));
             }
-            Node::If(_) | Node::Loop => current = position,
-            Node::While(_) => exit[current] = position,
-            Node::EndIf | Node::EndLoop => current = parent[current],
+            Node::If(_) | Node::Loop => current = Some(position),
+            Node::EndIf | Node::EndLoop => current = parents[function.start_of(position)],
         }
     }
-    let mut needed = vec![false; body.len()];
+
+    let mut is_needed = vec![false; body.len()];
     while let Some(position) = pending.pop() {
-        if position == OUTSIDE || std::mem::replace(&mut needed[position], true) {
+        if std::mem::replace(&mut is_needed[position], true) {
             continue;
         }
-        pending.push(parent[position]);
+        pending.extend(parents[position]);
+        pending.extend(function.operands(&body[position]).iter().map(|&value| function.position_of(value)));
         match body[position] {
-            Node::Inst(value) => {
-                pending.extend(function[value].args.iter().map(|arg| position_of[arg.index()]))
-            }
-            Node::If(condition) => pending.extend([position_of[condition.index()], partners[position]]),
-            Node::Loop => pending.extend([exit[position], partners[position]]),
-            Node::While(condition) => pending.push(position_of[condition.index()]),
-            Node::EndIf | Node::EndLoop => {}
+            Node::If(_) => pending.push(function.end_of(position)),
+            Node::Loop => pending.extend([function.test_of(position), function.end_of(position)]),
+            _ => {}
         }
     }
-    let mut needed = needed.into_iter();
-    function.body.retain(|_| needed.next() == Some(true));
-    function
+    let needed =
+        body.iter().zip(is_needed).filter_map(|(&node, is_needed)| is_needed.then_some(node)).collect();
+    function.with_body(needed)
 }

@@ -66,7 +66,7 @@ impl ReadAhead {
         let level = b.loop_depth(*self.steps.keys().next()?);
         let (handle, offset, bytes) =
             (b.as_constant(args[operand::REGION])?, args[operand::OFFSET], u32::from(access.bytes));
-        let lane = b.emit(Op::Lane, Ty::B32, &[]);
+        let lane = b.lane();
         let is_row = handle >= region::FIRST_DESCRIPTOR.into()
             && self.is_read_only
             && bytes <= 4

@@ -1,0 +1,76 @@
+//! What can be known about a function without running it.
+
+mod liveness;
+pub mod pressure;
+mod ranges;
+mod uniformity;
+
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+pub use self::liveness::Liveness;
+pub use self::ranges::Ranges;
+pub use self::uniformity::Uniformity;
+use crate::ir::{Builtin, Function, Op, Value};
+
+/// Estimates of work take a loop to go round this often.
+pub const ASSUMED_TRIPS: u32 = 16;
+
+/// A finished function. Each analysis of it runs when it is first asked for, and only then.
+pub struct Analyzed {
+    function: Function,
+    use_counts: OnceLock<Vec<u32>>,
+    liveness: OnceLock<Liveness>,
+    uniformity: OnceLock<Uniformity>,
+    local_uniformity: OnceLock<Uniformity>,
+}
+
+impl From<Function> for Analyzed {
+    fn from(function: Function) -> Self {
+        Self {
+            function,
+            use_counts: OnceLock::new(),
+            liveness: OnceLock::new(),
+            uniformity: OnceLock::new(),
+            local_uniformity: OnceLock::new(),
+        }
+    }
+}
+
+impl Deref for Analyzed {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        &self.function
+    }
+}
+
+impl Analyzed {
+    /// How often `value` is an operand or a condition.
+    pub fn uses(&self, value: Value) -> u32 {
+        let count = || {
+            let mut counts = vec![0; self.insts.len()];
+            self.body
+                .iter()
+                .flat_map(|node| self.operands(node))
+                .for_each(|value| counts[value.index()] += 1);
+            counts
+        };
+        self.use_counts.get_or_init(count)[value.index()]
+    }
+
+    pub fn liveness(&self) -> &Liveness {
+        self.liveness.get_or_init(|| Liveness::new(self))
+    }
+
+    /// What may differ between any two lanes.
+    pub fn uniformity(&self) -> &Uniformity {
+        self.uniformity.get_or_init(|| Uniformity::new(self, |value| self[value].op.is_varying()))
+    }
+
+    /// What may differ between lanes that have the same [`Builtin::GroupId`], as the lanes of a wave mostly do.
+    pub fn local_uniformity(&self) -> &Uniformity {
+        let is_source = |op: Op| op.is_varying() && !matches!(op, Op::Builtin(Builtin::GroupId(_)));
+        self.local_uniformity.get_or_init(|| Uniformity::new(self, |value| is_source(self[value].op)))
+    }
+}

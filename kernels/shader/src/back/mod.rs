@@ -1,0 +1,98 @@
+//! The back ends, which run vectorised functions.
+
+mod interpreter;
+#[cfg_attr(not(target_arch = "x86_64"), path = "absent.rs")]
+mod x86;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use self::interpreter::Interpreter;
+use self::x86::Native;
+use crate::analysis::Analyzed;
+use crate::ir::Declarations;
+use crate::options::Options;
+use crate::runtime::{Context, Fault, Footprint, Launch, Parts, Scratch};
+
+/// The most lanes in a native wave: one for each bit of a register.
+pub const MAX_NATIVE_LANES: u32 = 64;
+/// The lanes of an interpreted wave: enough to hide the cost of each step, few enough for the L1 cache.
+pub const INTERPRETED_LANES: u32 = 256;
+/// Larger scratch memory is freed after each run.
+const MAX_KEPT_SCRATCH: usize = 16 << 20;
+
+/// The lanes of a vector of native code, if there is to be such code.
+pub fn vector_lanes(options: &Options) -> Option<u32> {
+    Native::vector_lanes(options.isa).filter(|_| options.native)
+}
+
+enum Executor {
+    Interpreter(Interpreter),
+    Native(Native),
+}
+
+/// A function that is ready to run.
+pub struct Executable {
+    executor: Executor,
+    parts: Parts,
+    declarations: Arc<Declarations>,
+    spare_scratch: Mutex<Vec<Scratch>>,
+}
+
+impl Executable {
+    /// `None` if the function is too large, or the process may not map executable memory.
+    pub fn native(function: &Analyzed, footprint: &Footprint, options: &Options) -> Option<Self> {
+        let parts = Parts::new(function, footprint);
+        let native = Native::new(function, footprint, parts, options)?;
+        Some(Self::new(function, parts, Executor::Native(native)))
+    }
+
+    /// The footprint must have one wave, since the interpreter takes no turns.
+    pub fn interpreted(function: &Analyzed, footprint: &Footprint, options: &Options) -> Self {
+        let interpreter = Interpreter::new(function, footprint.lanes, options.isa);
+        Self::new(function, Parts::new(function, footprint), Executor::Interpreter(interpreter))
+    }
+
+    fn new(function: &Analyzed, parts: Parts, executor: Executor) -> Self {
+        Self { executor, parts, declarations: function.declarations.clone(), spare_scratch: Mutex::default() }
+    }
+
+    #[cfg(test)]
+    pub fn is_native(&self) -> bool {
+        matches!(self.executor, Executor::Native(_))
+    }
+
+    fn spare_scratch(&self) -> MutexGuard<'_, Vec<Scratch>> {
+        self.spare_scratch.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn new_scratch(&self) -> Result<Scratch, Fault> {
+        let (frame_bytes, (start, constants)) = match &self.executor {
+            Executor::Interpreter(interpreter) => (interpreter.frame_bytes(), Default::default()),
+            Executor::Native(native) => (native.frame_bytes(), native.constants()),
+        };
+        let mut scratch = Scratch::new(&self.declarations.tables, self.parts, frame_bytes)?;
+        let [.., frame] = scratch.spans();
+        frame.clamped(start, constants.len()).copy_from(constants);
+        Ok(scratch)
+    }
+
+    /// Runs the function once, on this thread.
+    pub fn run(&self, launch: Launch) -> Result<(), Fault> {
+        let spare = self.spare_scratch().pop();
+        let mut scratch = spare.map_or_else(|| self.new_scratch(), Ok)?;
+        let mut context = Context::new(launch, &mut scratch);
+        // SAFETY: `new_scratch` made the scratch memory for this executor.
+        let outcome = unsafe {
+            match &self.executor {
+                Executor::Interpreter(interpreter) => interpreter.run(&mut context),
+                Executor::Native(native) => native.run(&mut context),
+            }
+        };
+        drop(context);
+        // A run that stopped early may have left state that the next would take for its own.
+        if outcome.is_ok() && scratch.size() <= MAX_KEPT_SCRATCH {
+            self.spare_scratch().push(scratch);
+        }
+        outcome
+    }
+}

@@ -1,0 +1,171 @@
+//! The state of lowering, and the values of SPIR-V's ids.
+
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use softtensor_spirv::spv::Decoration;
+use softtensor_spirv::{Id, Instruction, Module, Result, Value as Constant, invalid, unsupported};
+
+use super::cells::Cells;
+use super::entry::Modes;
+use super::pointer::Pointer;
+use super::types::{MatrixLayout, Types};
+use super::variables::Variables;
+use crate::ir::{Builder, Descriptor, Interface, Number, ResourceKind, Slot, Value, Values};
+use crate::library::numbers::{self, Reading};
+
+/// The most scalars in one value.
+pub const MAX_SCALARS: u64 = 1 << 20;
+
+/// What a SPIR-V id stands for in a function.
+#[derive(Clone)]
+pub enum Object {
+    Scalars(Values),
+    Pointer(Pointer),
+}
+
+pub struct Lowering<'a> {
+    pub module: &'a Module<'a>,
+    pub types: &'a Types<'a>,
+    pub modes: &'a Modes,
+    pub b: &'a Builder,
+    /// Whether the code tells the driver about its accesses.
+    pub is_observed: bool,
+    pub interface: Interface,
+    /// The type and the object of each id, from its latest definition.
+    pub objects: FxHashMap<Id, (Id, Object)>,
+    pub cells: Cells<'a>,
+    pub variables: Variables,
+    pub resource_positions: FxHashMap<(Slot, ResourceKind, Option<u32>), u32>,
+    pub descriptor_positions: FxHashMap<Descriptor, u32>,
+    /// The resource behind each descriptor's region handle.
+    pub handles: FxHashMap<Value, u32>,
+    /// Products that `NoContraction` keeps out of fused multiply-adds.
+    pub exact_products: RefCell<FxHashSet<Value>>,
+    /// Changes whenever memory may have.
+    pub epoch: u32,
+    /// About how many values the tensor and image instructions so far will become, once they are specialised.
+    pub deferred_size: usize,
+    pub work: u64,
+    pub work_limit: u64,
+}
+
+impl Lowering<'_> {
+    /// Accounts for `amount` steps, so that no module takes more than linear time.
+    pub fn spend(&mut self, amount: u64) -> Result<()> {
+        self.work = self.work.saturating_add(amount);
+        if self.work > self.work_limit {
+            return Err(unsupported!(
+                "inlining and expanding the shader takes over {} steps",
+                self.work_limit
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn object(&mut self, id: Id) -> Result<&(Id, Object)> {
+        if !self.objects.contains_key(&id) {
+            let object = if self.module.is_constant(id) {
+                let constant = self.module.constant(id)?;
+                (constant.ty, Object::Scalars(self.constant(constant.ty, &constant.value)?))
+            } else {
+                let variable = self.module.variable(id).map_err(|_| invalid!("%{id} has no value"))?;
+                (variable.pointer_type, Object::Pointer(self.global(id, variable)?))
+            };
+            self.objects.insert(id, object);
+        }
+        Ok(&self.objects[&id])
+    }
+
+    pub fn type_of(&mut self, id: Id) -> Result<Id> {
+        Ok(self.object(id)?.0)
+    }
+
+    /// The kind of the scalars of `id`.
+    pub fn number_of(&mut self, id: Id) -> Result<Number> {
+        self.types.number(self.type_of(id)?)
+    }
+
+    pub fn scalars(&mut self, id: Id) -> Result<Values> {
+        let scalars = match &self.object(id)?.1 {
+            Object::Scalars(scalars) => scalars.clone(),
+            &Object::Pointer(pointer) => self.pointer_to_scalars(pointer)?,
+        };
+        self.spend(scalars.len() as u64 / 4)?;
+        Ok(scalars)
+    }
+
+    /// The scalars of `id`, of which there must be `N`.
+    pub fn fixed<const N: usize>(&mut self, id: Id) -> Result<[Value; N]> {
+        self.scalars(id)?[..].try_into().map_err(|_| invalid!("%{id} does not have {N} components"))
+    }
+
+    pub fn scalar(&mut self, id: Id) -> Result<Value> {
+        Ok(self.fixed::<1>(id)?[0])
+    }
+
+    /// Defines the result of `inst`, whose type the scalars must fit.
+    pub fn define(&mut self, inst: Instruction, scalars: impl IntoIterator<Item = Value>) -> Result<()> {
+        let [ty, id] = inst.words()?;
+        let mut scalars: Values = scalars.into_iter().collect();
+        let info = self.types.get(ty)?;
+        if scalars.len() as u64 != info.scalars {
+            return Err(invalid!("the operands of {inst} %{id} do not match its type"));
+        }
+        if let Some(number) = info.number {
+            scalars.iter_mut().for_each(|scalar| *scalar = self.b.expect(*scalar, number.ty()));
+        }
+        self.objects.insert(id, (ty, Object::Scalars(scalars)));
+        Ok(())
+    }
+
+    pub fn has_decoration(&self, inst: Instruction, decoration: Decoration) -> bool {
+        inst.optional(1).is_some_and(|id| self.module.decoration(id, decoration).is_some())
+    }
+
+    /// The scalars of `id` in the form that arithmetic works on.
+    pub fn unpacked(&mut self, id: Id, reading: Reading) -> Result<Values> {
+        let number = self.number_of(id)?;
+        Ok(self
+            .scalars(id)?
+            .into_iter()
+            .map(|value| numbers::unpack(self.b, value, number, reading))
+            .collect())
+    }
+
+    /// Defines the result of `inst` from scalars in the form that arithmetic works on.
+    pub fn define_packed(
+        &mut self,
+        inst: Instruction,
+        scalars: impl IntoIterator<Item = Value>,
+    ) -> Result<()> {
+        let (b, number) = (self.b, self.types.number(inst.word(0)?)?);
+        self.define(inst, scalars.into_iter().map(|value| numbers::pack(b, value, number)))
+    }
+
+    fn constant(&mut self, ty: Id, value: &Constant) -> Result<Values> {
+        let numbers = self.flatten(ty, MatrixLayout::default())?;
+        let mut bits = Vec::with_capacity(numbers.len());
+        self.constant_bits(ty, value, &mut bits)?;
+        Ok(numbers
+            .into_iter()
+            .zip(bits)
+            .map(|((number, _), bits)| self.b.constant(number.ty(), bits))
+            .collect())
+    }
+
+    fn constant_bits(&self, ty: Id, value: &Constant, out: &mut Vec<u64>) -> Result<()> {
+        let scalars = self.types.get(ty)?.scalars as usize;
+        match (value.scalar(), self.module.ty(ty)?.constituent_count()) {
+            (None, Some(count)) => (0..count).try_for_each(|index| {
+                let part =
+                    value.constituent(index).ok_or_else(|| invalid!("a constant lacks constituents"))?;
+                self.constant_bits(self.types.part(ty, index, MatrixLayout::default())?.ty, part, out)
+            }),
+            (bits, _) => {
+                out.resize(out.len() + scalars, bits.unwrap_or(0));
+                Ok(())
+            }
+        }
+    }
+}

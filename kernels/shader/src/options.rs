@@ -1,0 +1,61 @@
+//! How to compile, and the checks and dumps between passes.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use softtensor_tensor::Isa;
+
+use crate::ir::{Form, Function, verify};
+
+/// Receives the name of each step of a compilation, and the code after it as text.
+pub type Dump = Arc<dyn Fn(&str, &str) + Send + Sync>;
+
+/// How to compile a program. Start from [`Options::new`].
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The instruction set to run on.
+    pub isa: Isa,
+    /// Whether to generate machine code, where the instruction set and the process allow it.
+    pub native: bool,
+    /// Whether to call [`Resources::accessed`](crate::Resources::accessed) and
+    /// [`Resources::out_of_bounds`](crate::Resources::out_of_bounds).
+    pub observed: bool,
+    /// Whether to verify the code after each pass, and the allocation of its registers. A fault is a panic.
+    pub verifies: bool,
+    /// Where the code goes after each pass.
+    pub dump: Option<Dump>,
+}
+
+impl Options {
+    /// The defaults for an instruction set.
+    pub fn new(isa: Isa) -> Self {
+        Self { isa, native: true, observed: false, verifies: cfg!(test), dump: None }
+    }
+
+    pub(crate) fn show(&self, step: &str, code: &dyn Display) {
+        if let Some(dump) = &self.dump {
+            dump(step, &code.to_string());
+        }
+    }
+
+    /// Takes the result of a pass, which must have this `form`.
+    pub(crate) fn after(&self, pass: &str, form: Form, function: Function) -> Function {
+        self.show(pass, &function);
+        if self.verifies
+            && let Err(fault) = verify(&function, form)
+        {
+            panic!("after the pass {pass}, {fault}");
+        }
+        function
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("isa", &self.isa)
+            .field("native", &self.native)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,73 @@
+//! Specialising a function for its descriptors: tensor and image instructions become loads, stores and arithmetic.
+
+use std::collections::BTreeMap;
+
+use softtensor_image::Sampler;
+
+use crate::ir::{Builder, Function, Op, Rewrite, Service, Stability, Ty, Value, Values};
+use crate::library::image::{self, PlainView};
+use crate::library::tensor::Element;
+
+/// The facts about bound descriptors that code depends on. Only those with constant handles count.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DescriptorState {
+    /// Whether some need more than 31 bits for their offsets.
+    pub has_huge_tensors: bool,
+    pub has_huge_buffers: bool,
+    /// Whether a uniform buffer shares bytes with a resource that the shader writes.
+    pub writes_uniforms: bool,
+    /// By handle.
+    pub views: BTreeMap<u32, PlainView>,
+    pub samplers: BTreeMap<u32, Sampler>,
+}
+
+fn depends_on_descriptors(op: Op) -> bool {
+    matches!(
+        op,
+        Op::TensorLoad(..) | Op::TensorStore(_) | Op::Load(_, Stability::Uniform(_)) | Op::Call { .. }
+    )
+}
+
+pub fn specialize(old: &Function, state: &DescriptorState) -> Function {
+    if !old.values().any(|value| depends_on_descriptors(old[value].op)) {
+        return old.clone();
+    }
+    let b = Builder::continuing(old);
+    let is_huge = |tensor| b.as_constant(tensor).map(|_| state.has_huge_tensors);
+    // The results of the latest call, if it was expanded.
+    let mut results: Option<Values> = None;
+    Rewrite::new(old, &b).copy_body(|rewrite, value| {
+        let args = || rewrite.args(value);
+        match old[value].op {
+            Op::Load(access, Stability::Uniform(epoch)) => {
+                let stability =
+                    if state.writes_uniforms { Stability::Epoch(epoch) } else { Stability::Constant };
+                Some(b.emit(Op::Load(access, stability), old[value].ty, &args()))
+            }
+            Op::TensorLoad(access, stability) => {
+                let args = args();
+                let element = Element { access, tensor: args[0], coordinates: &args[2..] };
+                Some(element.load(&b, is_huge(element.tensor), stability, args[1]))
+            }
+            Op::TensorStore(access) => {
+                let args = args();
+                let element = Element { access, tensor: args[0], coordinates: &args[3..] };
+                Some(element.store(&b, is_huge(element.tensor), args[1], args[2]))
+            }
+            Op::Call { service, .. } => {
+                results = expand_call(&b, &old.declarations.services[service as usize], &args(), state);
+                results.as_ref().map(|_| b.undef(Ty::Void))
+            }
+            Op::Output(index) => Some(results.as_ref()?[usize::from(index)]),
+            _ => None,
+        }
+    });
+    b.finish()
+}
+
+fn expand_call(b: &Builder, service: &Service, args: &[Value], state: &DescriptorState) -> Option<Values> {
+    let Service::Image(call) = service else { return None };
+    let [image, sampler] = [args[1], args[2]].map(|handle| b.as_constant(handle).map(|handle| handle as u32));
+    let view = *state.views.get(&image?)?;
+    image::expand(b, call, args, view, sampler.and_then(|handle| state.samplers.get(&handle)).copied())
+}

@@ -1,0 +1,27 @@
+//! The work that [`Op::Call`](crate::ir::Op::Call) asks of the host.
+
+mod image;
+mod print;
+mod report;
+
+use softtensor_tensor::Isa;
+
+use super::kernels::{Place, Wave};
+use crate::ir::Service;
+
+/// Performs `service`, which has this `number` in its function.
+pub fn perform(wave: &mut Wave, isa: Isa, service: &Service, number: u32, args: &[Place], results: &[Place]) {
+    match *service {
+        Service::Print { ref format, ref numbers } => print::print(wave, format, numbers, args),
+        Service::Image(ref call) => image::serve(wave, isa, call, args, results),
+        Service::Accessed { access, bytes } => report::accessed(wave, access, bytes, args),
+        Service::OutOfBounds { access, position } => {
+            report::out_of_bounds(wave, number, access, position, args)
+        }
+    }
+}
+
+/// The low `width` bits of `bits` as a signed number.
+fn signed(bits: u64, width: u32) -> i64 {
+    (bits << (64 - width)) as i64 >> (64 - width)
+}

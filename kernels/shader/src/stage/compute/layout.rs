@@ -1,0 +1,157 @@
+//! Laying invocations out in waves, and looping over the workgroups of a task.
+
+use super::packing::{Packing, Shape};
+use crate::ir::{Builder, Builtin, Function, Node, Op, Rewrite, SUBGROUP_SIZE, Ty, Value};
+
+/// Positions among the launch words, which tell a run of the code which workgroups it covers.
+mod launch {
+    pub const COUNT: u8 = 0;
+    pub const BASE: u8 = 3;
+    pub const FIRST_ROW: u8 = 6;
+    pub const END_ROW: u8 = 7;
+    pub const FIRST_COLUMN: u8 = 8;
+    pub const END_COLUMN: u8 = 9;
+}
+
+/// The number `wave * span + lane`, where `lane < span`. Keeping the parts apart through divisions
+/// shows later passes which indices are uniform and which are consecutive.
+#[derive(Clone, Copy)]
+struct Index {
+    wave: Value,
+    span: u32,
+    lane: Value,
+}
+
+impl Index {
+    fn value(self, b: &Builder) -> Value {
+        b.add(b.mul(self.wave, self.span), self.lane)
+    }
+
+    /// The quotient and the remainder.
+    fn divide(self, b: &Builder, divisor: u32) -> (Self, Value) {
+        if divisor.is_multiple_of(self.span) {
+            let waves = divisor / self.span;
+            let quotient = Self { wave: b.udiv(self.wave, waves), span: 1, lane: b.word(0) };
+            (quotient, Self { wave: b.urem(self.wave, waves), ..self }.value(b))
+        } else if self.span.is_multiple_of(divisor) {
+            (
+                Self { span: self.span / divisor, lane: b.udiv(self.lane, divisor), ..self },
+                b.urem(self.lane, divisor),
+            )
+        } else {
+            let whole = self.value(b);
+            (Self { wave: b.udiv(whole, divisor), span: 1, lane: b.word(0) }, b.urem(whole, divisor))
+        }
+    }
+}
+
+/// The three coordinates of position `index` in a grid.
+fn coordinates(b: &Builder, index: Index, size: [u32; 3]) -> [Value; 3] {
+    let mut rest = index;
+    [0, 1, 2].map(|axis| {
+        if size[axis + 1..].iter().any(|&outer| outer > 1) {
+            let (quotient, remainder) = rest.divide(b, size[axis]);
+            rest = quotient;
+            remainder
+        } else if size[axis] > 1 {
+            rest.value(b)
+        } else {
+            b.word(0)
+        }
+    })
+}
+
+/// `after_wave` runs in every lane after each wave of invocations.
+pub fn lay_out(invocation: &Function, after_wave: Option<&Function>, shape: &Shape) -> Function {
+    let builder = Builder::continuing(invocation);
+    let b = &builder;
+    b.count(b.launch(launch::FIRST_ROW), b.launch(launch::END_ROW), 1, |row| {
+        b.count(
+            b.launch(launch::FIRST_COLUMN),
+            b.launch(launch::END_COLUMN),
+            shape.groups_per_wave(),
+            |column| {
+                let wave = |wave| emit_wave(b, invocation, after_wave, shape, [column, row], wave);
+                if shape.takes_turns {
+                    wave(b.emit(Op::WaveNumber, Ty::B32, &[]));
+                    // The next workgroup reuses the shared memory.
+                    b.emit(Op::Join, Ty::Void, &[]);
+                } else if shape.waves_per_group() > 1 {
+                    b.count(b.word(0), b.word(shape.waves_per_group()), 1, wave);
+                } else {
+                    wave(b.word(0));
+                }
+            },
+        );
+    });
+    builder.finish()
+}
+
+fn emit_wave(
+    b: &Builder,
+    invocation: &Function,
+    after_wave: Option<&Function>,
+    shape: &Shape,
+    [column, row]: [Value; 2],
+    wave: Value,
+) {
+    let invocations: u32 = shape.workgroup_size.iter().product();
+    let lane = b.lane();
+    let mut present = b.boolean(true);
+    let (neighbour, local) = if shape.packing == Packing::Single {
+        let lane = if invocations == 1 { b.word(0) } else { lane };
+        (b.word(0), Index { wave, span: shape.lanes, lane })
+    } else {
+        let neighbour = b.udiv(lane, shape.group_lanes);
+        let remaining = b.sub(b.launch(launch::END_COLUMN), column);
+        present = b.ult(neighbour, b.umin(remaining, shape.groups_per_wave()));
+        (neighbour, Index { wave, span: shape.group_lanes, lane: b.urem(lane, shape.group_lanes) })
+    };
+    if !invocations.is_multiple_of(local.span) {
+        let lane = if shape.packing == Packing::Single { lane } else { local.lane };
+        present = b.and(present, b.ult(Index { lane, ..local }.value(b), invocations));
+    }
+    let local_id = coordinates(b, local, shape.workgroup_size);
+    let counters = [
+        (b.add(row, 1), b.launch(launch::END_ROW)),
+        (b.add(column, shape.groups_per_wave()), b.launch(launch::END_COLUMN)),
+        (b.add(wave, 1), b.word(shape.waves_per_group())),
+    ];
+    let has_more =
+        counters.into_iter().fold(b.boolean(false), |more, (next, end)| b.or(more, b.ult(next, end)));
+    let (mut x, mut row) = (b.add(column, neighbour), row);
+    if shape.packing == Packing::Flat {
+        let width = b.launch(launch::COUNT);
+        (x, row) = (b.urem(x, width), b.udiv(x, width));
+    }
+    let height = b.launch(launch::COUNT + 1);
+    let group = [x, b.urem(row, height), b.udiv(row, height)];
+    let builtin = |builtin| match builtin {
+        Builtin::LocalId(axis) => local_id[usize::from(axis)],
+        Builtin::LocalIndex => local.value(b),
+        Builtin::GroupId(axis) => b.add(group[usize::from(axis)], b.launch(launch::BASE + axis)),
+        Builtin::GroupCount(axis) => b.launch(launch::COUNT + axis),
+        Builtin::SubgroupId => local.divide(b, SUBGROUP_SIZE).0.value(b),
+        Builtin::SubgroupLane => local.divide(b, SUBGROUP_SIZE).1,
+        Builtin::SharedBase => b.mul(neighbour, shape.shared_bytes),
+        Builtin::PrivateLanes => b.word(shape.lanes),
+        Builtin::PrivateLane if shape.packing == Packing::Single => local.lane,
+        Builtin::PrivateLane => lane,
+        Builtin::PrivateBase if shape.takes_turns => b.mul(wave, shape.private_bytes * shape.lanes),
+        Builtin::PrivateBase => b.word(0),
+        Builtin::IsLastWave => b.replace(has_more, 0, b.word(1)),
+    };
+    b.open(Node::If(present));
+    copy_body(b, invocation, shape, builtin);
+    b.close();
+    after_wave.into_iter().for_each(|function| copy_body(b, function, shape, builtin));
+}
+
+fn copy_body(b: &Builder, old: &Function, shape: &Shape, builtin: impl Fn(Builtin) -> Value) {
+    Rewrite::new(old, b).copy_body(|_, value| match old[value].op {
+        Op::Builtin(which) => Some(builtin(which)),
+        // Lanes of one wave are in step already.
+        Op::Barrier if !shape.takes_turns => Some(b.emit(Op::WaveFence, Ty::Void, &[])),
+        _ => None,
+    });
+}
