@@ -199,8 +199,7 @@ impl<'a> Probe<'a> {
         match event {
             Event::Step { operators, start, end } => {
                 self.inspector.trace(self.device, self.queue, "operator", (start, end), || {
-                    let kinds: Vec<_> =
-                        operators.iter().map(|operator| format!("{:?}", operator.kind)).collect();
+                    let kinds: Vec<_> = operators.iter().map(|operator| operator.name).collect();
                     let indices: Vec<_> = operators.iter().map(|operator| operator.index).collect();
                     (
                         if kinds.is_empty() { "copy".into() } else { kinds.join(" + ") },
@@ -209,10 +208,10 @@ impl<'a> Probe<'a> {
                 })
             }
             Event::Result { operator, output, tensor } => {
-                let Operator { kind, index, id } = operator;
+                let Operator { name, index, id } = operator;
                 self.dump(
                     &tensor,
-                    || json!({ "operator": format!("{kind:?}"), "index": index, "id": id, "output": output }),
+                    || json!({ "operator": name, "index": index, "id": id, "output": output }),
                 );
                 if self.checks(Check::Nan)
                     && self.nan.get().is_none()

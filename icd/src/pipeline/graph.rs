@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use softtensor_graph::Graph;
-use softtensor_tensor::{Span, TensorRef};
+use softtensor_tensor::{ReadSpan, Span, TensorRef};
 use vk::PipelineCreateFlags2KHR as Flags;
 
 use super::cache::{Key, PipelineCache};
-use super::recipe::{GraphInputs, Shape};
+use super::recipe::{GraphInputs, Shape, broken_rule};
 use super::{Built, Code, Pipeline, Recipe, Use, build, create_each, module};
 use crate::prelude::*;
 use crate::tensor::Description;
@@ -76,6 +76,9 @@ fn create_one(device: &Device, cache: Option<&PipelineCache>, info: &CreateInfo)
             }
         };
     let Code::Graph(graph) = &code else { unreachable!("a graph's recipe gives a graph") };
+    for warning in graph.warnings() {
+        advise!(device.reporter, false, broken_rule(warning), [], "{warning}");
+    }
     let uses = graph.ports().iter().map(|info| {
         let (port, written) = (info.port, info.is_output);
         let used = Use {
@@ -144,12 +147,6 @@ fn build_from_module(
         "dataGraphShaderModule",
         "VUID-VkDataGraphPipelineCreateInfoARM-dataGraphShaderModule-09886",
     );
-    if source.specialization_info().is_some_and(|info| info.map_entry_count > 0) {
-        device.expect_feature(
-            "dataGraphSpecializationConstants",
-            "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-dataGraphSpecializationConstants-09849",
-        );
-    }
     let vuid = "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-pNext-09874";
     let module = device.get_optional(source.module, vuid)?;
     let words = match (&module, info.chained()) {
@@ -164,6 +161,12 @@ fn build_from_module(
             ));
         }
     };
+    if source.specialization_info().is_some() || softtensor_graph::is_specializable(words) {
+        device.expect_feature(
+            "dataGraphSpecializationConstants",
+            "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-dataGraphSpecializationConstants-09849",
+        );
+    }
     let name = present(source.name(), "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-pName-parameter")?;
     let mut recipe = Recipe::new(words, name, source.specialization_info())?;
     let resources = info.resource_infos().iter().map(|resource| {
@@ -237,10 +240,13 @@ fn read_constant<'a>(
         // SAFETY: the application vouches that the data is laid out as the description says.
         Cow::Borrowed(unsafe { std::slice::from_raw_parts(data, layout.extent()) })
     } else {
-        let mut bytes = vec![0; packed.size()];
-        // SAFETY: as above, and the copy only reads its source.
-        let source =
-            TensorRef::new(unsafe { Span::from_raw(data.cast_mut(), layout.extent()) }, element, layout);
+        let mut bytes = Vec::new();
+        bytes
+            .try_reserve_exact(packed.size())
+            .map_err(|_| softtensor_graph::Error::OutOfMemory(packed.size()))?;
+        bytes.resize(packed.size(), 0u8);
+        // SAFETY: as above.
+        let source = TensorRef::new(unsafe { ReadSpan::from_const(data, layout.extent()) }, element, layout);
         let destination = TensorRef::new(Span::from_mut(&mut bytes), element, packed);
         softtensor_tensor::copy(
             device.settings.isa,

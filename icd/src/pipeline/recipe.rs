@@ -6,7 +6,7 @@ use std::sync::Arc;
 use borsh::{BorshDeserialize, BorshSerialize};
 use softtensor_graph::{Graph, Port, Request};
 use softtensor_shader::{Options, Program, Specialization};
-use softtensor_tensor::{Element, Layout, Span, TensorRef};
+use softtensor_tensor::{Element, Layout, ReadSpan, TensorRef};
 
 use crate::error::Message;
 use crate::format::Format;
@@ -81,13 +81,24 @@ fn refusal(unsupported: bool, text: String) -> Error {
 
 impl From<softtensor_graph::Error> for Error {
     fn from(error: softtensor_graph::Error) -> Self {
+        use softtensor_graph::Error::*;
         match error {
-            softtensor_graph::Error::OutOfMemory(_) => Error::new(
+            OutOfMemory(_) => Error::new(
                 vk::Result::ERROR_OUT_OF_HOST_MEMORY,
                 Message::new("out-of-memory", &[], error.to_string()),
             ),
-            _ => refusal(matches!(error, softtensor_graph::Error::Unsupported(_)), error.to_string()),
+            Unsupported(_) => refusal(true, error.to_string()),
+            _ => invalid!(broken_rule(&error), [], "{error}"),
         }
+    }
+}
+
+/// The rule that an invalid graph breaks.
+pub fn broken_rule(error: &softtensor_graph::Error) -> &'static str {
+    match error {
+        softtensor_graph::Error::Constant(_) => "VUID-RuntimeSpirv-pNext-09921",
+        softtensor_graph::Error::Resource(_) => "VUID-RuntimeSpirv-pNext-09923",
+        _ => "VUID-VkShaderModuleCreateInfo-pCode-08737",
     }
 }
 
@@ -141,9 +152,7 @@ impl<'a> Recipe<'a> {
         };
         let constants = inputs.constants.iter().map(|(id, shape, bytes)| {
             let (element, layout) = shape.decode()?;
-            // SAFETY: the bytes outlive the compilation, which only reads its constants.
-            let span = unsafe { Span::from_raw(bytes.as_ptr().cast_mut(), bytes.len()) };
-            Some((*id, TensorRef::new(span, element, layout.to_packed())?))
+            Some((*id, TensorRef::new(ReadSpan::from_slice(bytes), element, layout.to_packed())?))
         });
         let resources = inputs.resources.iter().map(|&([set, binding, element], ref shape)| {
             shape.decode().map(|(ty, layout)| (Port { set, binding, element }, ty, layout))

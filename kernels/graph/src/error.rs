@@ -5,6 +5,12 @@ pub enum Error {
     /// The application broke a rule of SPIR-V, TOSA or Vulkan.
     #[error("invalid graph: {0}")]
     Invalid(String),
+    /// The application's constants do not match the module's.
+    #[error("invalid graph: {0}")]
+    Constant(String),
+    /// The application's resources do not match the module's interface.
+    #[error("invalid graph: {0}")]
+    Resource(String),
     /// The graph may be valid, but needs something that Softtensor lacks or passes a stated limit.
     #[error("unsupported graph: {0}")]
     Unsupported(String),
@@ -28,10 +34,27 @@ impl Error {
     pub(crate) fn within(self, place: impl std::fmt::Display) -> Self {
         match self {
             Self::Invalid(message) => Self::Invalid(format!("{place}: {message}")),
+            Self::Constant(message) => Self::Constant(format!("{place}: {message}")),
+            Self::Resource(message) => Self::Resource(format!("{place}: {message}")),
             Self::Unsupported(message) => Self::Unsupported(format!("{place}: {message}")),
-            other => other,
+            Self::OutOfMemory(_) => self,
         }
     }
+}
+
+/// Fails unless `bytes` more can be allocated. It comes before many small allocations, which would abort instead.
+pub(crate) fn ensure_room(bytes: usize) -> Result<()> {
+    /// Less than this is not worth asking the system for.
+    const NEGLIGIBLE: usize = 1 << 20;
+    let is_free = bytes < NEGLIGIBLE || softtensor_tensor::os::can_map(bytes);
+    if is_free { Ok(()) } else { Err(Error::OutOfMemory(bytes)) }
+}
+
+/// Words such as "A, B or C".
+pub(crate) fn one_of(choices: impl Iterator<Item = String>) -> String {
+    let mut choices = Vec::from_iter(choices);
+    let last = choices.pop().unwrap_or_default();
+    if choices.is_empty() { last } else { format!("{} or {last}", choices.join(", ")) }
 }
 
 macro_rules! invalid {

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::time::Instant;
 
-use softtensor_spirv::spv::Tosa0010001Op;
-use softtensor_tensor::TensorRef;
+use softtensor_operators::View;
+use softtensor_tensor::{Element, Layout, MAX_RANK, Span, TensorRef};
 
 /// What a graph is compiled to report. Either choice costs speed and session memory, and changes no result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,12 +22,13 @@ pub struct Operator {
     pub index: usize,
     /// Its SPIR-V result id.
     pub id: u32,
-    pub kind: Tosa0010001Op,
+    /// Its name in its instruction set, such as `CONV2D`.
+    pub name: &'static str,
 }
 
 impl fmt::Display for Operator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "operator {} ({:?}, %{})", self.index, self.kind, self.id)
+        write!(f, "operator {} ({}, %{})", self.index, self.name, self.id)
     }
 }
 
@@ -49,4 +50,34 @@ pub(crate) enum Purpose {
     Result { output: usize, is_wide: bool },
     /// The value is true where the condition is broken.
     Requirement(&'static str),
+}
+
+/// Tells the observer about a packed view of `buffer`.
+pub(crate) fn show(
+    buffer: Span,
+    view: &View,
+    operator: Operator,
+    purpose: Purpose,
+    observer: &mut dyn FnMut(Event),
+) {
+    let span = buffer.clamped(view.offset as usize, view.elements() * view.element.size());
+    match purpose {
+        Purpose::Result { output, is_wide } => {
+            let element = if is_wide { Element::I64 } else { view.element };
+            let layout = Layout::packed(&view.dims[..view.dims.len() - usize::from(is_wide)], element.size());
+            let tensor = layout.and_then(|layout| TensorRef::new(span, element, layout));
+            observer(Event::Result { operator, output, tensor: tensor.expect("results are valid tensors") });
+        }
+        Purpose::Requirement(condition) => {
+            let Some(mut index) = (0..span.len()).find(|&index| span.read(index) != Some(0u8)) else {
+                return;
+            };
+            let position = &mut [0; MAX_RANK][..view.dims.len()];
+            for (coordinate, dim) in position.iter_mut().zip(&view.dims).rev() {
+                *coordinate = index % dim;
+                index /= dim;
+            }
+            observer(Event::Violation { operator, condition, position });
+        }
+    }
 }

@@ -1,38 +1,42 @@
-//! The compiler and runtime for TOSA graphs.
+//! The compiler and runtime for data graphs.
 //!
-//! `read` walks the SPIR-V graph, and `tosa` checks each operator and expresses it in the few primitives
-//! of `ir`. `schedule` fuses those into kernels, and `arena` gives their buffers addresses. Kernels that
-//! depend on constants alone run once, during compilation: that is all there is to constant folding and
-//! weight packing.
+//! `read` walks the SPIR-V graph, and has one of the `sets` check each operator and name its operation in `ir`.
+//! `lower` expresses those in a few primitives, for one CPU. `schedule` fuses the primitives into kernels, and
+//! gives their buffers addresses. Kernels that depend on constants alone run once, during compilation: that is all
+//! there is to constant folding and weight packing.
 
 mod arena;
 mod error;
+mod execute;
 mod graph;
 mod inspect;
 mod ir;
+mod lower;
 mod read;
 mod schedule;
-mod tosa;
+mod sets;
 
 pub use error::{Error, Result};
 pub use graph::Graph;
 pub use inspect::{Event, Inspection, Operator};
+pub use read::is_specializable;
 use softtensor_spirv::Specialization;
 pub use softtensor_tensor::MAX_RANK;
-use softtensor_tensor::{Element, Isa, Layout, TensorRef};
+use softtensor_tensor::{Element, Isa, Layout, ReadTensor};
 
 /// The largest tensor, in bytes.
 pub const MAX_TENSOR_BYTES: usize = 1 << 38;
 /// The largest stride, dilation, padding or window of a convolution or pooling.
 pub const MAX_WINDOW: usize = 1 << 20;
 /// The most products that a convolution or MATMUL may sum into one output.
-pub const MAX_DOT_LENGTH: usize = 1 << 24;
-/// How many bytes of constants and tables a module may expand to. One repeated value counts once.
-pub const MAX_EXPANDED_BYTES: usize = 1 << 29;
-/// How much folding and packing may multiply the size of constants, beyond [`MAX_EXPANDED_BYTES`].
-pub const MAX_EXPANSION: usize = 64;
+pub const MAX_DOT_LENGTH: usize = 1 << 31;
+/// How many bytes the constants in a module may expand to, and how many its operators' tables may take. One
+/// repeated value counts once.
+pub const MAX_EXPANDED_BYTES: usize = 1 << 32;
 /// The most primitives that a graph may lower to. An operator takes about five.
-pub const MAX_PRIMITIVES: usize = 1 << 21;
+pub const MAX_PRIMITIVES: usize = 1 << 23;
+/// The most tensors that a graph may read and write.
+pub const MAX_PORTS: usize = 1 << 16;
 
 /// The descriptor through which a graph reaches a tensor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -65,7 +69,7 @@ pub struct Request<'a> {
     pub entry_point: &'a str,
     pub specialization: &'a Specialization,
     /// The data of each `OpGraphConstantARM`, by its id. It is read only during compilation.
-    pub constants: &'a [(u32, TensorRef<'a>)],
+    pub constants: &'a [(u32, ReadTensor<'a>)],
     /// The tensors that the application will bind.
     pub resources: &'a [(Port, Element, Layout)],
     pub isa: Isa,

@@ -1,53 +1,9 @@
 //! The checked way from a view to an address.
 
-use softtensor_tensor::{Element, Isa, Member, Span};
+use softtensor_tensor::Element;
 
 use crate::machine::Machine;
-use crate::{BufferId, View};
-
-/// The buffers of one run.
-pub trait Memory: Sync {
-    fn span(&self, buffer: BufferId) -> Span<'_>;
-}
-
-/// What a kernel runs on.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub isa: Isa,
-    pub member: &'a Member<'a>,
-    pub memory: &'a dyn Memory,
-    /// Memory that is this member's alone, and that keeps nothing from one task to the next.
-    pub workspace: Span<'a>,
-}
-
-/// A task shorter than this many cycles costs more to hand over than it saves.
-const MIN_TASK_CYCLES: usize = 5000;
-/// Enough tasks for threads to even out their differences in speed.
-const TASKS_PER_THREAD: usize = 8;
-/// A thread gets several tasks only if they are this long, as one that is taken over moves its data too.
-const MIN_SPARE_TASK_CYCLES: usize = 100_000;
-
-impl Context<'_> {
-    /// How many tasks to cut work of about `cycles` into.
-    pub(crate) fn task_count(&self, cycles: usize) -> usize {
-        match self.member.threads() {
-            1 => 1,
-            threads if cycles < threads * MIN_TASK_CYCLES => (cycles / MIN_TASK_CYCLES).max(1),
-            threads => threads * (cycles / threads / MIN_SPARE_TASK_CYCLES).clamp(1, TASKS_PER_THREAD),
-        }
-    }
-
-    /// Calls `body` on ranges that together cover `units` pieces of work of about `cycles` each.
-    pub(crate) fn split(&self, units: usize, cycles: usize, body: &dyn Fn(std::ops::Range<usize>)) {
-        let tasks = self.task_count(units.saturating_mul(cycles)).min(units);
-        self.member.phase(tasks, &|task| body(share(units, tasks, task)));
-    }
-}
-
-/// Part `index` of `total` cut into `parts` nearly equal ones.
-pub(crate) fn share(total: usize, parts: usize, index: usize) -> std::ops::Range<usize> {
-    total * index / parts..total * (index + 1) / parts
-}
+use crate::{BufferId, Memory, View};
 
 /// The bytes that a view spans.
 #[derive(Clone, Copy, Debug)]
@@ -70,14 +26,22 @@ impl Extent {
     /// Whether a vector may be read from any element.
     #[inline]
     pub fn allows_overread(&self, memory: &dyn Memory) -> bool {
-        self.end.saturating_add(crate::OVERREAD) <= memory.span(self.buffer).len()
+        self.end.saturating_add(crate::OVERREAD) <= memory.source(self.buffer).len()
     }
 
     /// The address of the view's first element. The whole extent is valid for as long as `memory` is.
     #[inline]
-    pub fn resolve(&self, memory: &dyn Memory) -> *mut u8 {
-        let span = memory.span(self.buffer);
+    pub fn resolve(&self, memory: &dyn Memory) -> *const u8 {
+        let span = memory.source(self.buffer);
         assert!(self.end <= span.len(), "a view reaches outside buffer {}", self.buffer);
+        span.as_ptr().wrapping_add(self.origin)
+    }
+
+    /// As [`Self::resolve`], for a view that is written.
+    #[inline]
+    pub fn resolve_mut(&self, memory: &dyn Memory) -> *mut u8 {
+        let span = memory.destination(self.buffer);
+        assert!(self.end <= span.len(), "a view reaches outside writable buffer {}", self.buffer);
         span.as_ptr().wrapping_add(self.origin)
     }
 }

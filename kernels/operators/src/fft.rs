@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use crate::access::Extent;
 use crate::format::{Format, Word};
 use crate::machine::{Floats, Machine, VECTOR_BYTES, unroll, with_machine};
-use crate::{Context, Kernel, LANES, View};
+use crate::{Executor, Kernel, LANES, View};
 
 /// Longer transforms work in their output, whose strides suit a cache less well than the workspace's.
 const MAX_STAGED_POINTS: usize = 4096;
@@ -164,32 +164,38 @@ fn butterfly<S: Machine>(
 }
 
 impl Kernel for Fft {
-    fn run(&self, context: &Context) {
+    fn run(&self, executor: &dyn Executor) {
         let across = self.columns.div_ceil(LANES);
-        context.split(self.groups * across, 2 * self.points * self.points.ilog2() as usize, &|strips| {
-            assert!(context.workspace.len() >= self.workspace());
-            let staged = [0, VECTOR_BYTES].map(|skip| Strip {
-                start: context.workspace.as_ptr().wrapping_add(skip),
-                step: 2 * VECTOR_BYTES as isize,
-                columns: LANES,
-            });
-            for index in strips {
-                let (group, column) = (index / across, index % across * LANES);
-                let strip = |part: &Part| Strip {
-                    start: part
-                        .extent
-                        .resolve(context.memory)
-                        .wrapping_offset(group as isize * part.steps[0])
-                        .wrapping_add(column * 4),
-                    step: part.steps[1],
-                    columns: LANES.min(self.columns - column),
-                };
-                let (input, output) = (self.inputs.each_ref().map(strip), self.outputs.each_ref().map(strip));
-                let stage = if self.points <= MAX_STAGED_POINTS { staged } else { output };
-                // SAFETY: the strips lie in their views, or in the workspace.
-                with_machine!(context.isa, simd => unsafe { self.transform(simd, input, stage, output) });
-            }
-        });
+        executor.split(
+            self.groups * across,
+            2 * self.points * self.points.ilog2() as usize,
+            &|strips, context| {
+                assert!(context.workspace.len() >= self.workspace());
+                let staged = [0, VECTOR_BYTES].map(|skip| Strip {
+                    start: context.workspace.as_ptr().wrapping_add(skip),
+                    step: 2 * VECTOR_BYTES as isize,
+                    columns: LANES,
+                });
+                for index in strips {
+                    let (group, column) = (index / across, index % across * LANES);
+                    let strip = |part: &Part, base: *mut u8| Strip {
+                        start: base.wrapping_offset(group as isize * part.steps[0]).wrapping_add(column * 4),
+                        step: part.steps[1],
+                        columns: LANES.min(self.columns - column),
+                    };
+                    let memory = context.memory;
+                    let input = self
+                        .inputs
+                        .each_ref()
+                        .map(|part| strip(part, part.extent.resolve(memory).cast_mut()));
+                    let output =
+                        self.outputs.each_ref().map(|part| strip(part, part.extent.resolve_mut(memory)));
+                    let stage = if self.points <= MAX_STAGED_POINTS { staged } else { output };
+                    // SAFETY: the strips lie in their views, or in the workspace.
+                    with_machine!(context.isa, simd => unsafe { self.transform(simd, input, stage, output) });
+                }
+            },
+        );
     }
 
     fn workspace(&self) -> usize {

@@ -5,22 +5,31 @@ use fearless_simd::prelude::*;
 use crate::machine::{Floats, Machine, Vector};
 
 /// What a comparison of floats does with NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum NanMode {
     Propagate,
     Ignore,
 }
 
 /// An associative operation, for pairs, rows and windows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reducer {
     Add,
     Max,
     Min,
     FloatAdd,
     FloatMul,
+    /// As `FloatMul`, but NaN where it underflows, so that a reduction can tell that it lost bits.
+    FloatProduct,
     FloatMax(NanMode),
     FloatMin(NanMode),
+}
+
+impl Reducer {
+    /// Whether a partial result can leave the range of f32 although the whole does not.
+    pub const fn may_overflow(self) -> bool {
+        matches!(self, Self::FloatAdd | Self::FloatProduct)
+    }
 }
 
 /// A [`Reducer`] as a type.
@@ -50,7 +59,8 @@ folds! {
     Greatest: Vector, i32::MIN, |a, b| a.max(b);
     Least: Vector, i32::MAX, |a, b| a.min(b);
     FloatSum: Floats, 0f32, |a, b| a + b;
-    FloatProduct: Floats, 1f32, |a, b| a * b;
+    PlainProduct: Floats, 1f32, |a, b| a * b;
+    CheckedProduct: Floats, 1f32, |a, b| (a * b).abs().simd_lt(f32::MIN_POSITIVE).select(a.simd.floats(f32::NAN), a * b);
     GreatestOrNan: Floats, f32::NEG_INFINITY, |a, b| a.is_nan().select(a, a.simd.greater_or(a, b));
     GreatestNumber: Floats, f32::NAN, |a, b| b.is_nan().select(a, a.simd.greater_or(a, b));
     LeastOrNan: Floats, f32::INFINITY, |a, b| a.is_nan().select(a, a.simd.less_or(a, b));
@@ -63,7 +73,8 @@ macro_rules! with_fold {
         use $crate::NanMode::*;
         use $crate::Reducer::*;
         $crate::fold::with_fold!($reducer, $fold => $body;
-            Add => Sum, Max => Greatest, Min => Least, FloatAdd => FloatSum, FloatMul => FloatProduct,
+            Add => Sum, Max => Greatest, Min => Least, FloatAdd => FloatSum, FloatMul => PlainProduct,
+            FloatProduct => CheckedProduct,
             FloatMax(Propagate) => GreatestOrNan, FloatMax(Ignore) => GreatestNumber,
             FloatMin(Propagate) => LeastOrNan, FloatMin(Ignore) => LeastNumber)
     }};

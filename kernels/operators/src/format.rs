@@ -95,11 +95,11 @@ formats! {
     Word: i32, |simd, value| i32x16::load_array(simd, value), value.to_array();
     Short: i16, |simd, value| simd.extend_shorts(value), simd.truncate_to_shorts(value);
     Byte: i8, |simd, value| simd.extend_bytes(value), simd.narrow_to_bytes(value);
-    Flag: i8, |simd, value| simd.extend_bytes(value).abs().min(1), simd.narrow_to_bytes(value);
-    Half: i16, |simd, value| simd.decode_halves(value).bitcast(), simd.encode_halves(value.bitcast());
-    Brain: i16, |simd, value| simd.extend_shorts(value) << 16, simd.truncate_to_shorts(round_to_brain(value));
-    Float4x3: i8, |simd, value| decode_fp8(simd, E4M3, value), encode_fp8(E4M3, value);
-    Float5x2: i8, |simd, value| decode_fp8(simd, E5M2, value), encode_fp8(E5M2, value);
+    Bool: i8, |simd, value| simd.extend_bytes(value).abs().min(1), simd.narrow_to_bytes(value);
+    F16: i16, |simd, value| simd.decode_halves(value).bitcast(), simd.encode_halves(value.bitcast());
+    Bf16: i16, |simd, value| simd.extend_shorts(value) << 16, simd.truncate_to_shorts(round_to_bf16(value));
+    F8E4M3: i8, |simd, value| decode_fp8(simd, E4M3, value), encode_fp8(E4M3, value);
+    F8E5M2: i8, |simd, value| decode_fp8(simd, E5M2, value), encode_fp8(E5M2, value);
 }
 
 #[inline(always)]
@@ -116,7 +116,7 @@ fn encode_fp8<S: Machine>(format: Fp8, value: Vector<S>) -> [i8; LANES] {
 
 /// The nearest bfloat16, in the low half of each lane.
 #[inline(always)]
-fn round_to_brain<S: Machine>(value: Vector<S>) -> Vector<S> {
+fn round_to_bf16<S: Machine>(value: Vector<S>) -> Vector<S> {
     let bits: u32x16<S> = value.bitcast();
     let rounded = bits + 0x7fff + (bits >> 16 & 1);
     (value.bitcast::<Floats<S>>().is_nan().select(bits | 0x40_0000, rounded) >> 16).bitcast()
@@ -126,7 +126,7 @@ fn round_to_brain<S: Machine>(value: Vector<S>) -> Vector<S> {
 macro_rules! with_format {
     ($element:expr, $format:ident => $body:expr) => {
         $crate::format::with_format!($element, $format => $body;
-            Bool Flag, I8 Byte, I16 Short, F16 Half, Bf16 Brain, F8E4M3 Float4x3, F8E5M2 Float5x2)
+            Bool Bool, I8 Byte, I16 Short, F16 F16, Bf16 Bf16, F8E4M3 F8E4M3, F8E5M2 F8E5M2)
     };
     ($element:expr, $format:ident => $body:expr; $($variant:ident $name:ident),*) => {
         match $element {

@@ -2,7 +2,7 @@
 
 use crate::access::{Extent, Matrix};
 use crate::machine::copy_run;
-use crate::{Context, Kernel, View};
+use crate::{Executor, Kernel, View};
 
 /// Copies between the rows of `[N, W, C]` and those rows of `[N, K, C]` that indices `[N, W]` select.
 /// An index out of range gathers zeros and scatters nothing.
@@ -40,13 +40,18 @@ impl Indexed {
 }
 
 impl Kernel for Indexed {
-    fn run(&self, context: &Context) {
+    fn run(&self, executor: &dyn Executor) {
         // One thread scatters each batch, so that the last of two equal indices always wins.
         let unit = if self.scatters { self.rows_per_batch } else { 1 };
         let units = self.batches * self.rows_per_batch / unit;
-        context.split(units, unit * (4 + self.row_bytes / 16), &|units| {
-            let [table, indices, rows] = [self.table, self.indices.extent, self.rows.extent]
-                .map(|extent| extent.resolve(context.memory));
+        executor.split(units, unit * (4 + self.row_bytes / 16), &|units, context| {
+            let memory = context.memory;
+            let indices = self.indices.extent.resolve(memory);
+            let (table, rows) = if self.scatters {
+                (self.table.resolve_mut(memory), self.rows.extent.resolve(memory).cast_mut())
+            } else {
+                (self.table.resolve(memory).cast_mut(), self.rows.extent.resolve_mut(memory))
+            };
             let (mut position, end) = (units.start * unit, units.end * unit);
             while position < end {
                 let (index_offset, index_run) = self.indices.rows.locate(position);

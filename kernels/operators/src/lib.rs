@@ -11,6 +11,7 @@
 //! not fit. Values read from memory never become unchecked offsets.
 
 mod access;
+mod context;
 mod conv;
 mod copy;
 mod fft;
@@ -20,6 +21,7 @@ mod index;
 mod machine;
 mod math;
 mod op;
+mod overflow;
 mod pass;
 mod pooling;
 mod program;
@@ -28,19 +30,20 @@ mod resize;
 mod tiled;
 mod view;
 
-pub use access::{Context, Memory};
-pub use conv::{Conv, ConvOperands, Packing, Product, Squares, Winograd};
+pub use context::{Context, Executor, Memory};
+pub use conv::{Conv, ConvOperands, OffsetTables, Packing, Product, Winograd, WinogradTiling};
 pub use copy::{Borders, Transfer};
 pub use fft::Fft;
 pub use fold::{NanMode, Reducer};
 pub use format::decode;
 pub use index::Indexed;
 pub use op::Op;
-pub use pooling::{Pooling, Window};
+pub use overflow::Refold;
+pub use pooling::{Pooling, Window, WindowReduction};
 pub use program::{Instruction, MAX_LIVE_VALUES, MAX_REDUCED_COLUMNS};
 pub use rescale::{ByteScale, Rescale};
 pub use resize::{Resize, Sampling};
-pub use tiled::{Source, Tiled};
+pub use tiled::{Producer, Tiled};
 pub use view::{BufferId, Dims, Range, View};
 
 /// The lanes of a vector.
@@ -50,10 +53,10 @@ pub const OVERREAD: usize = 64;
 
 /// One step of a compiled graph.
 pub trait Kernel: Send + Sync {
-    /// Every member of the team calls this, and does its part of the step's one phase.
-    fn run(&self, context: &Context);
+    /// Cuts the work into tasks, and gives them to the executor in one call.
+    fn run(&self, executor: &dyn Executor);
 
-    /// The bytes that each member needs in [`Context::workspace`], a multiple of 64.
+    /// The bytes that each thread needs in the workspace of its [`Context`], a multiple of 64.
     fn workspace(&self) -> usize {
         0
     }

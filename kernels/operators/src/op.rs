@@ -1,5 +1,6 @@
 //! The operations on lanes that programs are made of.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use fearless_simd::prelude::*;
@@ -11,7 +12,7 @@ use crate::format::{Format, each_lane, with_format};
 use crate::machine::{Floats, Machine, Vector, with_machine};
 use crate::pass::{Pass, Stream};
 use crate::program::Chain;
-use crate::rescale::round_shift;
+use crate::rescale::{reciprocal_scale, round_shift};
 use crate::{ByteScale, LANES, NanMode, Reducer, Rescale, math};
 
 /// An operation on up to three operands. Integers wrap, shift counts are taken modulo 32, and
@@ -52,6 +53,8 @@ pub enum Op {
     RescaleByte(ByteScale),
     /// Takes the low word, the high word, and the multiplier times 256 plus the shift.
     RescaleWide(Rescale),
+    /// The multiplier that divides by a positive count, with a shift of 30 plus the count's rounded-up logarithm.
+    ReciprocalScale,
     /// Indexed by the value's low byte.
     Table(Arc<[i8; 256]>),
     /// Each entry holds a base in its low half and the next base in its high half.
@@ -89,11 +92,20 @@ pub enum Op {
     Cos,
 }
 
+// No operation holds a NaN.
+impl Eq for Op {}
+
+impl Hash for Op {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+    }
+}
+
 impl Op {
     /// Roughly the cycles that one vector takes.
     pub(crate) fn cycles(&self) -> usize {
         match self {
-            Self::Sin | Self::Cos | Self::Div | Self::InterpolatedTable(_) => 30,
+            Self::Sin | Self::Cos | Self::Div | Self::ReciprocalScale | Self::InterpolatedTable(_) => 30,
             Self::Rsqrt | Self::Exp | Self::Log | Self::Sigmoid | Self::Tanh | Self::Erf => 12,
             Self::Rescale(_) | Self::RescaleHigh(..) | Self::RescaleWide(_) | Self::FloatDiv => 5,
             Self::Chain(chain) => chain.cycles(),
@@ -101,14 +113,15 @@ impl Op {
         }
     }
 
-    /// The results for one to three operands of `N` lanes, a multiple of sixteen.
-    pub fn evaluate<const N: usize>(&self, isa: Isa, operands: &[[i32; N]]) -> [i32; N] {
-        let mut results = [0; N];
-        let stream = |start| Stream::in_register(start, N / LANES, true);
+    /// The results for one to three operands of one length, a multiple of sixteen.
+    pub fn evaluate(&self, isa: Isa, operands: &[Vec<i32>]) -> Vec<i32> {
+        let vectors = operands[0].len() / LANES;
+        assert!(operands.iter().all(|operand| operand.len() == vectors * LANES));
+        let mut results = vec![0; vectors * LANES];
+        let stream = |start| Stream::in_register(start, vectors, true);
         let inputs = [0, 1, 2].map(|slot| stream(operands.get(slot).unwrap_or(&operands[0]).as_ptr().cast()));
-        // SAFETY: each array holds these vectors.
-        let pass =
-            unsafe { Pass::new(inputs, stream(results.as_mut_ptr().cast_const().cast()), 1, N / LANES) };
+        // SAFETY: each operand and the results hold these vectors.
+        let pass = unsafe { Pass::new(inputs, stream(results.as_mut_ptr().cast_const().cast()), 1, vectors) };
         with_machine!(isa, simd => self.apply(simd, &pass));
         results
     }
@@ -175,6 +188,7 @@ impl Op {
             },
             Self::Chain(chain) => chain.run(simd, pass),
             Self::RescaleWide(rescale) => on!(Vector, |a, b, c| rescale.wide(a, b, c)),
+            Self::ReciprocalScale => on!(Vector, |a| each_lane!(simd, a, |count| reciprocal_scale(count))),
             Self::Table(ref table) => {
                 let table = **table;
                 on!(Vector, |a| simd.look_up(&table, a));
@@ -192,7 +206,7 @@ impl Op {
             Self::ToInteger => on!(Floats, |a| a.round_ties_even().to_int_precise::<Vector<S>>()),
             Self::Round(element) => {
                 with_format!(element, F => on!(Vector, |a| F::decode(simd, F::encode(simd, a)));
-                F16 Half, Bf16 Brain, F8E4M3 Float4x3, F8E5M2 Float5x2)
+                F16 F16, Bf16 Bf16, F8E4M3 F8E4M3, F8E5M2 F8E5M2)
             }
             Self::Canonical => on!(Floats, |a| math::canonical(a)),
             Self::FloatSub => on!(Floats, |a, b| a - b),

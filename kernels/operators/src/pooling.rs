@@ -7,12 +7,13 @@ use softtensor_tensor::Element;
 use crate::access::{Extent, Pixel};
 use crate::fold::{Fold, with_fold};
 use crate::format::{Format, with_format};
-use crate::machine::{Machine, VECTOR_BYTES, Vector, read_first};
+use crate::machine::{Floats, Machine, VECTOR_BYTES, Vector, read_first};
+use crate::overflow::{any_not_finite, fold_in_f64, recompute_lanes};
 use crate::program::Tile;
 use crate::{LANES, Memory, Reducer, View};
 
 /// How windows move along one axis. Positions outside the input take no part.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Window {
     pub size: usize,
     pub stride: usize,
@@ -30,11 +31,22 @@ impl Window {
     }
 }
 
+/// What a pooling computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WindowReduction {
+    pub reducer: Reducer,
+    /// Down and across.
+    pub windows: [Window; 2],
+    /// Whether a sum of floats is divided by the number of pixels that its window covers.
+    pub averages: bool,
+}
+
 pub struct Pooling {
     input: View,
     extent: Extent,
     reducer: Reducer,
     windows: [Window; 2],
+    averages: bool,
 }
 
 impl Pooling {
@@ -42,9 +54,9 @@ impl Pooling {
     pub const ELEMENTS: [Element; 4] = [Element::I8, Element::I32, Element::F16, Element::F32];
 
     /// `input` is NHWC, with adjacent channels.
-    pub fn new(input: View, reducer: Reducer, windows: [Window; 2]) -> Self {
+    pub fn new(input: View, WindowReduction { reducer, windows, averages }: WindowReduction) -> Self {
         assert!(input.dims.len() == 4 && input.is_dense_over(input.dims[3]));
-        Self { extent: Extent::new(&input, 0), input, reducer, windows }
+        Self { extent: Extent::new(&input, 0), input, reducer, windows, averages }
     }
 
     pub(crate) fn shape(&self) -> (usize, usize) {
@@ -73,7 +85,7 @@ impl Pooling {
             }
             with_fold!(self.reducer, R => with_format!(self.input.element, F => {
                 self.fill_as::<S, (F, R)>(simd, base, tile, register);
-            }; I8 Byte, F16 Half));
+            }; I8 Byte, F16 F16));
         }
     }
 
@@ -104,6 +116,7 @@ impl Pooling {
                 output: register.wrapping_add(done * tile.vectors() * VECTOR_BYTES),
                 output_step: tile.vectors() * VECTOR_BYTES,
             };
+            let whole_run = run;
             let mut left = tile.columns;
             while left > 0 {
                 // SAFETY: the windows are clipped to the input, and at most `left` channels are read.
@@ -118,8 +131,50 @@ impl Pooling {
                 run.output = run.output.wrapping_add(vectors * VECTOR_BYTES);
                 left = left.saturating_sub(vectors * LANES);
             }
+            if self.reducer.may_overflow() {
+                // SAFETY: the run has just been folded.
+                unsafe { self.finish_floats(simd, whole_run, tile.columns) };
+            }
             done += run.pixels.0;
         }
+    }
+
+    /// Divides the totals of a run if they are to be averages, and computes again those that are not finite.
+    ///
+    /// # Safety
+    ///
+    /// `channels` must be readable in each pixel of each window, and each output hold their totals.
+    unsafe fn finish_floats<S: Machine>(&self, simd: S, run: Run, channels: usize) {
+        let divisor = if self.averages { run.window[0].0 * run.window[1].0 } else { 1 };
+        let vectors = channels.div_ceil(LANES);
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                for index in 0..run.pixels.0 * vectors {
+                    let output = run.output.wrapping_add(index * VECTOR_BYTES);
+                    // SAFETY: the outputs of a run follow each other.
+                    let mut totals = unsafe { simd.read(output) };
+                    if divisor > 1 {
+                        totals = (totals.bitcast::<Floats<S>>() / divisor as f32).bitcast();
+                    }
+                    if any_not_finite(totals) {
+                        let first = index % vectors * LANES;
+                        let refold = |lane| {
+                            let addresses =
+                                run.addresses(index / vectors, (first + lane) * self.input.element.size());
+                            // SAFETY: the caller's promise, as the channel is below `channels`.
+                            let total = unsafe { fold_in_f64(self.reducer, self.input.element, addresses) };
+                            (total / divisor as f64) as f32
+                        };
+                        let mut lanes = totals.to_array();
+                        recompute_lanes(&mut lanes, channels - first, &refold);
+                        totals = Vector::load_array(simd, lanes);
+                    }
+                    // SAFETY: as for the read.
+                    unsafe { simd.write(output, totals) };
+                }
+            },
+        );
     }
 }
 
@@ -199,6 +254,15 @@ struct Run {
 }
 
 impl Run {
+    /// The address that lies `offset` bytes into each pixel of one window, row by row.
+    fn addresses(&self, window: usize, offset: usize) -> impl Iterator<Item = *const u8> {
+        let [(height, y_step), (width, x_step)] = self.window;
+        let corner = self.corner.wrapping_offset(window as isize * self.pixels.1).wrapping_add(offset);
+        (0..height as isize).flat_map(move |y| {
+            (0..width as isize).map(move |x| corner.wrapping_offset(y * y_step + x * x_step))
+        })
+    }
+
     /// Returns `N`.
     ///
     /// # Safety

@@ -92,6 +92,13 @@ pub(crate) fn round_shift<S: Machine>(low: i64x8<S>, high: i64x8<S>, shift: Vect
     (((low >> shift.0) + 1) >> 1).narrow(((high >> shift.1) + 1) >> 1)
 }
 
+/// The multiplier of TOSA's `reciprocal_scale`. Spare lanes hold anything, so no count may trap.
+pub(crate) fn reciprocal_scale(count: i32) -> i32 {
+    let count = count.max(1);
+    let log = 32 - (count - 1).leading_zeros();
+    ((((1 << 30) + 1) << log) / i64::from(count)) as i32
+}
+
 /// A RESCALE from bytes to 32 bits, as the products by the multiplier's whole part and by its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ByteScale {

@@ -9,7 +9,7 @@ use crate::program::Tile;
 use crate::{LANES, Memory, View};
 
 /// Output `i` of an axis samples the input at `(i * step + offset) / unit`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sampling {
     pub unit: i64,
     pub step: i64,
@@ -97,7 +97,7 @@ impl Resize {
                 (true, false) => self.fill_as::<S, F, INTEGER>(simd, base, tile, register),
                 (true, true) => self.fill_as::<S, F, FLOAT>(simd, base, tile, register),
             }
-        }; I8 Byte, F16 Half);
+        }; I8 Byte, F16 F16);
     }
 
     unsafe fn fill_as<S: Machine, F: Format, const MODE: u8>(

@@ -10,7 +10,7 @@ pub type Dims = SmallVec<[usize; 6]>;
 pub type BufferId = usize;
 
 /// Evenly spaced positions along an axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Range {
     pub start: usize,
     pub step: isize,
@@ -24,7 +24,7 @@ impl Range {
 }
 
 /// A tensor inside a buffer. Offset and strides are in bytes; a stride may be zero or negative.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct View {
     pub buffer: BufferId,
     pub offset: isize,
@@ -89,14 +89,6 @@ impl View {
             stride *= dim as isize;
         }
         Some(Self { dims: dims.into(), strides, ..*self })
-    }
-
-    /// The bytes of each element as `element`s, along a new innermost axis.
-    pub fn split_elements(&self, element: Element) -> Self {
-        let mut view = Self { element, ..self.clone() };
-        view.dims.push(self.element.size() / element.size());
-        view.strides.push(element.size() as isize);
-        view
     }
 
     /// The number of consecutive elements that are always adjacent in memory, or always the same one.

@@ -24,6 +24,6 @@ pub use fearless_simd;
 pub use float_mode::DefaultFloatMode;
 pub use isa::Isa;
 pub use layout::{Layout, MAX_RANK, ReadTensor, TensorRef};
-pub use pool::{Member, Pool};
+pub use pool::{Crew, Member, Pool};
 pub use small_float::SmallFloat;
 pub use span::{ReadOnly, ReadSpan, Span, Writable};

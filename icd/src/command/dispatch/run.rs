@@ -84,7 +84,8 @@ impl Dispatch<'_> {
         let (tensors, transient): (SmallVec<[_; 8]>, _) =
             (tensors.collect::<Result<_>>()?, session.placement().span());
         let Some((probe, watched)) = watched else {
-            return graph.run(&device.pool, &tensors, transient).map_err(|error| self.lost(error));
+            // SAFETY: Vulkan has the application keep all else off this memory until the dispatch ends.
+            return unsafe { graph.run(&device.pool, &tensors, transient) }.map_err(|error| self.lost(error));
         };
         graph.ports().iter().zip(&tensors).for_each(|(port, tensor)| watched.note_port(port, *tensor));
         probe.access(
@@ -93,9 +94,11 @@ impl Dispatch<'_> {
             transient,
             std::iter::once(transient),
         );
-        graph
-            .run_observed(&device.pool, &tensors, transient, &mut |event| probe.graph_event(event))
-            .map_err(|error| self.lost(error))
+        // SAFETY: as above.
+        unsafe {
+            graph.run_observed(&device.pool, &tensors, transient, &mut |event| probe.graph_event(event))
+        }
+        .map_err(|error| self.lost(error))
     }
 
     fn lost(&self, cause: impl std::fmt::Display) -> Error {

@@ -1,17 +1,14 @@
 //! What the scheduler needs to know about a value's future.
 
-use softtensor_operators::View;
+use crate::ir::{Buffer, View};
+use crate::lower::primitives::{Primitive, Primitives, Value, inverse};
 
-use crate::ir::{Buffer, Ir, Kind, Value, inverse};
-
-#[derive(Clone)]
-pub(super) struct Facts {
-    /// The value of which this is a view, or itself.
-    pub root: Value,
+#[derive(Clone, Default)]
+pub(super) struct Usage {
     /// How often the value, or a view of it, is an operand or a result of the graph.
     pub uses: usize,
     /// Where a later node would have to copy the value to, if it were not made there.
-    pub home: Option<View>,
+    pub placement: Option<View>,
     /// Whether its bits may reach an output unchanged.
     pub escapes: bool,
 }
@@ -20,15 +17,21 @@ pub(super) struct Facts {
 ///
 /// The longest chain goes first, so that short ones, such as the second operand of a residual sum, are
 /// still unstored when their consumer comes.
-pub(super) fn order(ir: &Ir, depths: &[usize], goal: Value, visited: &mut [bool]) -> Vec<Value> {
-    let (mut order, mut stack) = (Vec::new(), vec![(goal, false)]);
+pub(super) fn post_order(
+    prims: &Primitives,
+    depths: &[usize],
+    goal: Value,
+    visited: &mut [bool],
+) -> Vec<Value> {
+    let mut order = Vec::new();
+    let mut stack = vec![(goal, false)];
     while let Some((value, inputs_done)) = stack.pop() {
         if inputs_done {
             order.push(value);
         } else if !std::mem::replace(&mut visited[value.0], true) {
             stack.push((value, true));
             let first = stack.len();
-            stack.extend(ir[value].inputs.iter().rev().map(|&input| (input, false)));
+            stack.extend(prims[value].inputs.iter().rev().map(|&input| (input, false)));
             stack[first..].sort_by_key(|(input, _)| depths[input.0]);
         }
     }
@@ -36,67 +39,84 @@ pub(super) fn order(ir: &Ir, depths: &[usize], goal: Value, visited: &mut [bool]
 }
 
 /// The length of the longest chain of work from an input of the graph to each value.
-pub(super) fn depths(ir: &Ir) -> Vec<usize> {
-    let mut depths = Vec::<usize>::with_capacity(ir.nodes.len());
-    for node in &ir.nodes {
+pub(super) fn depths(prims: &Primitives) -> Vec<usize> {
+    let mut depths = Vec::<usize>::with_capacity(prims.nodes.len());
+    for node in &prims.nodes {
         let deepest = node.inputs.iter().map(|input| depths[input.0]).max().unwrap_or(0);
-        depths.push(deepest + usize::from(!node.is_constant && !node.kind.is_view()));
+        depths.push(deepest + usize::from(!node.is_constant && !node.primitive.is_view()));
     }
     depths
 }
 
-impl Ir<'_> {
-    /// A packed buffer for a value.
-    pub(super) fn allocate(&mut self, value: Value) -> View {
-        let (size, is_constant) =
-            (self[value].elements() * self[value].element.size(), self[value].is_constant);
-        let buffer = self.add_buffer(Buffer::Computed { size, is_constant });
-        View::packed(buffer, self[value].element, &self[value].dims)
+/// A new packed buffer for a value.
+pub(super) fn allocate(prims: &mut Primitives, value: Value) -> View {
+    let node = &prims[value];
+    let buffer =
+        Buffer::Computed { size: node.elements() * node.element.size(), is_constant: node.is_constant };
+    View::packed(prims.add_buffer(buffer), prims[value].element, &prims[value].dims)
+}
+
+/// For each value, the one of which it is a view, or itself.
+fn roots(prims: &Primitives) -> Vec<Value> {
+    let mut roots = Vec::with_capacity(prims.nodes.len());
+    for (index, node) in prims.nodes.iter().enumerate() {
+        roots.push(if node.primitive.is_view() { roots[node.inputs[0].0] } else { Value(index) });
+    }
+    roots
+}
+
+/// Whether a value is best given its place before its inputs are made, so that they can be written there.
+fn is_placed_early(prims: &Primitives, value: Value) -> bool {
+    match &prims[value].primitive {
+        Primitive::Assemble { .. } => true,
+        // A transposition that keeps rows whole is free if its input is written in the new order.
+        Primitive::Reshape => matches!(prims[prims[value].inputs[0]].primitive, Primitive::Permute(_)),
+        _ => false,
+    }
+}
+
+/// Where input `index` of a value that goes to `placement` would be in place already.
+fn input_placement(prims: &Primitives, value: Value, index: usize, placement: &View) -> Option<View> {
+    let node = &prims[value];
+    match &node.primitive {
+        Primitive::Reshape => placement.reshaped(&prims[node.inputs[index]].dims),
+        Primitive::Permute(order) => Some(placement.permuted(&inverse(order))).filter(|view| view.run() > 1),
+        Primitive::Assemble { regions, .. } => Some(placement.sliced(&regions[index])),
+        _ => None,
     }
 }
 
 /// Works back from the outputs through the nodes that are `needed`.
-pub(super) fn facts(ir: &mut Ir, needed: &[bool]) -> Vec<Facts> {
-    let mut facts = Vec::<Facts>::with_capacity(ir.nodes.len());
-    for (index, node) in ir.nodes.iter().enumerate() {
-        let root = if node.kind.is_view() { facts[node.inputs[0].0].root } else { Value(index) };
-        facts.push(Facts { root, uses: 0, home: None, escapes: false });
-    }
-    let count_use = |facts: &mut [Facts], value: Value| facts[facts[value.0].root.0].uses += 1;
-    for (value, view) in &ir.outputs {
-        count_use(&mut facts, *value);
-        facts[value.0].escapes = true;
-        if !ir[*value].is_constant {
-            facts[value.0].home.get_or_insert_with(|| view.clone());
+pub(super) fn usage(prims: &mut Primitives, needed: &[bool]) -> Vec<Usage> {
+    let roots = roots(prims);
+    let mut usage = vec![Usage::default(); prims.nodes.len()];
+    for (value, port) in &prims.outputs {
+        usage[roots[value.0].0].uses += 1;
+        usage[value.0].escapes = true;
+        if !prims[*value].is_constant {
+            usage[value.0].placement.get_or_insert_with(|| port.clone());
         }
     }
-    for value in (0..ir.nodes.len()).rev().filter(|&index| needed[index]).map(Value) {
-        // A transposition that keeps rows whole is free if its input is written in the new order.
-        let prefers_packed = match &ir[value].kind {
-            Kind::Reshape => matches!(ir[ir[value].inputs[0]].kind, Kind::Permute(_)),
-            kind => matches!(kind, Kind::Assemble { .. }),
-        };
-        if prefers_packed && facts[value.0].home.is_none() {
-            facts[value.0].home = Some(ir.allocate(value));
+    for value in (0..prims.nodes.len()).rev().filter(|&index| needed[index]).map(Value) {
+        if usage[value.0].placement.is_none() && is_placed_early(prims, value) {
+            usage[value.0].placement = Some(allocate(prims, value));
         }
-        let (node, Facts { home, escapes, .. }) = (&ir[value], facts[value.0].clone());
+        let node = &prims[value];
+        let Usage { placement, escapes, .. } = usage[value.0].clone();
+        let computes = node.primitive.is_producer()
+            || matches!(node.primitive, Primitive::Map(_) | Primitive::Fft { .. } | Primitive::ReduceRows(_));
         for (index, &input) in node.inputs.iter().enumerate() {
-            if !node.kind.is_view() {
-                count_use(&mut facts, input);
+            if !node.primitive.is_view() {
+                usage[roots[input.0].0].uses += 1;
             }
-            let computes = node.kind.is_source()
-                || matches!(node.kind, Kind::Map(_) | Kind::Fft(_) | Kind::ReduceRows(_));
-            facts[input.0].escapes |= escapes && !computes;
-            let wanted = home.as_ref().and_then(|home| match &node.kind {
-                Kind::Reshape => home.reshaped(&ir[input].dims),
-                Kind::Permute(order) => Some(home.permuted(&inverse(order))).filter(|view| view.run() > 1),
-                Kind::Assemble { regions, .. } => Some(home.sliced(&regions[index])),
-                _ => None,
-            });
-            if ir[input].is_constant == node.is_constant && facts[input.0].home.is_none() {
-                facts[input.0].home = wanted;
+            usage[input.0].escapes |= escapes && !computes;
+            if let Some(placement) = &placement
+                && prims[input].is_constant == node.is_constant
+                && usage[input.0].placement.is_none()
+            {
+                usage[input.0].placement = input_placement(prims, value, index, placement);
             }
         }
     }
-    facts
+    usage
 }

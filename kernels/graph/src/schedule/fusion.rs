@@ -3,94 +3,104 @@
 //! The members of a group agree element for element in row-major order, whatever their shapes, so fusion
 //! sees through reshapes. A group that reduces rows also has members with one element for each row.
 
-use std::collections::HashMap;
-
 use num_integer::gcd;
-use softtensor_operators::{
-    Conv, ConvOperands, Instruction, LANES, MAX_LIVE_VALUES, Op, Pooling, Product, Resize, Source, Tiled,
-    View, Winograd,
-};
-use softtensor_tensor::Element;
+use softtensor_operators::{LANES, MAX_LIVE_VALUES};
 
 use super::Scheduler;
-use crate::ir::{Kind, Value};
+use crate::ir::View;
+use crate::lower::primitives::{Primitive, Value};
 
 /// Leaves registers for a member's operands.
 const MAX_MEMBERS: usize = MAX_LIVE_VALUES - 5;
 
+/// Where a member finds one of its inputs.
 #[derive(Clone)]
-enum Input {
+pub(super) enum Input {
+    /// In the register of an earlier member.
     Member(Value),
     Load(View),
 }
 
-/// What a group asks of the way that it is cut into rows.
+pub(super) struct Member {
+    pub value: Value,
+    pub inputs: Vec<Input>,
+}
+
+/// What a group asks of the way that its elements are cut into rows.
 #[derive(Clone, Copy, Default)]
-struct Geometry {
-    elements: usize,
-    /// The length of a row, if a source or a reduction sets it.
-    columns: Option<usize>,
-    /// The length of a row must divide this.
-    run: usize,
-    has_source: bool,
+pub(super) struct Tiling {
+    pub elements: usize,
+    /// The length of a row, if a producer or a reduction sets it.
+    pub columns: Option<usize>,
+    /// The length of a row must divide this, so that rows are contiguous in all that is loaded and stored.
+    pub run: usize,
+    has_producer: bool,
     reduces: bool,
     members: usize,
     is_constant: bool,
 }
 
-impl Geometry {
+impl Tiling {
+    /// The tiling that serves both, if one kernel can.
     fn merged(self, other: Self) -> Option<Self> {
         let merged = Self {
             columns: self.columns.or(other.columns),
             run: gcd(self.run, other.run),
-            has_source: self.has_source || other.has_source,
+            has_producer: self.has_producer || other.has_producer,
             reduces: self.reduces || other.reduces,
             members: self.members + other.members,
             ..self
         };
-        let rows_fit = match merged.columns {
-            Some(columns) => {
-                other.columns.is_none_or(|other| other == columns) && merged.run.is_multiple_of(columns)
-            }
-            None => merged.run >= LANES.min(self.run).min(other.run),
-        };
-        let sources_fit = !(self.has_source && other.has_source || merged.has_source && merged.reduces);
-        let alike = (self.elements, self.is_constant) == (other.elements, other.is_constant);
-        (rows_fit && sources_fit && alike && merged.members <= MAX_MEMBERS).then_some(merged)
+        let are_alike = self.elements == other.elements && self.is_constant == other.is_constant;
+        let columns_agree = other.columns.is_none() || other.columns == merged.columns;
+        let rows_fit = self.allows_run(other.run, merged.columns);
+        // A producer fills part of a row at a time, and a reduction needs all of it.
+        let producers_fit =
+            !(self.has_producer && other.has_producer || merged.has_producer && merged.reduces);
+        (are_alike && columns_agree && rows_fit && producers_fit && merged.members <= MAX_MEMBERS)
+            .then_some(merged)
+    }
+
+    /// Whether rows can also divide `run`. If their length is free, that must not make them shorter than a vector.
+    pub fn allows_run(&self, run: usize, columns: Option<usize>) -> bool {
+        let common = gcd(self.run, run);
+        match columns {
+            Some(columns) => common.is_multiple_of(columns),
+            None => common >= LANES.min(self.run).min(run),
+        }
     }
 
     /// Whether a value of this many elements has one for each row.
-    fn is_per_row(&self, elements: usize) -> bool {
+    pub fn is_per_row(&self, elements: usize) -> bool {
         self.reduces && self.columns.is_some_and(|columns| elements * columns == self.elements)
     }
 }
 
 #[derive(Default)]
 pub(super) struct Group {
-    members: Vec<(Value, Vec<Input>)>,
-    geometry: Geometry,
+    pub members: Vec<Member>,
+    pub tiling: Tiling,
 }
 
-fn conv_operands(product: Product, views: Vec<View>) -> ConvOperands {
-    let [input, packed, bias] = views.try_into().expect("a convolution has three inputs");
-    let weights =
-        View { offset: packed.offset, ..View::packed(packed.buffer, Element::I32, &packed.dims[..4]) };
-    ConvOperands { product, input, weights, bias }
+/// A value that waits in a group, from whose registers a consumer can take it.
+#[derive(Clone, Copy)]
+struct Waiting {
+    member: Value,
+    group: usize,
 }
 
 impl Scheduler<'_> {
     /// What a node asks for by itself.
-    fn geometry(&self, value: Value) -> Geometry {
-        let node = &self.ir[value];
-        let reduces = matches!(node.kind, Kind::ReduceRows(_));
-        let has_source = node.kind.is_source();
-        let full = if reduces { &self.ir[node.inputs[0]] } else { node };
-        let (elements, columns) = (full.elements(), (reduces || has_source).then(|| full.columns()));
-        Geometry {
-            elements,
-            columns,
-            run: elements,
-            has_source,
+    fn own_tiling(&self, value: Value) -> Tiling {
+        let node = &self.prims[value];
+        let reduces = matches!(node.primitive, Primitive::ReduceRows(_));
+        let has_producer = node.primitive.is_producer();
+        let widest = if reduces { &self.prims[node.inputs[0]] } else { node };
+        Tiling {
+            elements: widest.elements(),
+            columns: (reduces || has_producer).then(|| widest.columns()),
+            run: widest.elements(),
+            has_producer,
             reduces,
             members: 1,
             is_constant: node.is_constant,
@@ -98,201 +108,140 @@ impl Scheduler<'_> {
     }
 
     fn open(&mut self, group: Group) {
-        group.members.iter().for_each(|(member, _)| self.group_of[member.0] = Some(self.groups.len()));
+        for member in &group.members {
+            self.group_of[member.value.0] = Some(self.groups.len());
+        }
         self.groups.push(group);
     }
 
-    pub(super) fn open_source(&mut self, value: Value) {
+    /// Starts a group with a node that has a kernel of its own.
+    pub(super) fn open_with_producer(&mut self, value: Value) {
         let inputs =
-            self.ir[value].inputs.clone().into_iter().map(|input| Input::Load(self.view(input))).collect();
-        self.open(Group { members: vec![(value, inputs)], geometry: self.geometry(value) });
+            self.prims[value].inputs.clone().into_iter().map(|input| Input::Load(self.view(input))).collect();
+        self.open(Group { members: vec![Member { value, inputs }], tiling: self.own_tiling(value) });
     }
 
-    /// The waiting value that `input` stands for, with its group, if the group's registers hold it as
-    /// `consumer` needs it.
-    fn link(&self, consumer: Value, input: Value) -> Option<(Value, usize)> {
-        let unshaped = |value: Value| {
-            if self.ir[value].kind == Kind::Reshape { self.ir[value].inputs[0] } else { value }
-        };
-        let outer = unshaped(input);
-        let spread = (self.ir[outer].kind == Kind::Broadcast).then(|| self.ir[outer].inputs[0]);
-        let member = spread.map_or(outer, unshaped);
+    fn without_reshape(&self, value: Value) -> Value {
+        let node = &self.prims[value];
+        if node.primitive == Primitive::Reshape { node.inputs[0] } else { value }
+    }
+
+    /// Whether a broadcast repeats one element for each row of `tiling` along that row.
+    fn broadcasts_along_rows(&self, broadcast: Value, tiling: &Tiling) -> bool {
+        let wide = &self.prims[broadcast];
+        let narrow = &self.prims[wide.inputs[0]];
+        let mut repeated = narrow.dims.iter().zip(&wide.dims).skip_while(|(narrow, wide)| narrow == wide);
+        repeated.all(|(&narrow, _)| narrow == 1)
+            && tiling.is_per_row(narrow.elements())
+            && wide.elements() == tiling.elements
+    }
+
+    /// The member that `input` stands for, if its group's registers hold it as `consumer` needs it.
+    fn waiting(&self, consumer: Value, input: Value) -> Option<Waiting> {
+        let input = self.without_reshape(input);
+        let is_broadcast = self.prims[input].primitive == Primitive::Broadcast;
+        let member = if is_broadcast { self.without_reshape(self.prims[input].inputs[0]) } else { input };
         let group = self.group_of[member.0]?;
-        let (geometry, elements) = (&self.groups[group].geometry, self.ir[member].elements());
-        let fits = match spread {
-            None => elements == geometry.elements || matches!(self.ir[consumer].kind, Kind::Map(_)),
-            Some(narrow) => {
-                let (narrow, wide) = (&self.ir[narrow].dims, &self.ir[outer].dims);
-                let shared = narrow.iter().zip(wide).take_while(|(narrow, wide)| narrow == wide).count();
-                let along_rows = narrow[shared..].iter().all(|&dim| dim == 1);
-                along_rows && geometry.is_per_row(elements) && self.ir[outer].elements() == geometry.elements
-            }
+        let tiling = &self.groups[group].tiling;
+        let fits = if is_broadcast {
+            self.broadcasts_along_rows(input, tiling)
+        } else {
+            // What has one element for each row can be mapped further, but not reduced.
+            self.prims[member].elements() == tiling.elements
+                || matches!(self.prims[consumer].primitive, Primitive::Map(_))
         };
-        (fits && geometry.is_constant == self.ir[consumer].is_constant).then_some((member, group))
+        (fits && tiling.is_constant == self.prims[consumer].is_constant).then_some(Waiting { member, group })
     }
 
     /// Adds an elementwise operation or a row reduction to the groups of its inputs, or starts a group.
-    pub(super) fn join(&mut self, value: Value) {
-        let inputs = self.ir[value].inputs.clone();
+    ///
+    /// While those groups cannot all become one, it closes one of them and tries again.
+    pub(super) fn fuse(&mut self, value: Value) {
         loop {
-            // Loading one input may seal the group of another.
-            while let Some(&input) = inputs
-                .iter()
-                .find(|&&input| self.views[input.0].is_none() && self.link(value, input).is_none())
+            self.store_other_inputs(value);
+            let groups = self.input_groups(value);
+            let (member, own) = self.as_member(value, &groups);
+            if let Some(tiling) =
+                groups.iter().try_fold(own, |merged, &group| merged.merged(self.groups[group].tiling))
             {
-                self.view(input);
-            }
-            let mut groups: Vec<_> =
-                inputs.iter().filter_map(|&input| Some(self.link(value, input)?.1)).collect();
-            groups.sort_unstable();
-            groups.dedup();
-            let mut own = self.geometry(value);
-            let per_row = groups
-                .iter()
-                .map(|&group| self.groups[group].geometry)
-                .find(|group| group.is_per_row(own.elements));
-            let per_row = per_row.filter(|_| !own.reduces);
-            let mut operands = Vec::new();
-            for &input in &inputs {
-                operands.push(match self.link(value, input) {
-                    Some((member, _)) => Input::Member(member),
-                    None if per_row.is_some() => Input::Load(self.view(input)),
-                    None => {
-                        let mut view = self.view(input);
-                        let is_scattered = view.run() == 1 && own.elements > 1;
-                        if is_scattered
-                            || own.columns.is_some_and(|columns| !view.run().is_multiple_of(columns))
-                        {
-                            view = self.pack(input);
-                        }
-                        own.run = gcd(own.run, view.run());
-                        Input::Load(view)
-                    }
-                });
-            }
-            if let Some(group) = per_row {
-                own = Geometry { elements: group.elements, run: group.elements, ..own };
-            }
-            match groups.iter().try_fold(own, |merged, &group| merged.merged(self.groups[group].geometry)) {
-                Some(geometry) => {
-                    let mut members: Vec<_> = groups
-                        .iter()
-                        .flat_map(|&group| std::mem::take(&mut self.groups[group].members))
-                        .collect();
-                    members.push((value, operands));
-                    return self.open(Group { members, geometry });
+                let mut members = Vec::new();
+                for group in groups {
+                    members.extend(std::mem::take(&mut self.groups[group].members));
                 }
+                members.push(member);
+                return self.open(Group { members, tiling });
+            }
+            let with_producer = groups.iter().find(|&&group| self.groups[group].tiling.has_producer);
+            self.close_early(*with_producer.unwrap_or(&groups[0]));
+        }
+    }
+
+    /// Puts in memory each input that cannot come from a register. That may close the group of another input.
+    fn store_other_inputs(&mut self, value: Value) {
+        let is_nowhere =
+            |this: &Self, input: Value| this.views[input.0].is_none() && this.waiting(value, input).is_none();
+        while let Some(&input) = self.prims[value].inputs.iter().find(|&&input| is_nowhere(self, input)) {
+            self.view(input);
+        }
+    }
+
+    fn input_groups(&self, value: Value) -> Vec<usize> {
+        let waiting = self.prims[value].inputs.iter().filter_map(|&input| self.waiting(value, input));
+        let mut groups: Vec<_> = waiting.map(|waiting| waiting.group).collect();
+        groups.sort_unstable();
+        groups.dedup();
+        groups
+    }
+
+    /// A node as a member of a group that takes in `groups`, and the tiling that it and its loads ask for.
+    fn as_member(&mut self, value: Value, groups: &[usize]) -> (Member, Tiling) {
+        let mut own = self.own_tiling(value);
+        let mut tilings = groups.iter().map(|&group| self.groups[group].tiling);
+        let reduction = tilings.find(|tiling| !own.reduces && tiling.is_per_row(own.elements));
+
+        let mut inputs = Vec::new();
+        for input in self.prims[value].inputs.clone() {
+            inputs.push(match self.waiting(value, input) {
+                Some(waiting) => Input::Member(waiting.member),
+                // One element for each row may lie anywhere.
+                None if reduction.is_some() => Input::Load(self.view(input)),
                 None => {
-                    let sourced = groups.iter().find(|&&group| self.groups[group].geometry.has_source);
-                    self.give_up(*sourced.unwrap_or(&groups[0]));
+                    let view = self.view_in_rows(input, own.columns);
+                    own.run = gcd(own.run, view.run());
+                    Input::Load(view)
                 }
-            }
-        }
-    }
-
-    /// Seals a group that cannot take its next consumer. If it ends by widening a value, the narrow value
-    /// is stored instead, and widened again by the consumer.
-    fn give_up(&mut self, group: usize) {
-        let size = |value: Value| self.ir[value].element.size();
-        let widens = |(value, inputs): &mut (Value, Vec<Input>)| {
-            matches!(self.ir[*value].kind, Kind::Map(_))
-                && matches!(inputs[0], Input::Member(input) if size(input) < size(*value))
-                && self.ir[*value].inputs[1..].iter().all(|&input| self.ir[input].is_constant)
-        };
-        let widened = self.groups[group].members.pop_if(widens);
-        self.seal(group);
-        if let Some((value, _)) = widened {
-            self.group_of[value.0] = None;
-            self.join(value);
-        }
-    }
-
-    /// Turns a group into a kernel that stores each member that is needed elsewhere.
-    pub(super) fn seal(&mut self, group: usize) {
-        let Group { members, mut geometry } = std::mem::take(&mut self.groups[group]);
-        let (mut instructions, mut positions, mut buffers) = (Vec::new(), HashMap::new(), Vec::new());
-        let mut push = |instruction| {
-            instructions.push(instruction);
-            instructions.len() - 1
-        };
-        let mut source = None;
-        for (value, inputs) in &members {
-            self.group_of[value.0] = None;
-            let loads = || {
-                inputs
-                    .iter()
-                    .filter_map(|input| if let Input::Load(view) = input { Some(view) } else { None })
-            };
-            buffers.extend(loads().map(|view| view.buffer));
-            let mut operands = inputs.iter().map(|input| match input {
-                Input::Member(member) => positions[member],
-                Input::Load(view) => push(match view.is_uniform().then(|| self.ir.lane(view, 0)).flatten() {
-                    Some(lane) => Instruction::Constant(lane),
-                    None => Instruction::Load(view.clone()),
-                }),
             });
-            let instruction = match &self.ir[*value].kind {
-                Kind::Map(op) => Instruction::Apply(op.clone(), operands.collect()),
-                &Kind::ReduceRows(reducer) => {
-                    Instruction::Reduce(reducer, operands.next().expect("a reduction has an input"))
-                }
-                kind => {
-                    source = Some((kind.clone(), loads().cloned().collect::<Vec<_>>()));
-                    Instruction::Source
-                }
-            };
-            let mut position = push(instruction);
-            positions.insert(*value, position);
-            let inner_uses = members
-                .iter()
-                .flat_map(|member| &member.1)
-                .filter(|input| matches!(input, Input::Member(member) if member == value));
-            if self.facts[value.0].uses > inner_uses.count() {
-                let view = self.store_for(*value, &mut geometry);
-                if self.facts[value.0].escapes && view.element.is_float() {
-                    position = push(Instruction::Apply(Op::Canonical, [position].into_iter().collect()));
-                }
-                buffers.push(view.buffer);
-                push(Instruction::Store(position, view));
-            }
         }
-        let mut operators: Vec<_> =
-            members.iter().filter_map(|(value, _)| self.ir[*value].operator).collect();
-        operators.sort_by_key(|operator| operator.index);
-        operators.dedup();
-        let columns = geometry.columns.unwrap_or(geometry.run);
-        let source = match source {
-            Some((Kind::Conv(product, window_axes), views)) => {
-                let kernel = Conv::new(conv_operands(product, views), window_axes, instructions);
-                return self.emit(kernel, buffers, operators);
-            }
-            Some((Kind::Winograd(product, squares), views)) => {
-                let kernel = Winograd::new(conv_operands(product, views), squares, instructions);
-                return self.emit(kernel, buffers, operators);
-            }
-            Some((Kind::Pool(reducer, windows), views)) => {
-                Source::Pooling(Pooling::new(views[0].clone(), reducer, windows))
-            }
-            Some((Kind::Resize(samplings, bilinear), views)) => {
-                Source::Resize(Resize::new(views[0].clone(), samplings, bilinear))
-            }
-            _ => Source::None,
-        };
-        self.emit(Tiled::new(source, instructions, geometry.elements / columns, columns), buffers, operators);
+        if let Some(Tiling { elements, .. }) = reduction {
+            own = Tiling { elements, run: elements, ..own };
+        }
+        (Member { value, inputs }, own)
     }
 
-    /// Where to store a member: its home, if the group's rows fit there.
-    fn store_for(&mut self, value: Value, geometry: &mut Geometry) -> View {
-        if geometry.is_per_row(self.ir[value].elements()) {
-            return self.destination(value, |_| true);
-        }
-        let with = |view: &View| {
-            geometry.merged(Geometry { run: view.run(), has_source: false, members: 0, ..*geometry })
+    /// A view from which vectors can be loaded, in rows of `columns` if that is set.
+    fn view_in_rows(&mut self, value: Value, columns: Option<usize>) -> View {
+        let view = self.view(value);
+        let is_scattered = view.run() == 1 && view.elements() > 1;
+        let breaks_rows = columns.is_some_and(|columns| !view.run().is_multiple_of(columns));
+        if is_scattered || breaks_rows { self.pack(value) } else { view }
+    }
+
+    /// Closes a group that cannot take its next consumer. If it ends by widening a value, the narrow value
+    /// is stored instead, and the widening starts a new group.
+    fn close_early(&mut self, group: usize) {
+        let prims = &self.prims;
+        let size = |value: Value| prims[value].element.size();
+        let widens = |Member { value, inputs }: &mut Member| {
+            matches!(prims[*value].primitive, Primitive::Map(_))
+                && matches!(inputs[0], Input::Member(input) if size(input) < size(*value))
+                && prims[*value].inputs[1..].iter().all(|&input| prims[input].is_constant)
         };
-        let view = self.destination(value, |home| {
-            with(home).is_some() && (home.run() > 1 || geometry.columns == Some(1))
-        });
-        geometry.run = gcd(geometry.run, view.run());
-        view
+        let widening = self.groups[group].members.pop_if(widens);
+        self.close(group);
+        if let Some(Member { value, .. }) = widening {
+            self.group_of[value.0] = None;
+            // Its input is in memory now, so this goes no deeper.
+            self.fuse(value);
+        }
     }
 }

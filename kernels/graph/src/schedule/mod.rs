@@ -1,18 +1,23 @@
-//! From primitives to kernels.
+//! From primitives to kernels, and to addresses for their buffers.
 //!
 //! Views cost nothing until a consumer cannot use their strides. Arithmetic gathers in groups, which
 //! become kernels only when something needs one of their values in memory.
 
 mod analysis;
+mod emit;
 mod fusion;
+mod memory;
+mod offsets;
 
-use softtensor_operators::{Borders, BufferId, Fft, Indexed, Kernel, Range, Transfer, View};
+use softtensor_operators::{Borders, Fft, Indexed, Kernel, OffsetTables, Transfer};
 
-use self::analysis::Facts;
+use self::analysis::Usage;
 use self::fusion::Group;
-use crate::Operator;
+pub(crate) use self::memory::{Location, MemoryPlan};
 use crate::inspect::Purpose;
-use crate::ir::{Buffer, Ir, Kind, Value};
+use crate::ir::{Buffer, BufferId, Range, Sweep, View};
+use crate::lower::primitives::{Primitive, Primitives, Region, Value};
+use crate::{Error, Operator, Result};
 
 pub(crate) enum Action {
     Run(Box<dyn Kernel>),
@@ -40,60 +45,95 @@ pub(crate) struct Schedule<'a> {
 }
 
 struct Scheduler<'a> {
-    ir: Ir<'a>,
-    facts: Vec<Facts>,
+    prims: Primitives<'a>,
+    usage: Vec<Usage>,
     /// Where each value is, once it is in memory.
     views: Vec<Option<View>>,
     groups: Vec<Group>,
     /// The group in which each value is waiting.
     group_of: Vec<Option<usize>>,
+    offset_tables: OffsetTables,
     setup: Vec<Step>,
     steps: Vec<Step>,
+    /// Set when a kernel cannot be made, which voids the schedule.
+    failure: Option<Error>,
 }
 
-pub(crate) fn schedule(mut ir: Ir) -> Schedule {
-    let count = ir.nodes.len();
-    let (depths, mut needed) = (analysis::depths(&ir), vec![false; count]);
-    let goals = ir.probes.iter().map(|probe| probe.value).chain(ir.outputs.iter().map(|output| output.0));
-    let orders: Vec<_> = goals.map(|goal| analysis::order(&ir, &depths, goal, &mut needed)).collect();
-    let facts = analysis::facts(&mut ir, &needed);
-    let (probes, outputs) = (std::mem::take(&mut ir.probes), std::mem::take(&mut ir.outputs));
-    let (views, group_of) = (vec![None; count], vec![None; count]);
-    let mut scheduler =
-        Scheduler { ir, facts, views, groups: vec![], group_of, setup: vec![], steps: vec![] };
+pub(crate) fn schedule(mut prims: Primitives) -> Result<Schedule> {
+    prims.ensure_room_to_schedule()?;
+    let count = prims.nodes.len();
+    let depths = analysis::depths(&prims);
+    let mut needed = vec![false; count];
+    let goals =
+        prims.probes.iter().map(|probe| probe.value).chain(prims.outputs.iter().map(|output| output.0));
+    let orders: Vec<_> = goals.map(|goal| analysis::post_order(&prims, &depths, goal, &mut needed)).collect();
+    let usage = analysis::usage(&mut prims, &needed);
+    let probes = std::mem::take(&mut prims.probes);
+    let outputs = std::mem::take(&mut prims.outputs);
+
+    let mut scheduler = Scheduler {
+        prims,
+        usage,
+        views: vec![None; count],
+        groups: Vec::new(),
+        group_of: vec![None; count],
+        offset_tables: OffsetTables::default(),
+        setup: Vec::new(),
+        steps: Vec::new(),
+        failure: None,
+    };
     for (goal, order) in orders.into_iter().enumerate() {
         order.into_iter().for_each(|value| scheduler.visit(value));
         if let Some(probe) = probes.get(goal) {
             let view = scheduler.view(probe.value);
-            let (buffers, operators) = (vec![view.buffer], probe.operator.into_iter().collect());
+            let buffers = vec![view.buffer];
+            let operators = probe.operator.into_iter().collect();
             scheduler.steps.push(Step { action: Action::Show(view, probe.purpose), buffers, operators });
         }
     }
     for (value, port) in outputs {
         let view = scheduler.view(value);
-        scheduler.transfer(&view, &port, scheduler.ir[value].operator);
+        scheduler.transfer(&view, &port, value);
     }
-    Schedule { setup: scheduler.setup, steps: scheduler.steps, buffers: scheduler.ir.buffers }
+    let Scheduler { prims, setup, steps, failure, .. } = scheduler;
+    failure.map_or(Ok(Schedule { setup, steps, buffers: prims.buffers }), Err)
+}
+
+/// The windows of `[N, spatial axes, C]`, as `[N, outputs, taps, C]`.
+fn patches(image: View, axes: &[Sweep], dims: &[usize]) -> View {
+    let spatial = || axes.iter().zip(&image.strides[1..]);
+    let skipped: isize = spatial().map(|(sweep, stride)| stride * sweep.start as isize).sum();
+    let outputs = spatial().map(|(sweep, stride)| stride * sweep.stride as isize);
+    let taps = spatial().map(|(sweep, stride)| stride * sweep.dilation as isize);
+    let strides =
+        [image.strides[0]].into_iter().chain(outputs).chain(taps).chain([image.strides[axes.len() + 1]]);
+    View { offset: image.offset + skipped, dims: dims.into(), strides: strides.collect(), ..image }
 }
 
 impl Scheduler<'_> {
     /// Adds a kernel that writes to the last of `buffers`.
     fn emit(&mut self, kernel: impl Kernel + 'static, buffers: Vec<BufferId>, operators: Vec<Operator>) {
-        let written = &self.ir.buffers[*buffers.last().expect("a kernel writes something")];
+        let written = &self.prims.buffers[*buffers.last().expect("a kernel writes something")];
         let is_setup = matches!(written, Buffer::Computed { is_constant: true, .. });
         let steps = if is_setup { &mut self.setup } else { &mut self.steps };
         steps.push(Step { action: Action::Run(Box::new(kernel)), buffers, operators });
     }
 
-    fn transfer(&mut self, from: &View, to: &View, operator: Option<Operator>) {
+    /// Adds a kernel that works for one value.
+    fn emit_for(&mut self, value: Value, kernel: impl Kernel + 'static, buffers: Vec<BufferId>) {
+        self.emit(kernel, buffers, self.prims[value].operator.into_iter().collect());
+    }
+
+    fn transfer(&mut self, from: &View, to: &View, value: Value) {
         if !from.coincides_with(to) {
-            self.emit(Transfer::new(from, to), vec![from.buffer, to.buffer], operator.into_iter().collect());
+            self.emit_for(value, Transfer::new(from, to), vec![from.buffer, to.buffer]);
         }
     }
 
-    /// The value's home if that is `usable`, or else a new packed buffer.
+    /// The value's placement if that is `usable`, or else a new packed buffer.
     fn destination(&mut self, value: Value, usable: impl FnOnce(&View) -> bool) -> View {
-        let view = self.facts[value.0].home.clone().filter(usable).unwrap_or_else(|| self.ir.allocate(value));
+        let placement = self.usage[value.0].placement.clone().filter(usable);
+        let view = placement.unwrap_or_else(|| analysis::allocate(&mut self.prims, value));
         self.views[value.0] = Some(view.clone());
         view
     }
@@ -102,38 +142,28 @@ impl Scheduler<'_> {
     fn pack(&mut self, value: Value) -> View {
         let from = self.view(value);
         let to = self.destination(value, |_| false);
-        self.transfer(&from, &to, self.ir[value].operator);
+        self.transfer(&from, &to, value);
         to
     }
 
     /// Where a value is, after any work that it takes to put it in memory.
     fn view(&mut self, mut value: Value) -> View {
         let mut chain = Vec::new();
-        while self.views[value.0].is_none() && self.ir[value].kind.is_view() {
+        while self.views[value.0].is_none() && self.prims[value].primitive.is_view() {
             chain.push(value);
-            value = self.ir[value].inputs[0];
+            value = self.prims[value].inputs[0];
         }
         if let Some(group) = self.group_of[value.0] {
-            self.seal(group);
+            self.close(group);
         }
         let mut view = self.views[value.0].clone().expect("inputs are visited before their consumers");
         for value in chain.into_iter().rev() {
-            let node = &self.ir[value];
-            view = match &node.kind {
-                Kind::Permute(order) => view.permuted(order),
-                Kind::Slice(region) => view.sliced(region),
-                Kind::Broadcast => view.broadcast(&node.dims),
-                Kind::Patches(axes) => {
-                    let spatial = || axes.iter().zip(&view.strides[1..]);
-                    let outputs = spatial().map(|(taps, step)| step * taps.stride as isize);
-                    let taps = spatial().map(|(taps, step)| step * taps.dilation as isize);
-                    let strides = [view.strides[0]]
-                        .into_iter()
-                        .chain(outputs)
-                        .chain(taps)
-                        .chain([view.strides[axes.len() + 1]]);
-                    View { dims: node.dims.clone(), strides: strides.collect(), ..view }
-                }
+            let node = &self.prims[value];
+            view = match &node.primitive {
+                Primitive::Permute(order) => view.permuted(order),
+                Primitive::Slice(region) => view.sliced(region),
+                Primitive::Broadcast => view.broadcast(&node.dims),
+                Primitive::Patches(axes) => patches(view, axes, &node.dims),
                 _ => view.reshaped(&node.dims).unwrap_or_else(|| self.copy_reshaped(&view, value)),
             };
             self.views[value.0] = Some(view.clone());
@@ -141,66 +171,78 @@ impl Scheduler<'_> {
         view
     }
 
+    fn input_views(&mut self, value: Value) -> Vec<View> {
+        self.prims[value].inputs.clone().into_iter().map(|input| self.view(input)).collect()
+    }
+
     fn copy_reshaped(&mut self, from: &View, value: Value) -> View {
-        let to = self.destination(value, |home| home.reshaped(&from.dims).is_some());
+        let to = self.destination(value, |placement| placement.reshaped(&from.dims).is_some());
         let target = to.reshaped(&from.dims).expect("packed views take any shape");
-        self.transfer(from, &target, self.ir[value].operator);
+        self.transfer(from, &target, value);
         to
     }
 
     fn visit(&mut self, value: Value) {
-        let node = self.ir[value].clone();
-        match &node.kind {
-            Kind::Reshape | Kind::Permute(_) | Kind::Slice(_) | Kind::Broadcast | Kind::Patches(_) => {}
-            Kind::Stored(view) => self.views[value.0] = Some(view.clone()),
-            &Kind::Dense { run, overread } => {
-                let view = self.view(node.inputs[0]);
-                let is_foreign =
-                    matches!(self.ir.buffers[view.buffer], Buffer::Port(_) | Buffer::Borrowed(_));
-                let fits = view.is_dense_over(run) && !(overread && is_foreign);
-                self.views[value.0] = Some(if fits { view } else { self.pack(node.inputs[0]) });
-            }
-            Kind::Assemble { regions, .. } => {
-                let pieces: Vec<_> = node.inputs.iter().map(|&input| self.view(input)).collect();
-                let whole = self.destination(value, |_| true);
-                let (mut borders, mut buffers) = (Borders::new(&whole), Vec::new());
-                for (piece, region) in pieces.iter().zip(regions) {
-                    let part = whole.sliced(region);
-                    if borders.add(piece, &part) {
-                        buffers.push(piece.buffer);
-                    } else {
-                        self.transfer(piece, &part, node.operator);
-                    }
-                }
-                if !buffers.is_empty() {
-                    buffers.push(whole.buffer);
-                    self.emit(borders, buffers, node.operator.into_iter().collect());
-                }
-            }
-            Kind::Gather | Kind::Scatter => {
-                let inputs: Vec<_> = node.inputs.iter().map(|&input| self.view(input)).collect();
-                let output = self.destination(value, |home| home.is_dense_over(node.columns()));
-                let kernel = if node.kind == Kind::Gather {
-                    Indexed::new(&inputs[0], &inputs[1], &output, false)
-                } else {
-                    self.transfer(&inputs[0], &output, node.operator);
-                    Indexed::new(&output, &inputs[1], &inputs[2], true)
-                };
-                let buffers = inputs.iter().chain([&output]).map(|view| view.buffer).collect();
-                self.emit(kernel, buffers, node.operator.into_iter().collect());
-            }
-            &Kind::Fft(inverse) => {
-                let (inputs, output) =
-                    ([0, 1].map(|part| self.view(node.inputs[part])), self.destination(value, |_| false));
-                let (buffers, groups) =
-                    (vec![inputs[0].buffer, inputs[1].buffer, output.buffer], inputs[0].dims[0]);
-                let outputs = [0, groups].map(|start| output.sliced(&[Range::new(start, groups)]));
-                self.emit(Fft::new(inputs, outputs, inverse), buffers, node.operator.into_iter().collect());
-            }
-            Kind::Pool(..) | Kind::Resize(..) | Kind::Conv(..) | Kind::Winograd(..) => {
-                self.open_source(value)
-            }
-            Kind::Map(_) | Kind::ReduceRows(_) => self.join(value),
+        match self.prims[value].primitive.clone() {
+            Primitive::Stored(view) => self.views[value.0] = Some(view),
+            Primitive::Dense { run, overread } => self.make_dense(value, run, overread),
+            Primitive::Assemble { regions, .. } => self.assemble(value, &regions),
+            Primitive::Gather => self.move_rows(value, false),
+            Primitive::Scatter => self.move_rows(value, true),
+            Primitive::Fft { is_inverse } => self.transform(value, is_inverse),
+            Primitive::Map(_) | Primitive::ReduceRows(_) => self.fuse(value),
+            primitive if primitive.is_producer() => self.open_with_producer(value),
+            primitive => assert!(primitive.is_view()),
         }
+    }
+
+    fn make_dense(&mut self, value: Value, run: usize, overread: bool) {
+        let input = self.prims[value].inputs[0];
+        let view = self.view(input);
+        let is_foreign = matches!(self.prims.buffers[view.buffer], Buffer::Port(_) | Buffer::Borrowed(_));
+        let fits = view.is_dense_over(run) && !(overread && is_foreign);
+        self.views[value.0] = Some(if fits { view } else { self.pack(input) });
+    }
+
+    /// Copies the pieces that were not made in place. Those that repeat one element share a kernel.
+    fn assemble(&mut self, value: Value, regions: &[Region]) {
+        let pieces = self.input_views(value);
+        let whole = self.destination(value, |_| true);
+        let mut borders = Borders::new(&whole);
+        let mut buffers = Vec::new();
+        for (piece, region) in pieces.iter().zip(regions) {
+            let part = whole.sliced(region);
+            if borders.add(piece, &part) {
+                buffers.push(piece.buffer);
+            } else {
+                self.transfer(piece, &part, value);
+            }
+        }
+        if !buffers.is_empty() {
+            buffers.push(whole.buffer);
+            self.emit_for(value, borders, buffers);
+        }
+    }
+
+    fn move_rows(&mut self, value: Value, scatters: bool) {
+        let inputs = self.input_views(value);
+        let columns = self.prims[value].columns();
+        let output = self.destination(value, |placement| placement.is_dense_over(columns));
+        let kernel = if scatters {
+            self.transfer(&inputs[0], &output, value);
+            Indexed::new(&output, &inputs[1], &inputs[2], true)
+        } else {
+            Indexed::new(&inputs[0], &inputs[1], &output, false)
+        };
+        self.emit_for(value, kernel, inputs.iter().chain([&output]).map(|view| view.buffer).collect());
+    }
+
+    fn transform(&mut self, value: Value, is_inverse: bool) {
+        let inputs: [View; 2] = self.input_views(value).try_into().expect("a signal has two parts");
+        let output = self.destination(value, |_| false);
+        let buffers = vec![inputs[0].buffer, inputs[1].buffer, output.buffer];
+        let groups = inputs[0].dims[0];
+        let outputs = [0, groups].map(|start| output.sliced(&[Range::new(start, groups)]));
+        self.emit_for(value, Fft::new(inputs, outputs, is_inverse), buffers);
     }
 }

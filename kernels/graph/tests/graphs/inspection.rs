@@ -30,12 +30,12 @@ fn every_result_is_shown_in_order_and_every_step_is_timed() {
     let (mut results, mut timed) = (Vec::new(), Vec::new());
     observe(&module, &mut |event| match event {
         Event::Result { operator, tensor, .. } => {
-            results.push((operator.kind, bytemuck::pod_collect_to_vec(&tensor.span().to_vec())))
+            results.push((operator.name, bytemuck::pod_collect_to_vec(&tensor.span().to_vec())))
         }
         Event::Step { operators, .. } => timed.extend(operators.iter().map(|operator| operator.index)),
         Event::Violation { .. } => panic!("{event:?}"),
     });
-    assert_eq!(results, [(ABS, vec![1, 2, 3]), (ADD, vec![2, 0, 6])]);
+    assert_eq!(results, [("ABS", vec![1, 2, 3]), ("ADD", vec![2, 0, 6])]);
     assert!(timed.contains(&0) && timed.contains(&1));
 }
 

@@ -32,17 +32,12 @@ fn sizes_past_the_limits_are_refused() {
     let mut sparse = Module::default();
     let operands = [sparse.input(I8, &[1; 4], &[0i8]), sparse.constant(I8, &[1; 4], &[0i8])];
     sparse.conv(CONV2D, &[&[0; 4], &[i32::MAX; 2], &[1; 2]], operands, &[1; 4]);
-    let [mut channels, mut folded] = [Module::default(), Module::default()];
-    let one = channels.int(1);
-    let scale = channels.replicated(I32, &[1 << 30], one);
-    let (input, yes, no) =
-        (channels.input::<u8>(I8, &[1 << 30], &[]), channels.scalar(Bool, 1), channels.scalar(Bool, 0));
-    let operands = [yes, channels.int(1), yes, no, no, input, scale, input, input, input];
-    channels.output(RESCALE, I8, &[1 << 30], &operands);
-    let one = folded.int(1);
-    let ones = folded.replicated(I32, &[1 << 30], one);
-    folded.output(ADD, I32, &[1 << 30], &[ones, ones]);
-    for module in [huge, sparse, channels, folded] {
+    let mut constant = Module::default();
+    let one = constant.int(1);
+    let row = constant.replicated(I32, &[1 << 30], one);
+    let rows = constant.composite(I32, &[2, 1 << 30], &[row, row]);
+    constant.output(ABS, I32, &[2, 1 << 30], &[rows]);
+    for module in [huge, sparse, constant] {
         assert!(matches!(module.compile(), Err(Error::Unsupported(_))));
     }
 }

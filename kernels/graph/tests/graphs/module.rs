@@ -6,7 +6,7 @@ use softtensor_spirv::Specialization;
 pub use softtensor_spirv::spv::Tosa0010001Op::{self, *};
 use softtensor_spirv::spv::{Decoration, FPEncoding, MAGIC_NUMBER, Op};
 pub use softtensor_tensor::Element::{self, *};
-use softtensor_tensor::{Isa, Layout, Pool, Span, TensorRef};
+use softtensor_tensor::{Isa, Layout, Pool, ReadSpan, Span, TensorRef};
 
 pub type Id = u32;
 const TOSA: Id = 1;
@@ -98,8 +98,12 @@ impl Module {
 
     pub fn list(&mut self, element: Element, values: &[i32]) -> Id {
         let values: Vec<_> = values.iter().map(|&value| self.scalar(element, value)).collect();
-        let ty = Some(self.tensor_type(element, &[values.len()]));
-        self.declare(Op::ConstantComposite, ty, &values)
+        self.composite(element, &[values.len()], &values)
+    }
+
+    pub fn composite(&mut self, element: Element, dims: &[usize], parts: &[Id]) -> Id {
+        let ty = Some(self.tensor_type(element, dims));
+        self.declare(Op::ConstantComposite, ty, parts)
     }
 
     pub fn replicated(&mut self, element: Element, dims: &[usize], part: Id) -> Id {
@@ -212,11 +216,10 @@ impl Module {
         inspection: Inspection,
         pool: &Pool,
     ) -> Result<Graph> {
-        let mut data = self.constants.clone();
         let constants: Vec<_> = (0..)
-            .zip(&mut data)
+            .zip(&self.constants)
             .map(|(id, (element, layout, bytes))| {
-                (id, TensorRef::new(Span::from_mut(bytes), *element, *layout).unwrap())
+                (id, TensorRef::new(ReadSpan::from_slice(bytes), *element, *layout).unwrap())
             })
             .collect();
         let (specialization, resources) = (&self.specialization, &self.resources[..]);
@@ -249,9 +252,11 @@ impl Module {
                 .flat_map(|(tensor, _)| tensor.span().to_vec())
         };
         let mut transient = vec![0xa5u8; graph.transient_size()];
-        graph.run_observed(pool, &tensors, Span::from_mut(&mut transient), observer).unwrap();
+        // SAFETY: all the memory is this function's own.
+        unsafe { graph.run_observed(pool, &tensors, Span::from_mut(&mut transient), observer) }.unwrap();
         let first: Vec<_> = outputs().collect();
-        graph.run(pool, &tensors, Span::from_mut(&mut transient)).unwrap();
+        // SAFETY: as above.
+        unsafe { graph.run(pool, &tensors, Span::from_mut(&mut transient)) }.unwrap();
         assert!(outputs().eq(first.iter().copied()), "a second dispatch gives other outputs");
         first
     }

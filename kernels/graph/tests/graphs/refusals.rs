@@ -8,7 +8,7 @@ use crate::module::*;
 #[track_caller]
 fn assert_invalid(module: &Module, parts: &[&str]) {
     match module.compile().err() {
-        Some(Error::Invalid(message)) => {
+        Some(Error::Invalid(message) | Error::Constant(message) | Error::Resource(message)) => {
             assert!(parts.iter().all(|part| message.contains(part)), "{message}")
         }
         other => panic!("{other:?}"),
@@ -33,8 +33,12 @@ fn types_and_operand_counts_are_checked() {
 #[test]
 fn convolution_windows_are_checked() {
     let cases: [([&[i32]; 3], usize, &str); 5] = [
-        ([&[0; 4], &[1; 2], &[1; 2]], 4, "would have the shape [1, 3, 3, 1]"),
-        ([&[0; 4], &[3; 2], &[1; 2]], 1, "no multiple of the step 3"),
+        ([&[0; 4], &[1; 2], &[1; 2]], 4, "must be I32 [1, 3, 3, 1]"),
+        (
+            [&[0; 4], &[3; 2], &[1; 2]],
+            1,
+            "length 4 and pad [0, 0], and a window spans 2, so stride 3 leaves 2 over; pad or the input must be 2 shorter or 1 longer",
+        ),
         ([&[0; 4], &[0, 1], &[1; 2]], 3, "stride is [0, 1]"),
         ([&[-1, 1, 0, 0], &[1; 2], &[1; 2]], 3, "pad is [-1, 1, 0, 0]"),
         ([&[0; 4], &[1; 2], &[1; 3]], 3, "dilation must have 2 elements"),
@@ -56,9 +60,9 @@ fn attributes_are_checked() {
         (SLICE, |m, x| vec![x, m.list(I32, &[0, 1]), m.list(I32, &[2, 2])], "outside the input"),
         (REVERSE, |m, x| vec![m.int(2), x], "axis 2 is outside rank 2"),
         (CLAMP, |m, x| vec![m.scalar(I16, 5), m.scalar(I16, 4), m.int(1), x], "min_val 5 is above max_val 4"),
-        (NEGATE, |m, x| vec![x, m.list(I16, &[1]), m.list(I16, &[0])], "input1_zp must be 0"),
-        (TILE, |m, x| vec![x, m.list(I32, &[1, 2])], "would have the shape [2, 4]"),
-        (REDUCE_MAX, |m, x| vec![m.int(0), m.int(1), x], "would be I16 [1, 2]"),
+        (NEGATE, |m, x| vec![x, m.list(I16, &[1]), m.list(I16, &[0])], "input1_zp must be 0 for I16, not 1"),
+        (TILE, |m, x| vec![x, m.list(I32, &[1, 2])], "must be I16 [2, 4]"),
+        (REDUCE_MAX, |m, x| vec![m.int(0), m.int(1), x], "must be I16 [1, 2]"),
     ];
     for (kind, operands, reason) in cases {
         let mut module = Module::default();

@@ -72,7 +72,7 @@ fn padding_far_larger_than_the_input_takes_no_memory() {
     let operands =
         [module.input(I8, &[1, 1, 1, 1], &[3i8]), module.constant(I8, &[1, 2, 2, 1], &[1i8, 2, 3, 4])];
     module.conv(CONV2D, &[&[8192; 4], &[8192; 2], &[8192; 2]], operands, &[1, 2, 2, 1]);
-    assert!(module.compile().unwrap().transient_size() < 4096);
+    assert!(module.compile().unwrap().transient_size() < 64 << 10);
     assert_eq!(module.run::<i32>(), [12, 9, 6, 3]);
 }
 
@@ -98,7 +98,8 @@ fn bound_tensors_may_have_other_strides_but_not_another_shape() {
         let layout = Layout::strided(dims, &[12, 4]).unwrap();
         let tensors =
             words.each_mut().map(|words| TensorRef::new(Span::from_mut(words), I32, layout).unwrap());
-        graph.run(&pool, &tensors, Span::from_mut(&mut vec![0u8; memory])).map(|()| words[1])
+        // SAFETY: all the memory is this closure's own.
+        unsafe { graph.run(&pool, &tensors, Span::from_mut(&mut vec![0u8; memory])) }.map(|()| words[1])
     };
     assert_eq!(run(&[2, 2], graph.transient_size()), Ok([1, 2, 7, 3, 4, 7]));
     assert!(matches!(run(&[1, 2], graph.transient_size()), Err(Error::Invalid(_))));

@@ -4,19 +4,23 @@ use std::sync::Arc;
 
 use softtensor_tensor::Element;
 
-use super::finish::{Finish, Parameter};
+use super::post_ops::{Parameter, PostOps};
 use crate::access::{Extent, Matrix, space_evenly};
 use crate::machine::{Machine, VECTOR_BYTES};
-use crate::program::{Program, Scratch, Tile, adopt_source, liveness, simplify, sole_user};
-use crate::{Instruction, LANES, Memory, NanMode, OVERREAD, Op};
+use crate::program::{Program, Tile, absorb_into_producer, liveness, simplify, sole_user};
+use crate::{Context, Instruction, LANES, Memory, NanMode, OVERREAD, Op};
 
+/// The vectors of a block that goes straight to memory: 48 rows of the widest panel, and whole blocks of narrow ones.
+const UNFUSED_BLOCK_VECTORS: usize = 192;
+
+/// What follows the post-ops.
 enum Rest {
     Destination(Matrix),
     Program(Program),
 }
 
 pub(super) struct Epilogue {
-    finish: Finish<'static, Extent>,
+    post_ops: PostOps<'static, Extent>,
     table: Option<Arc<[i8; 256]>>,
     rest: Rest,
 }
@@ -24,32 +28,32 @@ pub(super) struct Epilogue {
 impl Epilogue {
     pub fn new(mut instructions: Vec<Instruction>, is_float: bool, rows: usize, columns: usize) -> Self {
         simplify(&mut instructions);
-        let (mut finish, mut table) = (Finish::NONE, None);
-        let mut source = instructions.iter().position(|instruction| *instruction == Instruction::Source);
-        while let Some(current) = source
+        let (mut post_ops, mut table) = (PostOps::NONE, None);
+        let mut produced = instructions.iter().position(|instruction| *instruction == Instruction::Produced);
+        while let Some(current) = produced
             && let Some(user) = sole_user(&instructions, current)
         {
             let parameter = |operand: usize| as_parameter(&instructions[operand], rows, columns);
             let live = liveness(&instructions).iter().flatten().count();
             match instructions[user] {
                 Instruction::Apply(Op::FloatClamp(min, max, NanMode::Propagate), _)
-                    if is_float && finish.clamp.is_none() && !finish.rounds_to_half =>
+                    if is_float && post_ops.clamp.is_none() && !post_ops.rounds_to_half =>
                 {
-                    finish.clamp = Some((min, max));
+                    post_ops.clamp = Some((min, max));
                 }
-                Instruction::Apply(Op::Canonical, _) if is_float => finish.is_canonical = true,
-                Instruction::Apply(Op::Round(Element::F16), _) if is_float => finish.rounds_to_half = true,
+                Instruction::Apply(Op::Canonical, _) if is_float => post_ops.is_canonical = true,
+                Instruction::Apply(Op::Round(Element::F16), _) if is_float => post_ops.rounds_to_half = true,
                 Instruction::Apply(Op::RescaleHigh(rescale, headroom), ref operands)
-                    if !is_float && finish.rescale.is_none() && rescale.input_zero == 0 =>
+                    if !is_float && post_ops.rescale.is_none() && rescale.input_zero == 0 =>
                 {
                     let (Some(multiplier), Some(shift)) = (parameter(operands[1]), parameter(operands[2]))
                     else {
                         break;
                     };
-                    finish.rescale = Some((rescale, headroom, [multiplier, shift]));
+                    post_ops.rescale = Some((rescale, headroom, [multiplier, shift]));
                 }
                 Instruction::Apply(Op::Table(ref entries), _)
-                    if finish.rescale.is_some()
+                    if post_ops.rescale.is_some()
                         && live == 3
                         && is_stored_as_bytes(&instructions, user, columns) =>
                 {
@@ -57,27 +61,31 @@ impl Epilogue {
                 }
                 Instruction::Store(_, ref view) if live == 2 => {
                     let is_narrow =
-                        matches!(view.element, Element::I8 | Element::I16) && finish.rescale.is_some();
+                        matches!(view.element, Element::I8 | Element::I16) && post_ops.rescale.is_some();
                     if !(is_narrow || view.element.size() == 4) || !view.is_dense_over(columns) {
                         break;
                     }
                     let rest = Rest::Destination(Matrix::new(view, rows, columns));
-                    return Self { finish: Finish { bytes: view.element.size(), ..finish }, table, rest };
+                    return Self {
+                        post_ops: PostOps { bytes: view.element.size(), ..post_ops },
+                        table,
+                        rest,
+                    };
                 }
                 _ => break,
             }
-            adopt_source(&mut instructions, current, user);
-            source = Some(user);
+            absorb_into_producer(&mut instructions, current, user);
+            produced = Some(user);
         }
-        Self { finish, table, rest: Rest::Program(Program::new(&instructions, rows, columns)) }
+        Self { post_ops, table, rest: Rest::Program(Program::new(&instructions, rows, columns)) }
     }
 
-    pub fn finish(&self, memory: &dyn Memory) -> Finish<'_, *const u8> {
-        let Finish { clamp, rounds_to_half, is_canonical, rescale, bytes, .. } = self.finish;
+    pub fn post_ops(&self, memory: &dyn Memory) -> PostOps<'_, *const u8> {
+        let PostOps { clamp, rounds_to_half, is_canonical, rescale, bytes, .. } = self.post_ops;
         let rescale = rescale.map(|(rescale, headroom, parameters)| {
             (rescale, headroom, parameters.map(|parameter| parameter.resolve(memory)))
         });
-        Finish { clamp, rounds_to_half, is_canonical, rescale, table: self.table.as_deref(), bytes }
+        PostOps { clamp, rounds_to_half, is_canonical, rescale, table: self.table.as_deref(), bytes }
     }
 
     fn program(&self) -> Option<&Program> {
@@ -90,21 +98,14 @@ impl Epilogue {
 
     /// Gives each row of a tile the address that its column 0 would be stored at.
     #[inline]
-    pub fn aim<S: Machine>(
-        &self,
-        simd: S,
-        memory: &dyn Memory,
-        tile: Tile,
-        scratch: &mut Scratch,
-        rows: &mut [*mut u8],
-    ) {
+    pub fn output_addresses<S: Machine>(&self, simd: S, context: &Context, tile: Tile, rows: &mut [*mut u8]) {
         match &self.rest {
             Rest::Destination(output) => {
-                output.rows.addresses(simd, output.extent.resolve(memory), tile.row, rows)
+                output.rows.addresses(simd, output.extent.resolve_mut(context.memory), tile.row, rows)
             }
             Rest::Program(program) => {
                 assert!(rows.len() * tile.vectors() <= program.capacity);
-                let register = scratch.as_mut_ptr().cast::<u8>().wrapping_sub(tile.column * 4);
+                let register = program.first_register(context).wrapping_sub(tile.column * 4);
                 space_evenly(simd, register, (tile.vectors() * VECTOR_BYTES) as isize, rows);
             }
         }
@@ -116,15 +117,19 @@ impl Epilogue {
     }
 
     /// Does what is left once a tile's sums are stored.
-    pub fn conclude<S: Machine>(&self, simd: S, memory: &dyn Memory, tile: Tile, scratch: &mut Scratch) {
+    pub fn run_program<S: Machine>(&self, simd: S, context: &Context, tile: Tile) {
         if let Some(program) = self.program() {
-            program.run(simd, memory, tile, scratch);
+            program.run(simd, context, tile);
         }
     }
 
     /// The most vectors of a block.
     pub fn capacity(&self) -> usize {
-        self.program().map_or(192, |program| program.capacity)
+        self.program().map_or(UNFUSED_BLOCK_VECTORS, |program| program.capacity)
+    }
+
+    pub fn workspace(&self) -> usize {
+        self.program().map_or(0, Program::workspace)
     }
 
     pub fn cycles(&self) -> usize {

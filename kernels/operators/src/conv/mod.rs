@@ -1,24 +1,39 @@
 //! Convolutions and matrix products as one implicit matrix product.
 //!
 //! Each output pixel is a row. Its input is found at fixed offsets from the row's own address, so there is
-//! no unfolded copy of the input, and no border: the input comes padded.
+//! no unfolded copy of the input, and no border: the input comes padded. Output channels are columns, and
+//! their weights are packed in panels of up to four vectors. A step multiplies one word of each column.
 
 mod epilogue;
-mod finish;
+mod offsets;
+mod partition;
+mod post_ops;
 mod product;
 mod tile;
 mod winograd;
 
-use std::ops::Range;
+use std::collections::TryReserveError;
+use std::ptr::null_mut;
+use std::sync::Arc;
 
 use self::epilogue::Epilogue;
+pub use self::offsets::OffsetTables;
+use self::partition::{Grid, Part, Partition};
 pub use self::product::{Packing, Product};
 use self::tile::{Block, MAX_BLOCK_ROWS};
-pub use self::winograd::{Squares, Winograd};
-use crate::access::{Extent, Rows, share};
+pub use self::winograd::{Winograd, WinogradTiling};
+use crate::access::{Extent, Rows};
+use crate::context::share;
 use crate::machine::{Machine, with_machine};
-use crate::program::{Scratch, Tile};
-use crate::{Context, Instruction, Kernel, LANES, OVERREAD, View};
+use crate::program::Tile;
+use crate::{Context, Executor, Instruction, Kernel, LANES, OVERREAD, View};
+
+/// The bytes that a step takes from each column of the weights.
+const WORD_BYTES: usize = 4;
+/// Weights up to this size stay in the second-level cache while blocks of rows pass them.
+const CACHED_WEIGHT_BYTES: usize = 384 << 10;
+/// A byte that another core has just written costs about this many bytes of weights to read.
+const HANDOVER_COST: usize = 8;
 
 /// The operands of a [`Conv`] or a [`Winograd`]. The buffers of `bias` and of an input that does not fill
 /// its last word or vector need [`OVERREAD`] spare bytes.
@@ -37,179 +52,173 @@ pub struct Conv {
     input: Extent,
     pixels: Rows,
     /// For each word or tap, where its input lies relative to the pixel's.
-    offsets: Vec<isize>,
+    offsets: Arc<Vec<isize>>,
     steps: usize,
     weights: Extent,
     bias: Extent,
-    bias_batch_step: isize,
+    bias_batch_stride: isize,
     batches: usize,
     rows_per_batch: usize,
     columns: usize,
-    panel: usize,
+    panel_columns: usize,
     epilogue: Epilogue,
-    /// Whether threads had better share the input than the weights.
     prefers_columns: bool,
 }
-
-/// Weights up to this size stay in the second-level cache while blocks of rows pass them.
-const CACHED_WEIGHT_BYTES: usize = 384 << 10;
-
-/// Tasks of fewer rows would wait for their weights, so they part the panels instead.
-const MIN_TASK_ROWS: usize = 96;
-
-/// A byte that another core has just written costs about this many bytes of weights to read.
-const HANDOVER_COST: usize = 8;
 
 impl Conv {
     /// The input has the axes of the output's pixels, then `window_axes` axes of the window, then a run of
     /// adjacent elements: the channels, for a depthwise product.
-    pub fn new(operands: ConvOperands, window_axes: usize, instructions: Vec<Instruction>) -> Self {
+    pub fn new(
+        operands: ConvOperands,
+        window_axes: usize,
+        instructions: Vec<Instruction>,
+        tables: &mut OffsetTables,
+    ) -> Result<Self, TryReserveError> {
         let ConvOperands { product, input: patches, weights, bias } = operands;
-        let (batches, columns, panel) = (bias.dims[0], bias.dims[1], weights.dims[3]);
-        let axes: Vec<_> = patches.axes().collect();
-        let (pixel_axes, window) = axes.split_at(axes.len() - window_axes - 1);
-        let (run, run_step) = window[window_axes];
-        let size = patches.element.size();
-        assert_eq!(patches.element, product.input());
-        assert!((run == 1 || run_step == size as isize) && (!product.is_depthwise() || run == columns));
-        let words = if product.is_depthwise() { 1 } else { run.div_ceil(product.inputs_per_step()) };
-        let mut offsets = vec![0];
-        for &(len, step) in window[..window_axes].iter().chain(&[(words, 4)]) {
-            offsets = offsets
-                .iter()
-                .flat_map(|outer| (0..len as isize).map(move |index| outer + index * step))
-                .collect();
-        }
-        // Spare taps have weights of zero.
-        let taps_per_step = if product.is_depthwise() { product.inputs_per_step() } else { 1 };
-        let steps = offsets.len().div_ceil(taps_per_step);
-        offsets.resize(steps * taps_per_step, 0);
-        assert_eq!(weights.dims[..3], [batches, columns.div_ceil(panel), steps]);
-        assert!(weights.is_dense_over(weights.elements()) && weights.element.size() == 4);
-        assert!(bias.is_dense_over(columns) && bias.element.size() == 4 && panel.is_multiple_of(LANES));
-        let rank = pixel_axes.len();
-        let pixels =
-            View { dims: patches.dims[..rank].into(), strides: patches.strides[..rank].into(), ..patches };
+        let batches = bias.dims[0];
+        let columns = bias.dims[1];
+        let panel_columns = weights.dims[3];
+        let input_size = patches.element.size();
+
+        let mut axes: Vec<_> = patches.axes().collect();
+        let (run, run_stride) = axes.pop().expect("patches end with a run");
+        let pixel_axes = axes.len() - window_axes;
+        let mut window = axes.split_off(pixel_axes);
+        let pixels = View {
+            dims: patches.dims[..pixel_axes].into(),
+            strides: patches.strides[..pixel_axes].into(),
+            ..patches
+        };
         let rows = pixels.elements();
-        assert!(rows.is_multiple_of(batches));
-        Self {
+
+        // A depthwise step takes several taps, and spare ones have weights of zero. Any other takes a word of the run.
+        let offsets_per_step = if product.is_depthwise() { product.inputs_per_step() } else { 1 };
+        if !product.is_depthwise() {
+            window.push((run.div_ceil(product.inputs_per_step()), WORD_BYTES as isize));
+        }
+        let offsets = tables.get(window, offsets_per_step)?;
+        let steps = offsets.len() / offsets_per_step;
+
+        assert!(patches.element == product.input() && (run == 1 || run_stride == input_size as isize));
+        assert!(!product.is_depthwise() || run == columns);
+        assert!(rows.is_multiple_of(batches) && panel_columns.is_multiple_of(LANES));
+        assert_eq!(weights.dims[..3], [batches, columns.div_ceil(panel_columns), steps]);
+        assert!(weights.is_dense_over(weights.elements()) && weights.element.size() == WORD_BYTES);
+        assert!(bias.is_dense_over(columns) && bias.element.size() == WORD_BYTES);
+
+        let rows_per_batch = rows / batches;
+        let weight_bytes = steps * WORD_BYTES * columns;
+        let activation_bytes = rows_per_batch.saturating_mul((run + columns) * input_size);
+        Ok(Self {
             product,
             input: Extent::new(&patches, if run.is_multiple_of(product.granule()) { 0 } else { OVERREAD }),
             pixels: Rows::new(&pixels.runs()),
-            weights: Extent::new(&weights, 0),
-            bias: Extent::new(&bias, OVERREAD),
-            bias_batch_step: bias.strides[0],
-            batches,
-            rows_per_batch: rows / batches,
-            columns,
-            panel,
-            epilogue: Epilogue::new(instructions, product.is_float(), rows, columns),
-            prefers_columns: !product.is_depthwise()
-                && steps * 4 * columns > HANDOVER_COST * rows / batches * (run + columns) * size,
             offsets,
             steps,
-        }
+            weights: Extent::new(&weights, 0),
+            bias: Extent::new(&bias, OVERREAD),
+            bias_batch_stride: bias.strides[0],
+            batches,
+            rows_per_batch,
+            columns,
+            panel_columns,
+            epilogue: Epilogue::new(instructions, product.is_float(), rows, columns),
+            prefers_columns: !product.is_depthwise()
+                && weight_bytes > activation_bytes.saturating_mul(HANDOVER_COST),
+        })
+    }
+
+    fn panels(&self) -> usize {
+        self.columns.div_ceil(self.panel_columns)
     }
 
     fn panel_bytes(&self) -> usize {
-        self.steps * self.panel * 4
+        self.steps * self.panel_columns * WORD_BYTES
     }
 
-    /// Computes some rows and panels of one batch.
-    fn run_part<S: Machine>(
-        &self,
-        simd: S,
-        context: &Context,
-        batch: usize,
-        rows: Range<usize>,
-        panels: Range<usize>,
-    ) {
+    /// Takes a cache's worth of panels at a time past all the blocks of rows.
+    fn run_part<S: Machine>(&self, simd: S, context: &Context, Part { batch, rows, panels }: Part) {
         let memory = context.memory;
-        let mut scratch = Scratch::uninit();
-        let (mut inputs, mut outputs) =
-            ([std::ptr::null_mut(); MAX_BLOCK_ROWS], [std::ptr::null_mut(); MAX_BLOCK_ROWS]);
-        let input = self.input.resolve(memory);
-        let batch_bytes = self.columns.div_ceil(self.panel) * self.panel_bytes();
-        let weights = self.weights.resolve(memory).wrapping_add(batch * batch_bytes);
-        let bias = self.bias.resolve(memory).wrapping_offset(batch as isize * self.bias_batch_step);
-        let finish = self.epilogue.finish(memory);
-        let height = tile::height::<S>(self.panel / LANES);
+        let input = self.input.resolve(memory).cast_mut();
+        let weights = self.weights.resolve(memory).wrapping_add(batch * self.panels() * self.panel_bytes());
+        let bias = self.bias.resolve(memory).wrapping_offset(batch as isize * self.bias_batch_stride);
+        let post_ops = self.epilogue.post_ops(memory);
+
+        let panel_vectors = self.panel_columns / LANES;
+        let strip_rows = tile::height::<S>(panel_vectors);
         let block_rows =
-            (self.epilogue.capacity() / (self.panel / LANES)).min(MAX_BLOCK_ROWS) / height * height;
+            (self.epilogue.capacity() / panel_vectors).min(MAX_BLOCK_ROWS) / strip_rows * strip_rows;
         let cached_panels = (CACHED_WEIGHT_BYTES / self.panel_bytes()).max(1);
+        let mut inputs = [null_mut(); MAX_BLOCK_ROWS];
+        let mut outputs = [null_mut(); MAX_BLOCK_ROWS];
+
         for first_panel in panels.clone().step_by(cached_panels) {
-            for row in rows.clone().step_by(block_rows) {
-                let (count, row) = (block_rows.min(rows.end - row), batch * self.rows_per_batch + row);
-                let (inputs, outputs) = (&mut inputs[..count], &mut outputs[..count]);
+            for first_row in rows.clone().step_by(block_rows) {
+                let count = block_rows.min(rows.end - first_row);
+                let row = batch * self.rows_per_batch + first_row;
+                let inputs = &mut inputs[..count];
+                let outputs = &mut outputs[..count];
                 self.pixels.addresses(simd, input, row, inputs);
                 for panel in first_panel..panels.end.min(first_panel + cached_panels) {
-                    let column = panel * self.panel;
-                    let tile =
-                        Tile { row, rows: count, column, columns: self.panel.min(self.columns - column) };
+                    let column = panel * self.panel_columns;
+                    let columns = self.panel_columns.min(self.columns - column);
+                    let tile = Tile { row, rows: count, column, columns };
+                    // Rows in memory have the same addresses for every panel; those in a register do not.
                     if panel == first_panel || self.epilogue.has_program() {
-                        self.epilogue.aim(simd, memory, tile, &mut scratch, outputs);
+                        self.epilogue.output_addresses(simd, context, tile, outputs);
                     }
                     let block = Block {
                         inputs,
                         outputs,
                         offsets: &self.offsets,
                         weights: weights.wrapping_add(panel * self.panel_bytes()),
-                        weight_step: self.panel * 4,
+                        weight_step: self.panel_columns * WORD_BYTES,
                         upcoming: weights.wrapping_add((panel + 1) * self.panel_bytes()),
                         bias: Some(bias),
-
                         column,
                         columns: self.epilogue.stored_columns(tile),
-                        finish: &finish,
+                        post_ops: &post_ops,
                     };
                     // SAFETY: `new` checked that the operands hold what these rows and this panel read.
                     unsafe { block.run(simd, self.product) };
-                    self.epilogue.conclude(simd, memory, tile, &mut scratch);
+                    self.epilogue.run_program(simd, context, tile);
                 }
             }
         }
     }
 
-    fn run_on<S: Machine>(&self, simd: S, context: &Context) {
-        let height = tile::height::<S>(self.panel / LANES);
-        let (strips, panels) = (self.rows_per_batch.div_ceil(height), self.columns.div_ceil(self.panel));
+    /// Roughly how long the whole takes, at two multiply-adds in a cycle.
+    fn cycles(&self) -> usize {
         // A few rows take as long as their weights take to arrive.
         let vectors = self.batches * self.rows_per_batch.max(4) * self.columns.div_ceil(LANES);
-        let cycles = vectors.saturating_mul(self.offsets.len() / 2 + self.epilogue.cycles());
-        let tasks = context.task_count(cycles);
-        // Batches are cut into the fewest parts that give each task about the same.
-        let is_even = |total: usize| total.is_multiple_of(tasks) || total >= 8 * tasks;
-        let wanted = (1..tasks).find(|parts| is_even(parts * self.batches)).unwrap_or(tasks);
-        let threads = context.member.threads().min(wanted);
-        let splits_columns = self.prefers_columns && (panels >= 4 * threads || strips < 4 * threads);
-        let (row_parts, panel_parts) = if splits_columns {
-            ((2 * threads).min(wanted).div_ceil(panels).min(strips), panels.min(wanted))
-        } else {
-            let tall = (self.rows_per_batch / MIN_TASK_ROWS / threads).max(1) * threads;
-            let row_parts =
-                tall.max(wanted.div_ceil(panels).next_multiple_of(threads)).min(wanted).min(strips);
-            (row_parts, wanted.div_ceil(row_parts).min(panels))
+        vectors.saturating_mul(self.offsets.len() / 2 + self.epilogue.cycles())
+    }
+
+    fn run_on<S: Machine>(&self, simd: S, executor: &dyn Executor) {
+        let grid = Grid {
+            batches: self.batches,
+            rows: self.rows_per_batch,
+            strip_rows: tile::height::<S>(self.panel_columns / LANES),
+            panels: self.panels(),
+            prefers_columns: self.prefers_columns,
         };
-        let parts = row_parts * panel_parts;
-        let tasks = tasks.min(self.batches * parts);
-        context.member.phase(tasks, &|task| {
-            for index in share(self.batches * parts, tasks, task) {
-                let (batch, part) = (index / parts, index % parts);
-                let (row_part, panel_part) = if splits_columns {
-                    (part % row_parts, part / row_parts)
-                } else {
-                    (part / panel_parts, part % panel_parts)
-                };
-                let strips = share(strips, row_parts, row_part);
-                let rows = strips.start * height..self.rows_per_batch.min(strips.end * height);
-                self.run_part(simd, context, batch, rows, share(panels, panel_parts, panel_part));
+        let wanted_tasks = executor.task_count(self.cycles());
+        let partition = Partition::new(grid, wanted_tasks, executor.threads());
+        let tasks = wanted_tasks.min(partition.count());
+        executor.run(tasks, &|task, context| {
+            for index in share(partition.count(), tasks, task) {
+                self.run_part(simd, context, partition.part(index));
             }
         });
     }
 }
 
 impl Kernel for Conv {
-    fn run(&self, context: &Context) {
-        with_machine!(context.isa, simd => self.run_on(simd, context));
+    fn run(&self, executor: &dyn Executor) {
+        with_machine!(executor.isa(), simd => self.run_on(simd, executor));
+    }
+
+    fn workspace(&self) -> usize {
+        self.epilogue.workspace()
     }
 }

@@ -6,7 +6,7 @@ use crate::LANES;
 use crate::machine::{ByteDot, Machine, with_byte_dot, with_machine};
 
 /// What one step multiplies. Every step takes one 32-bit word of weights for each column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Product {
     /// One f32 input by a weight for each column.
     Float,

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 
 use super::Product;
-use super::finish::Finish;
+use super::post_ops::PostOps;
 use crate::LANES;
 use crate::format::{Byte, Format};
 use crate::machine::{ByteDot, Floats, Machine, VECTOR_BYTES, Vector, prefetch, with_byte_dot};
@@ -19,7 +19,7 @@ pub(super) fn height<S: Machine>(vectors: usize) -> usize {
 }
 
 /// One step of a [`Product`].
-trait Step<S: Machine> {
+trait MicroKernel<S: Machine> {
     const FLOAT: bool = false;
     /// The bytes of input for each column, or 0 if all columns share an input.
     const CHANNEL_BYTES: usize;
@@ -52,9 +52,9 @@ trait Step<S: Machine> {
     fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S>;
 }
 
-struct FloatStep<const CHANNEL_BYTES: usize>;
+struct FloatFma<const CHANNEL_BYTES: usize>;
 
-impl<S: Machine, const CHANNEL_BYTES: usize> Step<S> for FloatStep<CHANNEL_BYTES> {
+impl<S: Machine, const CHANNEL_BYTES: usize> MicroKernel<S> for FloatFma<CHANNEL_BYTES> {
     const FLOAT: bool = true;
     const CHANNEL_BYTES: usize = CHANNEL_BYTES;
 
@@ -67,9 +67,9 @@ impl<S: Machine, const CHANNEL_BYTES: usize> Step<S> for FloatStep<CHANNEL_BYTES
     }
 }
 
-struct ShortStep<const CHANNEL_BYTES: usize>;
+struct ShortPairs<const CHANNEL_BYTES: usize>;
 
-impl<S: Machine, const CHANNEL_BYTES: usize> Step<S> for ShortStep<CHANNEL_BYTES> {
+impl<S: Machine, const CHANNEL_BYTES: usize> MicroKernel<S> for ShortPairs<CHANNEL_BYTES> {
     const CHANNEL_BYTES: usize = CHANNEL_BYTES;
 
     #[inline(always)]
@@ -78,9 +78,9 @@ impl<S: Machine, const CHANNEL_BYTES: usize> Step<S> for ShortStep<CHANNEL_BYTES
     }
 }
 
-struct ByteStep<D>(PhantomData<D>);
+struct ByteQuads<D>(PhantomData<D>);
 
-impl<S: Machine, D: ByteDot<S>> Step<S> for ByteStep<D> {
+impl<S: Machine, D: ByteDot<S>> MicroKernel<S> for ByteQuads<D> {
     const CHANNEL_BYTES: usize = 0;
 
     #[inline(always)]
@@ -89,9 +89,9 @@ impl<S: Machine, D: ByteDot<S>> Step<S> for ByteStep<D> {
     }
 }
 
-struct TapsStep<D>(PhantomData<D>);
+struct TapQuads<D>(PhantomData<D>);
 
-impl<S: Machine, D: ByteDot<S>> Step<S> for TapsStep<D> {
+impl<S: Machine, D: ByteDot<S>> MicroKernel<S> for TapQuads<D> {
     const CHANNEL_BYTES: usize = 1;
     const TAPS: usize = 4;
 
@@ -106,7 +106,7 @@ impl<S: Machine, D: ByteDot<S>> Step<S> for TapsStep<D> {
 
     #[inline(always)]
     fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S> {
-        ByteStep::<D>::accumulate(sum, input, weights)
+        ByteQuads::<D>::accumulate(sum, input, weights)
     }
 }
 
@@ -123,7 +123,7 @@ pub(super) struct Block<'a> {
     pub bias: Option<*const u8>,
     pub column: usize,
     pub columns: usize,
-    pub finish: &'a Finish<'a, *const u8>,
+    pub post_ops: &'a PostOps<'a, *const u8>,
 }
 
 impl Block<'_> {
@@ -135,56 +135,56 @@ impl Block<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match product {
-                Product::Float => self.panel::<S, FloatStep<0>>(simd),
-                Product::DepthwiseFloat => self.panel::<S, FloatStep<4>>(simd),
-                Product::DepthwiseSingles => self.panel::<S, ShortStep<1>>(simd),
-                Product::Shorts if !S::WIDE => self.panel::<S, ShortStep<0>>(simd),
+                Product::Float => self.panel::<S, FloatFma<0>>(simd),
+                Product::DepthwiseFloat => self.panel::<S, FloatFma<4>>(simd),
+                Product::DepthwiseSingles => self.panel::<S, ShortPairs<1>>(simd),
+                Product::Shorts if !S::WIDE => self.panel::<S, ShortPairs<0>>(simd),
                 _ => with_byte_dot!(simd.level(), simd, Dot => if product.is_depthwise() {
-                    self.panel::<_, TapsStep<Dot>>(simd)
+                    self.panel::<_, TapQuads<Dot>>(simd)
                 } else {
-                    self.panel::<_, ByteStep<Dot>>(simd)
+                    self.panel::<_, ByteQuads<Dot>>(simd)
                 })
                 .expect("the product was chosen for this machine"),
             }
         }
     }
 
-    unsafe fn panel<S: Machine, P: Step<S>>(&self, simd: S) {
+    unsafe fn panel<S: Machine, K: MicroKernel<S>>(&self, simd: S) {
         // SAFETY: the caller's promise.
         unsafe {
             if !S::WIDE {
                 assert!(self.columns <= LANES);
-                return if P::TAPS > 1 {
-                    self.rows::<S, P, 3, 1>(simd)
+                return if K::TAPS > 1 {
+                    self.rows::<S, K, 3, 1>(simd)
                 } else {
-                    self.rows::<S, P, 6, 1>(simd)
+                    self.rows::<S, K, 6, 1>(simd)
                 };
             }
             match self.columns.div_ceil(LANES) {
-                1 => self.rows::<S, P, 8, 1>(simd),
+                1 => self.rows::<S, K, 8, 1>(simd),
                 // Interleaving takes registers of its own.
-                2 if P::TAPS > 1 => self.rows::<S, P, 4, 2>(simd),
-                3 if P::TAPS > 1 => self.rows::<S, P, 4, 3>(simd),
-                4 if P::TAPS > 1 => self.rows::<S, P, 4, 4>(simd),
-                2 => self.rows::<S, P, 8, 2>(simd),
-                3 => self.rows::<S, P, 8, 3>(simd),
-                _ => self.rows::<S, P, 6, 4>(simd),
+                2 if K::TAPS > 1 => self.rows::<S, K, 4, 2>(simd),
+                3 if K::TAPS > 1 => self.rows::<S, K, 4, 3>(simd),
+                4 if K::TAPS > 1 => self.rows::<S, K, 4, 4>(simd),
+                2 => self.rows::<S, K, 8, 2>(simd),
+                3 => self.rows::<S, K, 8, 3>(simd),
+                _ => self.rows::<S, K, 6, 4>(simd),
             }
         }
     }
 
-    unsafe fn rows<S: Machine, P: Step<S>, const HEIGHT: usize, const WIDTH: usize>(&self, simd: S) {
+    unsafe fn rows<S: Machine, K: MicroKernel<S>, const HEIGHT: usize, const WIDTH: usize>(&self, simd: S) {
         // SAFETY: the caller's promise.
         unsafe {
-            let done = self.tiles::<S, P, HEIGHT, WIDTH>(simd, 0);
-            let done = self.tiles::<S, P, 2, WIDTH>(simd, done);
-            self.tiles::<S, P, 1, WIDTH>(simd, done);
+            let done = self.tiles::<S, K, HEIGHT, WIDTH>(simd, 0);
+            let done = self.tiles::<S, K, 2, WIDTH>(simd, done);
+            self.tiles::<S, K, 1, WIDTH>(simd, done);
         }
     }
 
     /// Computes as many whole tiles as there are from row `first` on, and returns the next row.
     #[inline(always)]
-    unsafe fn tiles<S: Machine, P: Step<S>, const HEIGHT: usize, const WIDTH: usize>(
+    unsafe fn tiles<S: Machine, K: MicroKernel<S>, const HEIGHT: usize, const WIDTH: usize>(
         &self,
         simd: S,
         first: usize,
@@ -195,11 +195,11 @@ impl Block<'_> {
             simd.vectorize(
                 #[inline(always)]
                 move || {
-                    let (mut block, finish) = (*self, *self.finish);
+                    let (mut block, post_ops) = (*self, *self.post_ops);
                     let enough = block.upcoming.wrapping_add(block.offsets.len() * block.weight_step);
                     for (inputs, outputs) in inputs.iter().zip(outputs) {
                         // SAFETY: the caller's promise.
-                        unsafe { block.tile::<S, P, HEIGHT, WIDTH>(simd, &finish, *inputs, outputs) };
+                        unsafe { block.tile::<S, K, HEIGHT, WIDTH>(simd, &post_ops, *inputs, outputs) };
                         if block.upcoming >= enough {
                             block.upcoming = block.weights;
                         }
@@ -212,10 +212,10 @@ impl Block<'_> {
 
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "constant indices keep the arrays in registers")]
-    unsafe fn tile<S: Machine, P: Step<S>, const HEIGHT: usize, const WIDTH: usize>(
+    unsafe fn tile<S: Machine, K: MicroKernel<S>, const HEIGHT: usize, const WIDTH: usize>(
         &mut self,
         simd: S,
-        finish: &Finish<*const u8>,
+        post_ops: &PostOps<*const u8>,
         inputs: [*mut u8; HEIGHT],
         outputs: &[*mut u8; HEIGHT],
     ) {
@@ -223,7 +223,7 @@ impl Block<'_> {
         unsafe {
             let bias = self.bias.map(|bias| bias.add(self.column * 4));
             let mut sums = [[simd.ints(0); HEIGHT]; WIDTH];
-            if !P::FLOAT
+            if !K::FLOAT
                 && let Some(bias) = bias
             {
                 for vector in 0..WIDTH {
@@ -231,25 +231,25 @@ impl Block<'_> {
                 }
             }
             let mut panel = self.weights;
-            for offsets in self.offsets.chunks_exact(P::TAPS) {
+            for offsets in self.offsets.chunks_exact(K::TAPS) {
                 let mut weights = [simd.ints(0); WIDTH];
                 for vector in 0..WIDTH {
                     weights[vector] = simd.read(panel.add(vector * VECTOR_BYTES));
                 }
                 panel = panel.wrapping_add(self.weight_step);
-                if P::CHANNEL_BYTES == 0 && WIDTH > 1 {
+                if K::CHANNEL_BYTES == 0 && WIDTH > 1 {
                     prefetch(self.upcoming);
                     self.upcoming = self.upcoming.wrapping_add(VECTOR_BYTES);
                 }
                 for row in 0..HEIGHT {
                     let inputs =
-                        P::inputs::<WIDTH>(simd, inputs[row].add(self.column * P::CHANNEL_BYTES), offsets);
+                        K::inputs::<WIDTH>(simd, inputs[row].add(self.column * K::CHANNEL_BYTES), offsets);
                     for vector in 0..WIDTH {
-                        sums[vector][row] = P::accumulate(sums[vector][row], inputs[vector], weights[vector]);
+                        sums[vector][row] = K::accumulate(sums[vector][row], inputs[vector], weights[vector]);
                     }
                 }
             }
-            if P::FLOAT
+            if K::FLOAT
                 && let Some(bias) = bias
             {
                 for vector in 0..WIDTH {
@@ -259,7 +259,7 @@ impl Block<'_> {
                     }
                 }
             }
-            finish.store(simd, P::FLOAT, sums, outputs, self.column, self.columns);
+            post_ops.store(simd, K::FLOAT, sums, outputs, self.column, self.columns);
         }
     }
 }

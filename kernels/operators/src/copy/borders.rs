@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use crate::access::{Extent, Rows};
 use crate::machine::{Machine, VECTOR_BYTES, with_machine, write_first};
-use crate::{Context, Kernel, View};
+use crate::{Context, Executor, Kernel, View};
 
 /// Longer runs are worth dividing among threads, which a [`Transfer`](super::Transfer) does.
 const MAX_RUN_BYTES: usize = 256 << 10;
@@ -63,7 +63,8 @@ impl Border {
     }
 
     fn fill<S: Machine>(&self, simd: S, context: &Context, size: usize, runs: std::ops::Range<usize>) {
-        let (fill, base) = (self.fill.resolve(context.memory), self.extent.resolve(context.memory));
+        let fill = self.fill.resolve(context.memory);
+        let base = self.extent.resolve_mut(context.memory);
         // SAFETY: the extent holds one element.
         let word = [0, 1, 2, 3].map(|byte| unsafe { fill.add(byte & (size - 1)).read() });
         simd.vectorize(
@@ -83,10 +84,10 @@ impl Border {
 }
 
 impl Kernel for Borders {
-    fn run(&self, context: &Context) {
+    fn run(&self, executor: &dyn Executor) {
         let (size, elements) = (self.whole.element.size(), self.whole.elements());
-        let tasks = (elements * size / MIN_SHARE_BYTES).clamp(1, context.member.threads());
-        context.member.phase(tasks, &|task| {
+        let tasks = (elements * size / MIN_SHARE_BYTES).clamp(1, executor.threads());
+        executor.run(tasks, &|task, context| {
             for border in &self.borders {
                 let edge = |task: usize| border.runs_before(elements * size / tasks * task);
                 let runs = edge(task)..if task + 1 == tasks { border.runs.count() } else { edge(task + 1) };

@@ -2,19 +2,27 @@
 
 use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
+use softtensor_tensor::Element;
 
 use super::Tile;
-use crate::LANES;
 use crate::fold::Fold;
 use crate::machine::{Machine, VECTOR_BYTES, Vector, unroll};
+use crate::overflow::{any_not_finite, fold_in_f64, recompute_lanes};
 use crate::pass::Stream;
+use crate::{LANES, Reducer};
 
 /// Folds each row into sixteen lanes, then those as a tree, and leaves a lane for each row in `register`.
 ///
 /// # Safety
 ///
 /// The stream must cover the tile, and `register` have a vector for each sixteen rows.
-pub(super) unsafe fn reduce<S: Machine, F: Fold>(simd: S, stream: Stream, tile: Tile, register: *mut u8) {
+pub(super) unsafe fn reduce<S: Machine, F: Fold>(
+    simd: S,
+    reducer: Reducer,
+    stream: Stream,
+    tile: Tile,
+    register: *mut u8,
+) {
     simd.vectorize(
         #[inline(always)]
         move || {
@@ -25,11 +33,33 @@ pub(super) unsafe fn reduce<S: Machine, F: Fold>(simd: S, stream: Stream, tile: 
                     // SAFETY: the caller's promise.
                     *quarter = unsafe { fold_rows::<S, F>(simd, stream, tile, row) };
                 }
+                let mut totals = fold_four::<S, F>(quarters);
+                if reducer.may_overflow() && any_not_finite(totals) {
+                    let mut lanes = totals.to_array();
+                    // SAFETY: the caller's promise. The register may be the stream's, but these rows are still whole.
+                    let refold = |lane| unsafe { refold_row(reducer, stream, tile, first + lane) };
+                    recompute_lanes(&mut lanes, tile.rows - first, &refold);
+                    totals = i32x16::load_array(simd, lanes);
+                }
                 // SAFETY: the caller's promise.
-                unsafe { simd.write(register.add(first * 4), fold_four::<S, F>(quarters)) };
+                unsafe { simd.write(register.add(first * 4), totals) };
             }
         },
     );
+}
+
+/// # Safety
+///
+/// The stream must cover the tile, and that hold the row.
+unsafe fn refold_row(reducer: Reducer, stream: Stream, tile: Tile, row: usize) -> f32 {
+    let address = |column: usize| {
+        stream
+            .row(row)
+            .wrapping_offset((column / LANES) as isize * stream.step)
+            .wrapping_add(column % LANES * 4)
+    };
+    // SAFETY: the caller's promise.
+    unsafe { fold_in_f64(reducer, Element::F32, (0..tile.columns).map(address)) as f32 }
 }
 
 /// Folds four rows, from `first` on, into four lanes each. Together they hide the latency of each fold.
@@ -74,7 +104,7 @@ fn fold_pairs<S: Machine, F: Fold>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
 /// # Safety
 ///
 /// The register must have a vector for each row.
-pub(super) unsafe fn spread<S: Machine>(simd: S, rows: usize, register: *mut u8) {
+pub(super) unsafe fn broadcast_rows<S: Machine>(simd: S, rows: usize, register: *mut u8) {
     simd.vectorize(
         #[inline(always)]
         move || {
@@ -84,7 +114,7 @@ pub(super) unsafe fn spread<S: Machine>(simd: S, rows: usize, register: *mut u8)
                 unsafe {
                     simd.write(
                         register.add(row * VECTOR_BYTES),
-                        simd.ints(register.cast::<i32>().add(row).read()),
+                        simd.ints(register.cast::<i32>().add(row).read_unaligned()),
                     )
                 };
             }

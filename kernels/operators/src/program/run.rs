@@ -1,16 +1,14 @@
 //! Running a program on one tile.
 
-use std::mem::MaybeUninit;
-
-use super::reduce::{reduce, spread};
+use super::reduce::{broadcast_rows, reduce};
 use super::transfer::{load, store, store_compact};
-use super::{Action, Line, MAX_LIVE_VALUES, Operand, Program, SCRATCH_VECTORS, STAGGER, Shape};
+use super::{Action, MAX_LIVE_VALUES, Program, Shape, Storage};
 use crate::access::Matrix;
 use crate::fold::with_fold;
 use crate::format::with_format;
 use crate::machine::{Machine, VECTOR_BYTES};
 use crate::pass::{Pass, Stream};
-use crate::{LANES, Memory};
+use crate::{Context, LANES};
 
 /// A block of a program's rows and columns.
 #[derive(Clone, Copy, Debug)]
@@ -27,9 +25,6 @@ impl Tile {
         self.columns.div_ceil(LANES)
     }
 }
-
-/// The registers of one thread. It lives on the stack.
-pub(crate) type Scratch = MaybeUninit<[Line; SCRATCH_VECTORS]>;
 
 /// The stream of each register. Whole [`Stream`]s would be copied in wider pieces than they were written in,
 /// which stalls the copy.
@@ -64,7 +59,7 @@ impl Streams {
 #[inline(always)]
 fn in_place(
     matrix: &Matrix,
-    base: *mut u8,
+    base: *const u8,
     tile: Tile,
     may_overread: impl FnOnce() -> bool,
 ) -> Option<Stream> {
@@ -75,7 +70,7 @@ fn in_place(
         return None;
     }
     let (offset, run) = matrix.rows.locate(tile.row);
-    let start = base.wrapping_offset(offset).wrapping_add(tile.column * 4).cast_const();
+    let start = base.wrapping_offset(offset).wrapping_add(tile.column * 4);
     (run >= tile.rows).then_some(Stream {
         start,
         row_step: matrix.rows.stride(),
@@ -84,20 +79,27 @@ fn in_place(
 }
 
 impl Program {
-    /// Runs on `tile`. If there is a source, its rows of whole vectors are at the start of `scratch`.
-    pub fn run<S: Machine>(&self, simd: S, memory: &dyn Memory, tile: Tile, scratch: &mut Scratch) {
+    /// The address of register 0, where the owning kernel puts what it produces, in rows of whole vectors.
+    #[inline]
+    pub fn first_register(&self, context: &Context) -> *mut u8 {
+        assert!(self.workspace() <= context.workspace.len());
+        context.workspace.as_ptr()
+    }
+
+    pub fn run<S: Machine>(&self, simd: S, context: &Context, tile: Tile) {
+        let memory = context.memory;
         let vectors = tile.vectors();
         assert!(tile.row + tile.rows <= self.rows && tile.column + tile.columns <= self.columns);
         assert!(tile.rows * vectors <= self.capacity);
-        let scratch = scratch.as_mut_ptr().cast::<u8>();
+        let registers = self.first_register(context);
         let mut streams = Streams::new();
-        streams.set(0, Stream::in_register(scratch, vectors, true));
+        streams.set(0, Stream::in_register(registers, vectors, true));
         let mut actions = self.actions.iter().peekable();
         while let Some((action, register)) = actions.next() {
-            let output = scratch.wrapping_add(register * (self.capacity + STAGGER) * VECTOR_BYTES);
+            let output = registers.wrapping_add(register * self.register_bytes());
             let stream = |operand| match operand {
-                Operand::Register(register) => streams.get(register),
-                Operand::Constant(index) => {
+                Storage::Register(register) => streams.get(register),
+                Storage::Constant(index) => {
                     Stream { start: (&raw const self.constants[index]).cast(), row_step: 0, step: 0 }
                 }
             };
@@ -108,10 +110,10 @@ impl Program {
                     let rows = if shape == Shape::Compact { tile.rows.div_ceil(LANES) } else { tile.rows };
                     // A result that is stored next may as well be written there.
                     let stored = match actions.peek() {
-                        Some((Action::Store(Operand::Register(stored), matrix), _))
+                        Some((Action::Store(Storage::Register(stored), matrix), _))
                             if stored == register && has_columns =>
                         {
-                            in_place(matrix, matrix.extent.resolve(memory), tile, || false)
+                            in_place(matrix, matrix.extent.resolve_mut(memory), tile, || false)
                                 .inspect(|_| _ = actions.next())
                         }
                         _ => None,
@@ -143,16 +145,16 @@ impl Program {
                 }
                 Action::Reduce(reducer, operand) => {
                     // SAFETY: the stream covers the tile, and a register has a vector for each row.
-                    with_fold!(reducer, F => unsafe { reduce::<S, F>(simd, stream(operand), tile, output) });
+                    with_fold!(reducer, F => unsafe { reduce::<S, F>(simd, reducer, stream(operand), tile, output) });
                     Stream::in_register(output, vectors, false)
                 }
-                Action::Spread => {
+                Action::Broadcast => {
                     // SAFETY: a register has a vector for each row.
-                    unsafe { spread(simd, tile.rows, output) };
+                    unsafe { broadcast_rows(simd, tile.rows, output) };
                     continue;
                 }
                 Action::StoreCompact(operand, ref matrix) => {
-                    let (base, lanes) = (matrix.extent.resolve(memory), stream(operand).start);
+                    let (base, lanes) = (matrix.extent.resolve_mut(memory), stream(operand).start);
                     // SAFETY: only a matrix of adjacent elements is stored so, and the tile lies in it.
                     with_format!(matrix.element, F => unsafe {
                         store_compact::<S, F>(simd, base, tile, lanes);
@@ -160,7 +162,7 @@ impl Program {
                     continue;
                 }
                 Action::Store(operand, ref matrix) => {
-                    let base = matrix.extent.resolve(memory);
+                    let base = matrix.extent.resolve_mut(memory);
                     // SAFETY: the tile lies in the matrix, which `base` starts, and the stream covers it.
                     with_format!(matrix.element, F => unsafe {
                         store::<S, F>(simd, matrix, base, tile, stream(operand));

@@ -1,5 +1,8 @@
 //! Rewrites that save passes over a tile and change no result.
 
+use half::{bf16, f16};
+use softtensor_tensor::Element;
+
 use super::Chain;
 use super::Instruction::{self, Apply, Store};
 use crate::{NanMode, Op, Reducer};
@@ -26,10 +29,10 @@ pub(crate) fn sole_user(instructions: &[Instruction], value: usize) -> Option<us
     last_uses[value].filter(|_| uses.count() == 1)
 }
 
-/// Makes the value at `user` the source, for a kernel that has taken over that instruction's work.
-pub(crate) fn adopt_source(instructions: &mut [Instruction], source: usize, user: usize) {
-    instructions[source] = Instruction::Constant(0);
-    instructions[user] = Instruction::Source;
+/// Makes the value at `user` the produced one, for a kernel that has taken over that instruction's work.
+pub(crate) fn absorb_into_producer(instructions: &mut [Instruction], produced: usize, user: usize) {
+    instructions[produced] = Instruction::Constant(0);
+    instructions[user] = Instruction::Produced;
 }
 
 pub(crate) fn simplify(instructions: &mut [Instruction]) {
@@ -58,15 +61,29 @@ pub(crate) fn simplify(instructions: &mut [Instruction]) {
         match (&mut *previous, &mut later[0]) {
             // Storing rounds.
             (Op::Round(element), Store(operand, view)) if *element == view.element => *operand = inputs[0],
-            // Rounding goes last, where a store may absorb it. It keeps order, and a clamp's bounds.
-            (
-                Op::Round(element),
-                Apply(next @ (Op::FloatClamp(_, _, NanMode::Propagate) | Op::Canonical), _),
-            ) if is_sole_user && element.size() == 2 => {
+            // Rounding goes last, where a store may absorb it.
+            (Op::Round(element), Apply(next, _))
+                if is_sole_user && commutes_with_rounding(next, *element) =>
+            {
                 std::mem::swap(previous, next);
             }
             _ => {}
         }
+    }
+}
+
+/// Whether an operation gives the same before rounding to `element` as after.
+fn commutes_with_rounding(op: &Op, element: Element) -> bool {
+    let round = match element {
+        Element::F16 => |value| f16::from_f32(value).to_f32(),
+        Element::Bf16 => |value| bf16::from_f32(value).to_f32(),
+        _ => return false,
+    };
+    match *op {
+        Op::Canonical => true,
+        // Rounding keeps order, but the bounds may be those of a wider type that the value was cast to.
+        Op::FloatClamp(min, max, NanMode::Propagate) => round(min) == min && round(max) == max,
+        _ => false,
     }
 }
 

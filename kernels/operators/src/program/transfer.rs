@@ -53,11 +53,11 @@ fn each_row(
 pub(super) unsafe fn load<S: Machine, F: Format>(
     simd: S,
     matrix: &Matrix,
-    base: *mut u8,
+    base: *const u8,
     tile: Tile,
     register: *mut u8,
 ) {
-    let base = base.wrapping_add(if matrix.has_columns { tile.column * F::SIZE } else { 0 });
+    let base = base.cast_mut().wrapping_add(if matrix.has_columns { tile.column * F::SIZE } else { 0 });
     let rows = if matrix.rows.are_all_the_same() { 1 } else { tile.rows };
     let joins = matrix.has_columns && rows_adjoin::<F>(matrix, tile);
     simd.vectorize(

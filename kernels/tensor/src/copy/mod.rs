@@ -13,9 +13,11 @@ use crate::{Isa, Pool, ReadTensor, Span, TensorRef};
 use plan::Plan;
 use rows::RowCopier;
 
-/// Waking a worker takes about as long as copying this much.
+/// Waking the pool and being woken by it takes about as long as copying half of this.
+const MIN_PARALLEL_BYTES: usize = 2 << 20;
+/// Small enough for threads to even out their differences.
 const TASK_BYTES: usize = 256 << 10;
-/// And setting about a region, this much.
+/// Setting about a region takes as long as copying this much.
 const REGION_BYTES: usize = 256;
 /// A multiple of the size of every texel.
 const PERIOD: usize = 48;
@@ -37,27 +39,32 @@ pub fn copy<A: Copy>(isa: Isa, pool: &Pool, source: &TensorRef<'_, A>, destinati
     if source.span().overlaps(destination.span()) {
         return copy_aliased(isa, pool, source, destination);
     }
-    copy_disjoint(isa, pool, source, destination);
+    copy_rows(isa, pool, source, destination);
 }
 
 /// Tensors may interleave in one allocation, or be the same. Going through a snapshot makes the result
 /// independent of the order of the rows.
 fn copy_aliased(isa: Isa, pool: &Pool, source: &ReadTensor<'_>, destination: &TensorRef<'_>) {
     let layout = source.layout().to_packed();
-    let mut bytes = vec![0u8; layout.size()];
+    let mut bytes = Vec::<u8>::new();
+    if bytes.try_reserve_exact(layout.size()).is_err() {
+        // Still right unless the elements themselves overlap, where Vulkan leaves the result open.
+        return copy_rows(isa, pool, source, destination);
+    }
+    bytes.resize(layout.size(), 0);
     let snapshot =
         TensorRef::new(Span::from_mut(&mut bytes), source.element(), layout).expect("sized to fit");
-    copy_disjoint(isa, pool, source, &snapshot);
-    copy_disjoint(isa, pool, &snapshot.read_only(), destination);
+    copy_rows(isa, pool, source, &snapshot);
+    copy_rows(isa, pool, &snapshot.read_only(), destination);
 }
 
-fn copy_disjoint(isa: Isa, pool: &Pool, source: &ReadTensor<'_>, destination: &TensorRef<'_>) {
+fn copy_rows(isa: Isa, pool: &Pool, source: &ReadTensor<'_>, destination: &TensorRef<'_>) {
     let plan = Plan::new(source.layout(), destination.layout());
     let (source, destination) = (source.span(), destination.span());
     if plan.cells() * plan.cell.len() == 1 {
         return copy_bytes(pool, source, destination);
     }
-    if plan.row_bytes >= TASK_BYTES {
+    if plan.row_bytes >= MIN_PARALLEL_BYTES {
         return plan.for_each_run(0..plan.cells(), |first_from, first_to, count| {
             for (from, to) in plan.inner().repeat(&plan.cell, count) {
                 let from = source.clamped(first_from + from, plan.row_bytes);
@@ -71,8 +78,7 @@ fn copy_disjoint(isa: Isa, pool: &Pool, source: &ReadTensor<'_>, destination: &T
         plan.inner().source.max(plan.inner().destination).min(plan.cell.len() * (plan.row_bytes + 64));
     in_parts(pool, plan.cells(), cell_cost, |cells| {
         plan.for_each_run(cells, |from, to, count| {
-            // SAFETY: a `TensorRef` has all its elements inside its span, the plan visits only elements,
-            // and the two spans are disjoint.
+            // SAFETY: a `TensorRef` has all its elements inside its span, and the plan visits only elements.
             unsafe { copier.copy(source.as_ptr().add(from), destination.as_ptr().add(to), count) };
         });
     });
@@ -81,11 +87,11 @@ fn copy_disjoint(isa: Isa, pool: &Pool, source: &ReadTensor<'_>, destination: &T
 /// Calls `body` on ranges that together make `0..count`, where each item costs as much as copying `item_bytes`.
 #[inline(always)]
 fn in_parts(pool: &Pool, count: usize, item_bytes: usize, body: impl Fn(Range<usize>) + Sync) {
-    if count.saturating_mul(item_bytes) <= TASK_BYTES {
+    if count.saturating_mul(item_bytes) < MIN_PARALLEL_BYTES {
         return body(0..count);
     }
     let part = (TASK_BYTES / item_bytes).max(1);
-    pool.for_each(count.div_ceil(part), |task, _| body(task * part..count.min((task + 1) * part)));
+    pool.par_for_each(count.div_ceil(part), |task| body(task * part..count.min((task + 1) * part)));
 }
 
 /// Calls `copy` for each of some regions, in any order, and on several threads if their `bytes` are many.
@@ -108,13 +114,13 @@ pub fn copy_bytes<A: Copy>(pool: &Pool, source: Span<'_, A>, destination: Span<'
     let len = source.len().min(destination.len());
     let copy_piece =
         |start, count| destination.clamped(start, count).copy_from_span(source.clamped(start, count));
-    if len < 2 * TASK_BYTES || source.overlaps(destination) {
+    if len < MIN_PARALLEL_BYTES || source.overlaps(destination) {
         return copy_piece(0, len);
     }
     // One piece per thread, because `memmove` picks its streaming strategy by size.
     let pieces = (len / TASK_BYTES).min(pool.threads());
     let piece_bytes = len.div_ceil(pieces).next_multiple_of(64);
-    pool.for_each(pieces, |piece, _| copy_piece(piece * piece_bytes, piece_bytes));
+    pool.par_for_each(pieces, |piece| copy_piece(piece * piece_bytes, piece_bytes));
 }
 
 /// Repeats `pattern` over the whole of `destination`.

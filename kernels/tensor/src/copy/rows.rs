@@ -24,7 +24,7 @@ impl<'a> RowCopier<'a> {
 
     /// # Safety
     ///
-    /// The `count` cells at `source` must be readable, those at `destination` writable, and the two disjoint.
+    /// The `count` cells at `source` must be readable, and those at `destination` writable.
     #[inline]
     pub unsafe fn copy(&self, source: *const u8, destination: *mut u8, count: usize) {
         #[cfg(target_arch = "x86_64")]

@@ -1,9 +1,12 @@
-//! Cheap fork and join.
+//! A device's threads, and three ways to use them.
 //!
-//! A caller posts its job on a board and starts on it. Rayon's threads run helpers that watch the board
+//! Coarse work goes through rayon's parallel iterators, in [`Pool::par_for_each`]. The other two are for dispatches,
+//! which may last microseconds; `docs/graphs.md` has the measurement that keeps them. In both, a
+//! caller posts its job on a board and starts on it. Rayon's threads run helpers that watch the board
 //! for a short while after each job, so a job that follows soon costs no wake-up. A caller waits only for
 //! helpers that are inside its job, never for one that has yet to be scheduled.
 
+mod coarse;
 mod team;
 
 use std::any::Any;
@@ -17,6 +20,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam::utils::CachePadded;
 
+pub use self::coarse::Crew;
 pub use self::team::Member;
 use crate::DefaultFloatMode;
 
@@ -32,24 +36,31 @@ const PATIENCE: Duration = Duration::from_micros(100);
 /// may unload the library right after.
 pub struct Pool {
     threads: usize,
-    workers: OnceLock<Option<Workers>>,
+    helpers: OnceLock<Option<Helpers>>,
+    /// Apart from the helpers, which could keep a thread from its share of an iterator for any length of time.
+    coarse: OnceLock<Option<Threads>>,
 }
 
-struct Workers {
+/// A rayon pool that can be joined.
+struct Threads {
     pool: rayon::ThreadPool,
     handles: Vec<JoinHandle<()>>,
+}
+
+struct Helpers {
+    threads: Threads,
     board: Arc<Board>,
 }
 
 #[derive(Default)]
 struct Board {
-    slots: [CachePadded<Slot>; SLOTS],
+    slots: [CachePadded<JobSlot>; SLOTS],
     /// The helpers that are running or about to.
     helpers: CachePadded<AtomicUsize>,
 }
 
 #[derive(Default)]
-struct Slot {
+struct JobSlot {
     /// From the top: a count of jobs posted, [`TAKEN`], [`OPEN`], and the number of helpers inside.
     state: AtomicU64,
     job: AtomicPtr<()>,
@@ -71,7 +82,7 @@ struct Job<'a> {
 impl Pool {
     /// A pool in which `threads` threads compute, counting the caller.
     pub fn new(threads: usize) -> Self {
-        Self { threads: threads.max(1), workers: OnceLock::new() }
+        Self { threads: threads.max(1), helpers: OnceLock::new(), coarse: OnceLock::new() }
     }
 
     pub fn threads(&self) -> usize {
@@ -104,10 +115,10 @@ impl Pool {
         let posted = OnceCell::new();
         lead(&|team| {
             if team.min(self.threads) > 1
-                && let Some(workers) = self.workers.get_or_init(|| Workers::start(self.threads - 1))
-                && posted.get_or_init(|| workers.board.post(&job)).is_some()
+                && let Some(helpers) = self.helpers.get_or_init(|| Helpers::start(self.threads - 1))
+                && posted.get_or_init(|| helpers.board.post(&job)).is_some()
             {
-                workers.summon(team.min(self.threads) - 1);
+                helpers.summon(team.min(self.threads) - 1);
             }
         });
         drop(posted);
@@ -118,7 +129,7 @@ impl Pool {
 }
 
 /// Takes a job off the board when dropped, also during a panic.
-struct Posted<'a>(&'a Slot);
+struct Posted<'a>(&'a JobSlot);
 
 impl Drop for Posted<'_> {
     fn drop(&mut self) {
@@ -181,7 +192,6 @@ impl Board {
     }
 
     fn help(&self) {
-        let _mode = DefaultFloatMode::enter();
         let worker = 1 + rayon::current_thread_index().expect("helpers run on the pool's threads");
         let mut seen = [0; SLOTS];
         loop {
@@ -196,16 +206,31 @@ impl Board {
     }
 }
 
-impl Workers {
+impl Threads {
     /// `None` when the process may not start threads; the caller then does all the work.
     fn start(count: usize) -> Option<Self> {
         let mut handles = Vec::new();
         let builder = rayon::ThreadPoolBuilder::new().num_threads(count).spawn_handler(|worker| {
-            handles.push(thread::Builder::new().name("softtensor-work".into()).spawn(|| worker.run())?);
+            handles.push(thread::Builder::new().name("softtensor-work".into()).spawn(|| {
+                let _mode = DefaultFloatMode::enter();
+                worker.run();
+            })?);
             Ok(())
         });
         let pool = builder.build().ok()?;
-        Some(Self { pool, handles, board: Arc::default() })
+        Some(Self { pool, handles })
+    }
+
+    fn join(self) {
+        drop(self.pool);
+        // A worker's panic has already reached the caller whose job it was.
+        self.handles.into_iter().for_each(|handle| drop(handle.join()));
+    }
+}
+
+impl Helpers {
+    fn start(count: usize) -> Option<Self> {
+        Some(Self { threads: Threads::start(count)?, board: Arc::default() })
     }
 
     /// Sees to it that at least `count` helpers watch the board.
@@ -213,18 +238,15 @@ impl Workers {
         while self.board.helpers.fetch_update(SeqCst, SeqCst, |now| (now < count).then_some(now + 1)).is_ok()
         {
             let board = Arc::clone(&self.board);
-            self.pool.spawn(move || board.help());
+            self.threads.pool.spawn(move || board.help());
         }
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        if let Some(Workers { pool, handles, .. }) = self.workers.take().flatten() {
-            drop(pool);
-            // A worker's panic has already reached the caller of `for_each`.
-            handles.into_iter().for_each(|handle| drop(handle.join()));
-        }
+        let helpers = self.helpers.take().flatten().map(|helpers| helpers.threads);
+        helpers.into_iter().chain(self.coarse.take().flatten()).for_each(Threads::join);
     }
 }
 

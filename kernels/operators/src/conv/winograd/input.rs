@@ -14,7 +14,7 @@ impl Winograd {
     /// # Safety
     ///
     /// `base` must be the start of the input, and the stage have room for the run.
-    pub(super) unsafe fn spread<S: Machine, F: Format, T: Format>(
+    pub(super) unsafe fn transform_inputs<S: Machine, F: Format, T: Format>(
         &self,
         simd: S,
         base: *const u8,
@@ -24,11 +24,11 @@ impl Winograd {
         simd.vectorize(
             #[inline(always)]
             move || {
-                let (channels, zero) = (self.image.dims[3], self.squares.zero);
+                let (channels, zero) = (self.image.dims[3], self.tiling.zero);
                 let (whole, rest) = (channels / LANES * LANES, channels % LANES);
                 let image = base.wrapping_offset(run.image as isize * self.image.strides[0]);
                 for square in 0..run.squares {
-                    let patch = self.patch(image, run.y, run.x + self.squares.start(1, square));
+                    let patch = self.patch(image, run.y, run.x + self.tiling.start(1, square));
                     let points = Stage { start: stage.at(0, run.slot + square), ..stage };
                     // SAFETY: each pixel is the input's or the border, and the stage holds whole vectors.
                     unsafe {
@@ -46,12 +46,12 @@ impl Winograd {
 
     /// The inputs of the square whose first output is at `y` and `x`.
     #[inline(always)]
-    fn patch(&self, image: *const u8, y: usize, x: usize) -> Patch {
-        let (dims, steps, squares) = (&self.image.dims[..4], &self.image.strides[..4], &self.squares);
+    pub(super) fn patch(&self, image: *const u8, y: usize, x: usize) -> Patch {
+        let (dims, steps, tiling) = (&self.image.dims[..4], &self.image.strides[..4], &self.tiling);
         let mut patch = [[self.border.as_ptr(); 4]; 4];
         unroll!(row < 4 => unroll!(column < 4 => {
-            let y = (y + row * squares.dilation[0]).wrapping_sub(squares.padding[0]);
-            let x = (x + column * squares.dilation[1]).wrapping_sub(squares.padding[1]);
+            let y = (y + row * tiling.dilation[0]).wrapping_sub(tiling.padding[0]);
+            let x = (x + column * tiling.dilation[1]).wrapping_sub(tiling.padding[1]);
             if y < dims[1] && x < dims[2] {
                 patch[column][row] = image.wrapping_offset(y as isize * steps[1] + x as isize * steps[2]);
             }

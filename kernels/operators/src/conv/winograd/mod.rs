@@ -4,6 +4,7 @@
 //! matrix of its own, and transforms the sums back. Nothing in between leaves the core's caches. An output
 //! depends only on the inputs of its own window, so a NaN spreads no further than it would otherwise.
 
+mod direct;
 mod input;
 mod output;
 
@@ -11,16 +12,18 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use self::direct::DirectSums;
 use self::output::Row;
 use super::epilogue::Epilogue;
-use super::finish::Finish;
+use super::post_ops::PostOps;
 use super::tile::{self, Block};
 use super::{ConvOperands, Product};
-use crate::access::{Extent, share, space_evenly};
-use crate::format::{Byte, Half, Short, Word};
+use crate::access::{Extent, space_evenly};
+use crate::context::share;
+use crate::format::{Byte, F16, Short, Word};
 use crate::machine::{Floats, Machine, VECTOR_BYTES, Vector, with_machine};
-use crate::program::{Scratch, Tile};
-use crate::{Context, Instruction, Kernel, LANES, Memory, OVERREAD, View};
+use crate::program::Tile;
+use crate::{Context, Executor, Instruction, Kernel, LANES, Memory, OVERREAD, View};
 
 const POINTS: usize = 16;
 /// The most squares of a block: a multiple of every tile height.
@@ -32,8 +35,8 @@ const MAX_CHANNELS: usize = 768;
 const MAX_STAGE_BYTES: usize = 640 << 10;
 
 /// How squares cover the output. The outputs of a square are as far apart as the taps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Squares {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WinogradTiling {
     /// Like the other pairs, down and across.
     pub outputs: [usize; 2],
     pub dilation: [usize; 2],
@@ -43,10 +46,10 @@ pub struct Squares {
     pub zero: i32,
 }
 
-impl Squares {
+impl WinogradTiling {
     /// Whether the saved products repay the transforms, and the larger weights. Only shapes decide, so
     /// that floats get the same bits everywhere.
-    pub fn are_worthwhile(&self, images: usize, channels: usize) -> bool {
+    pub fn is_worthwhile(&self, images: usize, channels: usize) -> bool {
         let (squares, outputs) = (self.count(0) * self.count(1), self.outputs[0] * self.outputs[1]);
         self.dilation[1] <= MAX_DILATION
             && (LANES..=MAX_CHANNELS).contains(&channels)
@@ -100,7 +103,7 @@ impl Stage {
 /// A 3x3 convolution of stride one, followed by a program.
 pub struct Winograd {
     product: Product,
-    squares: Squares,
+    tiling: WinogradTiling,
     image: View,
     input: Extent,
     /// A pixel of padding.
@@ -108,6 +111,8 @@ pub struct Winograd {
     /// Where each step's word lies in a transformed pixel.
     offsets: Vec<isize>,
     weights: Extent,
+    /// Those of floats before their transform.
+    plain_weights: Option<Extent>,
     bias: Extent,
     columns: usize,
     panel: usize,
@@ -116,24 +121,37 @@ pub struct Winograd {
 
 impl Winograd {
     /// The input is an NHWC image of f32, f16 or int8 without its padding, with adjacent channels. The weights
-    /// have a batch for each point; those of [`Product::Shorts`] are four times their true values.
-    pub fn new(operands: ConvOperands, squares: Squares, instructions: Vec<Instruction>) -> Self {
+    /// have a batch for each point; those of [`Product::Shorts`] are four times their true values. Floats
+    /// also need `plain_weights`, with a batch for each tap.
+    pub fn new(
+        operands: ConvOperands,
+        plain_weights: Option<View>,
+        tiling: WinogradTiling,
+        instructions: Vec<Instruction>,
+    ) -> Self {
         let ConvOperands { product, input: image, weights, bias } = operands;
         let (channels, columns, panel) = (image.dims[3], bias.dims[1], weights.dims[3]);
         let steps = channels.div_ceil(product.inputs_per_step());
-        assert!(squares.are_worthwhile(image.dims[0], channels) && image.is_dense_over(channels));
+        assert!(tiling.is_worthwhile(image.dims[0], channels) && image.is_dense_over(channels));
         assert!(matches!((product, image.element.size()), (Product::Float, 2 | 4) | (Product::Shorts, 1)));
         assert!(weights.dims[..3] == [POINTS, columns.div_ceil(panel), steps] && panel <= 4 * LANES);
         assert!(weights.is_dense_over(weights.elements()) && bias.is_dense_over(columns));
-        let rows = image.dims[0] * squares.outputs[0] * squares.outputs[1];
+        assert_eq!(plain_weights.is_some(), product.is_float());
+        if let Some(plain) = &plain_weights {
+            assert!(
+                plain.dims[..] == [9, weights.dims[1], steps, panel] && plain.is_dense_over(plain.elements())
+            );
+        }
+        let rows = image.dims[0] * tiling.outputs[0] * tiling.outputs[1];
         Self {
             product,
-            squares,
+            tiling,
             input: Extent::new(&image, 0),
-            border: vec![squares.zero as u8; channels * image.element.size()],
+            border: vec![tiling.zero as u8; channels * image.element.size()],
             image,
             offsets: (0..steps as isize).map(|step| 4 * step).collect(),
             weights: Extent::new(&weights, 0),
+            plain_weights: plain_weights.map(|plain| Extent::new(&plain, 0)),
             bias: Extent::new(&bias, OVERREAD),
             columns,
             panel,
@@ -161,20 +179,21 @@ impl Winograd {
 
     /// Cuts a block into runs of at most `longest` squares.
     fn runs(&self, block: Range<usize>, longest: usize) -> impl Iterator<Item = Run> {
-        let (down, across, mut next) = (self.squares.count(0), self.squares.count(1), block.start);
+        let (down, across, mut next) = (self.tiling.count(0), self.tiling.count(1), block.start);
         std::iter::from_fn(move || {
             let (row, column, slot) = (next / across, next % across, next - block.start);
             let squares = (block.end - next).min(across - column).min(longest);
             next += squares;
-            let (y, x) = (self.squares.start(0, row % down), self.squares.start(1, column));
+            let (y, x) = (self.tiling.start(0, row % down), self.tiling.start(1, column));
             (squares > 0).then_some(Run { image: row / down, y, x, squares, slot })
         })
     }
 
     /// Computes a block's outputs in some panels.
     fn run_block<S: Machine>(&self, simd: S, context: &Context, block: Range<usize>, panels: Range<usize>) {
-        let (memory, squares) = (context.memory, block.len());
-        let (mut scratch, room) = (Scratch::uninit(), context.workspace);
+        let memory = context.memory;
+        let squares = block.len();
+        let room = context.workspace.clamped(self.epilogue.workspace(), usize::MAX);
         let inputs = Stage::new(room.as_ptr(), squares, self.pixel_bytes());
         let sums = Stage::new(inputs.at(POINTS, 0), squares, self.panel * 4);
         assert!(POINTS * (inputs.point_step + sums.point_step) <= room.len());
@@ -183,17 +202,17 @@ impl Winograd {
             // SAFETY: `new` checked the format, and the assertion the room.
             unsafe {
                 match self.image.element.size() {
-                    1 => self.spread::<S, Byte, Short>(simd, base, run, inputs),
-                    2 => self.spread::<S, Half, Word>(simd, base, run, inputs),
-                    _ => self.spread::<S, Word, Word>(simd, base, run, inputs),
+                    1 => self.transform_inputs::<S, Byte, Short>(simd, base, run, inputs),
+                    2 => self.transform_inputs::<S, F16, Word>(simd, base, run, inputs),
+                    _ => self.transform_inputs::<S, Word, Word>(simd, base, run, inputs),
                 }
             }
         }
         for panel in panels {
             self.multiply(simd, memory, panel, squares, [inputs, sums]);
-            let longest = self.epilogue.capacity() / (self.panel / LANES) / (2 * self.squares.dilation[1]);
-            for run in self.runs(block.clone(), longest * self.squares.dilation[1]) {
-                self.deliver(simd, memory, panel, run, sums, &mut scratch);
+            let longest = self.epilogue.capacity() / (self.panel / LANES) / (2 * self.tiling.dilation[1]);
+            for run in self.runs(block.clone(), longest * self.tiling.dilation[1]) {
+                self.transform_outputs(simd, context, panel, run, sums);
             }
         }
     }
@@ -224,7 +243,7 @@ impl Winograd {
                 bias: None,
                 column: 0,
                 columns: self.panel.min(self.columns - panel * self.panel).next_multiple_of(LANES),
-                finish: &Finish::NONE,
+                post_ops: &PostOps::NONE,
             };
             // SAFETY: `new` checked the weights, and both stages hold whole vectors for each square.
             unsafe { block.run(simd, self.product) };
@@ -232,22 +251,15 @@ impl Winograd {
     }
 
     /// Takes a run's upper and lower outputs from their sums through the epilogue.
-    fn deliver<S: Machine>(
-        &self,
-        simd: S,
-        memory: &dyn Memory,
-        panel: usize,
-        run: Run,
-        sums: Stage,
-        scratch: &mut Scratch,
-    ) {
-        let Squares { outputs: [height, width], dilation, .. } = self.squares;
+    fn transform_outputs<S: Machine>(&self, simd: S, context: &Context, panel: usize, run: Run, sums: Stage) {
+        let memory = context.memory;
+        let WinogradTiling { outputs: [height, width], dilation, .. } = self.tiling;
         let (column, rows) = (panel * self.panel, (2 * run.squares).min(width - run.x));
         let pixels = &mut [std::ptr::null_mut(); 2 * MAX_SQUARES][..rows];
         for half in (0..2).filter(|half| run.y + half * dilation[0] < height) {
             let row = (run.image * height + run.y + half * dilation[0]) * width + run.x;
             let tile = Tile { row, rows, column, columns: self.panel.min(self.columns - column) };
-            self.epilogue.aim(simd, memory, tile, scratch, pixels);
+            self.epilogue.output_addresses(simd, context, tile, pixels);
             let row = Row {
                 sums: Stage { start: sums.at(4 * half, run.slot), ..sums },
                 is_lower: half == 1,
@@ -255,9 +267,10 @@ impl Winograd {
                 pixels,
                 bias: self.bias.resolve(memory),
                 columns: [column, column + self.epilogue.stored_columns(tile)],
-                finish: self.epilogue.finish(memory),
+                post_ops: self.epilogue.post_ops(memory),
+                direct: &DirectSums { kernel: self, memory, run },
             };
-            // SAFETY: the stage has this run's sums, and `aim` gave the places of this tile.
+            // SAFETY: the stage has this run's sums, and `output_addresses` gave the places of this tile.
             unsafe {
                 if self.product.is_float() {
                     row.collect::<S, true>(simd)
@@ -265,28 +278,37 @@ impl Winograd {
                     row.collect::<S, false>(simd)
                 }
             }
-            self.epilogue.conclude(simd, memory, tile, scratch);
+            self.epilogue.run_program(simd, context, tile);
         }
     }
 
-    fn run_on<S: Machine>(&self, simd: S, context: &Context) {
-        let total = self.image.dims[0] * self.squares.count(0) * self.squares.count(1);
-        let panels = self.columns.div_ceil(self.panel);
+    /// The squares that blocks are multiples of: whole tiles if they fit, and never part of those that interleave.
+    fn block_granule<S: Machine>(&self) -> usize {
+        let tile_rows = tile::height::<S>(self.panel / LANES);
+        let interleaved = self.tiling.dilation[1];
         let most = self.most_squares();
-        // Blocks hold whole tiles if they can, and never part the squares that interleave.
-        let (height, dilation) = (tile::height::<S>(self.panel / LANES), self.squares.dilation[1]);
-        let unit =
-            (1..=height).map(|count| count * dilation).find(|unit| unit % height == 0 && *unit <= most);
-        let unit = unit.unwrap_or(most / dilation * dilation);
-        let units = total.div_ceil(unit);
-        let blocks = units.div_ceil(most / unit).next_multiple_of(context.member.threads()).min(units);
-        let cycles =
-            total * self.columns.div_ceil(LANES) * (8 * self.offsets.len() + 4 * self.epilogue.cycles());
-        let parts = (context.task_count(cycles) / 2).div_ceil(blocks).clamp(1, panels);
-        context.split(blocks * parts, cycles / blocks / parts, &|pieces| {
+        let mut multiples = (interleaved..=most).step_by(interleaved);
+        multiples.find(|squares| squares % tile_rows == 0).unwrap_or(most / interleaved * interleaved)
+    }
+
+    fn run_on<S: Machine>(&self, simd: S, executor: &dyn Executor) {
+        let squares = self.image.dims[0] * self.tiling.count(0) * self.tiling.count(1);
+        let granule = self.block_granule::<S>();
+        let granules = squares.div_ceil(granule);
+        let fewest_blocks = granules.div_ceil(self.most_squares() / granule);
+        let blocks = fewest_blocks.next_multiple_of(executor.threads()).min(granules);
+
+        // Two of the 16 points are multiplied in a cycle, and a square has four outputs.
+        let vector_cycles = POINTS / 2 * self.offsets.len() + 4 * self.epilogue.cycles();
+        let cycles = squares * self.columns.div_ceil(LANES) * vector_cycles;
+        // Each part of a block transforms its inputs again, so blocks are divided only for half of the tasks.
+        let panels = self.columns.div_ceil(self.panel);
+        let parts = (executor.task_count(cycles) / 2).div_ceil(blocks).clamp(1, panels);
+
+        executor.split(blocks * parts, cycles / blocks / parts, &|pieces, context| {
             for piece in pieces {
-                let units = share(units, blocks, piece / parts);
-                let block = units.start * unit..total.min(units.end * unit);
+                let granules = share(granules, blocks, piece / parts);
+                let block = granules.start * granule..squares.min(granules.end * granule);
                 self.run_block(simd, context, block, share(panels, parts, piece % parts));
             }
         });
@@ -294,13 +316,13 @@ impl Winograd {
 }
 
 impl Kernel for Winograd {
-    fn run(&self, context: &Context) {
-        with_machine!(context.isa, simd => self.run_on(simd, context));
+    fn run(&self, executor: &dyn Executor) {
+        with_machine!(executor.isa(), simd => self.run_on(simd, executor));
     }
 
     fn workspace(&self) -> usize {
         // Each point of both stages is rounded up, by less than two lines.
-        self.most_squares() * self.square_bytes() + 4 * POINTS * VECTOR_BYTES
+        self.epilogue.workspace() + self.most_squares() * self.square_bytes() + 4 * POINTS * VECTOR_BYTES
     }
 }
 

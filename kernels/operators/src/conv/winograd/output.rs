@@ -1,9 +1,13 @@
 //! From the sums at 16 points to the outputs of a square.
 
+use fearless_simd::prelude::*;
+
+use super::direct::DirectSums;
 use super::{Stage, combine};
 use crate::LANES;
-use crate::conv::finish::Finish;
+use crate::conv::post_ops::PostOps;
 use crate::machine::{Machine, Vector, unroll};
+use crate::overflow::{any_not_finite, recompute_lanes};
 
 /// The upper or the lower outputs of a run.
 #[derive(Clone, Copy)]
@@ -17,7 +21,8 @@ pub(super) struct Row<'a> {
     pub bias: *const u8,
     /// The first, and the end.
     pub columns: [usize; 2],
-    pub finish: Finish<'a, *const u8>,
+    pub post_ops: PostOps<'a, *const u8>,
+    pub direct: &'a DirectSums<'a>,
 }
 
 impl Row<'_> {
@@ -25,12 +30,12 @@ impl Row<'_> {
     ///
     /// # Safety
     ///
-    /// The stage must have sums for all pixels. Otherwise as for [`Finish::store`].
+    /// The stage must have sums for all pixels. Otherwise as for [`PostOps::store`].
     pub unsafe fn collect<S: Machine, const FLOAT: bool>(&self, simd: S) {
         simd.vectorize(
             #[inline(always)]
             move || {
-                let row @ Self { dilation, pixels, columns: [first, end], finish, .. } = *self;
+                let row @ Self { dilation, pixels, columns: [first, end], post_ops, .. } = *self;
                 let (mut left, mut slot, mut group_end) = (0, 0, dilation);
                 while left < pixels.len() {
                     // A square that overhangs the image stores its left output twice.
@@ -40,8 +45,13 @@ impl Row<'_> {
                         // SAFETY: the caller's promise.
                         unsafe {
                             let [a, b] = row.outputs::<S, FLOAT>(simd, slot, column);
-                            let outputs = [a, if right.is_some() { b } else { a }];
-                            finish.store(simd, FLOAT, [outputs], &places, column, LANES.min(end - column));
+                            let mut outputs = [a, if right.is_some() { b } else { a }];
+                            if FLOAT && any_not_finite(combine(FLOAT, outputs[0], false, outputs[1])) {
+                                let lanes = [outputs[0].to_array(), outputs[1].to_array()];
+                                let [a, b] = self.recompute(lanes, slot, right.is_some(), column);
+                                outputs = [Vector::load_array(simd, a), Vector::load_array(simd, b)];
+                            }
+                            post_ops.store(simd, FLOAT, [outputs], &places, column, LANES.min(end - column));
                         }
                     }
                     (left, slot) = (left + 1, slot + 1);
@@ -51,6 +61,24 @@ impl Row<'_> {
                 }
             },
         );
+    }
+
+    /// Takes the direct sum for each left and right output of a square that is not finite.
+    #[cold]
+    #[inline(never)]
+    fn recompute(
+        &self,
+        mut outputs: [[i32; LANES]; 2],
+        square: usize,
+        has_right: bool,
+        column: usize,
+    ) -> [[i32; LANES]; 2] {
+        for (side, lanes) in outputs.iter_mut().enumerate() {
+            let position = [usize::from(self.is_lower), if has_right { side } else { 0 }];
+            let direct = |lane| self.direct.output(square, position, column + lane);
+            recompute_lanes(lanes, self.direct.kernel.columns - column, &direct);
+        }
+        outputs
     }
 
     /// A vector of a square's left and right outputs, with the bias.

@@ -1,0 +1,158 @@
+//! Convolutions and matrix products: the choice of an algorithm, and the operands that it takes.
+
+mod packing;
+mod padding;
+mod product;
+mod transposed;
+mod winograd;
+
+use softtensor_operators::{Op, Product, WinogradTiling};
+use softtensor_tensor::Element::{self, F32, I8, I16, I32};
+
+use super::Lowering;
+use super::primitives::{Primitives, Value};
+use super::wide::Tensor;
+use crate::error::limit;
+use crate::ir::{Convolution, Sweep};
+use crate::{MAX_DOT_LENGTH, Result};
+
+/// Keeps counts of products within 64 bits. No tensors of TOSA's level 8K reach it.
+const MAX_PRODUCTS: usize = 1 << 61;
+
+/// An operand with its zero point.
+#[derive(Clone, Copy)]
+struct Factor {
+    value: Value,
+    zero: i32,
+}
+
+impl Factor {
+    fn with(self, value: Value) -> Self {
+        Self { value, ..self }
+    }
+}
+
+/// The operands of an operation whose results are sums of products.
+#[derive(Clone, Copy)]
+pub(super) struct Sums {
+    input: Factor,
+    weights: Factor,
+    /// One value for each column, or one for all.
+    bias: Option<Tensor>,
+    result_element: Element,
+}
+
+impl Lowering<'_, '_> {
+    pub fn sums_of_products(
+        &mut self,
+        zero_points: [i32; 2],
+        lower: impl Fn(&mut Primitives, Sums) -> Result<Tensor>,
+    ) -> Result<Tensor> {
+        let [input, weights] =
+            [0, 1].map(|index| Factor { value: self.inputs[index].value, zero: zero_points[index] });
+        let sums =
+            Sums { input, weights, bias: self.inputs.get(2).copied(), result_element: self.result.element };
+        let prims = &mut *self.prims;
+        let batches = if sums.bias.is_none() { self.result.dims[0] } else { 1 };
+        let terms = prims[weights.value].elements() / batches / self.result.dims[self.result.rank() - 1];
+        limit!(
+            terms <= MAX_DOT_LENGTH,
+            "each output sums {terms} products, and the limit is {MAX_DOT_LENGTH}"
+        );
+        let products = self.result.elements() as u128 * terms as u128;
+        limit!(
+            products <= MAX_PRODUCTS as u128,
+            "it sums {products} products in all, and the limit is {MAX_PRODUCTS}"
+        );
+
+        let result = lower(prims, sums)?;
+        if let Some(high) = result.high {
+            prims.require_within("the sum fits int48", high, i16::MIN.into(), i16::MAX.into());
+        } else if self.element == I8 && prims.inspection.requirements && prims[result.value].bits >= 32 {
+            let floats = sums.as_floats(prims);
+            let estimate = lower(prims, floats)?.value;
+            prims.require_near("the sum fits int32", result.value, |_| estimate);
+        }
+        Ok(result)
+    }
+}
+
+impl Sums {
+    /// The same int8 operands as floats, whose sums do not wrap.
+    fn as_floats(self, prims: &mut Primitives) -> Self {
+        let mut convert = |Factor { value, zero }| {
+            let centred = prims.map_with(Op::Sub, value, zero, I32);
+            Factor { value: prims.map(Op::ToFloat, &[centred], F32), zero: 0 }
+        };
+        Self {
+            input: convert(self.input),
+            weights: convert(self.weights),
+            bias: self.bias.map(|bias| convert(Factor { value: bias.value, zero: 0 }).value.into()),
+            result_element: F32,
+        }
+    }
+
+    /// The kernel's product for these operands, after giving the input the type that it takes. int16 stays, to be
+    /// split into bytes.
+    fn choose_product(&mut self, prims: &mut Primitives, is_depthwise: bool) -> Product {
+        let element = prims[self.input.value].element;
+        let product = Product::new(prims.isa, element.is_float(), is_depthwise);
+        if element != I16 {
+            self.input.value = prims.retype(self.input.value, product.input());
+        }
+        product
+    }
+
+    pub fn convolve(mut self, prims: &mut Primitives, convolution: &Convolution) -> Result<Tensor> {
+        if let Some((product, tiling)) = self.winograd_tiling(prims, convolution) {
+            let sums = self.winograd(prims, product, tiling);
+            return Ok(prims.narrow(sums, self.result_element).into());
+        }
+        let product = self.choose_product(prims, convolution.is_depthwise);
+        if convolution.is_depthwise {
+            // Each column gets a copy of its channel.
+            let [height, width, channels, multiplier] =
+                [0, 1, 2, 3].map(|axis| prims[self.weights.value].dims[axis]);
+            self.input.value = prims.repeat(self.input.value, &[1, 1, 1, multiplier], true);
+            let columns = prims.reshape(self.weights.value, &[height, width, channels * multiplier, 1]);
+            self.weights.value = prims.permute(columns, &[2, 0, 1, 3]);
+        }
+        self.weights.value = prims.unsqueeze(self.weights.value, 0);
+        self.over_padded_windows(prims, product, &convolution.axes)
+    }
+
+    /// The tiling of Winograd's algorithm, where that is quicker and allowed. It is exact for integers.
+    fn winograd_tiling(
+        &self,
+        prims: &Primitives,
+        convolution: &Convolution,
+    ) -> Option<(Product, WinogradTiling)> {
+        let image = &prims[self.input.value];
+        let &[down, across] = &convolution.axes[..] else { return None };
+        let product = Product::new(prims.isa, image.element.is_float(), convolution.is_depthwise);
+        let suits_product = match product {
+            Product::Float => convolution.allows_fast_algorithm,
+            Product::Shorts => image.element == I8,
+            _ => false,
+        };
+        let tiling = WinogradTiling {
+            outputs: [down.outputs, across.outputs],
+            dilation: [down.dilation, across.dilation],
+            padding: [-down.start as usize, -across.start as usize],
+            zero: self.input.zero,
+        };
+        let is_3x3 = [down, across].iter().all(|axis| axis.taps == 3 && axis.stride == 1);
+        (suits_product && is_3x3 && tiling.is_worthwhile(image.dims[0], image.dims[3]))
+            .then_some((product, tiling))
+    }
+
+    /// A convolution along the rows, with one tap and weights for each batch.
+    pub fn matmul(mut self, prims: &mut Primitives) -> Result<Tensor> {
+        let product = self.choose_product(prims, false);
+        let columns = prims.permute(self.weights.value, &[0, 2, 1]);
+        self.weights.value = prims.unsqueeze(columns, 2);
+        let rows =
+            Sweep { start: 0, taps: 1, dilation: 1, stride: 1, outputs: prims[self.input.value].dims[1] };
+        self.over_windows(prims, product, &[rows])
+    }
+}
