@@ -18,7 +18,21 @@ use crate::types::Kind;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Variant {
     pub executor: Executor,
-    pub is_optimized: bool,
+    /// What spirv-opt does to the module first.
+    pub flags: &'static str,
+}
+
+const PLAIN: &str = "";
+const OPTIMIZED: &str = "-O";
+/// `-O` also inlines and merges returns. This leaves phis among calls and early returns, as other compilers
+/// do.
+const SSA: &str = "--scalar-replacement --convert-local-access-chains --ssa-rewrite --merge-blocks";
+
+impl Variant {
+    pub fn all(executors: &[Executor]) -> Vec<Self> {
+        let on_each = |flags| executors.iter().map(move |&executor| Self { executor, flags });
+        on_each(PLAIN).chain(on_each(OPTIMIZED)).chain(on_each(SSA).take(1)).collect()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,10 +49,8 @@ impl fmt::Display for Step {
         match self {
             Self::Prepare => write!(f, "the generator"),
             Self::Optimize => write!(f, "spirv-opt"),
-            Self::Run(Variant { executor, is_optimized: false }) => write!(f, "{executor}, plain"),
-            Self::Run(Variant { executor, is_optimized: true }) => {
-                write!(f, "{executor}, after spirv-opt -O")
-            }
+            Self::Run(Variant { executor, flags: PLAIN }) => write!(f, "{executor}, plain"),
+            Self::Run(Variant { executor, flags }) => write!(f, "{executor}, after spirv-opt {flags}"),
         }
     }
 }
@@ -70,19 +82,22 @@ impl<'a> Checker<'a> {
         let expected = expected.map_err(|what| format!("undefined behaviour: {what}"))?;
         let text = print(program);
         let plain = self.compiler.compile(&text.glsl).map_err(|log| format!("invalid GLSL\n{log}"))?;
-        let mut optimized = None;
+        let mut modules = HashMap::from([(PLAIN, plain.clone())]);
         for &variant in variants {
-            if variant.is_optimized && optimized.is_none() {
+            if !modules.contains_key(variant.flags) {
                 announce(Step::Optimize);
-                optimized = Some(self.compiler.optimize(&plain).ok_or("it gave up")?);
+                modules.insert(
+                    variant.flags,
+                    self.compiler.spirv_opt(&plain, variant.flags).ok_or("it gave up")?,
+                );
             }
-            let spirv = optimized.as_ref().filter(|_| variant.is_optimized).unwrap_or(&plain);
+            let spirv = &modules[variant.flags];
             announce(Step::Run(variant));
-            // With more than four threads, atomics get other code.
             let threads = if seed % 4 == 3 { 5 } else { 1 };
+            let is_at_end = !seed.is_multiple_of(3);
             let instance = self.instances.entry((variant.executor, threads));
             let instance = instance.or_insert_with(|| variant.executor.instance(threads).unwrap());
-            let outcome = run(instance, program, &text.views, spirv, seed % 3 != 0)
+            let outcome = run(instance, program, &text.views, spirv, is_at_end)
                 .map_err(|error| format!("an error\n{error}"))
                 .and_then(|memories| compare(program, &text.views, expected.as_deref(), &memories));
             if outcome.is_err() && !self.compiler.is_valid(spirv) {

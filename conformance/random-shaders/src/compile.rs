@@ -1,4 +1,4 @@
-//! glslang and the SPIR-V optimiser as libraries. As programs they would take longer to start than to compile.
+//! glslang and spirv-opt as libraries. As programs they would take longer to start than to compile.
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
@@ -10,7 +10,9 @@ type Object = *mut c_void;
 /// Calls a C function by name. The caller vouches for the types of the arguments and the result.
 macro_rules! call {
     ($library:expr, $name:ident($($arg:expr => $ty:ty),*) $(-> $result:ty)?) => {
-        $library.get::<unsafe extern "C" fn($($ty),*) $(-> $result)?>(stringify!($name).as_bytes()).unwrap()($($arg),*)
+        $library
+            .get::<unsafe extern "C" fn($($ty),*) $(-> $result)?>(stringify!($name).as_bytes())
+            .unwrap()($($arg),*)
     };
 }
 
@@ -73,7 +75,7 @@ impl Compiler {
     pub fn compile(&self, glsl: &str) -> Result<Vec<u32>, String> {
         let code = CString::new(glsl).unwrap();
         let glslang = &self.glslang;
-        // SAFETY: the signatures are those of glslang_c_interface.h, and results are copied before their owners go.
+        // SAFETY: the signatures are those of glslang_c_interface.h, and results are copied while they live.
         unsafe {
             let input = Input {
                 language: 1,
@@ -93,7 +95,8 @@ impl Compiler {
             };
             let shader = call!(glslang, glslang_shader_create(&input => &Input) -> Object);
             let program = call!(glslang, glslang_program_create() -> Object);
-            call!(glslang, glslang_shader_set_preprocessed_code(shader => Object, input.code => *const c_char));
+            let code = input.code;
+            call!(glslang, glslang_shader_set_preprocessed_code(shader => Object, code => *const c_char));
             call!(glslang, glslang_program_add_shader(program => Object, shader => Object));
             let is_valid = call!(glslang, glslang_shader_parse(shader => Object, &input => &Input) -> i32)
                 != 0
@@ -113,17 +116,12 @@ impl Compiler {
         }
     }
 
-    /// As `spirv-opt -O --skip-validation`.
-    pub fn optimize(&self, spirv: &[u32]) -> Option<Vec<u32>> {
-        self.run_optimizer(spirv, true)
-    }
-
     pub fn is_valid(&self, spirv: &[u32]) -> bool {
-        self.run_optimizer(spirv, false).is_some()
+        self.spirv_opt(spirv, "").is_some()
     }
 
-    /// Either optimises or validates.
-    fn run_optimizer(&self, spirv: &[u32], optimizes: bool) -> Option<Vec<u32>> {
+    /// Runs the passes that the flags name. With none, it validates the module.
+    pub fn spirv_opt(&self, spirv: &[u32], flags: &str) -> Option<Vec<u32>> {
         let tools = &self.optimizer;
         let mut binary: *mut Binary = null_mut();
         // SAFETY: the signatures are those of libspirv.h, and the result is copied before it is destroyed.
@@ -134,9 +132,12 @@ impl Compiler {
             call!(tools, spvValidatorOptionsSetScalarBlockLayout(rules => Object, true => bool));
             call!(tools, spvValidatorOptionsSetAllowLocalSizeId(rules => Object, true => bool));
             call!(tools, spvOptimizerOptionsSetValidatorOptions(options => Object, rules => Object));
-            call!(tools, spvOptimizerOptionsSetRunValidator(options => Object, !optimizes => bool));
-            if optimizes {
-                call!(tools, spvOptimizerRegisterPerformancePasses(optimizer => Object));
+            call!(tools, spvOptimizerOptionsSetRunValidator(options => Object, flags.is_empty() => bool));
+            for flag in flags.split_whitespace().map(|flag| CString::new(flag).unwrap()) {
+                assert!(call!(tools, spvOptimizerRegisterPassFromFlag(
+                    optimizer => Object,
+                    flag.as_ptr() => *const c_char
+                ) -> bool));
             }
             let status = call!(tools, spvOptimizerRun(
                 optimizer => Object,

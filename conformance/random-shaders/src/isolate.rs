@@ -33,8 +33,8 @@ impl Progress {
     }
 }
 
-/// Runs `work` in a copy of this process, which must have only one thread. Returns the child's last note, and how
-/// it died if it did.
+/// Runs `work` in a copy of this process, which must have only one thread. Returns the child's last note, and
+/// how it died if it did.
 pub fn isolate(work: impl FnOnce(&mut Progress)) -> (String, Option<String>) {
     let (reader, writer) = std::io::pipe().unwrap();
     // SAFETY: the process has one thread, so the child inherits no held lock.

@@ -1,6 +1,7 @@
 //! Making a failing program smaller.
 //!
-//! The changes keep types, but neither scopes nor defined behaviour: glslang and the evaluator turn such candidates down.
+//! The changes keep types, but neither scopes nor defined behaviour: glslang and the evaluator turn such
+//! candidates down.
 
 use std::time::{Duration, Instant};
 

@@ -190,8 +190,8 @@ pub enum Op {
     Literal(Value),
     Variable(usize),
     Builtin(Builtin),
-    /// An element of a view at the given coordinates, or an array of the elements from there on. A tensor is read
-    /// only as the whole initialiser of a variable.
+    /// An element of a view at the given coordinates, or an array of the elements from there on. A tensor is
+    /// read only as the whole initialiser of a variable.
     Element(usize),
     /// The size of a view along an axis.
     Extent(usize, usize),
@@ -216,8 +216,8 @@ pub enum Op {
     Atomic(Scalar),
     Exchange,
     CompareExchange,
-    /// Increments an element, and adds a function of its old value to the view's first element. The sum is the
-    /// same in any order, but only if every old value is handed out once.
+    /// Increments an element, and adds a function of its old value to the view's first element. The sum is
+    /// the same in any order, but only if every old value is handed out once.
     Ticket,
 }
 

@@ -1,8 +1,8 @@
 //! What a program must leave in memory.
 //!
-//! The invocations of a workgroup go through the tree together, and each statement gets the list of those that
-//! reach it. They meet again at the end of every construct. Undefined behaviour is an error, which checks the
-//! generator and lets the reducer try any change.
+//! The invocations of a workgroup go through the tree together, and each statement gets the list of those
+//! that reach it. They meet again at the end of every construct. Undefined behaviour is an error, which
+//! checks the generator and lets the reducer try any change.
 
 mod expression;
 mod memory;

@@ -6,8 +6,8 @@ use super::{Outcome, require, scalar};
 use crate::tree::{Source, Span, Subgroup};
 use crate::types::{Basic, Value};
 
-/// The result for `lanes[own]`. `lanes` count from the start of the subgroup, and each operand has a value for
-/// each of them.
+/// The result for `lanes[own]`. `lanes` count from the start of the subgroup, and each operand has a value
+/// for each of them.
 pub fn apply(op: Subgroup, ty: Basic, lanes: &[u32], args: &[&[Value]], own: usize) -> Outcome<Value> {
     let lane = lanes[own];
     let within = |span| {

@@ -80,7 +80,8 @@ impl Generator {
         }
     }
 
-    /// The steps of a CRC or of xorshift, which are linear in the bits of a word unless an addition spoils that.
+    /// The steps of a CRC or of xorshift, which are linear in the bits of a word unless an addition spoils
+    /// that.
     fn shift_register(&mut self, at: Context, out: &mut Block) {
         let ty = pick(&[UINT, UINT, INT]);
         let state = self.declare(self.value(ty, 1, at), true, out);
@@ -137,8 +138,8 @@ impl Generator {
         });
     }
 
-    /// An index that has a value on only one path, and that is then brought into range. A compiler that proves the
-    /// range must be right for whatever the register holds on the other path.
+    /// An index that has a value on only one path, and that is then brought into range. A compiler that
+    /// proves the range must be right for whatever the register holds on the other path.
     pub fn partly_defined_index(&mut self, at: Context, out: &mut Block) {
         let local = self.declare_undefined(UINT, out);
         let operands_at = at.uniform_if(chance(0.7));

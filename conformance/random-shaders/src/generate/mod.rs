@@ -219,7 +219,8 @@ impl Generator {
         (number, Expr::new(ty, Op::Variable(number), []))
     }
 
-    /// A number for each invocation, in which those of a workgroup follow one another. `local` picks one of them.
+    /// A number for each invocation, in which those of a workgroup follow one another. `local` picks one of
+    /// them.
     fn id_in_workgroup(&self, local: Expr) -> Expr {
         let workgroup = flatten(Builtin::WorkgroupId, self.program.workgroups);
         access::sum(workgroup.by(Scalar::Mul, self.program.workgroup_invocations()), local)

@@ -28,7 +28,8 @@ const MAX_INVOCATIONS: u32 = 2100;
 const MAX_REGION_BYTES: u32 = 32768;
 const MAX_SHARED_BYTES: u32 = 8192;
 const MAX_PUSH_BYTES: u32 = 128;
-/// Tensors and buffers are bound at a multiple of this, and overlapping views start at most this far into their region.
+/// Tensors and buffers are bound at a multiple of this, and overlapping views start at most this far into
+/// their region.
 const LEAD: u32 = 64;
 /// Buffer descriptors start at a multiple of this.
 const BUFFER_ALIGNMENT: u32 = 16;
