@@ -2,4 +2,6 @@
 
 mod records;
 
-pub use records::{BLOCK_SIDE, Block, MAX_SAMPLES, Plane, Primitive, Quad, TILE_SIDE, pixel_index, sample_positions};
+pub use records::{
+    BLOCK_SIDE, Block, MAX_SAMPLES, Plane, Primitive, Quad, TILE_SIDE, pixel_index, sample_positions,
+};

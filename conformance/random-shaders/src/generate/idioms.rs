@@ -35,7 +35,10 @@ impl Generator {
 
     /// `to[row + i + a] = f(from[row + i + b])`, where both may be the same memory under different names.
     fn copy_along_row(&mut self, at: Context, out: &mut Block) {
-        let has_row = |view: &View, role: &Role| matches!(role, Role::Owned { cell, .. } if *cell > 2 * view.element.bytes());
+        let has_row = |view: &View, role: &Role| match role {
+            Role::Owned { cell, .. } => *cell > 2 * view.element.bytes(),
+            _ => false,
+        };
         let Some(to) = self.view(at, has_row) else { return self.sum_along_row(at, out) };
         let region = self.program.views[to].region;
         let from = self.view(at, |view, role| view.region == region && has_row(view, role)).unwrap();
