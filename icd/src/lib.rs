@@ -1,51 +1,21 @@
-//! The Vulkan driver: the C boundary and the Vulkan objects.
+//! The Vulkan driver. Its rooms depend one way, and `scripts/lint` holds them to it:
 //!
-//! A call enters through [`boundary`], which turns C pointers into references and slices, and reaches a
-//! handler in the module of its object. Handlers check the call and return an [`error::Error`] that names
-//! the broken rule. Recording stores [`command::Command`]s, and a [`queue`] hands them to the kernels.
+//! ```text
+//! boundary -> record, execute, inspect -> objects -> core
+//! ```
+//!
+//! A call enters through [`boundary`], which turns C pointers into references and slices, and reaches a handler.
+//! Handlers check the call and return an error that names the broken rule. Those in [`objects`] create and query
+//! objects, those in [`record`] store plain commands, and [`execute`] hands the commands to the kernels. The
+//! debugging tools of [`inspect`] see all this through one observer.
 
+// These come first, for their macros.
 #[macro_use]
-mod error;
+mod core;
 #[macro_use]
-mod object;
+mod objects;
 
 mod boundary;
-mod buffer;
-mod command;
-mod debug_utils;
-mod deferred;
-mod descriptor;
-mod device;
-mod faults;
-mod format;
-mod graphics;
-mod image;
+mod execute;
 mod inspect;
-mod instance;
-mod memory;
-mod physical;
-mod pipeline;
-mod private_data;
-mod profile;
-mod query;
-mod queue;
-mod reporter;
-mod reserve;
-mod rule_names;
-mod sampler;
-mod session;
-mod settings;
-mod sync;
-mod tensor;
-
-/// What nearly every handler needs.
-mod prelude {
-    pub use softtensor_sys::prelude::*;
-    pub use softtensor_sys::vk;
-
-    pub use crate::boundary::{Input, Output};
-    pub use crate::device::Device;
-    pub use crate::error::{Error, Result, present, protection};
-    pub use crate::object::{Object, Ref};
-    pub use crate::reserve::{TryGrow, ensure_room, ensure_room_for, try_collect};
-}
+mod record;

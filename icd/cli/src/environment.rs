@@ -48,6 +48,10 @@ settings! {
     heap_size: "BYTES",
     /// Lose the device when work runs for longer than this
     time_limit: "SECONDS",
+    /// Save each shader's code after every step of the compiler in this directory
+    shader_dump: "DIR",
+    /// Whether the shader compiler verifies its own work: on or off
+    shader_verify: "SWITCH",
 }
 
 const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];

@@ -1,17 +1,18 @@
 //! The handler of each command. Aliases follow from the registry.
 
 use super::generated::*;
-use crate::command::image::{blit, clear, copy};
-use crate::command::{self, CommandBuffer, bind, dispatch, push, transfer};
-use crate::descriptor::{self, capture, encoded};
-
-use crate::physical::{self, external, formats, graph_support};
-use crate::prelude::*;
-use crate::sync::{event, fence, semaphore};
-use crate::{
-    buffer, debug_utils, deferred, device, graphics, image, instance, memory, pipeline, private_data, query,
-    queue, sampler, session, tensor,
+use crate::objects::descriptor::{capture, encoded};
+use crate::objects::physical_device::{self, external, formats, graph_support, properties};
+use crate::objects::prelude::*;
+use crate::objects::{
+    buffer, buffer_view, command_buffer, command_pool, debug_messenger, deferred_operation, descriptor_pool,
+    descriptor_set, descriptor_set_layout, descriptor_update_template, device, event, fence, framebuffer,
+    graph_session, image, image_view, instance, memory, pipeline, pipeline_cache, pipeline_layout,
+    private_data_slot, query_pool, render_pass, sampler, semaphore, shader_module, tensor, tensor_view,
 };
+use crate::record::image::{blit, clear, copy};
+use crate::record::{self, bind, dispatch, draw, push, sync, transfer};
+use crate::{execute, inspect};
 
 pub trait Command {
     type Handler;
@@ -45,22 +46,22 @@ macro_rules! entry_points {
 
 entry_points! {
     // Instances and physical devices.
-    vkCreateInstance => instance::create,
+    vkCreateInstance => |reporter, info, handle| instance::create(reporter, info, handle, inspect::make_observer),
     vkEnumerateInstanceVersion => instance::version,
     vkEnumerateInstanceExtensionProperties => instance::extensions,
     vkEnumerateInstanceLayerProperties | vkEnumerateDeviceLayerProperties => |_, list| list.fill(&[]),
     vkEnumeratePhysicalDevices => instance::physical_devices,
     vkEnumeratePhysicalDeviceGroups => instance::physical_device_groups,
-    vkEnumerateDeviceExtensionProperties => physical::extensions,
-    vkGetPhysicalDeviceFeatures => physical::features,
-    vkGetPhysicalDeviceFeatures2 => physical::features2,
-    vkGetPhysicalDeviceProperties => physical::properties::properties,
-    vkGetPhysicalDeviceProperties2 => physical::properties::properties2,
-    vkGetPhysicalDeviceQueueFamilyProperties => physical::queue_families,
-    vkGetPhysicalDeviceQueueFamilyProperties2 => physical::queue_families2,
-    vkGetPhysicalDeviceMemoryProperties => physical::memory_properties,
+    vkEnumerateDeviceExtensionProperties => physical_device::extensions,
+    vkGetPhysicalDeviceFeatures => physical_device::features,
+    vkGetPhysicalDeviceFeatures2 => physical_device::features2,
+    vkGetPhysicalDeviceProperties => properties::properties,
+    vkGetPhysicalDeviceProperties2 => properties::properties2,
+    vkGetPhysicalDeviceQueueFamilyProperties => physical_device::queue_families,
+    vkGetPhysicalDeviceQueueFamilyProperties2 => physical_device::queue_families2,
+    vkGetPhysicalDeviceMemoryProperties => physical_device::memory_properties,
     vkGetPhysicalDeviceMemoryProperties2 => |physical, out| {
-        physical::memory_properties(physical, &mut out.memory_properties)
+        physical_device::memory_properties(physical, &mut out.memory_properties)
     },
     vkGetPhysicalDeviceFormatProperties => formats::properties,
     vkGetPhysicalDeviceFormatProperties2 => formats::properties2,
@@ -89,10 +90,10 @@ entry_points! {
     vkCreateDevice => device::create,
     vkGetDeviceQueue => device::queue,
     vkGetDeviceQueue2 => device::queue2,
-    vkDeviceWaitIdle => device::wait_idle,
-    vkQueueSubmit => queue::submit::submit,
-    vkQueueSubmit2 => queue::submit::submit2,
-    vkQueueWaitIdle => queue::Queue::wait_idle,
+    vkDeviceWaitIdle => execute::queue::wait_device_idle,
+    vkQueueSubmit => execute::submit::submit,
+    vkQueueSubmit2 => execute::submit::submit2,
+    vkQueueWaitIdle => execute::queue::wait_idle,
     // The device is a group of one.
     vkCmdSetDeviceMask => |_, _| Ok(()),
     vkGetDeviceGroupPeerMemoryFeatures => |_, _, _, _, features| {
@@ -101,16 +102,16 @@ entry_points! {
     },
 
     // Annotations. The loader passes an application's own messages to its messengers; labels and tags are for tools.
-    vkCreateDebugUtilsMessengerEXT => debug_utils::create_messenger,
-    vkDestroyDebugUtilsMessengerEXT => debug_utils::destroy_messenger,
-    vkSetDebugUtilsObjectNameEXT => debug_utils::set_object_name,
+    vkCreateDebugUtilsMessengerEXT => debug_messenger::create_messenger,
+    vkDestroyDebugUtilsMessengerEXT => debug_messenger::destroy_messenger,
+    vkSetDebugUtilsObjectNameEXT => debug_messenger::set_object_name,
     vkSubmitDebugUtilsMessageEXT => |_, _, _, _| Ok(()),
     vkSetDebugUtilsObjectTagEXT | vkQueueBeginDebugUtilsLabelEXT | vkQueueInsertDebugUtilsLabelEXT
         | vkCmdBeginDebugUtilsLabelEXT | vkCmdInsertDebugUtilsLabelEXT => |_, _| Ok(()),
     vkQueueEndDebugUtilsLabelEXT | vkCmdEndDebugUtilsLabelEXT => |_| Ok(()),
-    vkCreatePrivateDataSlot => private_data::create,
-    vkSetPrivateData => private_data::set,
-    vkGetPrivateData => private_data::get,
+    vkCreatePrivateDataSlot => private_data_slot::create,
+    vkSetPrivateData => private_data_slot::set,
+    vkGetPrivateData => private_data_slot::get,
 
     vkFreeMemory | vkDestroyBuffer | vkDestroyBufferView | vkDestroyImage | vkDestroyImageView | vkDestroySampler
         | vkDestroyTensorARM | vkDestroyTensorViewARM | vkDestroyDataGraphPipelineSessionARM | vkDestroyFence
@@ -132,14 +133,14 @@ entry_points! {
 
     // Tensors.
     vkCreateTensorARM => tensor::create,
-    vkCreateTensorViewARM => tensor::view::create,
+    vkCreateTensorViewARM => tensor_view::create,
     vkGetTensorMemoryRequirementsARM => tensor::requirements,
     vkGetDeviceTensorMemoryRequirementsARM => tensor::requirements_of_info,
     vkBindTensorMemoryARM => tensor::bind,
 
     // Buffers.
     vkCreateBuffer => buffer::create,
-    vkCreateBufferView => buffer::create_view,
+    vkCreateBufferView => buffer_view::create,
     vkGetBufferMemoryRequirements => buffer::requirements,
     vkGetBufferMemoryRequirements2 => buffer::requirements2,
     vkGetDeviceBufferMemoryRequirements => buffer::requirements_of_info,
@@ -150,7 +151,7 @@ entry_points! {
 
     // Images and samplers.
     vkCreateImage => image::create,
-    vkCreateImageView => image::view::create,
+    vkCreateImageView => image_view::create,
     vkGetImageMemoryRequirements => image::requirements,
     vkGetImageMemoryRequirements2 => image::requirements2,
     vkGetDeviceImageMemoryRequirements => image::requirements_of_info,
@@ -173,7 +174,7 @@ entry_points! {
     vkCreateFence => fence::create,
     vkResetFences => fence::reset,
     vkGetFenceStatus => fence::status,
-    vkWaitForFences => fence::wait,
+    vkWaitForFences => execute::queue::wait_for_fences,
     vkCreateSemaphore => semaphore::create,
     vkGetSemaphoreCounterValue => semaphore::counter_value,
     vkSignalSemaphore => semaphore::signal,
@@ -182,23 +183,23 @@ entry_points! {
     vkGetEventStatus => event::status,
     vkSetEvent => event::set,
     vkResetEvent => event::reset,
-    vkCreateQueryPool => query::create,
-    vkResetQueryPool => query::reset,
-    vkGetQueryPoolResults => query::results,
+    vkCreateQueryPool => query_pool::create,
+    vkResetQueryPool => query_pool::reset,
+    vkGetQueryPoolResults => query_pool::results,
 
     // Descriptors.
-    vkCreateDescriptorSetLayout => descriptor::layout::create,
-    vkGetDescriptorSetLayoutSupport => descriptor::layout::support,
-    vkGetDescriptorSetLayoutSizeEXT => descriptor::layout::byte_size,
-    vkGetDescriptorSetLayoutBindingOffsetEXT => descriptor::layout::byte_offset,
-    vkCreatePipelineLayout => descriptor::layout::create_pipeline_layout,
-    vkCreateDescriptorPool => descriptor::pool::create,
-    vkResetDescriptorPool => descriptor::pool::reset,
-    vkAllocateDescriptorSets => descriptor::pool::allocate,
-    vkFreeDescriptorSets => descriptor::pool::free,
-    vkUpdateDescriptorSets => descriptor::set::update,
-    vkCreateDescriptorUpdateTemplate => descriptor::template::create,
-    vkUpdateDescriptorSetWithTemplate => descriptor::template::update,
+    vkCreateDescriptorSetLayout => descriptor_set_layout::create,
+    vkGetDescriptorSetLayoutSupport => descriptor_set_layout::support,
+    vkGetDescriptorSetLayoutSizeEXT => descriptor_set_layout::byte_size,
+    vkGetDescriptorSetLayoutBindingOffsetEXT => descriptor_set_layout::byte_offset,
+    vkCreatePipelineLayout => pipeline_layout::create,
+    vkCreateDescriptorPool => descriptor_pool::create,
+    vkResetDescriptorPool => descriptor_pool::reset,
+    vkAllocateDescriptorSets => descriptor_pool::allocate,
+    vkFreeDescriptorSets => descriptor_pool::free,
+    vkUpdateDescriptorSets => descriptor_set::update,
+    vkCreateDescriptorUpdateTemplate => descriptor_update_template::create,
+    vkUpdateDescriptorSetWithTemplate => descriptor_update_template::update,
     vkGetDescriptorEXT => encoded::get,
     vkWriteSamplerDescriptorsEXT => encoded::write_samplers,
     vkWriteResourceDescriptorsEXT => encoded::write_resources,
@@ -212,36 +213,33 @@ entry_points! {
     vkGetSamplerOpaqueCaptureDescriptorDataEXT => capture::sampler,
 
     // Pipelines and sessions.
-    vkCreateShaderModule => pipeline::module::create,
-    vkCreatePipelineCache => pipeline::cache::create,
-    vkGetPipelineCacheData => pipeline::cache::data,
-    vkMergePipelineCaches => pipeline::cache::merge,
+    vkCreateShaderModule => shader_module::create,
+    vkCreatePipelineCache => pipeline_cache::create,
+    vkGetPipelineCacheData => pipeline_cache::data,
+    vkMergePipelineCaches => pipeline_cache::merge,
     vkCreateComputePipelines => pipeline::compute::create,
     vkCreateDataGraphPipelinesARM => pipeline::graph::create,
     vkGetDataGraphPipelineAvailablePropertiesARM => pipeline::properties::available_properties,
     vkGetDataGraphPipelinePropertiesARM => pipeline::properties::properties,
-    vkCreateDataGraphPipelineSessionARM => session::create,
-    vkGetDataGraphPipelineSessionBindPointRequirementsARM => session::bind_points,
-    vkGetDataGraphPipelineSessionMemoryRequirementsARM => session::requirements,
-    vkBindDataGraphPipelineSessionMemoryARM => session::bind,
-    vkCreateDeferredOperationKHR => deferred::create,
-    vkGetDeferredOperationMaxConcurrencyKHR => deferred::max_concurrency,
-    vkGetDeferredOperationResultKHR => deferred::result,
-    vkDeferredOperationJoinKHR => deferred::join,
+    vkCreateDataGraphPipelineSessionARM => graph_session::create,
+    vkGetDataGraphPipelineSessionBindPointRequirementsARM => graph_session::bind_points,
+    vkGetDataGraphPipelineSessionMemoryRequirementsARM => graph_session::requirements,
+    vkBindDataGraphPipelineSessionMemoryARM => graph_session::bind,
+    vkCreateDeferredOperationKHR => deferred_operation::create,
+    vkGetDeferredOperationMaxConcurrencyKHR => deferred_operation::max_concurrency,
+    vkGetDeferredOperationResultKHR => deferred_operation::result,
+    vkDeferredOperationJoinKHR => deferred_operation::join,
 
     // Command buffers.
-    vkCreateCommandPool => command::pool::create,
-    vkResetCommandPool => command::pool::reset,
-    vkTrimCommandPool => command::pool::trim,
-    vkAllocateCommandBuffers => command::pool::allocate,
-    vkFreeCommandBuffers => command::pool::free,
-    vkBeginCommandBuffer => CommandBuffer::begin,
-    vkEndCommandBuffer => CommandBuffer::end,
-    vkResetCommandBuffer => |buffer, flags| {
-        buffer.reset(flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES));
-        Ok(())
-    },
-    vkCmdExecuteCommands => command::buffer::execute_secondaries,
+    vkCreateCommandPool => command_pool::create,
+    vkResetCommandPool => command_pool::reset,
+    vkTrimCommandPool => command_pool::trim,
+    vkAllocateCommandBuffers => command_pool::allocate,
+    vkFreeCommandBuffers => command_pool::free,
+    vkBeginCommandBuffer => record::begin,
+    vkEndCommandBuffer => record::end,
+    vkResetCommandBuffer => command_buffer::reset,
+    vkCmdExecuteCommands => record::execute_secondaries,
     vkCmdCopyTensorARM => transfer::copy_tensor,
     vkCmdCopyBuffer => transfer::copy_buffer,
     vkCmdCopyBuffer2 => transfer::copy_buffer2,
@@ -257,16 +255,16 @@ entry_points! {
     vkCmdBlitImage2 => blit::blit2,
     vkCmdClearColorImage => clear::color,
     vkCmdClearDepthStencilImage => clear::depth_stencil,
-    vkCmdPipelineBarrier => command::sync::pipeline_barrier,
-    vkCmdPipelineBarrier2 => command::sync::pipeline_barrier2,
-    vkCmdSetEvent => command::sync::set_event,
-    vkCmdSetEvent2 => |recorder, event, info| command::sync::set_event(recorder, event, info),
-    vkCmdResetEvent | vkCmdResetEvent2 => command::sync::reset_event,
-    vkCmdWaitEvents => command::sync::wait_events,
-    vkCmdWaitEvents2 => command::sync::wait_events2,
-    vkCmdResetQueryPool => command::query::reset_queries,
-    vkCmdWriteTimestamp | vkCmdWriteTimestamp2 => command::query::write_timestamp,
-    vkCmdCopyQueryPoolResults => command::query::copy_queries,
+    vkCmdPipelineBarrier => sync::pipeline_barrier,
+    vkCmdPipelineBarrier2 => sync::pipeline_barrier2,
+    vkCmdSetEvent => sync::set_event,
+    vkCmdSetEvent2 => |recorder, event, info| sync::set_event(recorder, event, info),
+    vkCmdResetEvent | vkCmdResetEvent2 => sync::reset_event,
+    vkCmdWaitEvents => sync::wait_events,
+    vkCmdWaitEvents2 => sync::wait_events2,
+    vkCmdResetQueryPool => record::query::reset_queries,
+    vkCmdWriteTimestamp | vkCmdWriteTimestamp2 => record::query::write_timestamp,
+    vkCmdCopyQueryPoolResults => record::query::copy_queries,
     vkCmdBindPipeline => bind::pipeline,
     vkCmdBindDescriptorSets => bind::descriptor_sets,
     vkCmdPushDescriptorSet => push::descriptors,
@@ -284,26 +282,26 @@ entry_points! {
     vkCmdDispatchDataGraphARM => dispatch::graph,
 
     // Graphics.
-    vkCreateGraphicsPipelines => graphics::create_pipelines,
-    vkCreateRenderPass | vkCreateRenderPass2 => |device, _, handle| device.create(graphics::RenderPass, handle),
-    vkCreateFramebuffer => |device, _, handle| device.create(graphics::Framebuffer, handle),
-    vkGetRenderAreaGranularity => graphics::render_area_granularity,
-    vkGetRenderingAreaGranularity => |device, info, out| graphics::render_area_granularity(device, info, out),
-    vkCmdEndRenderPass | vkCmdEndRendering => graphics::refuse,
+    vkCreateGraphicsPipelines => pipeline::graphics::create,
+    vkCreateRenderPass | vkCreateRenderPass2 => render_pass::create,
+    vkCreateFramebuffer => framebuffer::create,
+    vkGetRenderAreaGranularity => render_pass::render_area_granularity,
+    vkGetRenderingAreaGranularity => |device, info, out| render_pass::render_area_granularity(device, info, out),
+    vkCmdEndRenderPass | vkCmdEndRendering => draw::refuse,
     vkCmdBeginRendering | vkCmdEndRenderPass2 | vkCmdNextSubpass | vkCmdResolveImage2 | vkCmdSetBlendConstants
         | vkCmdSetCullMode | vkCmdSetDepthBiasEnable | vkCmdSetDepthBoundsTestEnable | vkCmdSetDepthCompareOp
         | vkCmdSetDepthTestEnable | vkCmdSetDepthWriteEnable | vkCmdSetFrontFace | vkCmdSetLineWidth
         | vkCmdSetPrimitiveRestartEnable | vkCmdSetPrimitiveTopology | vkCmdSetRasterizerDiscardEnable
         | vkCmdSetScissorWithCount | vkCmdSetStencilTestEnable
-        | vkCmdSetViewportWithCount => |recorder, _| graphics::refuse(recorder),
+        | vkCmdSetViewportWithCount => |recorder, _| draw::refuse(recorder),
     vkCmdBeginRenderPass | vkCmdBeginRenderPass2 | vkCmdClearAttachments | vkCmdEndQuery | vkCmdNextSubpass2
         | vkCmdSetDepthBounds | vkCmdSetScissor | vkCmdSetStencilCompareMask | vkCmdSetStencilReference
-        | vkCmdSetStencilWriteMask | vkCmdSetViewport => |recorder, _, _| graphics::refuse(recorder),
+        | vkCmdSetStencilWriteMask | vkCmdSetViewport => |recorder, _, _| draw::refuse(recorder),
     vkCmdBeginQuery | vkCmdBindIndexBuffer | vkCmdBindVertexBuffers
-        | vkCmdSetDepthBias => |recorder, _, _, _| graphics::refuse(recorder),
+        | vkCmdSetDepthBias => |recorder, _, _, _| draw::refuse(recorder),
     vkCmdBindIndexBuffer2 | vkCmdDraw | vkCmdDrawIndexedIndirect
-        | vkCmdDrawIndirect => |recorder, _, _, _, _| graphics::refuse(recorder),
+        | vkCmdDrawIndirect => |recorder, _, _, _, _| draw::refuse(recorder),
     vkCmdBindVertexBuffers2 | vkCmdDrawIndexed | vkCmdResolveImage
-        | vkCmdSetStencilOp => |recorder, _, _, _, _, _| graphics::refuse(recorder),
-    vkCmdDrawIndexedIndirectCount | vkCmdDrawIndirectCount => |recorder, _, _, _, _, _, _| graphics::refuse(recorder),
+        | vkCmdSetStencilOp => |recorder, _, _, _, _, _| draw::refuse(recorder),
+    vkCmdDrawIndexedIndirectCount | vkCmdDrawIndirectCount => |recorder, _, _, _, _, _, _| draw::refuse(recorder),
 }

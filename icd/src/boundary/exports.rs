@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use softtensor_sys::registry::{self, Command, Level};
 
-use super::arguments::string;
-use super::dispatchable::{address_of, enter};
 use super::entry_points::{erase, shim_named};
-use crate::instance::Instance;
-use crate::physical::capabilities;
-use crate::prelude::*;
+use super::frame::{address_of, enter};
+use crate::core::arguments::string;
+use crate::core::capabilities;
+use crate::objects::instance::Instance;
+use crate::objects::prelude::*;
 
 const INTERFACE_VERSION: u32 = 7;
 /// Earlier loaders expect the driver to check the application's API version and to own surfaces.
@@ -86,7 +86,7 @@ unsafe extern "system" fn destroy_device(device: vk::Device, _: *const vk::Alloc
     // SAFETY: `vkCreateDevice` leaked one reference, and the loader destroys a device once. Null fails
     // `enter`, and so does an inherited device, which is left as it is.
     unsafe {
-        if enter(device, &"vkDestroyDevice", |device: &Device, _| device.shut_down()).is_ok() {
+        if enter(device, "vkDestroyDevice", |device: &Device, _| device.shut_down()).is_ok() {
             Arc::decrement_strong_count(address_of::<Device>(device));
         }
     }

@@ -2,437 +2,6 @@
 
 use super::prelude::*;
 
-readers!(vk::ApplicationInfo<'_> {
-    application_name: Option<&CStr> = string(p_application_name);
-    engine_name: Option<&CStr> = string(p_engine_name);
-});
-readers!(vk::InstanceCreateInfo<'_> {
-    application_info: Option<&Input<vk::ApplicationInfo<'static>>> = optional(p_application_info);
-    enabled_layer_names: Vec<&CStr> = strings(pp_enabled_layer_names, enabled_layer_count / 1);
-    enabled_extension_names: Vec<&CStr> = strings(pp_enabled_extension_names, enabled_extension_count / 1);
-});
-readers!(vk::DeviceQueueCreateInfo<'_> {
-    queue_priorities: &[f32] = slice(p_queue_priorities, queue_count / 1);
-});
-readers!(vk::DeviceCreateInfo<'_> {
-    queue_create_infos: &[Input<vk::DeviceQueueCreateInfo<'static>>] = slice(p_queue_create_infos, queue_create_info_count / 1);
-    enabled_layer_names: Vec<&CStr> = strings(pp_enabled_layer_names, enabled_layer_count / 1);
-    enabled_extension_names: Vec<&CStr> = strings(pp_enabled_extension_names, enabled_extension_count / 1);
-    enabled_features: Option<&vk::PhysicalDeviceFeatures> = optional(p_enabled_features);
-});
-readers!(vk::SubmitInfo<'_> {
-    wait_semaphores: &[vk::Semaphore] = slice(p_wait_semaphores, wait_semaphore_count / 1);
-    wait_dst_stage_mask: &[vk::PipelineStageFlags] = slice(p_wait_dst_stage_mask, wait_semaphore_count / 1);
-    command_buffers: &[vk::CommandBuffer] = slice(p_command_buffers, command_buffer_count / 1);
-    signal_semaphores: &[vk::Semaphore] = slice(p_signal_semaphores, signal_semaphore_count / 1);
-});
-readers!(vk::SparseImageMemoryBindInfo<'_> {
-    binds: &[vk::SparseImageMemoryBind] = slice(p_binds, bind_count / 1);
-});
-readers!(vk::SparseBufferMemoryBindInfo<'_> {
-    binds: &[vk::SparseMemoryBind] = slice(p_binds, bind_count / 1);
-});
-readers!(vk::SparseImageOpaqueMemoryBindInfo<'_> {
-    binds: &[vk::SparseMemoryBind] = slice(p_binds, bind_count / 1);
-});
-readers!(vk::BindSparseInfo<'_> {
-    wait_semaphores: &[vk::Semaphore] = slice(p_wait_semaphores, wait_semaphore_count / 1);
-    buffer_binds: &[Input<vk::SparseBufferMemoryBindInfo<'static>>] = slice(p_buffer_binds, buffer_bind_count / 1);
-    image_opaque_binds: &[Input<vk::SparseImageOpaqueMemoryBindInfo<'static>>] = slice(p_image_opaque_binds, image_opaque_bind_count / 1);
-    image_binds: &[Input<vk::SparseImageMemoryBindInfo<'static>>] = slice(p_image_binds, image_bind_count / 1);
-    signal_semaphores: &[vk::Semaphore] = slice(p_signal_semaphores, signal_semaphore_count / 1);
-});
-readers!(vk::BufferCreateInfo<'_> {
-    queue_family_indices: &[u32] = slice(p_queue_family_indices, queue_family_index_count / 1);
-});
-readers!(vk::ImageCreateInfo<'_> {
-    queue_family_indices: &[u32] = slice(p_queue_family_indices, queue_family_index_count / 1);
-});
-readers!(vk::CommandBufferBeginInfo<'_> {
-    inheritance_info: Option<&Input<vk::CommandBufferInheritanceInfo<'static>>> = optional(p_inheritance_info);
-});
-readers!(vk::ShaderModuleCreateInfo<'_> {
-    code: &[u32] = slice(p_code, code_size / 4);
-});
-readers!(vk::PipelineCacheCreateInfo<'_> {
-    initial_data: &[u8] = slice(p_initial_data, initial_data_size / 1);
-});
-readers!(vk::SpecializationInfo<'_> {
-    map_entries: &[vk::SpecializationMapEntry] = slice(p_map_entries, map_entry_count / 1);
-    data: &[u8] = slice(p_data, data_size / 1);
-});
-readers!(vk::PipelineShaderStageCreateInfo<'_> {
-    name: Option<&CStr> = string(p_name);
-    specialization_info: Option<&Input<vk::SpecializationInfo<'static>>> = optional(p_specialization_info);
-});
-readers!(vk::ComputePipelineCreateInfo<'_> {
-    stage: &Input<vk::PipelineShaderStageCreateInfo<'static>> = member(stage);
-});
-readers!(vk::PipelineLayoutCreateInfo<'_> {
-    set_layouts: &[vk::DescriptorSetLayout] = slice(p_set_layouts, set_layout_count / 1);
-    push_constant_ranges: &[vk::PushConstantRange] = slice(p_push_constant_ranges, push_constant_range_count / 1);
-});
-readers!(vk::DescriptorPoolCreateInfo<'_> {
-    pool_sizes: &[vk::DescriptorPoolSize] = slice(p_pool_sizes, pool_size_count / 1);
-});
-readers!(vk::DescriptorSetAllocateInfo<'_> {
-    set_layouts: &[vk::DescriptorSetLayout] = slice(p_set_layouts, descriptor_set_count / 1);
-});
-readers!(vk::DescriptorSetLayoutBinding<'_> {
-    immutable_samplers: &[vk::Sampler] = slice(p_immutable_samplers, descriptor_count / 1);
-});
-readers!(vk::DescriptorSetLayoutCreateInfo<'_> {
-    bindings: &[Input<vk::DescriptorSetLayoutBinding<'static>>] = slice(p_bindings, binding_count / 1);
-});
-readers!(vk::WriteDescriptorSet<'_> {
-    image_info: &[vk::DescriptorImageInfo] = slice(p_image_info, descriptor_count / 1);
-    buffer_info: &[vk::DescriptorBufferInfo] = slice(p_buffer_info, descriptor_count / 1);
-    texel_buffer_view: &[vk::BufferView] = slice(p_texel_buffer_view, descriptor_count / 1);
-});
-readers!(vk::ClearColorValue {
-    float32: &[f32; 4] = member(float32);
-    int32: &[i32; 4] = member(int32);
-    uint32: &[u32; 4] = member(uint32);
-});
-readers!(vk::PipelineColorBlendStateCreateInfo<'_> {
-    attachments: &[vk::PipelineColorBlendAttachmentState] = slice(p_attachments, attachment_count / 1);
-});
-readers!(vk::PipelineDynamicStateCreateInfo<'_> {
-    dynamic_states: &[vk::DynamicState] = slice(p_dynamic_states, dynamic_state_count / 1);
-});
-readers!(vk::PipelineVertexInputStateCreateInfo<'_> {
-    vertex_binding_descriptions: &[vk::VertexInputBindingDescription] = slice(p_vertex_binding_descriptions, vertex_binding_description_count / 1);
-    vertex_attribute_descriptions: &[vk::VertexInputAttributeDescription] = slice(p_vertex_attribute_descriptions, vertex_attribute_description_count / 1);
-});
-readers!(vk::PipelineViewportStateCreateInfo<'_> {
-    viewports: &[vk::Viewport] = slice(p_viewports, viewport_count / 1);
-    scissors: &[vk::Rect2D] = slice(p_scissors, scissor_count / 1);
-});
-readers!(vk::GraphicsPipelineCreateInfo<'_> {
-    stages: &[Input<vk::PipelineShaderStageCreateInfo<'static>>] = slice(p_stages, stage_count / 1);
-    vertex_input_state: Option<&Input<vk::PipelineVertexInputStateCreateInfo<'static>>> = optional(p_vertex_input_state);
-    input_assembly_state: Option<&Input<vk::PipelineInputAssemblyStateCreateInfo<'static>>> = optional(p_input_assembly_state);
-    tessellation_state: Option<&Input<vk::PipelineTessellationStateCreateInfo<'static>>> = optional(p_tessellation_state);
-    viewport_state: Option<&Input<vk::PipelineViewportStateCreateInfo<'static>>> = optional(p_viewport_state);
-    rasterization_state: Option<&Input<vk::PipelineRasterizationStateCreateInfo<'static>>> = optional(p_rasterization_state);
-    multisample_state: Option<&Input<vk::PipelineMultisampleStateCreateInfo<'static>>> = optional(p_multisample_state);
-    depth_stencil_state: Option<&Input<vk::PipelineDepthStencilStateCreateInfo<'static>>> = optional(p_depth_stencil_state);
-    color_blend_state: Option<&Input<vk::PipelineColorBlendStateCreateInfo<'static>>> = optional(p_color_blend_state);
-    dynamic_state: Option<&Input<vk::PipelineDynamicStateCreateInfo<'static>>> = optional(p_dynamic_state);
-});
-readers!(vk::FramebufferCreateInfo<'_> {
-    attachments: &[vk::ImageView] = slice(p_attachments, attachment_count / 1);
-});
-readers!(vk::SubpassDescription<'_> {
-    input_attachments: &[vk::AttachmentReference] = slice(p_input_attachments, input_attachment_count / 1);
-    color_attachments: &[vk::AttachmentReference] = slice(p_color_attachments, color_attachment_count / 1);
-    resolve_attachments: &[vk::AttachmentReference] = slice(p_resolve_attachments, color_attachment_count / 1);
-    depth_stencil_attachment: Option<&vk::AttachmentReference> = optional(p_depth_stencil_attachment);
-    preserve_attachments: &[u32] = slice(p_preserve_attachments, preserve_attachment_count / 1);
-});
-readers!(vk::RenderPassCreateInfo<'_> {
-    attachments: &[vk::AttachmentDescription] = slice(p_attachments, attachment_count / 1);
-    subpasses: &[Input<vk::SubpassDescription<'static>>] = slice(p_subpasses, subpass_count / 1);
-    dependencies: &[vk::SubpassDependency] = slice(p_dependencies, dependency_count / 1);
-});
-readers!(vk::ClearValue {
-    color: &Input<vk::ClearColorValue> = member(color);
-    depth_stencil: &vk::ClearDepthStencilValue = member(depth_stencil);
-});
-readers!(vk::ClearAttachment {
-    clear_value: &Input<vk::ClearValue> = member(clear_value);
-});
-readers!(vk::RenderPassBeginInfo<'_> {
-    clear_values: &[Input<vk::ClearValue>] = slice(p_clear_values, clear_value_count / 1);
-});
-readers!(vk::DeviceGroupSubmitInfo<'_> {
-    wait_semaphore_device_indices: &[u32] = slice(p_wait_semaphore_device_indices, wait_semaphore_count / 1);
-    command_buffer_device_masks: &[u32] = slice(p_command_buffer_device_masks, command_buffer_count / 1);
-    signal_semaphore_device_indices: &[u32] = slice(p_signal_semaphore_device_indices, signal_semaphore_count / 1);
-});
-readers!(vk::BindBufferMemoryDeviceGroupInfo<'_> {
-    device_indices: &[u32] = slice(p_device_indices, device_index_count / 1);
-});
-readers!(vk::BindImageMemoryDeviceGroupInfo<'_> {
-    device_indices: &[u32] = slice(p_device_indices, device_index_count / 1);
-    split_instance_bind_regions: &[vk::Rect2D] = slice(p_split_instance_bind_regions, split_instance_bind_region_count / 1);
-});
-readers!(vk::DeviceGroupDeviceCreateInfo<'_> {
-    physical_devices: &[vk::PhysicalDevice] = slice(p_physical_devices, physical_device_count / 1);
-});
-readers!(vk::DescriptorUpdateTemplateCreateInfo<'_> {
-    descriptor_update_entries: &[vk::DescriptorUpdateTemplateEntry] = slice(p_descriptor_update_entries, descriptor_update_entry_count / 1);
-});
-readers!(vk::DeviceGroupRenderPassBeginInfo<'_> {
-    device_render_areas: &[vk::Rect2D] = slice(p_device_render_areas, device_render_area_count / 1);
-});
-readers!(vk::RenderPassInputAttachmentAspectCreateInfo<'_> {
-    aspect_references: &[vk::InputAttachmentAspectReference] = slice(p_aspect_references, aspect_reference_count / 1);
-});
-readers!(vk::RenderPassMultiviewCreateInfo<'_> {
-    view_masks: &[u32] = slice(p_view_masks, subpass_count / 1);
-    view_offsets: &[i32] = slice(p_view_offsets, dependency_count / 1);
-    correlation_masks: &[u32] = slice(p_correlation_masks, correlation_mask_count / 1);
-});
-readers!(vk::ImageFormatListCreateInfo<'_> {
-    view_formats: &[vk::Format] = slice(p_view_formats, view_format_count / 1);
-});
-readers!(vk::TimelineSemaphoreSubmitInfo<'_> {
-    wait_semaphore_values: &[u64] = slice(p_wait_semaphore_values, wait_semaphore_value_count / 1);
-    signal_semaphore_values: &[u64] = slice(p_signal_semaphore_values, signal_semaphore_value_count / 1);
-});
-readers!(vk::SemaphoreWaitInfo<'_> {
-    semaphores: &[vk::Semaphore] = slice(p_semaphores, semaphore_count / 1);
-    values: &[u64] = slice(p_values, semaphore_count / 1);
-});
-readers!(vk::DescriptorSetLayoutBindingFlagsCreateInfo<'_> {
-    binding_flags: &[vk::DescriptorBindingFlags] = slice(p_binding_flags, binding_count / 1);
-});
-readers!(vk::DescriptorSetVariableDescriptorCountAllocateInfo<'_> {
-    descriptor_counts: &[u32] = slice(p_descriptor_counts, descriptor_set_count / 1);
-});
-readers!(vk::SubpassDescription2<'_> {
-    input_attachments: &[Input<vk::AttachmentReference2<'static>>] = slice(p_input_attachments, input_attachment_count / 1);
-    color_attachments: &[Input<vk::AttachmentReference2<'static>>] = slice(p_color_attachments, color_attachment_count / 1);
-    resolve_attachments: &[Input<vk::AttachmentReference2<'static>>] = slice(p_resolve_attachments, color_attachment_count / 1);
-    depth_stencil_attachment: Option<&Input<vk::AttachmentReference2<'static>>> = optional(p_depth_stencil_attachment);
-    preserve_attachments: &[u32] = slice(p_preserve_attachments, preserve_attachment_count / 1);
-});
-readers!(vk::RenderPassCreateInfo2<'_> {
-    attachments: &[Input<vk::AttachmentDescription2<'static>>] = slice(p_attachments, attachment_count / 1);
-    subpasses: &[Input<vk::SubpassDescription2<'static>>] = slice(p_subpasses, subpass_count / 1);
-    dependencies: &[Input<vk::SubpassDependency2<'static>>] = slice(p_dependencies, dependency_count / 1);
-    correlated_view_masks: &[u32] = slice(p_correlated_view_masks, correlated_view_mask_count / 1);
-});
-readers!(vk::SubpassDescriptionDepthStencilResolve<'_> {
-    depth_stencil_resolve_attachment: Option<&Input<vk::AttachmentReference2<'static>>> = optional(p_depth_stencil_resolve_attachment);
-});
-readers!(vk::FramebufferAttachmentImageInfo<'_> {
-    view_formats: &[vk::Format] = slice(p_view_formats, view_format_count / 1);
-});
-readers!(vk::RenderPassAttachmentBeginInfo<'_> {
-    attachments: &[vk::ImageView] = slice(p_attachments, attachment_count / 1);
-});
-readers!(vk::FramebufferAttachmentsCreateInfo<'_> {
-    attachment_image_infos: &[Input<vk::FramebufferAttachmentImageInfo<'static>>] = slice(p_attachment_image_infos, attachment_image_info_count / 1);
-});
-readers!(vk::DependencyInfo<'_> {
-    memory_barriers: &[Input<vk::MemoryBarrier2<'static>>] = slice(p_memory_barriers, memory_barrier_count / 1);
-    buffer_memory_barriers: &[Input<vk::BufferMemoryBarrier2<'static>>] = slice(p_buffer_memory_barriers, buffer_memory_barrier_count / 1);
-    image_memory_barriers: &[Input<vk::ImageMemoryBarrier2<'static>>] = slice(p_image_memory_barriers, image_memory_barrier_count / 1);
-});
-readers!(vk::SubmitInfo2<'_> {
-    wait_semaphore_infos: &[Input<vk::SemaphoreSubmitInfo<'static>>] = slice(p_wait_semaphore_infos, wait_semaphore_info_count / 1);
-    command_buffer_infos: &[Input<vk::CommandBufferSubmitInfo<'static>>] = slice(p_command_buffer_infos, command_buffer_info_count / 1);
-    signal_semaphore_infos: &[Input<vk::SemaphoreSubmitInfo<'static>>] = slice(p_signal_semaphore_infos, signal_semaphore_info_count / 1);
-});
-readers!(vk::CopyBufferInfo2<'_> {
-    regions: &[Input<vk::BufferCopy2<'static>>] = slice(p_regions, region_count / 1);
-});
-readers!(vk::CopyImageInfo2<'_> {
-    regions: &[Input<vk::ImageCopy2<'static>>] = slice(p_regions, region_count / 1);
-});
-readers!(vk::CopyBufferToImageInfo2<'_> {
-    regions: &[Input<vk::BufferImageCopy2<'static>>] = slice(p_regions, region_count / 1);
-});
-readers!(vk::CopyImageToBufferInfo2<'_> {
-    regions: &[Input<vk::BufferImageCopy2<'static>>] = slice(p_regions, region_count / 1);
-});
-readers!(vk::DeviceBufferMemoryRequirements<'_> {
-    create_info: Option<&Input<vk::BufferCreateInfo<'static>>> = optional(p_create_info);
-});
-readers!(vk::DeviceImageMemoryRequirements<'_> {
-    create_info: Option<&Input<vk::ImageCreateInfo<'static>>> = optional(p_create_info);
-});
-readers!(vk::PipelineCreationFeedbackCreateInfo<'_> {
-    pipeline_creation_feedback: Option<&Cell<vk::PipelineCreationFeedback>> = optional(p_pipeline_creation_feedback);
-    pipeline_stage_creation_feedbacks: &[Cell<vk::PipelineCreationFeedback>] = slice(p_pipeline_stage_creation_feedbacks, pipeline_stage_creation_feedback_count / 1);
-});
-readers!(vk::WriteDescriptorSetInlineUniformBlock<'_> {
-    data: &[u8] = slice(p_data, data_size / 1);
-});
-readers!(vk::BlitImageInfo2<'_> {
-    regions: &[Input<vk::ImageBlit2<'static>>] = slice(p_regions, region_count / 1);
-});
-readers!(vk::ResolveImageInfo2<'_> {
-    regions: &[Input<vk::ImageResolve2<'static>>] = slice(p_regions, region_count / 1);
-});
-readers!(vk::RenderingAttachmentInfo<'_> {
-    clear_value: &Input<vk::ClearValue> = member(clear_value);
-});
-readers!(vk::RenderingInfo<'_> {
-    color_attachments: &[Input<vk::RenderingAttachmentInfo<'static>>] = slice(p_color_attachments, color_attachment_count / 1);
-    depth_attachment: Option<&Input<vk::RenderingAttachmentInfo<'static>>> = optional(p_depth_attachment);
-    stencil_attachment: Option<&Input<vk::RenderingAttachmentInfo<'static>>> = optional(p_stencil_attachment);
-});
-readers!(vk::PipelineRenderingCreateInfo<'_> {
-    color_attachment_formats: &[vk::Format] = slice(p_color_attachment_formats, color_attachment_count / 1);
-});
-readers!(vk::CommandBufferInheritanceRenderingInfo<'_> {
-    color_attachment_formats: &[vk::Format] = slice(p_color_attachment_formats, color_attachment_count / 1);
-});
-readers!(vk::DeviceImageSubresourceInfoKHR<'_> {
-    create_info: Option<&Input<vk::ImageCreateInfo<'static>>> = optional(p_create_info);
-    subresource: Option<&Input<vk::ImageSubresource2KHR<'static>>> = optional(p_subresource);
-});
-readers!(vk::RenderingAreaInfoKHR<'_> {
-    color_attachment_formats: &[vk::Format] = slice(p_color_attachment_formats, color_attachment_count / 1);
-});
-readers!(vk::DeviceGroupPresentInfoKHR<'_> {
-    device_masks: &[u32] = slice(p_device_masks, swapchain_count / 1);
-});
-readers!(vk::DebugUtilsLabelEXT<'_> {
-    label_name: Option<&CStr> = string(p_label_name);
-});
-readers!(vk::DebugUtilsObjectNameInfoEXT<'_> {
-    object_name: Option<&CStr> = string(p_object_name);
-});
-readers!(vk::DebugUtilsMessengerCallbackDataEXT<'_> {
-    message_id_name: Option<&CStr> = string(p_message_id_name);
-    message: Option<&CStr> = string(p_message);
-    queue_labels: &[Input<vk::DebugUtilsLabelEXT<'static>>] = slice(p_queue_labels, queue_label_count / 1);
-    cmd_buf_labels: &[Input<vk::DebugUtilsLabelEXT<'static>>] = slice(p_cmd_buf_labels, cmd_buf_label_count / 1);
-    objects: &[Input<vk::DebugUtilsObjectNameInfoEXT<'static>>] = slice(p_objects, object_count / 1);
-});
-readers!(vk::DebugUtilsObjectTagInfoEXT<'_> {
-    tag: &[u8] = slice(p_tag, tag_size / 1);
-});
-readers!(vk::HostAddressRangeEXT {
-    address: &[Cell<u8>] = slice(address, size / 1);
-});
-readers!(vk::HostAddressRangeConstEXT {
-    address: &[u8] = slice(address, size / 1);
-});
-readers!(vk::ImageDescriptorInfoEXT {
-    view: Option<&Input<vk::ImageViewCreateInfo<'static>>> = optional(p_view);
-});
-readers!(vk::ResourceDescriptorDataEXT {
-    image: Option<&Input<vk::ImageDescriptorInfoEXT>> = optional(p_image);
-    texel_buffer: Option<&Input<vk::TexelBufferDescriptorInfoEXT>> = optional(p_texel_buffer);
-    address_range: Option<&vk::DeviceAddressRangeKHR> = optional(p_address_range);
-    tensor_arm: Option<&Input<vk::TensorViewCreateInfoARM>> = optional(p_tensor_arm);
-});
-readers!(vk::ResourceDescriptorInfoEXT {
-    data: &Input<vk::ResourceDescriptorDataEXT> = member(data);
-});
-readers!(vk::PushDataInfoEXT {
-    data: &Input<vk::HostAddressRangeConstEXT> = member(data);
-});
-readers!(vk::DescriptorMappingSourceConstantOffsetEXT {
-    embedded_sampler: Option<&Input<vk::SamplerCreateInfo<'static>>> = optional(p_embedded_sampler);
-});
-readers!(vk::DescriptorMappingSourcePushIndexEXT {
-    embedded_sampler: Option<&Input<vk::SamplerCreateInfo<'static>>> = optional(p_embedded_sampler);
-});
-readers!(vk::DescriptorMappingSourceIndirectIndexEXT {
-    embedded_sampler: Option<&Input<vk::SamplerCreateInfo<'static>>> = optional(p_embedded_sampler);
-});
-readers!(vk::DescriptorMappingSourceShaderRecordIndexEXT {
-    embedded_sampler: Option<&Input<vk::SamplerCreateInfo<'static>>> = optional(p_embedded_sampler);
-});
-readers!(vk::DescriptorMappingSourceIndirectIndexArrayEXT {
-    embedded_sampler: Option<&Input<vk::SamplerCreateInfo<'static>>> = optional(p_embedded_sampler);
-});
-readers!(vk::DescriptorMappingSourceDataEXT {
-    constant_offset: &Input<vk::DescriptorMappingSourceConstantOffsetEXT> = member(constant_offset);
-    push_index: &Input<vk::DescriptorMappingSourcePushIndexEXT> = member(push_index);
-    indirect_index: &Input<vk::DescriptorMappingSourceIndirectIndexEXT> = member(indirect_index);
-    indirect_index_array: &Input<vk::DescriptorMappingSourceIndirectIndexArrayEXT> = member(indirect_index_array);
-    heap_data: &vk::DescriptorMappingSourceHeapDataEXT = member(heap_data);
-    push_data_offset: &u32 = member(push_data_offset);
-    push_address_offset: &u32 = member(push_address_offset);
-    indirect_address: &vk::DescriptorMappingSourceIndirectAddressEXT = member(indirect_address);
-    shader_record_index: &Input<vk::DescriptorMappingSourceShaderRecordIndexEXT> = member(shader_record_index);
-    shader_record_data_offset: &u32 = member(shader_record_data_offset);
-    shader_record_address_offset: &u32 = member(shader_record_address_offset);
-});
-readers!(vk::DescriptorSetAndBindingMappingEXT {
-    source_data: &Input<vk::DescriptorMappingSourceDataEXT> = member(source_data);
-});
-readers!(vk::ShaderDescriptorSetAndBindingMappingInfoEXT {
-    mappings: &[Input<vk::DescriptorSetAndBindingMappingEXT>] = slice(p_mappings, mapping_count / 1);
-});
-readers!(vk::OpaqueCaptureDataCreateInfoEXT {
-    data: Option<&Input<vk::HostAddressRangeConstEXT>> = optional(p_data);
-});
-readers!(vk::CommandBufferInheritanceDescriptorHeapInfoEXT {
-    sampler_heap_bind_info: Option<&Input<vk::BindHeapInfoEXT>> = optional(p_sampler_heap_bind_info);
-    resource_heap_bind_info: Option<&Input<vk::BindHeapInfoEXT>> = optional(p_resource_heap_bind_info);
-});
-readers!(vk::SamplerCustomBorderColorCreateInfoEXT<'_> {
-    custom_border_color: &Input<vk::ClearColorValue> = member(custom_border_color);
-});
-readers!(vk::DescriptorDataEXT<'_> {
-    sampler: Option<&vk::Sampler> = optional(p_sampler);
-    combined_image_sampler: Option<&vk::DescriptorImageInfo> = optional(p_combined_image_sampler);
-    input_attachment_image: Option<&vk::DescriptorImageInfo> = optional(p_input_attachment_image);
-    sampled_image: Option<&vk::DescriptorImageInfo> = optional(p_sampled_image);
-    storage_image: Option<&vk::DescriptorImageInfo> = optional(p_storage_image);
-    uniform_texel_buffer: Option<&Input<vk::DescriptorAddressInfoEXT<'static>>> = optional(p_uniform_texel_buffer);
-    storage_texel_buffer: Option<&Input<vk::DescriptorAddressInfoEXT<'static>>> = optional(p_storage_texel_buffer);
-    uniform_buffer: Option<&Input<vk::DescriptorAddressInfoEXT<'static>>> = optional(p_uniform_buffer);
-    storage_buffer: Option<&Input<vk::DescriptorAddressInfoEXT<'static>>> = optional(p_storage_buffer);
-    acceleration_structure: &vk::DeviceAddress = member(acceleration_structure);
-});
-readers!(vk::DescriptorGetInfoEXT<'_> {
-    data: &Input<vk::DescriptorDataEXT<'static>> = member(data);
-});
-readers!(vk::FrameBoundaryEXT<'_> {
-    images: &[vk::Image] = slice(p_images, image_count / 1);
-    buffers: &[vk::Buffer] = slice(p_buffers, buffer_count / 1);
-    tag: &[u8] = slice(p_tag, tag_size / 1);
-});
-readers!(vk::TensorDescriptionARM {
-    dimensions: &[i64] = slice(p_dimensions, dimension_count / 1);
-    strides: &[i64] = slice(p_strides, dimension_count / 1);
-});
-readers!(vk::TensorCreateInfoARM {
-    description: Option<&Input<vk::TensorDescriptionARM>> = optional(p_description);
-    queue_family_indices: &[u32] = slice(p_queue_family_indices, queue_family_index_count / 1);
-});
-readers!(vk::WriteDescriptorSetTensorARM {
-    tensor_views: &[vk::TensorViewARM] = slice(p_tensor_views, tensor_view_count / 1);
-});
-readers!(vk::TensorDependencyInfoARM {
-    tensor_memory_barriers: &[Input<vk::TensorMemoryBarrierARM>] = slice(p_tensor_memory_barriers, tensor_memory_barrier_count / 1);
-});
-readers!(vk::DeviceTensorMemoryRequirementsARM {
-    create_info: Option<&Input<vk::TensorCreateInfoARM>> = optional(p_create_info);
-});
-readers!(vk::TensorCopyARM {
-    src_offset: &[u64] = slice(p_src_offset, dimension_count / 1);
-    dst_offset: &[u64] = slice(p_dst_offset, dimension_count / 1);
-    extent: &[u64] = slice(p_extent, dimension_count / 1);
-});
-readers!(vk::CopyTensorInfoARM {
-    regions: &[Input<vk::TensorCopyARM>] = slice(p_regions, region_count / 1);
-});
-readers!(vk::PhysicalDeviceExternalTensorInfoARM {
-    description: Option<&Input<vk::TensorDescriptionARM>> = optional(p_description);
-});
-readers!(vk::FrameBoundaryTensorsARM {
-    tensors: &[vk::TensorARM] = slice(p_tensors, tensor_count / 1);
-});
-readers!(vk::DataGraphPipelineCompilerControlCreateInfoARM {
-    vendor_options: Option<&CStr> = string(p_vendor_options);
-});
-readers!(vk::DataGraphPipelineCreateInfoARM {
-    resource_infos: &[Input<vk::DataGraphPipelineResourceInfoARM>] = slice(p_resource_infos, resource_info_count / 1);
-});
-readers!(vk::DataGraphPipelineShaderModuleCreateInfoARM {
-    name: Option<&CStr> = string(p_name);
-    specialization_info: Option<&Input<vk::SpecializationInfo<'static>>> = optional(p_specialization_info);
-    constants: &[Input<vk::DataGraphPipelineConstantARM>] = slice(p_constants, constant_count / 1);
-});
-readers!(vk::DataGraphPipelinePropertyQueryResultARM {
-    data: &[Cell<u8>] = slice(p_data, data_size / 1);
-});
-readers!(vk::DataGraphPipelineIdentifierCreateInfoARM {
-    identifier: &[u8] = slice(p_identifier, identifier_size / 1);
-});
-readers!(vk::DataGraphProcessingEngineCreateInfoARM {
-    processing_engines: &[Cell<vk::PhysicalDeviceDataGraphProcessingEngineARM>] = slice(p_processing_engines, processing_engine_count / 1);
-});
 command! { vkAcquireNextImage2KHR: enter(handle: vk::Device) as &Device, (p_acquire_info: *const vk::AcquireNextImageInfoKHR<'static>, p_image_index: *mut u32) -> vk::Result => |reporter| (&Input<vk::AcquireNextImageInfoKHR<'static>> = required(p_acquire_info, "VUID-vkAcquireNextImage2KHR-pAcquireInfo-parameter")?, &mut u32 = required_mut(p_image_index, "VUID-vkAcquireNextImage2KHR-pImageIndex-parameter")?) -> () }
 command! { vkAllocateCommandBuffers: enter(handle: vk::Device) as &Device, (p_allocate_info: *const vk::CommandBufferAllocateInfo<'static>, p_command_buffers: *mut vk::CommandBuffer) -> vk::Result => |reporter| (&Input<vk::CommandBufferAllocateInfo<'static>> = required(p_allocate_info, "VUID-vkAllocateCommandBuffers-pAllocateInfo-parameter")?, &mut [vk::CommandBuffer] = slice_mut(p_command_buffers, (*p_allocate_info).command_buffer_count as usize, "VUID-vkAllocateCommandBuffers-pCommandBuffers-parameter")?) -> () }
 command! { vkAllocateDescriptorSets: enter(handle: vk::Device) as &Device, (p_allocate_info: *const vk::DescriptorSetAllocateInfo<'static>, p_descriptor_sets: *mut vk::DescriptorSet) -> vk::Result => |reporter| (&Input<vk::DescriptorSetAllocateInfo<'static>> = required(p_allocate_info, "VUID-vkAllocateDescriptorSets-pAllocateInfo-parameter")?, &mut [vk::DescriptorSet] = slice_mut(p_descriptor_sets, (*p_allocate_info).descriptor_set_count as usize, "VUID-vkAllocateDescriptorSets-pDescriptorSets-parameter")?) -> () }
@@ -444,99 +13,99 @@ command! { vkBindDataGraphPipelineSessionMemoryARM: enter(handle: vk::Device) as
 command! { vkBindImageMemory: enter(handle: vk::Device) as &Device, (image: vk::Image, memory: vk::DeviceMemory, memory_offset: vk::DeviceSize) -> vk::Result => |reporter| (vk::Image = image, vk::DeviceMemory = memory, vk::DeviceSize = memory_offset) -> () }
 command! { vkBindImageMemory2: enter(handle: vk::Device) as &Device, (bind_info_count: u32, p_bind_infos: *const vk::BindImageMemoryInfo<'static>) -> vk::Result => |reporter| (&[Input<vk::BindImageMemoryInfo<'static>>] = required_slice(p_bind_infos, bind_info_count as usize, "VUID-vkBindImageMemory2-pBindInfos-parameter")?) -> () }
 command! { vkBindTensorMemoryARM: enter(handle: vk::Device) as &Device, (bind_info_count: u32, p_bind_infos: *const vk::BindTensorMemoryInfoARM) -> vk::Result => |reporter| (&[Input<vk::BindTensorMemoryInfoARM>] = required_slice(p_bind_infos, bind_info_count as usize, "VUID-vkBindTensorMemoryARM-pBindInfos-parameter")?) -> () }
-command! { vkCmdBeginDebugUtilsLabelEXT: record(handle: vk::CommandBuffer) as &mut Recorder, (p_label_info: *const vk::DebugUtilsLabelEXT<'static>) -> () => |reporter| (&Input<vk::DebugUtilsLabelEXT<'static>> = required(p_label_info, "VUID-vkCmdBeginDebugUtilsLabelEXT-pLabelInfo-parameter")?) -> () }
-command! { vkCmdBeginQuery: record(handle: vk::CommandBuffer) as &mut Recorder, (query_pool: vk::QueryPool, query: u32, flags: vk::QueryControlFlags) -> () => |reporter| (vk::QueryPool = query_pool, u32 = query, vk::QueryControlFlags = flags) -> () }
-command! { vkCmdBeginRenderPass: record(handle: vk::CommandBuffer) as &mut Recorder, (p_render_pass_begin: *const vk::RenderPassBeginInfo<'static>, contents: vk::SubpassContents) -> () => |reporter| (&Input<vk::RenderPassBeginInfo<'static>> = required(p_render_pass_begin, "VUID-vkCmdBeginRenderPass-pRenderPassBegin-parameter")?, vk::SubpassContents = contents) -> () }
-command! { vkCmdBeginRenderPass2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_render_pass_begin: *const vk::RenderPassBeginInfo<'static>, p_subpass_begin_info: *const vk::SubpassBeginInfo<'static>) -> () => |reporter| (&Input<vk::RenderPassBeginInfo<'static>> = required(p_render_pass_begin, "VUID-vkCmdBeginRenderPass2-pRenderPassBegin-parameter")?, &Input<vk::SubpassBeginInfo<'static>> = required(p_subpass_begin_info, "VUID-vkCmdBeginRenderPass2-pSubpassBeginInfo-parameter")?) -> () }
-command! { vkCmdBeginRendering: record(handle: vk::CommandBuffer) as &mut Recorder, (p_rendering_info: *const vk::RenderingInfo<'static>) -> () => |reporter| (&Input<vk::RenderingInfo<'static>> = required(p_rendering_info, "VUID-vkCmdBeginRendering-pRenderingInfo-parameter")?) -> () }
-command! { vkCmdBindDescriptorBufferEmbeddedSamplersEXT: record(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, layout: vk::PipelineLayout, set: u32) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::PipelineLayout = layout, u32 = set) -> () }
-command! { vkCmdBindDescriptorBuffersEXT: record(handle: vk::CommandBuffer) as &mut Recorder, (buffer_count: u32, p_binding_infos: *const vk::DescriptorBufferBindingInfoEXT<'static>) -> () => |reporter| (&[Input<vk::DescriptorBufferBindingInfoEXT<'static>>] = required_slice(p_binding_infos, buffer_count as usize, "VUID-vkCmdBindDescriptorBuffersEXT-pBindingInfos-parameter")?) -> () }
-command! { vkCmdBindDescriptorSets: record(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, layout: vk::PipelineLayout, first_set: u32, descriptor_set_count: u32, p_descriptor_sets: *const vk::DescriptorSet, dynamic_offset_count: u32, p_dynamic_offsets: *const u32) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::PipelineLayout = layout, u32 = first_set, &[vk::DescriptorSet] = required_slice(p_descriptor_sets, descriptor_set_count as usize, "VUID-vkCmdBindDescriptorSets-pDescriptorSets-parameter")?, &[u32] = required_slice(p_dynamic_offsets, dynamic_offset_count as usize, "VUID-vkCmdBindDescriptorSets-pDynamicOffsets-parameter")?) -> () }
-command! { vkCmdBindIndexBuffer: record(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, index_type: vk::IndexType) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, vk::IndexType = index_type) -> () }
-command! { vkCmdBindIndexBuffer2: record(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, size: vk::DeviceSize, index_type: vk::IndexType) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, vk::DeviceSize = size, vk::IndexType = index_type) -> () }
-command! { vkCmdBindPipeline: record(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, pipeline: vk::Pipeline) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::Pipeline = pipeline) -> () }
-command! { vkCmdBindResourceHeapEXT: record(handle: vk::CommandBuffer) as &mut Recorder, (p_bind_info: *const vk::BindHeapInfoEXT) -> () => |reporter| (&Input<vk::BindHeapInfoEXT> = required(p_bind_info, "VUID-vkCmdBindResourceHeapEXT-pBindInfo-parameter")?) -> () }
-command! { vkCmdBindSamplerHeapEXT: record(handle: vk::CommandBuffer) as &mut Recorder, (p_bind_info: *const vk::BindHeapInfoEXT) -> () => |reporter| (&Input<vk::BindHeapInfoEXT> = required(p_bind_info, "VUID-vkCmdBindSamplerHeapEXT-pBindInfo-parameter")?) -> () }
-command! { vkCmdBindVertexBuffers: record(handle: vk::CommandBuffer) as &mut Recorder, (first_binding: u32, binding_count: u32, p_buffers: *const vk::Buffer, p_offsets: *const vk::DeviceSize) -> () => |reporter| (u32 = first_binding, &[vk::Buffer] = required_slice(p_buffers, binding_count as usize, "VUID-vkCmdBindVertexBuffers-pBuffers-parameter")?, &[vk::DeviceSize] = required_slice(p_offsets, binding_count as usize, "VUID-vkCmdBindVertexBuffers-pOffsets-parameter")?) -> () }
-command! { vkCmdBindVertexBuffers2: record(handle: vk::CommandBuffer) as &mut Recorder, (first_binding: u32, binding_count: u32, p_buffers: *const vk::Buffer, p_offsets: *const vk::DeviceSize, p_sizes: *const vk::DeviceSize, p_strides: *const vk::DeviceSize) -> () => |reporter| (u32 = first_binding, &[vk::Buffer] = required_slice(p_buffers, binding_count as usize, "VUID-vkCmdBindVertexBuffers2-pBuffers-parameter")?, &[vk::DeviceSize] = required_slice(p_offsets, binding_count as usize, "VUID-vkCmdBindVertexBuffers2-pOffsets-parameter")?, &[vk::DeviceSize] = slice(p_sizes, binding_count as usize), &[vk::DeviceSize] = slice(p_strides, binding_count as usize)) -> () }
-command! { vkCmdBlitImage: record(handle: vk::CommandBuffer) as &mut Recorder, (src_image: vk::Image, src_image_layout: vk::ImageLayout, dst_image: vk::Image, dst_image_layout: vk::ImageLayout, region_count: u32, p_regions: *const vk::ImageBlit, filter: vk::Filter) -> () => |reporter| (vk::Image = src_image, vk::ImageLayout = src_image_layout, vk::Image = dst_image, vk::ImageLayout = dst_image_layout, &[vk::ImageBlit] = required_slice(p_regions, region_count as usize, "VUID-vkCmdBlitImage-pRegions-parameter")?, vk::Filter = filter) -> () }
-command! { vkCmdBlitImage2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_blit_image_info: *const vk::BlitImageInfo2<'static>) -> () => |reporter| (&Input<vk::BlitImageInfo2<'static>> = required(p_blit_image_info, "VUID-vkCmdBlitImage2-pBlitImageInfo-parameter")?) -> () }
-command! { vkCmdClearAttachments: record(handle: vk::CommandBuffer) as &mut Recorder, (attachment_count: u32, p_attachments: *const vk::ClearAttachment, rect_count: u32, p_rects: *const vk::ClearRect) -> () => |reporter| (&[Input<vk::ClearAttachment>] = required_slice(p_attachments, attachment_count as usize, "VUID-vkCmdClearAttachments-pAttachments-parameter")?, &[vk::ClearRect] = required_slice(p_rects, rect_count as usize, "VUID-vkCmdClearAttachments-pRects-parameter")?) -> () }
-command! { vkCmdClearColorImage: record(handle: vk::CommandBuffer) as &mut Recorder, (image: vk::Image, image_layout: vk::ImageLayout, p_color: *const vk::ClearColorValue, range_count: u32, p_ranges: *const vk::ImageSubresourceRange) -> () => |reporter| (vk::Image = image, vk::ImageLayout = image_layout, &Input<vk::ClearColorValue> = required(p_color, "VUID-vkCmdClearColorImage-pColor-04961")?, &[vk::ImageSubresourceRange] = required_slice(p_ranges, range_count as usize, "VUID-vkCmdClearColorImage-pRanges-parameter")?) -> () }
-command! { vkCmdClearDepthStencilImage: record(handle: vk::CommandBuffer) as &mut Recorder, (image: vk::Image, image_layout: vk::ImageLayout, p_depth_stencil: *const vk::ClearDepthStencilValue, range_count: u32, p_ranges: *const vk::ImageSubresourceRange) -> () => |reporter| (vk::Image = image, vk::ImageLayout = image_layout, &vk::ClearDepthStencilValue = required(p_depth_stencil, "VUID-vkCmdClearDepthStencilImage-pDepthStencil-parameter")?, &[vk::ImageSubresourceRange] = required_slice(p_ranges, range_count as usize, "VUID-vkCmdClearDepthStencilImage-pRanges-parameter")?) -> () }
-command! { vkCmdCopyBuffer: record(handle: vk::CommandBuffer) as &mut Recorder, (src_buffer: vk::Buffer, dst_buffer: vk::Buffer, region_count: u32, p_regions: *const vk::BufferCopy) -> () => |reporter| (vk::Buffer = src_buffer, vk::Buffer = dst_buffer, &[vk::BufferCopy] = required_slice(p_regions, region_count as usize, "VUID-vkCmdCopyBuffer-pRegions-parameter")?) -> () }
-command! { vkCmdCopyBuffer2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_buffer_info: *const vk::CopyBufferInfo2<'static>) -> () => |reporter| (&Input<vk::CopyBufferInfo2<'static>> = required(p_copy_buffer_info, "VUID-vkCmdCopyBuffer2-pCopyBufferInfo-parameter")?) -> () }
-command! { vkCmdCopyBufferToImage: record(handle: vk::CommandBuffer) as &mut Recorder, (src_buffer: vk::Buffer, dst_image: vk::Image, dst_image_layout: vk::ImageLayout, region_count: u32, p_regions: *const vk::BufferImageCopy) -> () => |reporter| (vk::Buffer = src_buffer, vk::Image = dst_image, vk::ImageLayout = dst_image_layout, &[vk::BufferImageCopy] = required_slice(p_regions, region_count as usize, "VUID-vkCmdCopyBufferToImage-pRegions-parameter")?) -> () }
-command! { vkCmdCopyBufferToImage2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_buffer_to_image_info: *const vk::CopyBufferToImageInfo2<'static>) -> () => |reporter| (&Input<vk::CopyBufferToImageInfo2<'static>> = required(p_copy_buffer_to_image_info, "VUID-vkCmdCopyBufferToImage2-pCopyBufferToImageInfo-parameter")?) -> () }
-command! { vkCmdCopyImage: record(handle: vk::CommandBuffer) as &mut Recorder, (src_image: vk::Image, src_image_layout: vk::ImageLayout, dst_image: vk::Image, dst_image_layout: vk::ImageLayout, region_count: u32, p_regions: *const vk::ImageCopy) -> () => |reporter| (vk::Image = src_image, vk::ImageLayout = src_image_layout, vk::Image = dst_image, vk::ImageLayout = dst_image_layout, &[vk::ImageCopy] = required_slice(p_regions, region_count as usize, "VUID-vkCmdCopyImage-pRegions-parameter")?) -> () }
-command! { vkCmdCopyImage2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_image_info: *const vk::CopyImageInfo2<'static>) -> () => |reporter| (&Input<vk::CopyImageInfo2<'static>> = required(p_copy_image_info, "VUID-vkCmdCopyImage2-pCopyImageInfo-parameter")?) -> () }
-command! { vkCmdCopyImageToBuffer: record(handle: vk::CommandBuffer) as &mut Recorder, (src_image: vk::Image, src_image_layout: vk::ImageLayout, dst_buffer: vk::Buffer, region_count: u32, p_regions: *const vk::BufferImageCopy) -> () => |reporter| (vk::Image = src_image, vk::ImageLayout = src_image_layout, vk::Buffer = dst_buffer, &[vk::BufferImageCopy] = required_slice(p_regions, region_count as usize, "VUID-vkCmdCopyImageToBuffer-pRegions-parameter")?) -> () }
-command! { vkCmdCopyImageToBuffer2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_image_to_buffer_info: *const vk::CopyImageToBufferInfo2<'static>) -> () => |reporter| (&Input<vk::CopyImageToBufferInfo2<'static>> = required(p_copy_image_to_buffer_info, "VUID-vkCmdCopyImageToBuffer2-pCopyImageToBufferInfo-parameter")?) -> () }
-command! { vkCmdCopyQueryPoolResults: record(handle: vk::CommandBuffer) as &mut Recorder, (query_pool: vk::QueryPool, first_query: u32, query_count: u32, dst_buffer: vk::Buffer, dst_offset: vk::DeviceSize, stride: vk::DeviceSize, flags: vk::QueryResultFlags) -> () => |reporter| (vk::QueryPool = query_pool, u32 = first_query, u32 = query_count, vk::Buffer = dst_buffer, vk::DeviceSize = dst_offset, vk::DeviceSize = stride, vk::QueryResultFlags = flags) -> () }
-command! { vkCmdCopyTensorARM: record(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_tensor_info: *const vk::CopyTensorInfoARM) -> () => |reporter| (&Input<vk::CopyTensorInfoARM> = required(p_copy_tensor_info, "VUID-vkCmdCopyTensorARM-pCopyTensorInfo-parameter")?) -> () }
-command! { vkCmdDispatch: record(handle: vk::CommandBuffer) as &mut Recorder, (group_count_x: u32, group_count_y: u32, group_count_z: u32) -> () => |reporter| (u32 = group_count_x, u32 = group_count_y, u32 = group_count_z) -> () }
-command! { vkCmdDispatchBase: record(handle: vk::CommandBuffer) as &mut Recorder, (base_group_x: u32, base_group_y: u32, base_group_z: u32, group_count_x: u32, group_count_y: u32, group_count_z: u32) -> () => |reporter| (u32 = base_group_x, u32 = base_group_y, u32 = base_group_z, u32 = group_count_x, u32 = group_count_y, u32 = group_count_z) -> () }
-command! { vkCmdDispatchDataGraphARM: record(handle: vk::CommandBuffer) as &mut Recorder, (session: vk::DataGraphPipelineSessionARM, p_info: *const vk::DataGraphPipelineDispatchInfoARM) -> () => |reporter| (vk::DataGraphPipelineSessionARM = session, Option<&Input<vk::DataGraphPipelineDispatchInfoARM>> = optional(p_info)) -> () }
-command! { vkCmdDispatchIndirect: record(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset) -> () }
-command! { vkCmdDraw: record(handle: vk::CommandBuffer) as &mut Recorder, (vertex_count: u32, instance_count: u32, first_vertex: u32, first_instance: u32) -> () => |reporter| (u32 = vertex_count, u32 = instance_count, u32 = first_vertex, u32 = first_instance) -> () }
-command! { vkCmdDrawIndexed: record(handle: vk::CommandBuffer) as &mut Recorder, (index_count: u32, instance_count: u32, first_index: u32, vertex_offset: i32, first_instance: u32) -> () => |reporter| (u32 = index_count, u32 = instance_count, u32 = first_index, i32 = vertex_offset, u32 = first_instance) -> () }
-command! { vkCmdDrawIndexedIndirect: record(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, draw_count: u32, stride: u32) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, u32 = draw_count, u32 = stride) -> () }
-command! { vkCmdDrawIndexedIndirectCount: record(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, count_buffer: vk::Buffer, count_buffer_offset: vk::DeviceSize, max_draw_count: u32, stride: u32) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, vk::Buffer = count_buffer, vk::DeviceSize = count_buffer_offset, u32 = max_draw_count, u32 = stride) -> () }
-command! { vkCmdDrawIndirect: record(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, draw_count: u32, stride: u32) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, u32 = draw_count, u32 = stride) -> () }
-command! { vkCmdDrawIndirectCount: record(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, count_buffer: vk::Buffer, count_buffer_offset: vk::DeviceSize, max_draw_count: u32, stride: u32) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, vk::Buffer = count_buffer, vk::DeviceSize = count_buffer_offset, u32 = max_draw_count, u32 = stride) -> () }
-command! { vkCmdEndDebugUtilsLabelEXT: record(handle: vk::CommandBuffer) as &mut Recorder, () -> () => |reporter| () -> () }
-command! { vkCmdEndQuery: record(handle: vk::CommandBuffer) as &mut Recorder, (query_pool: vk::QueryPool, query: u32) -> () => |reporter| (vk::QueryPool = query_pool, u32 = query) -> () }
-command! { vkCmdEndRenderPass: record(handle: vk::CommandBuffer) as &mut Recorder, () -> () => |reporter| () -> () }
-command! { vkCmdEndRenderPass2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_subpass_end_info: *const vk::SubpassEndInfo<'static>) -> () => |reporter| (&Input<vk::SubpassEndInfo<'static>> = required(p_subpass_end_info, "VUID-vkCmdEndRenderPass2-pSubpassEndInfo-parameter")?) -> () }
-command! { vkCmdEndRendering: record(handle: vk::CommandBuffer) as &mut Recorder, () -> () => |reporter| () -> () }
-command! { vkCmdExecuteCommands: record(handle: vk::CommandBuffer) as &mut Recorder, (command_buffer_count: u32, p_command_buffers: *const vk::CommandBuffer) -> () => |reporter| (&[vk::CommandBuffer] = required_slice(p_command_buffers, command_buffer_count as usize, "VUID-vkCmdExecuteCommands-pCommandBuffers-parameter")?) -> () }
-command! { vkCmdFillBuffer: record(handle: vk::CommandBuffer) as &mut Recorder, (dst_buffer: vk::Buffer, dst_offset: vk::DeviceSize, size: vk::DeviceSize, data: u32) -> () => |reporter| (vk::Buffer = dst_buffer, vk::DeviceSize = dst_offset, vk::DeviceSize = size, u32 = data) -> () }
-command! { vkCmdInsertDebugUtilsLabelEXT: record(handle: vk::CommandBuffer) as &mut Recorder, (p_label_info: *const vk::DebugUtilsLabelEXT<'static>) -> () => |reporter| (&Input<vk::DebugUtilsLabelEXT<'static>> = required(p_label_info, "VUID-vkCmdInsertDebugUtilsLabelEXT-pLabelInfo-parameter")?) -> () }
-command! { vkCmdNextSubpass: record(handle: vk::CommandBuffer) as &mut Recorder, (contents: vk::SubpassContents) -> () => |reporter| (vk::SubpassContents = contents) -> () }
-command! { vkCmdNextSubpass2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_subpass_begin_info: *const vk::SubpassBeginInfo<'static>, p_subpass_end_info: *const vk::SubpassEndInfo<'static>) -> () => |reporter| (&Input<vk::SubpassBeginInfo<'static>> = required(p_subpass_begin_info, "VUID-vkCmdNextSubpass2-pSubpassBeginInfo-parameter")?, &Input<vk::SubpassEndInfo<'static>> = required(p_subpass_end_info, "VUID-vkCmdNextSubpass2-pSubpassEndInfo-parameter")?) -> () }
-command! { vkCmdPipelineBarrier: record(handle: vk::CommandBuffer) as &mut Recorder, (src_stage_mask: vk::PipelineStageFlags, dst_stage_mask: vk::PipelineStageFlags, dependency_flags: vk::DependencyFlags, memory_barrier_count: u32, p_memory_barriers: *const vk::MemoryBarrier<'static>, buffer_memory_barrier_count: u32, p_buffer_memory_barriers: *const vk::BufferMemoryBarrier<'static>, image_memory_barrier_count: u32, p_image_memory_barriers: *const vk::ImageMemoryBarrier<'static>) -> () => |reporter| (vk::PipelineStageFlags = src_stage_mask, vk::PipelineStageFlags = dst_stage_mask, vk::DependencyFlags = dependency_flags, &[Input<vk::MemoryBarrier<'static>>] = required_slice(p_memory_barriers, memory_barrier_count as usize, "VUID-vkCmdPipelineBarrier-pMemoryBarriers-parameter")?, &[Input<vk::BufferMemoryBarrier<'static>>] = required_slice(p_buffer_memory_barriers, buffer_memory_barrier_count as usize, "VUID-vkCmdPipelineBarrier-pBufferMemoryBarriers-parameter")?, &[Input<vk::ImageMemoryBarrier<'static>>] = required_slice(p_image_memory_barriers, image_memory_barrier_count as usize, "VUID-vkCmdPipelineBarrier-pImageMemoryBarriers-parameter")?) -> () }
-command! { vkCmdPipelineBarrier2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_dependency_info: *const vk::DependencyInfo<'static>) -> () => |reporter| (&Input<vk::DependencyInfo<'static>> = required(p_dependency_info, "VUID-vkCmdPipelineBarrier2-pDependencyInfo-parameter")?) -> () }
-command! { vkCmdPushConstants: record(handle: vk::CommandBuffer) as &mut Recorder, (layout: vk::PipelineLayout, stage_flags: vk::ShaderStageFlags, offset: u32, size: u32, p_values: *const c_void) -> () => |reporter| (vk::PipelineLayout = layout, vk::ShaderStageFlags = stage_flags, u32 = offset, &[u8] = required_slice(p_values, size as usize, "VUID-vkCmdPushConstants-pValues-parameter")?) -> () }
-command! { vkCmdPushDataEXT: record(handle: vk::CommandBuffer) as &mut Recorder, (p_push_data_info: *const vk::PushDataInfoEXT) -> () => |reporter| (&Input<vk::PushDataInfoEXT> = required(p_push_data_info, "VUID-vkCmdPushDataEXT-pPushDataInfo-parameter")?) -> () }
-command! { vkCmdPushDescriptorSet: record(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, layout: vk::PipelineLayout, set: u32, descriptor_write_count: u32, p_descriptor_writes: *const vk::WriteDescriptorSet<'static>) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::PipelineLayout = layout, u32 = set, &[Input<vk::WriteDescriptorSet<'static>>] = required_slice(p_descriptor_writes, descriptor_write_count as usize, "VUID-vkCmdPushDescriptorSet-pDescriptorWrites-parameter")?) -> () }
-command! { vkCmdPushDescriptorSetWithTemplate: record(handle: vk::CommandBuffer) as &mut Recorder, (descriptor_update_template: vk::DescriptorUpdateTemplate, layout: vk::PipelineLayout, set: u32, p_data: *const c_void) -> () => |reporter| (vk::DescriptorUpdateTemplate = descriptor_update_template, vk::PipelineLayout = layout, u32 = set, *const c_void = p_data) -> () }
-command! { vkCmdResetEvent: record(handle: vk::CommandBuffer) as &mut Recorder, (event: vk::Event, stage_mask: vk::PipelineStageFlags) -> () => |reporter| (vk::Event = event, vk::PipelineStageFlags = stage_mask) -> () }
-command! { vkCmdResetEvent2: record(handle: vk::CommandBuffer) as &mut Recorder, (event: vk::Event, stage_mask: vk::PipelineStageFlags2) -> () => |reporter| (vk::Event = event, vk::PipelineStageFlags2 = stage_mask) -> () }
-command! { vkCmdResetQueryPool: record(handle: vk::CommandBuffer) as &mut Recorder, (query_pool: vk::QueryPool, first_query: u32, query_count: u32) -> () => |reporter| (vk::QueryPool = query_pool, u32 = first_query, u32 = query_count) -> () }
-command! { vkCmdResolveImage: record(handle: vk::CommandBuffer) as &mut Recorder, (src_image: vk::Image, src_image_layout: vk::ImageLayout, dst_image: vk::Image, dst_image_layout: vk::ImageLayout, region_count: u32, p_regions: *const vk::ImageResolve) -> () => |reporter| (vk::Image = src_image, vk::ImageLayout = src_image_layout, vk::Image = dst_image, vk::ImageLayout = dst_image_layout, &[vk::ImageResolve] = required_slice(p_regions, region_count as usize, "VUID-vkCmdResolveImage-pRegions-parameter")?) -> () }
-command! { vkCmdResolveImage2: record(handle: vk::CommandBuffer) as &mut Recorder, (p_resolve_image_info: *const vk::ResolveImageInfo2<'static>) -> () => |reporter| (&Input<vk::ResolveImageInfo2<'static>> = required(p_resolve_image_info, "VUID-vkCmdResolveImage2-pResolveImageInfo-parameter")?) -> () }
-command! { vkCmdSetBlendConstants: record(handle: vk::CommandBuffer) as &mut Recorder, (blend_constants: *const f32) -> () => |reporter| (*const f32 = blend_constants) -> () }
-command! { vkCmdSetCullMode: record(handle: vk::CommandBuffer) as &mut Recorder, (cull_mode: vk::CullModeFlags) -> () => |reporter| (vk::CullModeFlags = cull_mode) -> () }
-command! { vkCmdSetDepthBias: record(handle: vk::CommandBuffer) as &mut Recorder, (depth_bias_constant_factor: f32, depth_bias_clamp: f32, depth_bias_slope_factor: f32) -> () => |reporter| (f32 = depth_bias_constant_factor, f32 = depth_bias_clamp, f32 = depth_bias_slope_factor) -> () }
-command! { vkCmdSetDepthBiasEnable: record(handle: vk::CommandBuffer) as &mut Recorder, (depth_bias_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = depth_bias_enable) -> () }
-command! { vkCmdSetDepthBounds: record(handle: vk::CommandBuffer) as &mut Recorder, (min_depth_bounds: f32, max_depth_bounds: f32) -> () => |reporter| (f32 = min_depth_bounds, f32 = max_depth_bounds) -> () }
-command! { vkCmdSetDepthBoundsTestEnable: record(handle: vk::CommandBuffer) as &mut Recorder, (depth_bounds_test_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = depth_bounds_test_enable) -> () }
-command! { vkCmdSetDepthCompareOp: record(handle: vk::CommandBuffer) as &mut Recorder, (depth_compare_op: vk::CompareOp) -> () => |reporter| (vk::CompareOp = depth_compare_op) -> () }
-command! { vkCmdSetDepthTestEnable: record(handle: vk::CommandBuffer) as &mut Recorder, (depth_test_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = depth_test_enable) -> () }
-command! { vkCmdSetDepthWriteEnable: record(handle: vk::CommandBuffer) as &mut Recorder, (depth_write_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = depth_write_enable) -> () }
-command! { vkCmdSetDescriptorBufferOffsetsEXT: record(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, layout: vk::PipelineLayout, first_set: u32, set_count: u32, p_buffer_indices: *const u32, p_offsets: *const vk::DeviceSize) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::PipelineLayout = layout, u32 = first_set, &[u32] = required_slice(p_buffer_indices, set_count as usize, "VUID-vkCmdSetDescriptorBufferOffsetsEXT-pBufferIndices-parameter")?, &[vk::DeviceSize] = required_slice(p_offsets, set_count as usize, "VUID-vkCmdSetDescriptorBufferOffsetsEXT-pOffsets-parameter")?) -> () }
-command! { vkCmdSetDeviceMask: record(handle: vk::CommandBuffer) as &mut Recorder, (device_mask: u32) -> () => |reporter| (u32 = device_mask) -> () }
-command! { vkCmdSetEvent: record(handle: vk::CommandBuffer) as &mut Recorder, (event: vk::Event, stage_mask: vk::PipelineStageFlags) -> () => |reporter| (vk::Event = event, vk::PipelineStageFlags = stage_mask) -> () }
-command! { vkCmdSetEvent2: record(handle: vk::CommandBuffer) as &mut Recorder, (event: vk::Event, p_dependency_info: *const vk::DependencyInfo<'static>) -> () => |reporter| (vk::Event = event, &Input<vk::DependencyInfo<'static>> = required(p_dependency_info, "VUID-vkCmdSetEvent2-pDependencyInfo-parameter")?) -> () }
-command! { vkCmdSetFrontFace: record(handle: vk::CommandBuffer) as &mut Recorder, (front_face: vk::FrontFace) -> () => |reporter| (vk::FrontFace = front_face) -> () }
-command! { vkCmdSetLineWidth: record(handle: vk::CommandBuffer) as &mut Recorder, (line_width: f32) -> () => |reporter| (f32 = line_width) -> () }
-command! { vkCmdSetPrimitiveRestartEnable: record(handle: vk::CommandBuffer) as &mut Recorder, (primitive_restart_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = primitive_restart_enable) -> () }
-command! { vkCmdSetPrimitiveTopology: record(handle: vk::CommandBuffer) as &mut Recorder, (primitive_topology: vk::PrimitiveTopology) -> () => |reporter| (vk::PrimitiveTopology = primitive_topology) -> () }
-command! { vkCmdSetRasterizerDiscardEnable: record(handle: vk::CommandBuffer) as &mut Recorder, (rasterizer_discard_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = rasterizer_discard_enable) -> () }
-command! { vkCmdSetScissor: record(handle: vk::CommandBuffer) as &mut Recorder, (first_scissor: u32, scissor_count: u32, p_scissors: *const vk::Rect2D) -> () => |reporter| (u32 = first_scissor, &[vk::Rect2D] = required_slice(p_scissors, scissor_count as usize, "VUID-vkCmdSetScissor-pScissors-parameter")?) -> () }
-command! { vkCmdSetScissorWithCount: record(handle: vk::CommandBuffer) as &mut Recorder, (scissor_count: u32, p_scissors: *const vk::Rect2D) -> () => |reporter| (&[vk::Rect2D] = required_slice(p_scissors, scissor_count as usize, "VUID-vkCmdSetScissorWithCount-pScissors-parameter")?) -> () }
-command! { vkCmdSetStencilCompareMask: record(handle: vk::CommandBuffer) as &mut Recorder, (face_mask: vk::StencilFaceFlags, compare_mask: u32) -> () => |reporter| (vk::StencilFaceFlags = face_mask, u32 = compare_mask) -> () }
-command! { vkCmdSetStencilOp: record(handle: vk::CommandBuffer) as &mut Recorder, (face_mask: vk::StencilFaceFlags, fail_op: vk::StencilOp, pass_op: vk::StencilOp, depth_fail_op: vk::StencilOp, compare_op: vk::CompareOp) -> () => |reporter| (vk::StencilFaceFlags = face_mask, vk::StencilOp = fail_op, vk::StencilOp = pass_op, vk::StencilOp = depth_fail_op, vk::CompareOp = compare_op) -> () }
-command! { vkCmdSetStencilReference: record(handle: vk::CommandBuffer) as &mut Recorder, (face_mask: vk::StencilFaceFlags, reference: u32) -> () => |reporter| (vk::StencilFaceFlags = face_mask, u32 = reference) -> () }
-command! { vkCmdSetStencilTestEnable: record(handle: vk::CommandBuffer) as &mut Recorder, (stencil_test_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = stencil_test_enable) -> () }
-command! { vkCmdSetStencilWriteMask: record(handle: vk::CommandBuffer) as &mut Recorder, (face_mask: vk::StencilFaceFlags, write_mask: u32) -> () => |reporter| (vk::StencilFaceFlags = face_mask, u32 = write_mask) -> () }
-command! { vkCmdSetViewport: record(handle: vk::CommandBuffer) as &mut Recorder, (first_viewport: u32, viewport_count: u32, p_viewports: *const vk::Viewport) -> () => |reporter| (u32 = first_viewport, &[vk::Viewport] = required_slice(p_viewports, viewport_count as usize, "VUID-vkCmdSetViewport-pViewports-parameter")?) -> () }
-command! { vkCmdSetViewportWithCount: record(handle: vk::CommandBuffer) as &mut Recorder, (viewport_count: u32, p_viewports: *const vk::Viewport) -> () => |reporter| (&[vk::Viewport] = required_slice(p_viewports, viewport_count as usize, "VUID-vkCmdSetViewportWithCount-pViewports-parameter")?) -> () }
-command! { vkCmdUpdateBuffer: record(handle: vk::CommandBuffer) as &mut Recorder, (dst_buffer: vk::Buffer, dst_offset: vk::DeviceSize, data_size: vk::DeviceSize, p_data: *const c_void) -> () => |reporter| (vk::Buffer = dst_buffer, vk::DeviceSize = dst_offset, &[u8] = required_slice(p_data, data_size as usize, "VUID-vkCmdUpdateBuffer-pData-parameter")?) -> () }
-command! { vkCmdWaitEvents: record(handle: vk::CommandBuffer) as &mut Recorder, (event_count: u32, p_events: *const vk::Event, src_stage_mask: vk::PipelineStageFlags, dst_stage_mask: vk::PipelineStageFlags, memory_barrier_count: u32, p_memory_barriers: *const vk::MemoryBarrier<'static>, buffer_memory_barrier_count: u32, p_buffer_memory_barriers: *const vk::BufferMemoryBarrier<'static>, image_memory_barrier_count: u32, p_image_memory_barriers: *const vk::ImageMemoryBarrier<'static>) -> () => |reporter| (&[vk::Event] = required_slice(p_events, event_count as usize, "VUID-vkCmdWaitEvents-pEvents-parameter")?, vk::PipelineStageFlags = src_stage_mask, vk::PipelineStageFlags = dst_stage_mask, &[Input<vk::MemoryBarrier<'static>>] = required_slice(p_memory_barriers, memory_barrier_count as usize, "VUID-vkCmdWaitEvents-pMemoryBarriers-parameter")?, &[Input<vk::BufferMemoryBarrier<'static>>] = required_slice(p_buffer_memory_barriers, buffer_memory_barrier_count as usize, "VUID-vkCmdWaitEvents-pBufferMemoryBarriers-parameter")?, &[Input<vk::ImageMemoryBarrier<'static>>] = required_slice(p_image_memory_barriers, image_memory_barrier_count as usize, "VUID-vkCmdWaitEvents-pImageMemoryBarriers-parameter")?) -> () }
-command! { vkCmdWaitEvents2: record(handle: vk::CommandBuffer) as &mut Recorder, (event_count: u32, p_events: *const vk::Event, p_dependency_infos: *const vk::DependencyInfo<'static>) -> () => |reporter| (&[vk::Event] = required_slice(p_events, event_count as usize, "VUID-vkCmdWaitEvents2-pEvents-parameter")?, &[Input<vk::DependencyInfo<'static>>] = required_slice(p_dependency_infos, event_count as usize, "VUID-vkCmdWaitEvents2-pDependencyInfos-parameter")?) -> () }
-command! { vkCmdWriteTimestamp: record(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_stage: vk::PipelineStageFlags, query_pool: vk::QueryPool, query: u32) -> () => |reporter| (vk::PipelineStageFlags = pipeline_stage, vk::QueryPool = query_pool, u32 = query) -> () }
-command! { vkCmdWriteTimestamp2: record(handle: vk::CommandBuffer) as &mut Recorder, (stage: vk::PipelineStageFlags2, query_pool: vk::QueryPool, query: u32) -> () => |reporter| (vk::PipelineStageFlags2 = stage, vk::QueryPool = query_pool, u32 = query) -> () }
+command! { vkCmdBeginDebugUtilsLabelEXT: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_label_info: *const vk::DebugUtilsLabelEXT<'static>) -> () => |reporter| (&Input<vk::DebugUtilsLabelEXT<'static>> = required(p_label_info, "VUID-vkCmdBeginDebugUtilsLabelEXT-pLabelInfo-parameter")?) -> () }
+command! { vkCmdBeginQuery: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (query_pool: vk::QueryPool, query: u32, flags: vk::QueryControlFlags) -> () => |reporter| (vk::QueryPool = query_pool, u32 = query, vk::QueryControlFlags = flags) -> () }
+command! { vkCmdBeginRenderPass: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_render_pass_begin: *const vk::RenderPassBeginInfo<'static>, contents: vk::SubpassContents) -> () => |reporter| (&Input<vk::RenderPassBeginInfo<'static>> = required(p_render_pass_begin, "VUID-vkCmdBeginRenderPass-pRenderPassBegin-parameter")?, vk::SubpassContents = contents) -> () }
+command! { vkCmdBeginRenderPass2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_render_pass_begin: *const vk::RenderPassBeginInfo<'static>, p_subpass_begin_info: *const vk::SubpassBeginInfo<'static>) -> () => |reporter| (&Input<vk::RenderPassBeginInfo<'static>> = required(p_render_pass_begin, "VUID-vkCmdBeginRenderPass2-pRenderPassBegin-parameter")?, &Input<vk::SubpassBeginInfo<'static>> = required(p_subpass_begin_info, "VUID-vkCmdBeginRenderPass2-pSubpassBeginInfo-parameter")?) -> () }
+command! { vkCmdBeginRendering: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_rendering_info: *const vk::RenderingInfo<'static>) -> () => |reporter| (&Input<vk::RenderingInfo<'static>> = required(p_rendering_info, "VUID-vkCmdBeginRendering-pRenderingInfo-parameter")?) -> () }
+command! { vkCmdBindDescriptorBufferEmbeddedSamplersEXT: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, layout: vk::PipelineLayout, set: u32) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::PipelineLayout = layout, u32 = set) -> () }
+command! { vkCmdBindDescriptorBuffersEXT: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (buffer_count: u32, p_binding_infos: *const vk::DescriptorBufferBindingInfoEXT<'static>) -> () => |reporter| (&[Input<vk::DescriptorBufferBindingInfoEXT<'static>>] = required_slice(p_binding_infos, buffer_count as usize, "VUID-vkCmdBindDescriptorBuffersEXT-pBindingInfos-parameter")?) -> () }
+command! { vkCmdBindDescriptorSets: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, layout: vk::PipelineLayout, first_set: u32, descriptor_set_count: u32, p_descriptor_sets: *const vk::DescriptorSet, dynamic_offset_count: u32, p_dynamic_offsets: *const u32) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::PipelineLayout = layout, u32 = first_set, &[vk::DescriptorSet] = required_slice(p_descriptor_sets, descriptor_set_count as usize, "VUID-vkCmdBindDescriptorSets-pDescriptorSets-parameter")?, &[u32] = required_slice(p_dynamic_offsets, dynamic_offset_count as usize, "VUID-vkCmdBindDescriptorSets-pDynamicOffsets-parameter")?) -> () }
+command! { vkCmdBindIndexBuffer: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, index_type: vk::IndexType) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, vk::IndexType = index_type) -> () }
+command! { vkCmdBindIndexBuffer2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, size: vk::DeviceSize, index_type: vk::IndexType) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, vk::DeviceSize = size, vk::IndexType = index_type) -> () }
+command! { vkCmdBindPipeline: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, pipeline: vk::Pipeline) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::Pipeline = pipeline) -> () }
+command! { vkCmdBindResourceHeapEXT: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_bind_info: *const vk::BindHeapInfoEXT) -> () => |reporter| (&Input<vk::BindHeapInfoEXT> = required(p_bind_info, "VUID-vkCmdBindResourceHeapEXT-pBindInfo-parameter")?) -> () }
+command! { vkCmdBindSamplerHeapEXT: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_bind_info: *const vk::BindHeapInfoEXT) -> () => |reporter| (&Input<vk::BindHeapInfoEXT> = required(p_bind_info, "VUID-vkCmdBindSamplerHeapEXT-pBindInfo-parameter")?) -> () }
+command! { vkCmdBindVertexBuffers: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (first_binding: u32, binding_count: u32, p_buffers: *const vk::Buffer, p_offsets: *const vk::DeviceSize) -> () => |reporter| (u32 = first_binding, &[vk::Buffer] = required_slice(p_buffers, binding_count as usize, "VUID-vkCmdBindVertexBuffers-pBuffers-parameter")?, &[vk::DeviceSize] = required_slice(p_offsets, binding_count as usize, "VUID-vkCmdBindVertexBuffers-pOffsets-parameter")?) -> () }
+command! { vkCmdBindVertexBuffers2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (first_binding: u32, binding_count: u32, p_buffers: *const vk::Buffer, p_offsets: *const vk::DeviceSize, p_sizes: *const vk::DeviceSize, p_strides: *const vk::DeviceSize) -> () => |reporter| (u32 = first_binding, &[vk::Buffer] = required_slice(p_buffers, binding_count as usize, "VUID-vkCmdBindVertexBuffers2-pBuffers-parameter")?, &[vk::DeviceSize] = required_slice(p_offsets, binding_count as usize, "VUID-vkCmdBindVertexBuffers2-pOffsets-parameter")?, &[vk::DeviceSize] = slice(p_sizes, binding_count as usize), &[vk::DeviceSize] = slice(p_strides, binding_count as usize)) -> () }
+command! { vkCmdBlitImage: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (src_image: vk::Image, src_image_layout: vk::ImageLayout, dst_image: vk::Image, dst_image_layout: vk::ImageLayout, region_count: u32, p_regions: *const vk::ImageBlit, filter: vk::Filter) -> () => |reporter| (vk::Image = src_image, vk::ImageLayout = src_image_layout, vk::Image = dst_image, vk::ImageLayout = dst_image_layout, &[vk::ImageBlit] = required_slice(p_regions, region_count as usize, "VUID-vkCmdBlitImage-pRegions-parameter")?, vk::Filter = filter) -> () }
+command! { vkCmdBlitImage2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_blit_image_info: *const vk::BlitImageInfo2<'static>) -> () => |reporter| (&Input<vk::BlitImageInfo2<'static>> = required(p_blit_image_info, "VUID-vkCmdBlitImage2-pBlitImageInfo-parameter")?) -> () }
+command! { vkCmdClearAttachments: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (attachment_count: u32, p_attachments: *const vk::ClearAttachment, rect_count: u32, p_rects: *const vk::ClearRect) -> () => |reporter| (&[Input<vk::ClearAttachment>] = required_slice(p_attachments, attachment_count as usize, "VUID-vkCmdClearAttachments-pAttachments-parameter")?, &[vk::ClearRect] = required_slice(p_rects, rect_count as usize, "VUID-vkCmdClearAttachments-pRects-parameter")?) -> () }
+command! { vkCmdClearColorImage: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (image: vk::Image, image_layout: vk::ImageLayout, p_color: *const vk::ClearColorValue, range_count: u32, p_ranges: *const vk::ImageSubresourceRange) -> () => |reporter| (vk::Image = image, vk::ImageLayout = image_layout, &Input<vk::ClearColorValue> = required(p_color, "VUID-vkCmdClearColorImage-pColor-04961")?, &[vk::ImageSubresourceRange] = required_slice(p_ranges, range_count as usize, "VUID-vkCmdClearColorImage-pRanges-parameter")?) -> () }
+command! { vkCmdClearDepthStencilImage: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (image: vk::Image, image_layout: vk::ImageLayout, p_depth_stencil: *const vk::ClearDepthStencilValue, range_count: u32, p_ranges: *const vk::ImageSubresourceRange) -> () => |reporter| (vk::Image = image, vk::ImageLayout = image_layout, &vk::ClearDepthStencilValue = required(p_depth_stencil, "VUID-vkCmdClearDepthStencilImage-pDepthStencil-parameter")?, &[vk::ImageSubresourceRange] = required_slice(p_ranges, range_count as usize, "VUID-vkCmdClearDepthStencilImage-pRanges-parameter")?) -> () }
+command! { vkCmdCopyBuffer: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (src_buffer: vk::Buffer, dst_buffer: vk::Buffer, region_count: u32, p_regions: *const vk::BufferCopy) -> () => |reporter| (vk::Buffer = src_buffer, vk::Buffer = dst_buffer, &[vk::BufferCopy] = required_slice(p_regions, region_count as usize, "VUID-vkCmdCopyBuffer-pRegions-parameter")?) -> () }
+command! { vkCmdCopyBuffer2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_buffer_info: *const vk::CopyBufferInfo2<'static>) -> () => |reporter| (&Input<vk::CopyBufferInfo2<'static>> = required(p_copy_buffer_info, "VUID-vkCmdCopyBuffer2-pCopyBufferInfo-parameter")?) -> () }
+command! { vkCmdCopyBufferToImage: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (src_buffer: vk::Buffer, dst_image: vk::Image, dst_image_layout: vk::ImageLayout, region_count: u32, p_regions: *const vk::BufferImageCopy) -> () => |reporter| (vk::Buffer = src_buffer, vk::Image = dst_image, vk::ImageLayout = dst_image_layout, &[vk::BufferImageCopy] = required_slice(p_regions, region_count as usize, "VUID-vkCmdCopyBufferToImage-pRegions-parameter")?) -> () }
+command! { vkCmdCopyBufferToImage2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_buffer_to_image_info: *const vk::CopyBufferToImageInfo2<'static>) -> () => |reporter| (&Input<vk::CopyBufferToImageInfo2<'static>> = required(p_copy_buffer_to_image_info, "VUID-vkCmdCopyBufferToImage2-pCopyBufferToImageInfo-parameter")?) -> () }
+command! { vkCmdCopyImage: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (src_image: vk::Image, src_image_layout: vk::ImageLayout, dst_image: vk::Image, dst_image_layout: vk::ImageLayout, region_count: u32, p_regions: *const vk::ImageCopy) -> () => |reporter| (vk::Image = src_image, vk::ImageLayout = src_image_layout, vk::Image = dst_image, vk::ImageLayout = dst_image_layout, &[vk::ImageCopy] = required_slice(p_regions, region_count as usize, "VUID-vkCmdCopyImage-pRegions-parameter")?) -> () }
+command! { vkCmdCopyImage2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_image_info: *const vk::CopyImageInfo2<'static>) -> () => |reporter| (&Input<vk::CopyImageInfo2<'static>> = required(p_copy_image_info, "VUID-vkCmdCopyImage2-pCopyImageInfo-parameter")?) -> () }
+command! { vkCmdCopyImageToBuffer: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (src_image: vk::Image, src_image_layout: vk::ImageLayout, dst_buffer: vk::Buffer, region_count: u32, p_regions: *const vk::BufferImageCopy) -> () => |reporter| (vk::Image = src_image, vk::ImageLayout = src_image_layout, vk::Buffer = dst_buffer, &[vk::BufferImageCopy] = required_slice(p_regions, region_count as usize, "VUID-vkCmdCopyImageToBuffer-pRegions-parameter")?) -> () }
+command! { vkCmdCopyImageToBuffer2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_image_to_buffer_info: *const vk::CopyImageToBufferInfo2<'static>) -> () => |reporter| (&Input<vk::CopyImageToBufferInfo2<'static>> = required(p_copy_image_to_buffer_info, "VUID-vkCmdCopyImageToBuffer2-pCopyImageToBufferInfo-parameter")?) -> () }
+command! { vkCmdCopyQueryPoolResults: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (query_pool: vk::QueryPool, first_query: u32, query_count: u32, dst_buffer: vk::Buffer, dst_offset: vk::DeviceSize, stride: vk::DeviceSize, flags: vk::QueryResultFlags) -> () => |reporter| (vk::QueryPool = query_pool, u32 = first_query, u32 = query_count, vk::Buffer = dst_buffer, vk::DeviceSize = dst_offset, vk::DeviceSize = stride, vk::QueryResultFlags = flags) -> () }
+command! { vkCmdCopyTensorARM: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_copy_tensor_info: *const vk::CopyTensorInfoARM) -> () => |reporter| (&Input<vk::CopyTensorInfoARM> = required(p_copy_tensor_info, "VUID-vkCmdCopyTensorARM-pCopyTensorInfo-parameter")?) -> () }
+command! { vkCmdDispatch: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (group_count_x: u32, group_count_y: u32, group_count_z: u32) -> () => |reporter| (u32 = group_count_x, u32 = group_count_y, u32 = group_count_z) -> () }
+command! { vkCmdDispatchBase: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (base_group_x: u32, base_group_y: u32, base_group_z: u32, group_count_x: u32, group_count_y: u32, group_count_z: u32) -> () => |reporter| (u32 = base_group_x, u32 = base_group_y, u32 = base_group_z, u32 = group_count_x, u32 = group_count_y, u32 = group_count_z) -> () }
+command! { vkCmdDispatchDataGraphARM: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (session: vk::DataGraphPipelineSessionARM, p_info: *const vk::DataGraphPipelineDispatchInfoARM) -> () => |reporter| (vk::DataGraphPipelineSessionARM = session, Option<&Input<vk::DataGraphPipelineDispatchInfoARM>> = optional(p_info)) -> () }
+command! { vkCmdDispatchIndirect: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset) -> () }
+command! { vkCmdDraw: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (vertex_count: u32, instance_count: u32, first_vertex: u32, first_instance: u32) -> () => |reporter| (u32 = vertex_count, u32 = instance_count, u32 = first_vertex, u32 = first_instance) -> () }
+command! { vkCmdDrawIndexed: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (index_count: u32, instance_count: u32, first_index: u32, vertex_offset: i32, first_instance: u32) -> () => |reporter| (u32 = index_count, u32 = instance_count, u32 = first_index, i32 = vertex_offset, u32 = first_instance) -> () }
+command! { vkCmdDrawIndexedIndirect: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, draw_count: u32, stride: u32) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, u32 = draw_count, u32 = stride) -> () }
+command! { vkCmdDrawIndexedIndirectCount: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, count_buffer: vk::Buffer, count_buffer_offset: vk::DeviceSize, max_draw_count: u32, stride: u32) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, vk::Buffer = count_buffer, vk::DeviceSize = count_buffer_offset, u32 = max_draw_count, u32 = stride) -> () }
+command! { vkCmdDrawIndirect: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, draw_count: u32, stride: u32) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, u32 = draw_count, u32 = stride) -> () }
+command! { vkCmdDrawIndirectCount: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (buffer: vk::Buffer, offset: vk::DeviceSize, count_buffer: vk::Buffer, count_buffer_offset: vk::DeviceSize, max_draw_count: u32, stride: u32) -> () => |reporter| (vk::Buffer = buffer, vk::DeviceSize = offset, vk::Buffer = count_buffer, vk::DeviceSize = count_buffer_offset, u32 = max_draw_count, u32 = stride) -> () }
+command! { vkCmdEndDebugUtilsLabelEXT: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, () -> () => |reporter| () -> () }
+command! { vkCmdEndQuery: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (query_pool: vk::QueryPool, query: u32) -> () => |reporter| (vk::QueryPool = query_pool, u32 = query) -> () }
+command! { vkCmdEndRenderPass: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, () -> () => |reporter| () -> () }
+command! { vkCmdEndRenderPass2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_subpass_end_info: *const vk::SubpassEndInfo<'static>) -> () => |reporter| (&Input<vk::SubpassEndInfo<'static>> = required(p_subpass_end_info, "VUID-vkCmdEndRenderPass2-pSubpassEndInfo-parameter")?) -> () }
+command! { vkCmdEndRendering: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, () -> () => |reporter| () -> () }
+command! { vkCmdExecuteCommands: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (command_buffer_count: u32, p_command_buffers: *const vk::CommandBuffer) -> () => |reporter| (&[vk::CommandBuffer] = required_slice(p_command_buffers, command_buffer_count as usize, "VUID-vkCmdExecuteCommands-pCommandBuffers-parameter")?) -> () }
+command! { vkCmdFillBuffer: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (dst_buffer: vk::Buffer, dst_offset: vk::DeviceSize, size: vk::DeviceSize, data: u32) -> () => |reporter| (vk::Buffer = dst_buffer, vk::DeviceSize = dst_offset, vk::DeviceSize = size, u32 = data) -> () }
+command! { vkCmdInsertDebugUtilsLabelEXT: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_label_info: *const vk::DebugUtilsLabelEXT<'static>) -> () => |reporter| (&Input<vk::DebugUtilsLabelEXT<'static>> = required(p_label_info, "VUID-vkCmdInsertDebugUtilsLabelEXT-pLabelInfo-parameter")?) -> () }
+command! { vkCmdNextSubpass: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (contents: vk::SubpassContents) -> () => |reporter| (vk::SubpassContents = contents) -> () }
+command! { vkCmdNextSubpass2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_subpass_begin_info: *const vk::SubpassBeginInfo<'static>, p_subpass_end_info: *const vk::SubpassEndInfo<'static>) -> () => |reporter| (&Input<vk::SubpassBeginInfo<'static>> = required(p_subpass_begin_info, "VUID-vkCmdNextSubpass2-pSubpassBeginInfo-parameter")?, &Input<vk::SubpassEndInfo<'static>> = required(p_subpass_end_info, "VUID-vkCmdNextSubpass2-pSubpassEndInfo-parameter")?) -> () }
+command! { vkCmdPipelineBarrier: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (src_stage_mask: vk::PipelineStageFlags, dst_stage_mask: vk::PipelineStageFlags, dependency_flags: vk::DependencyFlags, memory_barrier_count: u32, p_memory_barriers: *const vk::MemoryBarrier<'static>, buffer_memory_barrier_count: u32, p_buffer_memory_barriers: *const vk::BufferMemoryBarrier<'static>, image_memory_barrier_count: u32, p_image_memory_barriers: *const vk::ImageMemoryBarrier<'static>) -> () => |reporter| (vk::PipelineStageFlags = src_stage_mask, vk::PipelineStageFlags = dst_stage_mask, vk::DependencyFlags = dependency_flags, &[Input<vk::MemoryBarrier<'static>>] = required_slice(p_memory_barriers, memory_barrier_count as usize, "VUID-vkCmdPipelineBarrier-pMemoryBarriers-parameter")?, &[Input<vk::BufferMemoryBarrier<'static>>] = required_slice(p_buffer_memory_barriers, buffer_memory_barrier_count as usize, "VUID-vkCmdPipelineBarrier-pBufferMemoryBarriers-parameter")?, &[Input<vk::ImageMemoryBarrier<'static>>] = required_slice(p_image_memory_barriers, image_memory_barrier_count as usize, "VUID-vkCmdPipelineBarrier-pImageMemoryBarriers-parameter")?) -> () }
+command! { vkCmdPipelineBarrier2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_dependency_info: *const vk::DependencyInfo<'static>) -> () => |reporter| (&Input<vk::DependencyInfo<'static>> = required(p_dependency_info, "VUID-vkCmdPipelineBarrier2-pDependencyInfo-parameter")?) -> () }
+command! { vkCmdPushConstants: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (layout: vk::PipelineLayout, stage_flags: vk::ShaderStageFlags, offset: u32, size: u32, p_values: *const c_void) -> () => |reporter| (vk::PipelineLayout = layout, vk::ShaderStageFlags = stage_flags, u32 = offset, &[u8] = required_slice(p_values, size as usize, "VUID-vkCmdPushConstants-pValues-parameter")?) -> () }
+command! { vkCmdPushDataEXT: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_push_data_info: *const vk::PushDataInfoEXT) -> () => |reporter| (&Input<vk::PushDataInfoEXT> = required(p_push_data_info, "VUID-vkCmdPushDataEXT-pPushDataInfo-parameter")?) -> () }
+command! { vkCmdPushDescriptorSet: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, layout: vk::PipelineLayout, set: u32, descriptor_write_count: u32, p_descriptor_writes: *const vk::WriteDescriptorSet<'static>) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::PipelineLayout = layout, u32 = set, &[Input<vk::WriteDescriptorSet<'static>>] = required_slice(p_descriptor_writes, descriptor_write_count as usize, "VUID-vkCmdPushDescriptorSet-pDescriptorWrites-parameter")?) -> () }
+command! { vkCmdPushDescriptorSetWithTemplate: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (descriptor_update_template: vk::DescriptorUpdateTemplate, layout: vk::PipelineLayout, set: u32, p_data: *const c_void) -> () => |reporter| (vk::DescriptorUpdateTemplate = descriptor_update_template, vk::PipelineLayout = layout, u32 = set, *const c_void = p_data) -> () }
+command! { vkCmdResetEvent: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (event: vk::Event, stage_mask: vk::PipelineStageFlags) -> () => |reporter| (vk::Event = event, vk::PipelineStageFlags = stage_mask) -> () }
+command! { vkCmdResetEvent2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (event: vk::Event, stage_mask: vk::PipelineStageFlags2) -> () => |reporter| (vk::Event = event, vk::PipelineStageFlags2 = stage_mask) -> () }
+command! { vkCmdResetQueryPool: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (query_pool: vk::QueryPool, first_query: u32, query_count: u32) -> () => |reporter| (vk::QueryPool = query_pool, u32 = first_query, u32 = query_count) -> () }
+command! { vkCmdResolveImage: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (src_image: vk::Image, src_image_layout: vk::ImageLayout, dst_image: vk::Image, dst_image_layout: vk::ImageLayout, region_count: u32, p_regions: *const vk::ImageResolve) -> () => |reporter| (vk::Image = src_image, vk::ImageLayout = src_image_layout, vk::Image = dst_image, vk::ImageLayout = dst_image_layout, &[vk::ImageResolve] = required_slice(p_regions, region_count as usize, "VUID-vkCmdResolveImage-pRegions-parameter")?) -> () }
+command! { vkCmdResolveImage2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (p_resolve_image_info: *const vk::ResolveImageInfo2<'static>) -> () => |reporter| (&Input<vk::ResolveImageInfo2<'static>> = required(p_resolve_image_info, "VUID-vkCmdResolveImage2-pResolveImageInfo-parameter")?) -> () }
+command! { vkCmdSetBlendConstants: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (blend_constants: *const f32) -> () => |reporter| (*const f32 = blend_constants) -> () }
+command! { vkCmdSetCullMode: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (cull_mode: vk::CullModeFlags) -> () => |reporter| (vk::CullModeFlags = cull_mode) -> () }
+command! { vkCmdSetDepthBias: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (depth_bias_constant_factor: f32, depth_bias_clamp: f32, depth_bias_slope_factor: f32) -> () => |reporter| (f32 = depth_bias_constant_factor, f32 = depth_bias_clamp, f32 = depth_bias_slope_factor) -> () }
+command! { vkCmdSetDepthBiasEnable: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (depth_bias_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = depth_bias_enable) -> () }
+command! { vkCmdSetDepthBounds: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (min_depth_bounds: f32, max_depth_bounds: f32) -> () => |reporter| (f32 = min_depth_bounds, f32 = max_depth_bounds) -> () }
+command! { vkCmdSetDepthBoundsTestEnable: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (depth_bounds_test_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = depth_bounds_test_enable) -> () }
+command! { vkCmdSetDepthCompareOp: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (depth_compare_op: vk::CompareOp) -> () => |reporter| (vk::CompareOp = depth_compare_op) -> () }
+command! { vkCmdSetDepthTestEnable: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (depth_test_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = depth_test_enable) -> () }
+command! { vkCmdSetDepthWriteEnable: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (depth_write_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = depth_write_enable) -> () }
+command! { vkCmdSetDescriptorBufferOffsetsEXT: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_bind_point: vk::PipelineBindPoint, layout: vk::PipelineLayout, first_set: u32, set_count: u32, p_buffer_indices: *const u32, p_offsets: *const vk::DeviceSize) -> () => |reporter| (vk::PipelineBindPoint = pipeline_bind_point, vk::PipelineLayout = layout, u32 = first_set, &[u32] = required_slice(p_buffer_indices, set_count as usize, "VUID-vkCmdSetDescriptorBufferOffsetsEXT-pBufferIndices-parameter")?, &[vk::DeviceSize] = required_slice(p_offsets, set_count as usize, "VUID-vkCmdSetDescriptorBufferOffsetsEXT-pOffsets-parameter")?) -> () }
+command! { vkCmdSetDeviceMask: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (device_mask: u32) -> () => |reporter| (u32 = device_mask) -> () }
+command! { vkCmdSetEvent: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (event: vk::Event, stage_mask: vk::PipelineStageFlags) -> () => |reporter| (vk::Event = event, vk::PipelineStageFlags = stage_mask) -> () }
+command! { vkCmdSetEvent2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (event: vk::Event, p_dependency_info: *const vk::DependencyInfo<'static>) -> () => |reporter| (vk::Event = event, &Input<vk::DependencyInfo<'static>> = required(p_dependency_info, "VUID-vkCmdSetEvent2-pDependencyInfo-parameter")?) -> () }
+command! { vkCmdSetFrontFace: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (front_face: vk::FrontFace) -> () => |reporter| (vk::FrontFace = front_face) -> () }
+command! { vkCmdSetLineWidth: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (line_width: f32) -> () => |reporter| (f32 = line_width) -> () }
+command! { vkCmdSetPrimitiveRestartEnable: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (primitive_restart_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = primitive_restart_enable) -> () }
+command! { vkCmdSetPrimitiveTopology: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (primitive_topology: vk::PrimitiveTopology) -> () => |reporter| (vk::PrimitiveTopology = primitive_topology) -> () }
+command! { vkCmdSetRasterizerDiscardEnable: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (rasterizer_discard_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = rasterizer_discard_enable) -> () }
+command! { vkCmdSetScissor: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (first_scissor: u32, scissor_count: u32, p_scissors: *const vk::Rect2D) -> () => |reporter| (u32 = first_scissor, &[vk::Rect2D] = required_slice(p_scissors, scissor_count as usize, "VUID-vkCmdSetScissor-pScissors-parameter")?) -> () }
+command! { vkCmdSetScissorWithCount: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (scissor_count: u32, p_scissors: *const vk::Rect2D) -> () => |reporter| (&[vk::Rect2D] = required_slice(p_scissors, scissor_count as usize, "VUID-vkCmdSetScissorWithCount-pScissors-parameter")?) -> () }
+command! { vkCmdSetStencilCompareMask: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (face_mask: vk::StencilFaceFlags, compare_mask: u32) -> () => |reporter| (vk::StencilFaceFlags = face_mask, u32 = compare_mask) -> () }
+command! { vkCmdSetStencilOp: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (face_mask: vk::StencilFaceFlags, fail_op: vk::StencilOp, pass_op: vk::StencilOp, depth_fail_op: vk::StencilOp, compare_op: vk::CompareOp) -> () => |reporter| (vk::StencilFaceFlags = face_mask, vk::StencilOp = fail_op, vk::StencilOp = pass_op, vk::StencilOp = depth_fail_op, vk::CompareOp = compare_op) -> () }
+command! { vkCmdSetStencilReference: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (face_mask: vk::StencilFaceFlags, reference: u32) -> () => |reporter| (vk::StencilFaceFlags = face_mask, u32 = reference) -> () }
+command! { vkCmdSetStencilTestEnable: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (stencil_test_enable: vk::Bool32) -> () => |reporter| (vk::Bool32 = stencil_test_enable) -> () }
+command! { vkCmdSetStencilWriteMask: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (face_mask: vk::StencilFaceFlags, write_mask: u32) -> () => |reporter| (vk::StencilFaceFlags = face_mask, u32 = write_mask) -> () }
+command! { vkCmdSetViewport: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (first_viewport: u32, viewport_count: u32, p_viewports: *const vk::Viewport) -> () => |reporter| (u32 = first_viewport, &[vk::Viewport] = required_slice(p_viewports, viewport_count as usize, "VUID-vkCmdSetViewport-pViewports-parameter")?) -> () }
+command! { vkCmdSetViewportWithCount: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (viewport_count: u32, p_viewports: *const vk::Viewport) -> () => |reporter| (&[vk::Viewport] = required_slice(p_viewports, viewport_count as usize, "VUID-vkCmdSetViewportWithCount-pViewports-parameter")?) -> () }
+command! { vkCmdUpdateBuffer: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (dst_buffer: vk::Buffer, dst_offset: vk::DeviceSize, data_size: vk::DeviceSize, p_data: *const c_void) -> () => |reporter| (vk::Buffer = dst_buffer, vk::DeviceSize = dst_offset, &[u8] = required_slice(p_data, data_size as usize, "VUID-vkCmdUpdateBuffer-pData-parameter")?) -> () }
+command! { vkCmdWaitEvents: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (event_count: u32, p_events: *const vk::Event, src_stage_mask: vk::PipelineStageFlags, dst_stage_mask: vk::PipelineStageFlags, memory_barrier_count: u32, p_memory_barriers: *const vk::MemoryBarrier<'static>, buffer_memory_barrier_count: u32, p_buffer_memory_barriers: *const vk::BufferMemoryBarrier<'static>, image_memory_barrier_count: u32, p_image_memory_barriers: *const vk::ImageMemoryBarrier<'static>) -> () => |reporter| (&[vk::Event] = required_slice(p_events, event_count as usize, "VUID-vkCmdWaitEvents-pEvents-parameter")?, vk::PipelineStageFlags = src_stage_mask, vk::PipelineStageFlags = dst_stage_mask, &[Input<vk::MemoryBarrier<'static>>] = required_slice(p_memory_barriers, memory_barrier_count as usize, "VUID-vkCmdWaitEvents-pMemoryBarriers-parameter")?, &[Input<vk::BufferMemoryBarrier<'static>>] = required_slice(p_buffer_memory_barriers, buffer_memory_barrier_count as usize, "VUID-vkCmdWaitEvents-pBufferMemoryBarriers-parameter")?, &[Input<vk::ImageMemoryBarrier<'static>>] = required_slice(p_image_memory_barriers, image_memory_barrier_count as usize, "VUID-vkCmdWaitEvents-pImageMemoryBarriers-parameter")?) -> () }
+command! { vkCmdWaitEvents2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (event_count: u32, p_events: *const vk::Event, p_dependency_infos: *const vk::DependencyInfo<'static>) -> () => |reporter| (&[vk::Event] = required_slice(p_events, event_count as usize, "VUID-vkCmdWaitEvents2-pEvents-parameter")?, &[Input<vk::DependencyInfo<'static>>] = required_slice(p_dependency_infos, event_count as usize, "VUID-vkCmdWaitEvents2-pDependencyInfos-parameter")?) -> () }
+command! { vkCmdWriteTimestamp: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (pipeline_stage: vk::PipelineStageFlags, query_pool: vk::QueryPool, query: u32) -> () => |reporter| (vk::PipelineStageFlags = pipeline_stage, vk::QueryPool = query_pool, u32 = query) -> () }
+command! { vkCmdWriteTimestamp2: enter_recording(handle: vk::CommandBuffer) as &mut Recorder, (stage: vk::PipelineStageFlags2, query_pool: vk::QueryPool, query: u32) -> () => |reporter| (vk::PipelineStageFlags2 = stage, vk::QueryPool = query_pool, u32 = query) -> () }
 command! { vkCreateBuffer: enter(handle: vk::Device) as &Device, (p_create_info: *const vk::BufferCreateInfo<'static>, p_allocator: *const vk::AllocationCallbacks<'static>, p_buffer: *mut vk::Buffer) -> vk::Result => |reporter| (&Input<vk::BufferCreateInfo<'static>> = required(p_create_info, "VUID-vkCreateBuffer-pCreateInfo-parameter")?, &mut vk::Buffer = required_mut(p_buffer, "VUID-vkCreateBuffer-pBuffer-parameter")?) -> () }
 command! { vkCreateBufferView: enter(handle: vk::Device) as &Device, (p_create_info: *const vk::BufferViewCreateInfo<'static>, p_allocator: *const vk::AllocationCallbacks<'static>, p_view: *mut vk::BufferView) -> vk::Result => |reporter| (&Input<vk::BufferViewCreateInfo<'static>> = required(p_create_info, "VUID-vkCreateBufferView-pCreateInfo-parameter")?, &mut vk::BufferView = required_mut(p_view, "VUID-vkCreateBufferView-pView-parameter")?) -> () }
 command! { vkCreateCommandPool: enter(handle: vk::Device) as &Device, (p_create_info: *const vk::CommandPoolCreateInfo<'static>, p_allocator: *const vk::AllocationCallbacks<'static>, p_command_pool: *mut vk::CommandPool) -> vk::Result => |reporter| (&Input<vk::CommandPoolCreateInfo<'static>> = required(p_create_info, "VUID-vkCreateCommandPool-pCreateInfo-parameter")?, &mut vk::CommandPool = required_mut(p_command_pool, "VUID-vkCreateCommandPool-pCommandPool-parameter")?) -> () }

@@ -1,19 +1,4 @@
-//! The shapes of the generated readers and shims.
-
-/// Methods that follow the pointers of a structure. Where Vulkan lets a member be garbage unless another
-/// member selects it, call the reader only when it is selected.
-macro_rules! readers {
-    ($structure:ty { $($name:ident: $result:ty = $read:ident($field:ident $(, $count:ident / $unit:literal)?);)* }) => {
-        impl Input<$structure> {
-            $(#[inline(always)] pub fn $name(&self) -> $result {
-                // SAFETY: an `Input` came from the application, which vouches for its pointers and counts.
-                unsafe { readers!(@read $read(self.$field $(, self.$count as usize / $unit)?)) }
-            })*
-        }
-    };
-    (@read member($place:expr)) => { &*(&raw const $place).cast() };
-    (@read $read:ident($($argument:expr),*)) => { $read($($argument),*) };
-}
+//! The shape of the generated shims.
 
 /// A type that stands for a command, with the signature of its handler and the function that the loader calls.
 macro_rules! command {
@@ -32,7 +17,7 @@ macro_rules! command {
             ) -> $c_result {
                 // SAFETY: the application vouches for the handle, and for each pointer with its count.
                 unsafe {
-                    $enter($($handle,)? &stringify!($name), |receiver: $receiver, $reporter: &Reporter| {
+                    $enter($($handle,)? stringify!($name), |receiver: $receiver, $reporter: &Reporter| {
                         Driver::HANDLER(receiver, $($value),*)
                     })
                 }

@@ -1,4 +1,4 @@
-//! The C boundary.
+//! The entry points: C in, Rust out.
 //!
 //! # Safety contract
 //!
@@ -9,32 +9,24 @@
 #[macro_use]
 mod macros;
 
-mod arguments;
-mod dispatchable;
 mod entry_points;
 mod exports;
+mod frame;
 #[allow(dead_code, deprecated, non_camel_case_types, unused_variables, clippy::all)]
 mod generated;
-mod messenger;
-mod structures;
-
-pub use arguments::Enumeration;
-pub use dispatchable::{CommandName, Dispatchable, LoaderSlot};
-pub use messenger::Messenger;
-pub use structures::{Input, Output, fill_text};
 
 /// What the generated code refers to.
 mod prelude {
-    pub use std::cell::Cell;
     pub use std::ffi::{CStr, c_char, c_void};
 
-    pub use super::arguments::*;
-    pub use super::dispatchable::{IntoC, enter, enter_global, record};
     pub use super::entry_points::{Command, Implements};
-    pub use crate::command::{CommandBuffer, Recorder};
-    pub use crate::instance::Instance;
-    pub use crate::physical::PhysicalDevice;
-    pub use crate::prelude::*;
-    pub use crate::queue::Queue;
-    pub use crate::reporter::Reporter;
+    pub use super::frame::{IntoC, enter, enter_global, enter_recording};
+    pub use crate::core::arguments::*;
+    pub use crate::core::reporter::Reporter;
+    pub use crate::objects::command_buffer::CommandBuffer;
+    pub use crate::objects::instance::Instance;
+    pub use crate::objects::physical_device::PhysicalDevice;
+    pub use crate::objects::prelude::*;
+    pub use crate::objects::queue::Queue;
+    pub use crate::record::Recorder;
 }

@@ -9,9 +9,8 @@ use serde_json::{Value, json};
 use softtensor_tensor::os::first_free;
 use softtensor_tensor::{Element, TensorRef};
 
+use super::command::runs;
 use super::json_list::JsonList;
-
-use super::probe::runs;
 
 pub struct Dump {
     index: JsonList,

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::prelude::*;
+use crate::objects::prelude::*;
 
 const WORD_BITS: usize = u64::BITS as usize;
 const PIECE_WORDS: usize = 1024;
@@ -59,7 +59,8 @@ impl Footprint {
         for (word, mut position) in words.flatten() {
             let mut bits = word.load(Relaxed);
             while bits != 0 {
-                let (gap, count) = (bits.trailing_zeros(), (bits >> bits.trailing_zeros()).trailing_ones());
+                let gap = bits.trailing_zeros();
+                let count = (bits >> bits.trailing_zeros()).trailing_ones();
                 let start = position + gap as usize;
                 (position, bits) = (start + count as usize, bits.unbounded_shr(gap + count));
                 match runs.last_mut() {

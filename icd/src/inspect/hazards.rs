@@ -8,80 +8,40 @@ use std::ops::Range;
 
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
-use crate::error::{Message, Subject};
-use crate::physical::QUEUE_COUNT;
-use crate::prelude::*;
+use crate::core::error::{Message, Subject};
+use crate::core::limits::QUEUE_COUNT;
+use crate::objects::command_buffer::{Barrier, Scope};
+use crate::objects::prelude::*;
 
 const QUEUES: usize = QUEUE_COUNT as usize;
 /// Older accesses and signals are forgotten, which keeps the check's time linear.
 const MOST_ACCESSES: usize = 4096;
 const MOST_SIGNALS: usize = 64;
-const EVERY_STAGE: Stage = Stage::from_raw(u64::MAX);
 
 /// How many commands of each queue lie in the past.
 #[derive(Clone, Copy, Default)]
-pub struct Clock([u64; QUEUES]);
+struct Clock([u64; QUEUES]);
 
 impl Clock {
     fn merge(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own = other.max(*own));
     }
 
-    fn includes(&self, past: &Past) -> bool {
+    fn includes(&self, past: &PastAccess) -> bool {
         past.serial <= self.0[past.queue]
     }
 }
 
-/// Stages with access types. An access belongs to a scope if they share one of each.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Scope {
-    pub stages: Stage,
-    pub accesses: Access,
-}
-
-impl Scope {
-    fn covers(&self, access: &Self) -> bool {
-        self.stages.intersects(access.stages) && self.accesses.intersects(access.accesses)
-    }
-
-    /// With the stages that stand for several spelled out.
-    fn expanded(mut self) -> Self {
-        if self.stages.contains(Stage::ALL_COMMANDS) {
-            self.stages = EVERY_STAGE;
-        } else if self.stages.contains(Stage::ALL_TRANSFER) {
-            self.stages |= Stage::COPY | Stage::BLIT | Stage::CLEAR | Stage::RESOLVE;
-        }
-        self
-    }
-
-    /// The stages of an execution dependency: those given, and those logically before or after them.
-    fn ordering(&self, whole_pipe: Stage, given: Stage, implied: Stage) -> Stage {
-        match self.expanded().stages {
-            stages if stages.contains(whole_pipe) => EVERY_STAGE,
-            stages if stages.contains(given) => stages | implied,
-            stages => stages,
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Barrier {
-    pub before: Scope,
-    pub after: Scope,
-    /// Host addresses.
-    pub bytes: Range<usize>,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum AccessKind {
     Read,
     Write,
     Atomic,
 }
 
 /// What one command did to one resource.
-pub struct Touch {
-    pub kind: Kind,
+pub struct MemoryAccess {
+    pub kind: AccessKind,
     pub scope: Scope,
     /// Host addresses, sorted, not overlapping and not empty.
     pub runs: Vec<Range<usize>>,
@@ -90,7 +50,7 @@ pub struct Touch {
     pub subject: Option<Subject>,
 }
 
-impl Touch {
+impl MemoryAccess {
     fn bounds(&self) -> Range<usize> {
         self.runs[0].start..self.runs[self.runs.len() - 1].end
     }
@@ -106,13 +66,14 @@ impl Touch {
     }
 
     fn contains(&self, other: &Self) -> bool {
-        let (own, inner) = (self.bounds(), other.bounds());
+        let own = self.bounds();
+        let inner = other.bounds();
         own.start <= inner.start && inner.end <= own.end && (self.runs.len() == 1 || self.runs == other.runs)
     }
 }
 
-struct Past {
-    touch: Touch,
+struct PastAccess {
+    access: MemoryAccess,
     queue: usize,
     serial: u64,
     available: bool,
@@ -121,7 +82,7 @@ struct Past {
     visible: [Vec<Scope>; QUEUES],
 }
 
-impl Past {
+impl PastAccess {
     fn make_visible(&mut self, queue: usize, scope: Scope) {
         if !self.visible[queue].contains(&scope) {
             self.visible[queue].push(scope);
@@ -129,12 +90,12 @@ impl Past {
     }
 
     /// What is missing between this and a later access to the same bytes, if anything is.
-    fn gap(&self, queue: usize, later: &Touch) -> Option<&'static str> {
+    fn gap(&self, queue: usize, later: &MemoryAccess) -> Option<&'static str> {
         let ordered = self.ordered[queue].intersects(later.scope.stages);
-        let safe = match (self.touch.kind, later.kind) {
-            (Kind::Read, Kind::Read) | (Kind::Atomic, Kind::Atomic) => true,
-            (Kind::Read, _) => ordered,
-            (_, Kind::Write) => ordered && self.available,
+        let safe = match (self.access.kind, later.kind) {
+            (AccessKind::Read, AccessKind::Read) | (AccessKind::Atomic, AccessKind::Atomic) => true,
+            (AccessKind::Read, _) => ordered,
+            (_, AccessKind::Write) => ordered && self.available,
             _ => self.visible[queue].iter().any(|scope| scope.covers(&later.scope)),
         };
         (!safe).then_some(match (ordered, self.queue == queue) {
@@ -147,44 +108,53 @@ impl Past {
 
 #[derive(Default)]
 pub struct Hazards {
-    past: VecDeque<Past>,
+    past: VecDeque<PastAccess>,
     /// Per queue: what it has run or waited for, and the part of that which the host saw end before a submit.
     known: [Clock; QUEUES],
     settled: [Clock; QUEUES],
     /// What the host has seen end; and what it had, when it last signalled a semaphore or set an event.
     host: Clock,
     host_signal: Clock,
+    /// Per queue: what the host had seen end when it submitted each batch that has yet to start.
+    submitted_at: [VecDeque<Clock>; QUEUES],
     /// By handle, the values that fences, semaphores and events were signalled with, and when.
     signals: HashMap<u64, VecDeque<(u64, Clock)>>,
 }
 
 impl Hazards {
     /// Adds the accesses of a command. Those of one `call` into Vulkan do not conflict with each other.
-    pub fn record(&mut self, queue: usize, same_call: bool, touches: Vec<Touch>) -> Vec<Message> {
+    pub fn record(
+        &mut self,
+        queue: usize,
+        same_call: bool,
+        accesses_made: Vec<MemoryAccess>,
+    ) -> Vec<Message> {
         self.known[queue].0[queue] += u64::from(!same_call);
-        let (serial, settled) = (self.known[queue].0[queue], self.settled[queue]);
+        let serial = self.known[queue].0[queue];
+        let settled = self.settled[queue];
         let mut findings = Vec::new();
-        for touch in touches {
+        for access in accesses_made {
             let earlier = self
                 .past
                 .iter()
                 .rev()
                 .filter(|past| (past.queue, past.serial) != (queue, serial) && !settled.includes(past));
             let mut conflicts = earlier.filter_map(|past| {
-                Some((past, past.gap(queue, &touch).filter(|_| past.touch.overlaps(&touch))?))
+                let gap = past.gap(queue, &access)?;
+                past.access.overlaps(&access).then(|| describe(&past.access, &access, gap))
             });
-            findings.extend(conflicts.next().map(|(past, gap)| describe(&past.touch, &touch, gap)));
+            findings.extend(conflicts.next());
             // Whatever is in order with this access is then in order with those that it replaces.
             self.past.retain(|past| {
-                let alike =
-                    (past.queue, past.touch.kind) == (queue, touch.kind) && past.touch.scope == touch.scope;
-                !((touch.kind == Kind::Write || alike) && touch.contains(&past.touch))
+                let alike = (past.queue, past.access.kind) == (queue, access.kind)
+                    && past.access.scope == access.scope;
+                !((access.kind == AccessKind::Write || alike) && access.contains(&past.access))
             });
             if self.past.len() == MOST_ACCESSES {
                 self.past.pop_front();
             }
-            self.past.push_back(Past {
-                touch,
+            self.past.push_back(PastAccess {
+                access,
                 queue,
                 serial,
                 available: false,
@@ -202,21 +172,17 @@ impl Hazards {
             self.settled[queue].merge(&self.host_signal);
         }
         for past in self.past.iter_mut().filter(|past| limit.includes(past)) {
-            let (ordered, bounds) = (past.ordered[queue], past.touch.bounds());
+            let ordered = past.ordered[queue];
+            let bounds = past.access.bounds();
             for barrier in barriers {
-                let waited_for = barrier.before.ordering(
-                    Stage::BOTTOM_OF_PIPE,
-                    Stage::COMPUTE_SHADER,
-                    Stage::DRAW_INDIRECT,
-                );
-                let direct = past.queue == queue && waited_for.intersects(past.touch.scope.stages);
+                let waited_for = barrier.before.stages_and_earlier();
+                let direct = past.queue == queue && waited_for.intersects(past.access.scope.stages);
                 if !direct && !waited_for.intersects(ordered) {
                     continue;
                 }
-                past.ordered[queue] |=
-                    barrier.after.ordering(Stage::TOP_OF_PIPE, Stage::DRAW_INDIRECT, Stage::COMPUTE_SHADER);
+                past.ordered[queue] |= barrier.after.stages_and_later();
                 if barrier.bytes.start < bounds.end && bounds.start < barrier.bytes.end {
-                    past.available |= barrier.before.expanded().covers(&past.touch.scope);
+                    past.available |= barrier.before.expanded().covers(&past.access.scope);
                     if past.available {
                         past.make_visible(queue, barrier.after.expanded());
                     }
@@ -243,9 +209,9 @@ impl Hazards {
     }
 
     pub fn wait_for_semaphore(&mut self, queue: usize, handle: u64, value: u64, stages: Stage) {
-        let (clock, scope) =
-            (self.signaled(handle, value), Scope { stages, accesses: Access::from_raw(u64::MAX) });
-        let stages = scope.ordering(Stage::TOP_OF_PIPE, Stage::DRAW_INDIRECT, Stage::COMPUTE_SHADER);
+        let clock = self.signaled(handle, value);
+        let scope = Scope { stages, accesses: Access::from_raw(u64::MAX) };
+        let stages = scope.stages_and_later();
         self.known[queue].merge(&clock);
         self.settled[queue].merge(&self.host_signal);
         for past in self.past.iter_mut().filter(|past| clock.includes(past)) {
@@ -255,14 +221,14 @@ impl Hazards {
         }
     }
 
-    pub fn host_clock(&self) -> Clock {
-        self.host
+    pub fn submit_batch(&mut self, queue: usize) {
+        self.submitted_at[queue].push_back(self.host);
     }
 
-    /// `submitted` is the host's clock when the batch was submitted.
-    pub fn start_batch(&mut self, queue: usize, submitted: &Clock) {
-        self.settled[queue].merge(submitted);
-        self.known[queue].merge(submitted);
+    pub fn start_batch(&mut self, queue: usize) {
+        let submitted_at = self.submitted_at[queue].pop_front().unwrap_or_default();
+        self.settled[queue].merge(&submitted_at);
+        self.known[queue].merge(&submitted_at);
     }
 
     pub fn host_signals(&mut self) {
@@ -283,16 +249,14 @@ impl Hazards {
 
     /// New memory may take the addresses of memory that was freed.
     pub fn forget(&mut self, bytes: Range<usize>) {
-        self.past.retain(|past| !bytes.contains(&past.touch.bounds().start));
+        self.past.retain(|past| !bytes.contains(&past.access.bounds().start));
     }
 }
 
-fn describe(earlier: &Touch, later: &Touch, gap: &str) -> Message {
-    let noun = |touch: &Touch| if touch.kind == Kind::Read { "read" } else { "write" };
-    let (does, did) = (
-        if later.kind == Kind::Read { "reads" } else { "writes" },
-        if earlier.kind == Kind::Read { "read" } else { "wrote" },
-    );
+fn describe(earlier: &MemoryAccess, later: &MemoryAccess, gap: &str) -> Message {
+    let noun = |access: &MemoryAccess| if access.kind == AccessKind::Read { "read" } else { "write" };
+    let does = if later.kind == AccessKind::Read { "reads" } else { "writes" };
+    let did = if earlier.kind == AccessKind::Read { "read" } else { "wrote" };
     let what = if earlier.resource == later.resource {
         "it".into()
     } else {
@@ -310,21 +274,5 @@ fn describe(earlier: &Touch, later: &Touch, gap: &str) -> Message {
         id: "hazard".into(),
         text,
         subjects: [&later.subject, &earlier.subject].into_iter().flatten().cloned().collect(),
-    }
-}
-
-impl Device {
-    /// Tells the hazard check of something, if it is on.
-    pub fn track(&self, tell: impl FnOnce(&mut Hazards)) {
-        if let Some(hazards) = self.inspector.as_ref().and_then(|inspector| inspector.hazards.as_ref()) {
-            tell(&mut hazards.lock());
-        }
-    }
-
-    /// The host has seen the object with this header reach `value`, or its latest signal for `u64::MAX`.
-    pub fn host_sees(&self, header: &crate::object::Header, value: u64) {
-        self.track(|hazards| {
-            hazards.host_sees(header.raw_handle(), value, self.queues().iter().all(|queue| queue.is_idle()))
-        });
     }
 }

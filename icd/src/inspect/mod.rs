@@ -1,16 +1,17 @@
-//! The debugging tools: checks, dumps and traces. A device has an [`Inspector`] only if one of them is on.
+//! The debugging tools: checks, dumps and traces. The driver knows them only as an [`Observer`].
 
-mod commands;
+mod command;
 mod dump;
 mod footprint;
-pub mod hazards;
+mod hazards;
 mod json_list;
+mod leaks;
 mod outputs;
 mod poison;
-mod probe;
-mod watched;
+mod resources;
+mod shader_dump;
+mod transfers;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -21,78 +22,52 @@ use serde_json::{Value, json};
 use softtensor_graph::Inspection;
 use softtensor_tensor::{Span, os};
 
+use crate::core::handle::Header;
+use crate::core::reporter::Reporter;
+use crate::core::settings::{Check, Settings};
+use crate::objects::command_buffer::{Recorded, Recording, host_addresses};
+use crate::objects::object::AnyRef;
+use crate::objects::observer::{CommandObserver, Interests, Observer};
+use crate::objects::prelude::*;
+use crate::objects::queue::{Batch, Queue};
+use command::CommandInspector;
 use hazards::Hazards;
-pub use outputs::Outputs;
-pub use probe::{Probe, addresses};
-pub use watched::Watched;
+use outputs::Outputs;
+use shader_dump::ShaderDumps;
 
-use crate::command::Step;
-use crate::error::Message;
-use crate::object::AnyRef;
-use crate::prelude::*;
-use crate::reporter::Reporter;
-use crate::settings::{Check, Settings};
+pub fn make_observer(settings: &Arc<Settings>, reporter: &Reporter) -> Result<Option<Box<dyn Observer>>> {
+    let outputs = [&settings.dump, &settings.trace, &settings.shader_dump];
+    if settings.checks.is_empty() && outputs.iter().all(|path| path.is_none()) {
+        return Ok(None);
+    }
+    Ok(Some(Box::new(Inspector {
+        settings: settings.clone(),
+        hazards: settings.checks.contains(&Check::Hazards).then(Mutex::default),
+        outputs: Outputs::open(settings, reporter)?,
+        shader_dumps: settings.shader_dump.as_deref().map(ShaderDumps::open).transpose()?,
+        clock_zero: Instant::now() - Duration::from_nanos(os::monotonic_nanoseconds()),
+        dispatches: AtomicU64::new(0),
+    })))
+}
 
 pub struct Inspector {
     settings: Arc<Settings>,
-    pub hazards: Option<Mutex<Hazards>>,
+    hazards: Option<Mutex<Hazards>>,
     outputs: Outputs,
+    shader_dumps: Option<ShaderDumps>,
     /// Counting from the monotonic clock's zero lines a trace up with timestamp queries and with the system's traces.
     clock_zero: Instant,
     dispatches: AtomicU64,
 }
 
-/// A list of leaks longer than this says nothing more.
-const LEAKS_NAMED: usize = 10;
-
 impl Inspector {
-    pub fn new(settings: &Arc<Settings>, reporter: &Reporter) -> Result<Option<Self>> {
-        if settings.checks.is_empty() && settings.dump.is_none() && settings.trace.is_none() {
-            return Ok(None);
-        }
-        Ok(Some(Self {
-            settings: settings.clone(),
-            hazards: settings.checks.contains(&Check::Hazards).then(Mutex::default),
-            outputs: Outputs::open(settings, reporter)?,
-            clock_zero: Instant::now() - Duration::from_nanos(os::monotonic_nanoseconds()),
-            dispatches: AtomicU64::new(0),
-        }))
-    }
-
     fn checks(&self, check: Check) -> bool {
         self.settings.checks.contains(&check)
     }
 
-    /// Whether shaders must tell of each access, which slows them.
-    pub fn observes_shaders(&self) -> bool {
-        [Check::Hazards, Check::Uninitialized, Check::Bounds].into_iter().any(|check| self.checks(check))
-    }
-
-    pub fn graph_inspection(&self) -> Inspection {
-        Inspection {
-            results: self.checks(Check::Nan) || self.settings.dump.is_some(),
-            requirements: self.checks(Check::Require),
-        }
-    }
-
-    pub fn prepare_memory(&self, device: &Device, memory: Span, imported: bool) {
-        device.track(|hazards| hazards.forget(addresses(memory)));
-        if self.checks(Check::Uninitialized) && !imported {
-            poison::apply(device.settings.isa, &device.pool, memory);
-        }
-    }
-
-    /// Runs a command under watch.
-    pub fn execute(&self, device: &Device, queue: usize, step: &Step) -> Result {
-        let (probe, start, command) =
-            (Probe::new(self, device, queue, step), Instant::now(), &step.recorded.command);
-        probe.announce(command, step.recording);
-        let outcome = match &step.dispatch {
-            Some(dispatch) => dispatch.execute(device, Some(&probe)),
-            None => command.execute(step.recording, device, queue),
-        };
-        probe.finish(start);
-        outcome
+    /// Tells the hazard check of something, if it is on.
+    fn track<R>(&self, tell: impl FnOnce(&mut Hazards) -> R) -> Option<R> {
+        Some(tell(&mut self.hazards.as_ref()?.lock()))
     }
 
     fn next_dispatch(&self) -> u64 {
@@ -100,59 +75,110 @@ impl Inspector {
     }
 
     /// Adds a slice to the queue's track of the trace.
-    pub fn trace(
+    fn trace(
         &self,
-        device: &Device,
-        queue: usize,
+        queue: &Queue,
         category: &str,
         (start, end): (Instant, Instant),
         label: impl FnOnce() -> (String, Value),
     ) {
         let Some(trace) = &self.outputs.trace else { return };
+        let device = &queue.device;
         let microseconds = |span: Duration| span.as_nanos() as f64 / 1e3;
         let begin = microseconds(start.saturating_duration_since(self.clock_zero));
         let (name, arguments) = label();
-        let track = device.objects.owner() as usize * 10 + queue;
+        let track = device.objects.owner() as usize * 10 + queue.number;
         let event = json!({
             "ph": "X", "cat": category, "name": name, "args": arguments,
             "pid": std::process::id(), "tid": track, "ts": begin, "dur": microseconds(end - start),
         });
-        report_failure(device, trace.path(), trace.append(&event));
+        report_failure(&device.reporter, trace.path(), trace.append(&event));
+    }
+}
+
+impl Observer for Inspector {
+    fn interests(&self) -> Interests {
+        Interests {
+            barriers: self.checks(Check::Hazards),
+            shader_accesses: [Check::Hazards, Check::Uninitialized, Check::Bounds]
+                .into_iter()
+                .any(|check| self.checks(check)),
+            graphs: Inspection {
+                results: self.checks(Check::Nan) || self.settings.dump.is_some(),
+                requirements: self.checks(Check::Require),
+            },
+        }
     }
 
-    /// `left` is what the application had not destroyed when it destroyed the device.
-    pub fn report_leaks(&self, device: &Device, left: &[Option<AnyRef>]) {
-        if !self.checks(Check::Leaks) {
-            return;
+    fn shader_compiling(&self, device: &Device) -> Option<softtensor_shader::Dump> {
+        self.shader_dumps.as_ref()?.start(device.reporter.clone())
+    }
+
+    fn memory_allocated(&self, device: &Device, bytes: Span, imported: bool) {
+        self.track(|hazards| hazards.forget(host_addresses(bytes)));
+        if self.checks(Check::Uninitialized) && !imported {
+            poison::apply(device.settings.isa, &device.pool, bytes);
         }
-        // For each type, how many are left and the first few of them.
-        let mut by_type = BTreeMap::<_, (usize, Vec<_>)>::new();
-        for header in left.iter().flatten().map(AnyRef::header) {
-            let (count, named) = by_type.entry(header.object_type()).or_default();
-            *count += 1;
-            if named.len() < LEAKS_NAMED {
-                named.push(header);
+    }
+
+    fn host_signals(&self) {
+        self.track(Hazards::host_signals);
+    }
+
+    fn host_sees(&self, device: &Device, object: &Header, value: u64) {
+        self.track(|hazards| hazards.host_sees(object.raw_handle(), value, device.is_idle()));
+    }
+
+    fn batch_submitted(&self, queue: &Queue) {
+        self.track(|hazards| hazards.submit_batch(queue.number));
+    }
+
+    fn batch_started(&self, queue: &Queue, batch: &Batch) {
+        self.track(|hazards| {
+            hazards.start_batch(queue.number);
+            for wait in &batch.waits {
+                let handle = wait.semaphore.header().raw_handle();
+                hazards.wait_for_semaphore(queue.number, handle, wait.value, wait.stages);
             }
-        }
-        // Sets go with their pool.
-        by_type.remove(&vk::ObjectType::DESCRIPTOR_SET);
-        for (count, named) in by_type.values() {
-            let mut list: Vec<_> = named.iter().map(ToString::to_string).collect();
-            if *count > named.len() {
-                list.push(format!("and {} more", count - named.len()));
+        });
+    }
+
+    fn batch_finished(&self, queue: &Queue, batch: &Batch, command_buffers: usize, start: Instant) {
+        let label = || ("submit".into(), json!({ "command buffers": command_buffers }));
+        self.trace(queue, "submit", (start, Instant::now()), label);
+        self.track(|hazards| {
+            hazards.signal(queue.number, queue.header().raw_handle(), 0);
+            if let Some(fence) = &batch.fence {
+                hazards.signal(queue.number, fence.header().raw_handle(), 0);
             }
-            device.reporter.finding(&Message::new(
-                "leak",
-                named,
-                format!("the device is destroyed before {}", list.join(", ")),
-            ));
+            for signal in &batch.signals {
+                hazards.signal(queue.number, signal.semaphore.header().raw_handle(), signal.value);
+            }
+        });
+    }
+
+    fn command_started<'a>(
+        &'a self,
+        queue: &'a Queue,
+        recording: &'a Recording,
+        recorded: &'a Recorded,
+        continues_call: bool,
+    ) -> Box<dyn CommandObserver + 'a> {
+        let probe = CommandInspector::new(self, queue, recording, recorded, continues_call);
+        transfers::announce(&probe, &recorded.command, &recording.objects);
+        Box::new(probe)
+    }
+
+    fn device_destroyed(&self, device: &Device, left: &[Option<AnyRef>]) {
+        if self.checks(Check::Leaks) {
+            leaks::report_leaks(device, left);
         }
     }
 }
 
 /// A full disk spoils the file, and need not spoil the run.
-fn report_failure(device: &Device, path: &Path, outcome: std::io::Result<()>) {
+fn report_failure(reporter: &Reporter, path: &Path, outcome: std::io::Result<()>) {
     if let Err(cause) = outcome {
-        device.reporter.warn_once("output", &[], format_args!("cannot write {path:?}: {cause}"));
+        reporter.warn_once("output", &[], format_args!("cannot write {path:?}: {cause}"));
     }
 }

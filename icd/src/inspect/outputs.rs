@@ -14,10 +14,10 @@ use softtensor_tensor::os::{ForkSafeMutex, Process, first_free};
 
 use super::dump::{Dump, is_dump_file_name};
 use super::json_list::{EMPTY, JsonList};
-use crate::error::Message;
-use crate::prelude::*;
-use crate::reporter::Reporter;
-use crate::settings::{Settings, bad_setting};
+use crate::core::error::Message;
+use crate::core::reporter::Reporter;
+use crate::core::settings::{Settings, bad_setting};
+use crate::objects::prelude::*;
 
 const INDEX: &str = "index.json";
 /// Enough of a file to hold the first element of a list of ours.

@@ -19,14 +19,16 @@ pub fn apply(isa: Isa, pool: &Pool, memory: Span) {
 
 /// The offset in `read` of the first bytes that were never written. `around` is memory that holds `read`.
 pub fn find(read: Span, around: Span) -> Option<usize> {
-    let (start, base) = (read.as_ptr().addr(), around.as_ptr().addr());
+    let start = read.as_ptr().addr();
+    let base = around.as_ptr().addr();
     let end = start + read.len();
     let words = (start / WORD * WORD..end)
         .step_by(WORD)
         .filter(|&word| end.min(word + WORD) - start.max(word) >= LEAST_JUDGED);
     let mut poisoned = words.filter(|&word| {
         // A resource may start or end in the middle of a word.
-        let (first, pattern) = (word.max(base), PATTERN.to_le_bytes());
+        let first = word.max(base);
+        let pattern = PATTERN.to_le_bytes();
         match around.read::<u64>(word.wrapping_sub(base)) {
             Some(value) => value == PATTERN,
             None => pattern[first - word..]

@@ -24,7 +24,7 @@ NUMBERED_RULES = {
 
 @cache
 def advertised() -> set[str]:
-    table = (CRATE.parent / "src/physical/capabilities.rs").read_text()
+    table = (CRATE.parent / "src/core/capabilities.rs").read_text()
     return set(re.findall(r'"(VK_[A-Z]+_[a-z0-9_]+)"', table))
 
 
@@ -141,7 +141,7 @@ def shim(command: Command) -> str:
     receiver = first.type.removeprefix("Vk") if first.type in RECEIVERS else None
     params = command.params[1:] if receiver else command.params
     if command.name.startswith("vkCmd"):
-        entry = "record(handle: vk::CommandBuffer) as &mut Recorder"
+        entry = "enter_recording(handle: vk::CommandBuffer) as &mut Recorder"
     elif receiver:
         entry = f"enter(handle: vk::{receiver}) as &{receiver}"
     else:

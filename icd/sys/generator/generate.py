@@ -21,7 +21,8 @@ def main() -> None:
     write("src/generated/definitions.rs", chain(imports, *parts))
     write("src/generated/tables.rs", chain(["use ash::vk;", "", "use crate::registry::*;", ""], tables.tables()))
     write("tests/generated/layouts.rs", definitions.layouts())
-    write("../src/boundary/generated.rs", chain(["use super::prelude::*;", ""], boundary.readers(), boundary.shims()))
+    write("../src/core/readers/generated.rs", chain(["use super::prelude::*;", ""], boundary.readers()))
+    write("../src/boundary/generated.rs", chain(["use super::prelude::*;", ""], boundary.shims()))
     subprocess.run(["cargo", "fmt"], cwd=CRATE, check=True)
 
 

@@ -1,0 +1,286 @@
+//! The one table of what the device advertises. The entry points and the generated boundary follow from it.
+
+use std::ffi::CStr;
+
+use softtensor_sys::registry::{EXTENSION_REVISIONS, Origin};
+
+use super::arguments::Enumeration;
+use super::prelude::*;
+use super::profile::Profile;
+use super::structures::fill_text;
+
+/// Keep `icd.json` the same.
+pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, 341);
+
+/// The stages in which the device runs shaders.
+pub const SHADER_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
+
+pub const INSTANCE_EXTENSIONS: &[&str] = &[
+    "VK_EXT_debug_utils",
+    "VK_KHR_device_group_creation",
+    "VK_KHR_external_fence_capabilities",
+    "VK_KHR_external_memory_capabilities",
+    "VK_KHR_external_semaphore_capabilities",
+    "VK_KHR_get_physical_device_properties2",
+];
+
+pub const DEVICE_EXTENSIONS: &[&str] = &[
+    "VK_ARM_data_graph",
+    "VK_ARM_data_graph_instruction_set_tosa",
+    "VK_ARM_tensors",
+    "VK_EXT_custom_border_color",
+    "VK_EXT_descriptor_buffer",
+    "VK_EXT_descriptor_heap",
+    "VK_EXT_external_memory_host",
+    "VK_EXT_frame_boundary",
+    "VK_EXT_pipeline_robustness",
+    "VK_EXT_robustness2",
+    "VK_EXT_shader_atomic_float",
+    "VK_EXT_shader_float8",
+    "VK_EXT_shader_replicated_composites",
+    "VK_KHR_deferred_host_operations",
+    "VK_KHR_external_memory_fd",
+    "VK_KHR_maintenance5",
+    "VK_KHR_push_descriptor",
+    "VK_KHR_robustness2",
+    "VK_KHR_shader_bfloat16",
+    "VK_KHR_shader_expect_assume",
+    "VK_KHR_shader_relaxed_extended_instruction",
+    "VK_KHR_shader_subgroup_rotate",
+    "VK_KHR_shader_untyped_pointers",
+    "VK_KHR_unified_image_layouts",
+    "VK_KHR_workgroup_memory_explicit_layout",
+    // Part of Vulkan 1.3, for applications that ask for an earlier version.
+    "VK_EXT_descriptor_indexing",
+    "VK_EXT_host_query_reset",
+    "VK_EXT_image_robustness",
+    "VK_EXT_inline_uniform_block",
+    "VK_EXT_pipeline_creation_cache_control",
+    "VK_EXT_pipeline_creation_feedback",
+    "VK_EXT_private_data",
+    "VK_EXT_scalar_block_layout",
+    "VK_EXT_subgroup_size_control",
+    "VK_EXT_texel_buffer_alignment",
+    "VK_KHR_16bit_storage",
+    "VK_KHR_8bit_storage",
+    "VK_KHR_bind_memory2",
+    "VK_KHR_buffer_device_address",
+    "VK_KHR_copy_commands2",
+    "VK_KHR_dedicated_allocation",
+    "VK_KHR_descriptor_update_template",
+    "VK_KHR_device_group",
+    "VK_KHR_driver_properties",
+    "VK_KHR_dynamic_rendering",
+    "VK_KHR_external_memory",
+    "VK_KHR_format_feature_flags2",
+    "VK_KHR_get_memory_requirements2",
+    "VK_KHR_image_format_list",
+    "VK_KHR_maintenance1",
+    "VK_KHR_maintenance2",
+    "VK_KHR_maintenance3",
+    "VK_KHR_maintenance4",
+    "VK_KHR_relaxed_block_layout",
+    "VK_KHR_sampler_mirror_clamp_to_edge",
+    "VK_KHR_shader_atomic_int64",
+    "VK_KHR_shader_float16_int8",
+    "VK_KHR_shader_float_controls",
+    "VK_KHR_shader_integer_dot_product",
+    "VK_KHR_shader_non_semantic_info",
+    "VK_KHR_shader_subgroup_extended_types",
+    "VK_KHR_spirv_1_4",
+    "VK_KHR_storage_buffer_storage_class",
+    "VK_KHR_synchronization2",
+    "VK_KHR_timeline_semaphore",
+    "VK_KHR_uniform_buffer_standard_layout",
+    "VK_KHR_variable_pointers",
+    "VK_KHR_vulkan_memory_model",
+    "VK_KHR_zero_initialize_workgroup_memory",
+];
+
+/// By their names in the registry, whichever structures hold them.
+const FEATURES: &[&str] = &[
+    // Tensors and graphs.
+    "tensors",
+    "tensorNonPacked",
+    "shaderTensorAccess",
+    "shaderStorageTensorArrayDynamicIndexing",
+    "shaderStorageTensorArrayNonUniformIndexing",
+    "descriptorBindingStorageTensorUpdateAfterBind",
+    "descriptorBufferTensorDescriptors",
+    "dataGraph",
+    "dataGraphDescriptorBuffer",
+    "dataGraphShaderModule",
+    "dataGraphSpecializationConstants",
+    "dataGraphUpdateAfterBind",
+    // The API.
+    "bufferDeviceAddress",
+    "bufferDeviceAddressCaptureReplay",
+    "frameBoundary",
+    "hostQueryReset",
+    "maintenance4",
+    "maintenance5",
+    "pipelineCreationCacheControl",
+    "pipelineRobustness",
+    "privateData",
+    "synchronization2",
+    "timelineSemaphore",
+    // Descriptors.
+    "descriptorBindingInlineUniformBlockUpdateAfterBind",
+    "descriptorBindingPartiallyBound",
+    "descriptorBindingSampledImageUpdateAfterBind",
+    "descriptorBindingStorageBufferUpdateAfterBind",
+    "descriptorBindingStorageImageUpdateAfterBind",
+    "descriptorBindingStorageTexelBufferUpdateAfterBind",
+    "descriptorBindingUniformBufferUpdateAfterBind",
+    "descriptorBindingUniformTexelBufferUpdateAfterBind",
+    "descriptorBindingUpdateUnusedWhilePending",
+    "descriptorBindingVariableDescriptorCount",
+    "descriptorBuffer",
+    "descriptorBufferCaptureReplay",
+    "descriptorBufferImageLayoutIgnored",
+    "descriptorBufferPushDescriptors",
+    "descriptorHeap",
+    "descriptorHeapCaptureReplay",
+    "descriptorIndexing",
+    "inlineUniformBlock",
+    "nullDescriptor",
+    "runtimeDescriptorArray",
+    "shaderSampledImageArrayDynamicIndexing",
+    "shaderSampledImageArrayNonUniformIndexing",
+    "shaderStorageBufferArrayDynamicIndexing",
+    "shaderStorageBufferArrayNonUniformIndexing",
+    "shaderStorageImageArrayDynamicIndexing",
+    "shaderStorageImageArrayNonUniformIndexing",
+    "shaderStorageTexelBufferArrayDynamicIndexing",
+    "shaderStorageTexelBufferArrayNonUniformIndexing",
+    "shaderUniformBufferArrayDynamicIndexing",
+    "shaderUniformBufferArrayNonUniformIndexing",
+    "shaderUniformTexelBufferArrayDynamicIndexing",
+    "shaderUniformTexelBufferArrayNonUniformIndexing",
+    // Images.
+    "customBorderColorWithoutFormat",
+    "customBorderColors",
+    "imageCubeArray",
+    "samplerMirrorClampToEdge",
+    "shaderImageGatherExtended",
+    "shaderStorageImageExtendedFormats",
+    "shaderStorageImageReadWithoutFormat",
+    "shaderStorageImageWriteWithoutFormat",
+    "textureCompressionBC",
+    "unifiedImageLayouts",
+    // Shaders.
+    "computeFullSubgroups",
+    "robustBufferAccess",
+    "robustBufferAccess2",
+    "robustImageAccess",
+    "robustImageAccess2",
+    "scalarBlockLayout",
+    "shaderBFloat16DotProduct",
+    "shaderBFloat16Type",
+    "shaderBufferFloat32AtomicAdd",
+    "shaderBufferFloat32Atomics",
+    "shaderBufferFloat64AtomicAdd",
+    "shaderBufferFloat64Atomics",
+    "shaderBufferInt64Atomics",
+    "shaderExpectAssume",
+    "shaderFloat16",
+    "shaderFloat64",
+    "shaderFloat8",
+    "shaderInt16",
+    "shaderInt64",
+    "shaderInt8",
+    "shaderIntegerDotProduct",
+    "shaderRelaxedExtendedInstruction",
+    "shaderReplicatedComposites",
+    "shaderSharedFloat32AtomicAdd",
+    "shaderSharedFloat32Atomics",
+    "shaderSharedFloat64AtomicAdd",
+    "shaderSharedFloat64Atomics",
+    "shaderSharedInt64Atomics",
+    "shaderSubgroupExtendedTypes",
+    "shaderSubgroupRotate",
+    "shaderSubgroupRotateClustered",
+    "shaderUntypedPointers",
+    "shaderZeroInitializeWorkgroupMemory",
+    "storageBuffer16BitAccess",
+    "storageBuffer8BitAccess",
+    "storagePushConstant16",
+    "storagePushConstant8",
+    "subgroupBroadcastDynamicId",
+    "subgroupSizeControl",
+    "texelBufferAlignment",
+    "uniformAndStorageBuffer16BitAccess",
+    "uniformAndStorageBuffer8BitAccess",
+    "uniformBufferStandardLayout",
+    "variablePointers",
+    "variablePointersStorageBuffer",
+    "vulkanMemoryModel",
+    "vulkanMemoryModelAvailabilityVisibilityChains",
+    "vulkanMemoryModelDeviceScope",
+    "workgroupMemoryExplicitLayout",
+    "workgroupMemoryExplicitLayout16BitAccess",
+    "workgroupMemoryExplicitLayout8BitAccess",
+    "workgroupMemoryExplicitLayoutScalarBlockLayout",
+    // Vulkan 1.3 demands these of every device, though only a graphics queue could use them.
+    "dynamicRendering",
+    "imagelessFramebuffer",
+    "multiview",
+    "separateDepthStencilLayouts",
+    "shaderDemoteToHelperInvocation",
+    "shaderTerminateInvocation",
+];
+
+pub fn has_feature(profile: &Profile, name: &str) -> bool {
+    FEATURES.contains(&name) || (name == "protectedMemory" && profile.has_protected_memory())
+}
+
+/// Whether the device's version or extensions include something.
+pub fn provides(origin: &Origin) -> bool {
+    let advertised = |name| DEVICE_EXTENSIONS.contains(name) || INSTANCE_EXTENSIONS.contains(name);
+    origin.core_minor.is_some_and(|minor| minor <= vk::api_version_minor(API_VERSION))
+        || origin.extensions.iter().any(advertised)
+}
+
+pub fn list_extensions(
+    names: &[&str],
+    layer: Option<&CStr>,
+    list: Enumeration<vk::ExtensionProperties>,
+) -> Result {
+    if layer.is_some_and(|layer| !layer.is_empty()) {
+        return Err(vk::Result::ERROR_LAYER_NOT_PRESENT.into());
+    }
+    list.fill_with(names, |properties, name| {
+        let row =
+            EXTENSION_REVISIONS.binary_search_by_key(name, |(name, _)| name).expect("a registered extension");
+        *properties = vk::ExtensionProperties {
+            extension_name: fill_text(name),
+            spec_version: EXTENSION_REVISIONS[row].1,
+        };
+    })
+}
+
+pub fn select_extensions(offered: &[&'static str], requested: &[&CStr]) -> Result<Vec<&'static str>> {
+    let select = |name: &&CStr| {
+        offered.iter().copied().find(|offer| offer.as_bytes() == name.to_bytes()).ok_or_else(|| {
+            Error::unsupported(
+                vk::Result::ERROR_EXTENSION_NOT_PRESENT,
+                format!("the extension {name:?} is not supported"),
+            )
+        })
+    };
+    requested.iter().map(select).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use softtensor_sys::registry::{CORE_FEATURES, FEATURE_STRUCTS};
+
+    use super::*;
+
+    #[test]
+    fn every_feature_belongs_to_a_structure_that_the_device_provides() {
+        let provided = FEATURE_STRUCTS.iter().filter(|structure| provides(&structure.origin));
+        let known: Vec<_> = provided.flat_map(|structure| structure.features).chain(CORE_FEATURES).collect();
+        assert_eq!(FEATURES.iter().find(|feature| !known.contains(feature)), None);
+    }
+}

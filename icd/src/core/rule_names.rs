@@ -1,0 +1,120 @@
+//! Commands that share a handler share its checks, but Vulkan names each command's rules apart.
+
+use super::prelude::*;
+
+/// A command, how one or more of the handler's VUIDs start, and how the command's own do. The first match counts.
+const OWN_NAMES: &[(&str, &str, &str)] = &[
+    ("vkBindBufferMemory", "VkBindBufferMemoryInfo-", "vkBindBufferMemory-"),
+    ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01615", "vkBindImageMemory-memory-01047"),
+    ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01616", "vkBindImageMemory-None-10735"),
+    ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01617", "vkBindImageMemory-None-10737"),
+    ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01632", "vkBindImageMemory-memory-parameter"),
+    ("vkBindImageMemory", "VkBindImageMemoryInfo-", "vkBindImageMemory-"),
+    (
+        "vkCmdBindDescriptorBufferEmbeddedSamplersEXT",
+        "vkCmdBindDescriptorSets-firstSet-00360",
+        "vkCmdBindDescriptorBufferEmbeddedSamplersEXT-set-08071",
+    ),
+    (
+        "vkCmdBindDescriptorBufferEmbeddedSamplersEXT",
+        "vkCmdBindDescriptorSets-pipelineBindPoint-00361",
+        "vkCmdBindDescriptorBufferEmbeddedSamplersEXT-pipelineBindPoint-08069",
+    ),
+    ("vkCmdBlitImage2", "vkCmdBlitImage-", "VkBlitImageInfo2-"),
+    ("vkCmdCopyBuffer2", "vkCmdCopyBuffer-", "VkCopyBufferInfo2-"),
+    (
+        "vkCmdCopyBufferToImage2",
+        "vkCmdCopyBufferToImage-imageSubresource-07971",
+        "VkCopyBufferToImageInfo2-pRegions-06223",
+    ),
+    ("vkCmdCopyBufferToImage2", "vkCmdCopyBufferToImage-", "VkCopyBufferToImageInfo2-"),
+    ("vkCmdCopyImage2", "vkCmdCopyImage-", "VkCopyImageInfo2-"),
+    (
+        "vkCmdCopyImageToBuffer2",
+        "vkCmdCopyImageToBuffer-imageSubresource-07971",
+        "VkCopyImageToBufferInfo2-imageOffset-00197",
+    ),
+    ("vkCmdCopyImageToBuffer2", "vkCmdCopyImageToBuffer-", "VkCopyImageToBufferInfo2-"),
+    ("vkCmdDispatchBase", "vkCmdDispatch-groupCountX-00386", "vkCmdDispatchBase-groupCountX-00424"),
+    ("vkCmdDispatchBase", "vkCmdDispatch-groupCountY-00387", "vkCmdDispatchBase-groupCountY-00425"),
+    ("vkCmdDispatchBase", "vkCmdDispatch-groupCountZ-00388", "vkCmdDispatchBase-groupCountZ-00426"),
+    ("vkCmdDispatchBase", "vkCmdDispatch-", "vkCmdDispatchBase-"),
+    ("vkCmdDispatchIndirect", "vkCmdDispatch-None-", "vkCmdDispatchIndirect-None-"),
+    (
+        "vkCmdDispatchIndirect",
+        "vkCmdDispatch-commandBuffer-02707",
+        "vkCmdDispatchIndirect-commandBuffer-02707",
+    ),
+    (
+        "vkCmdDispatchIndirect",
+        "vkCmdDispatch-commandBuffer-02712",
+        "vkCmdDispatchIndirect-commandBuffer-02711",
+    ),
+    ("vkCmdDispatchIndirect", "vkCmdDispatch-pDescription-", "vkCmdDispatchIndirect-pDescription-"),
+    (
+        "vkCmdPushDescriptorSet",
+        "vkCmdBindDescriptorSets-pipelineBindPoint-00361",
+        "vkCmdPushDescriptorSet-pipelineBindPoint-00363",
+    ),
+    (
+        "vkCmdPushDescriptorSetWithTemplate",
+        "vkCmdBindDescriptorSets-pipelineBindPoint-00361",
+        "vkCmdPushDescriptorSetWithTemplate-commandBuffer-00366",
+    ),
+    (
+        "vkCmdPushDescriptorSetWithTemplate",
+        "vkCmdPushDescriptorSet-layout-parameter",
+        "vkCmdPushDescriptorSetWithTemplate-layout-parameter",
+    ),
+    (
+        "vkCmdPushDescriptorSetWithTemplate",
+        "vkCmdPushDescriptorSet-set-00364",
+        "vkCmdPushDescriptorSetWithTemplate-set-07304",
+    ),
+    (
+        "vkCmdPushDescriptorSetWithTemplate",
+        "vkUpdateDescriptorSetWithTemplate-pData-01685",
+        "vkCmdPushDescriptorSetWithTemplate-pData-01686",
+    ),
+    ("vkCmdResetEvent2", "vkCmdResetEvent-", "vkCmdResetEvent2-"),
+    (
+        "vkCmdSetDescriptorBufferOffsetsEXT",
+        "vkCmdBindDescriptorSets-firstSet-00360",
+        "vkCmdSetDescriptorBufferOffsetsEXT-firstSet-08066",
+    ),
+    (
+        "vkCmdSetDescriptorBufferOffsetsEXT",
+        "vkCmdBindDescriptorSets-pipelineBindPoint-00361",
+        "vkCmdSetDescriptorBufferOffsetsEXT-pipelineBindPoint-08067",
+    ),
+    ("vkCmdSetEvent2", "vkCmdSetEvent-", "vkCmdSetEvent2-"),
+    ("vkCmdWaitEvents2", "vkCmdWaitEvents-", "vkCmdWaitEvents2-"),
+    ("vkCmdWriteTimestamp2", "vkCmdWriteTimestamp-query-04904", "vkCmdWriteTimestamp2-query-04903"),
+    ("vkCmdWriteTimestamp2", "vkCmdWriteTimestamp-", "vkCmdWriteTimestamp2-"),
+    (
+        "vkGetDeviceImageSubresourceLayout",
+        "vkGetImageSubresourceLayout-arrayLayer-",
+        "VkDeviceImageSubresourceInfo-arrayLayer-",
+    ),
+    (
+        "vkGetDeviceImageSubresourceLayout",
+        "vkGetImageSubresourceLayout-mipLevel-",
+        "VkDeviceImageSubresourceInfo-mipLevel-",
+    ),
+    ("vkGetImageSubresourceLayout2", "vkGetImageSubresourceLayout-", "vkGetImageSubresourceLayout2-"),
+];
+
+/// The name that `command` has for the rule `vuid`.
+pub fn own_name(command: &str, vuid: &str) -> String {
+    let rename = |&(owner, shared, own): &(&str, &str, &str)| {
+        let rest = vuid.strip_prefix("VUID-")?.strip_prefix(shared)?;
+        (owner == command).then(|| format!("VUID-{own}{rest}"))
+    };
+    OWN_NAMES.iter().find_map(rename).unwrap_or_else(|| vuid.into())
+}
+
+pub fn rename_rule(command: &str, error: &mut Error) {
+    if let Some(message) = &mut error.message {
+        message.id = own_name(command, &message.id).into();
+    }
+}

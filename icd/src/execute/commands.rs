@@ -1,0 +1,110 @@
+//! Runs the commands of a recording, one after another.
+
+use softtensor_tensor::{TensorRef, copy, copy_bytes, copy_each, fill};
+
+use super::dispatch::dispatch;
+use super::state::replay;
+use crate::objects::command_buffer::{Command, Recording, TexelRegion, UsedObjects};
+use crate::objects::prelude::*;
+use crate::objects::queue::Queue;
+
+pub fn run_recording(queue: &Queue, recording: &Recording) -> Result {
+    let device = &*queue.device;
+    let objects = &recording.objects;
+    let mut previous_call = None;
+    replay(device, recording, |recorded, bound| {
+        // What may block for long must not hold up the freeing of memory, so it comes before the lock.
+        match recorded.command {
+            Command::Secondary(ref secondary) => return run_recording(queue, secondary),
+            Command::WaitEvent(event) => device.signals.wait(u64::MAX, || objects[event].is_set())?,
+            Command::CopyQueries { queries, flags, .. } => {
+                objects[queries.pool].queries(queries).wait_if_asked(device, flags)?
+            }
+            _ => {}
+        }
+        let _in_use = device.memory_in_use.read();
+        let continues_call = previous_call.replace(recorded.index) == Some(recorded.index);
+        let observer = device
+            .observer
+            .as_ref()
+            .map(|observer| observer.command_started(queue, recording, recorded, continues_call));
+        let outcome = match (&recorded.command, bound) {
+            (Command::Dispatch { work, .. }, Some(bound)) => {
+                dispatch(bound, work, objects, observer.as_deref())
+            }
+            (command, _) => {
+                run_without_pipeline(device, objects, command);
+                Ok(())
+            }
+        };
+        if let Some(observer) = observer {
+            observer.finish();
+        }
+        outcome
+    })
+}
+
+fn run_without_pipeline(device: &Device, objects: &UsedObjects, command: &Command) {
+    let isa = device.settings.isa;
+    let pool = &device.pool;
+    // Imported host memory is gone once it is freed, even under work in flight, which then does nothing.
+    let copy_if_present = |source: Option<TensorRef>, destination: Option<TensorRef>| {
+        if let (Some(source), Some(destination)) = (source, destination) {
+            copy(isa, pool, &source, &destination);
+        }
+    };
+    match *command {
+        Command::CopyBuffer { source, destination, ref regions } => {
+            let source = &objects[source];
+            let destination = &objects[destination];
+            let copy_region = |&vk::BufferCopy { src_offset, dst_offset, size }: &_| {
+                copy_bytes(pool, source.span(src_offset, size), destination.span(dst_offset, size))
+            };
+            copy_each(pool, regions, |region| region.size as usize, copy_region);
+        }
+        Command::FillBuffer { destination, word } => {
+            fill(isa, pool, objects.span(destination), &word.to_le_bytes())
+        }
+        Command::UpdateBuffer { destination, ref bytes } => objects.span(destination).copy_from(bytes),
+        Command::CopyTensor { source, destination } => {
+            let element = objects[source].description.format.element;
+            copy_if_present(objects[source].elements(element), objects[destination].elements(element));
+        }
+        Command::CopyTexels { source, destination, ref regions } => {
+            let [source, destination] = [source, destination].map(|handle| objects.resource(handle).1.span());
+            let copy_region = |region: &TexelRegion| {
+                copy_if_present(region.source_in(source), region.destination_in(destination))
+            };
+            copy_each(pool, regions, TexelRegion::bytes, copy_region);
+        }
+        Command::Blit(ref blit) => {
+            if let (Some(source), Some(destination)) =
+                (blit.source.view(objects), blit.destination.view(objects))
+            {
+                destination.blit(
+                    isa,
+                    pool,
+                    blit.destination_corners,
+                    &source,
+                    blit.source_corners,
+                    blit.linear,
+                );
+            }
+        }
+        Command::Clear { ref subresource, value } => {
+            if let Some(view) = subresource.view(objects) {
+                view.clear(isa, pool, value);
+            }
+        }
+        Command::SetEvent { event, value } => objects[event].store(device, value),
+        Command::ResetQueries(range) => objects[range.pool].queries(range).reset(),
+        Command::WriteTimestamp(range) => objects[range.pool].queries(range).write_timestamp(device),
+        Command::CopyQueries { queries, destination, stride, flags } => {
+            objects[queries.pool].queries(queries).write_results(objects.span(destination), stride, flags);
+        }
+        Command::Barriers { .. } | Command::WaitEvent(_) => {}
+        Command::SetState(_) | Command::Dispatch { .. } | Command::Secondary(_) => {
+            unreachable!("the caller runs these")
+        }
+    }
+}

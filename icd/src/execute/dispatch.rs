@@ -1,0 +1,104 @@
+//! Runs a dispatch.
+
+use std::fmt::Display;
+
+use softtensor_graph::Graph;
+use softtensor_shader::{Fault, Resources};
+
+use super::check::check_port;
+use super::resources::BoundResources;
+use super::state::BoundPipeline;
+use crate::core::error::Message;
+use crate::objects::command_buffer::{UsedObjects, Work, check_group_counts};
+use crate::objects::descriptor::slot_of_port;
+use crate::objects::graph_session::Session;
+use crate::objects::memory::Bindable;
+use crate::objects::observer::CommandObserver;
+use crate::objects::pipeline::{PipelineKind, Stage};
+use crate::objects::prelude::*;
+
+pub fn dispatch(
+    bound: &BoundPipeline,
+    work: &Work,
+    objects: &UsedObjects,
+    observer: Option<&dyn CommandObserver>,
+) -> Result {
+    match (&bound.pipeline.kind, work) {
+        (PipelineKind::Compute(stage), &Work::Groups { base, count }) => {
+            run_shader(bound, stage, base, count, observer)
+        }
+        (PipelineKind::Compute(stage), &Work::Indirect(range)) => {
+            let count = objects.span(range).read(0).unwrap_or_default();
+            let rules = [
+                "VUID-VkDispatchIndirectCommand-x-00417",
+                "VUID-VkDispatchIndirectCommand-y-00418",
+                "VUID-VkDispatchIndirectCommand-z-00419",
+            ];
+            check_group_counts(count, rules)?;
+            run_shader(bound, stage, [0; 3], count, observer)
+        }
+        (PipelineKind::Graph(graph), &Work::Graph(session)) => {
+            run_graph(bound, graph, &objects[session], observer)
+        }
+        _ => unreachable!("each bind point takes its own kind of pipeline"),
+    }
+}
+
+fn run_shader(
+    bound: &BoundPipeline,
+    stage: &Stage,
+    base: [u32; 3],
+    count: [u32; 3],
+    observer: Option<&dyn CommandObserver>,
+) -> Result {
+    let device = bound.device;
+    let resources = BoundResources::new(bound, &stage.heap_mappings);
+    let program = &stage.program;
+    let watcher = observer.map(|observer| observer.watch_shader(&resources, program.resources()));
+    let seen: &dyn Resources = match &watcher {
+        Some(watcher) => &**watcher,
+        None => &resources,
+    };
+    let outcome = program.dispatch(&device.pool, base, count, seen);
+    if let Some(watcher) = watcher {
+        watcher.finish();
+    }
+    outcome.map_err(|fault| match (fault, device.settings.time_limit) {
+        (Fault::Cancelled, _) if device.signals.is_lost() => vk::Result::ERROR_DEVICE_LOST.into(),
+        (Fault::Cancelled, Some(limit)) => {
+            device_lost(bound, format_args!("it ran past SOFTTENSOR_TIME_LIMIT, {limit:?}"))
+        }
+        _ => device_lost(bound, fault),
+    })
+}
+
+fn run_graph(
+    bound: &BoundPipeline,
+    graph: &Graph,
+    session: &Object<Session>,
+    observer: Option<&dyn CommandObserver>,
+) -> Result {
+    let pool = &bound.device.pool;
+    let resources = BoundResources::new(bound, &[]);
+    let tensors = graph.ports().iter().map(|info| {
+        let (slot, index) = slot_of_port(info.port);
+        check_port(bound.pipeline, info, resources.tensor(slot, index))
+    });
+    let tensors = tensors.collect::<Result<Vec<_>>>()?;
+    let transient = session.memory_binding().span();
+    let Some(observer) = observer else {
+        // SAFETY: Vulkan has the application keep all else off this memory until the dispatch ends.
+        return unsafe { graph.run(pool, &tensors, transient) }.map_err(|error| device_lost(bound, error));
+    };
+    let watcher = observer.watch_graph(&resources, session, graph.ports(), &tensors);
+    // SAFETY: as above.
+    let outcome =
+        unsafe { graph.run_observed(pool, &tensors, transient, &mut |event| observer.graph_event(event)) };
+    watcher.finish();
+    outcome.map_err(|error| device_lost(bound, error))
+}
+
+fn device_lost(bound: &BoundPipeline, cause: impl Display) -> Error {
+    let text = format!("{} stopped: {cause}", bound.pipeline);
+    Error::new(vk::Result::ERROR_DEVICE_LOST, Message::new("device-lost", &[bound.pipeline.header()], text))
+}

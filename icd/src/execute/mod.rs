@@ -1,0 +1,13 @@
+//! Submits, and the running of recorded commands.
+//!
+//! [`submit`] checks what could not be checked while recording, and [`queue`] takes the batches in order. Both play a
+//! recording through [`state`] to learn what each pipeline has bound; [`resources`] turns that into the memory that
+//! kernels see.
+
+mod check;
+mod commands;
+mod dispatch;
+pub mod queue;
+mod resources;
+mod state;
+pub mod submit;

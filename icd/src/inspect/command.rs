@@ -1,0 +1,325 @@
+//! What one running command tells the inspector.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use antidote::Mutex;
+use serde_json::{Value, json};
+use softtensor_graph::{Event, Operator, PortInfo};
+use softtensor_shader::Resource;
+use softtensor_tensor::{Element, Span, TensorRef};
+use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+
+use super::hazards::{AccessKind, MemoryAccess};
+use super::resources::WatchedResources;
+use super::transfers::stages_of;
+use super::{Inspector, poison, report_failure};
+use crate::core::error::{Message, Subject};
+use crate::core::handle::Header;
+use crate::core::settings::Check;
+use crate::objects::command_buffer::{Barrier, Recorded, Recording, Scope, host_addresses};
+use crate::objects::graph_session::Session;
+use crate::objects::memory::Bindable;
+use crate::objects::observer::{CommandObserver, NamedResources, ResourceWatcher};
+use crate::objects::prelude::*;
+use crate::objects::queue::Queue;
+
+pub struct CommandInspector<'a> {
+    inspector: &'a Inspector,
+    device: &'a Device,
+    queue: &'a Queue,
+    start: Instant,
+    recorded: &'a Recorded,
+    continues_call: bool,
+    pipeline: Option<&'a Header>,
+    noted: Mutex<Vec<MemoryAccess>>,
+    dispatch: OnceLock<u64>,
+    /// Set once a graph has shown its first NaN.
+    nan: OnceLock<()>,
+}
+
+/// How a message names a resource.
+#[derive(Clone)]
+pub struct Name {
+    pub text: String,
+    pub subject: Option<Subject>,
+}
+
+impl From<&Header> for Name {
+    fn from(header: &Header) -> Self {
+        Self { text: header.to_string(), subject: Some(header.subject()) }
+    }
+}
+
+/// The stretches of memory that a tensor's elements fill, in order.
+pub fn runs<'a>(tensor: &TensorRef<'a>) -> impl Iterator<Item = Span<'a>> + use<'a> {
+    let span = tensor.span();
+    let layout = *tensor.layout();
+    let mut outer = layout.rank();
+    let mut length = layout.element_size();
+    while outer > 0 && (layout.strides()[outer - 1] == length || layout.dims()[outer - 1] == 1) {
+        outer -= 1;
+        length *= layout.dims()[outer];
+    }
+    (0..layout.dims()[..outer].iter().product()).map(move |run: usize| {
+        let axes = layout.dims()[..outer].iter().zip(layout.strides()).rev();
+        let (offset, _) =
+            axes.fold((0, run), |(offset, rest), (dim, stride)| (offset + rest % dim * stride, rest / dim));
+        span.clamped(offset, length)
+    })
+}
+
+impl<'a> CommandInspector<'a> {
+    pub fn new(
+        inspector: &'a Inspector,
+        queue: &'a Queue,
+        recording: &'a Recording,
+        recorded: &'a Recorded,
+        continues_call: bool,
+    ) -> Self {
+        Self {
+            inspector,
+            device: &queue.device,
+            queue,
+            start: Instant::now(),
+            recorded,
+            continues_call,
+            pipeline: recorded.command.pipeline().map(|pipeline| recording.objects[pipeline].header()),
+            noted: Mutex::default(),
+            dispatch: OnceLock::new(),
+            nan: OnceLock::new(),
+        }
+    }
+
+    /// How messages name the command.
+    fn command(&self) -> String {
+        let pipeline = self.pipeline.map(|pipeline| format!(", {pipeline}")).unwrap_or_default();
+        format!("{} (command {}{pipeline})", self.recorded.name, self.recorded.index)
+    }
+
+    fn pipeline_name(&self) -> Option<String> {
+        self.pipeline?.subject().name
+    }
+
+    pub fn checks(&self, check: Check) -> bool {
+        self.inspector.checks(check)
+    }
+
+    /// `text` follows the name of the command.
+    pub fn report(&self, id: &'static str, name: Option<&Name>, text: impl std::fmt::Display) {
+        let subjects = self.pipeline.map(Header::subject).into_iter();
+        let subjects = subjects.chain(name.and_then(|name| name.subject.clone())).collect();
+        self.device.reporter.finding(&Message {
+            id: id.into(),
+            text: format!("{} {text}", self.command()),
+            subjects,
+        });
+    }
+
+    /// Reports a read that is about to find bytes which nobody wrote. Returns whether it did.
+    pub fn check_read(&self, name: &Name, whole: Span, read: Span) -> bool {
+        if !self.checks(Check::Uninitialized) {
+            return false;
+        }
+        let Some(offset) = poison::find(read, whole) else { return false };
+        let offset = read.as_ptr().addr() - whole.as_ptr().addr() + offset;
+        let text = format_args!("reads {}, of which byte {offset} was never written", name.text);
+        self.report("uninitialized", Some(name), text);
+        true
+    }
+
+    /// `accesses` are the access types, other than those for all memory, of which a barrier needs one.
+    /// `runs` are in order and apart.
+    pub fn note_access(&self, name: Name, kind: AccessKind, accesses: Access, mut runs: Vec<Range<usize>>) {
+        runs.retain(|run| !run.is_empty());
+        let general = match kind {
+            AccessKind::Read => Access::MEMORY_READ,
+            AccessKind::Write => Access::MEMORY_WRITE,
+            AccessKind::Atomic => Access::MEMORY_READ | Access::MEMORY_WRITE,
+        };
+        let stages = if accesses == Access::INDIRECT_COMMAND_READ {
+            Stage::DRAW_INDIRECT
+        } else {
+            stages_of(&self.recorded.command)
+        };
+        if !runs.is_empty() {
+            let scope = Scope { stages, accesses: accesses | general };
+            let command = self.command();
+            self.noted.lock().push(MemoryAccess {
+                kind,
+                scope,
+                runs,
+                command,
+                resource: name.text,
+                subject: name.subject,
+            });
+        }
+    }
+
+    pub fn note_lack_of_memory(&self) {
+        let text = format_args!("the checks miss some accesses, for lack of memory");
+        self.device.reporter.warn_once("out-of-memory", &[], text);
+    }
+
+    /// Call before the access. `whole` holds every one of `parts`.
+    pub fn access<'s>(
+        &self,
+        name: Name,
+        accesses: Access,
+        whole: Span,
+        parts: impl Iterator<Item = Span<'s>>,
+    ) {
+        let reads = !accesses.intersects(Access::TRANSFER_WRITE | Access::DATA_GRAPH_WRITE_ARM);
+        let mut judging = reads && self.checks(Check::Uninitialized);
+        let mut runs = Vec::new();
+        if !judging && !self.checks(Check::Hazards) {
+            return;
+        }
+        for part in parts {
+            judging = judging && !self.check_read(&name, whole, part);
+            if runs.try_push(host_addresses(part)).is_err() {
+                return self.note_lack_of_memory();
+            }
+        }
+        self.note_access(name, if reads { AccessKind::Read } else { AccessKind::Write }, accesses, runs);
+    }
+
+    pub fn access_tensor(&self, name: Name, accesses: Access, tensor: &TensorRef) {
+        self.access(name, accesses, tensor.span(), runs(tensor));
+    }
+
+    pub fn barriers(&self, barriers: &[Barrier], event: Option<&Header>) {
+        self.inspector
+            .track(|hazards| hazards.barriers(self.queue.number, barriers, event.map(Header::raw_handle)));
+    }
+
+    pub fn signal(&self, object: &Header) {
+        self.inspector.track(|hazards| hazards.signal(self.queue.number, object.raw_handle(), 0));
+    }
+
+    /// `origin` is a JSON object.
+    pub fn dump(&self, tensor: &TensorRef, origin: impl FnOnce() -> Value) {
+        let Some(dump) = &self.inspector.outputs.dump else { return };
+        let mut entry = origin();
+        entry["dispatch"] = json!(self.dispatch.get_or_init(|| self.inspector.next_dispatch()));
+        entry["command"] = json!(self.recorded.name);
+        entry["pipeline"] = json!(self.pipeline_name());
+        report_failure(&self.device.reporter, dump.path(), dump.write(tensor, entry));
+    }
+}
+
+impl CommandObserver for CommandInspector<'_> {
+    fn watch_shader<'a>(
+        &'a self,
+        resources: &'a dyn NamedResources,
+        declared: &'a [Resource],
+    ) -> Box<dyn ResourceWatcher + 'a> {
+        Box::new(WatchedResources::new(resources, self, declared))
+    }
+
+    fn watch_graph<'a>(
+        &'a self,
+        resources: &'a dyn NamedResources,
+        session: &Object<Session>,
+        ports: &[PortInfo],
+        tensors: &[TensorRef<'a>],
+    ) -> Box<dyn ResourceWatcher + 'a> {
+        let watched = WatchedResources::new(resources, self, &[]);
+        for (port, &tensor) in ports.iter().zip(tensors) {
+            watched.note_port(port, tensor);
+        }
+        let transient = session.memory_binding().span();
+        self.access(
+            session.header().into(),
+            Access::DATA_GRAPH_WRITE_ARM,
+            transient,
+            std::iter::once(transient),
+        );
+        Box::new(watched)
+    }
+
+    fn graph_event(&self, event: Event) {
+        match event {
+            Event::Step { operators, start, end } => {
+                self.inspector.trace(self.queue, "operator", (start, end), || {
+                    let kinds: Vec<_> = operators.iter().map(|operator| operator.name).collect();
+                    let indices: Vec<_> = operators.iter().map(|operator| operator.index).collect();
+                    (
+                        if kinds.is_empty() { "copy".into() } else { kinds.join(" + ") },
+                        json!({ "operators": indices }),
+                    )
+                })
+            }
+            Event::Result { operator, output, tensor } => {
+                let Operator { name, index, id } = operator;
+                self.dump(
+                    &tensor,
+                    || json!({ "operator": name, "index": index, "id": id, "output": output }),
+                );
+                if self.checks(Check::Nan)
+                    && self.nan.get().is_none()
+                    && let Some(position) = first_nan(&tensor)
+                {
+                    self.nan.get_or_init(|| {
+                        self.report(
+                            "nan",
+                            None,
+                            format_args!("gets its first NaN from {operator}, at {position:?}"),
+                        )
+                    });
+                }
+            }
+            Event::Violation { operator, condition, position } => {
+                self.report(
+                    "require",
+                    None,
+                    format_args!("breaks a REQUIRE of TOSA in {operator}, at {position:?}: {condition}"),
+                );
+            }
+        }
+    }
+
+    fn finish(self: Box<Self>) {
+        let Recorded { command, name, index } = self.recorded;
+        if stages_of(command).is_empty() {
+            return;
+        }
+        let label = || {
+            let title = self.pipeline_name().unwrap_or_else(|| name.to_string());
+            (title, json!({ "command": name, "index": index }))
+        };
+        self.inspector.trace(self.queue, "command", (self.start, Instant::now()), label);
+        let noted = self.noted.into_inner();
+        let findings =
+            self.inspector.track(|hazards| hazards.record(self.queue.number, self.continues_call, noted));
+        for finding in findings.iter().flatten() {
+            self.device.reporter.finding(finding);
+        }
+    }
+}
+
+/// The coordinates of the first NaN of a packed tensor.
+fn first_nan(tensor: &TensorRef) -> Option<Vec<usize>> {
+    fn find<T: bytemuck::Pod + Into<u64>>(span: Span, largest_number: u64) -> Option<usize> {
+        let magnitude = u64::MAX >> (65 - 8 * size_of::<T>());
+        (0..span.len() / size_of::<T>()).position(|index| {
+            span.read::<T>(index * size_of::<T>())
+                .is_some_and(|bits| bits.into() & magnitude > largest_number)
+        })
+    }
+    let span = tensor.span();
+    let mut rest = match tensor.element() {
+        Element::F8E4M3 => find::<u8>(span, 0x7e),
+        Element::F8E5M2 => find::<u8>(span, 0x7c),
+        Element::F16 => find::<u16>(span, 0x7c00),
+        Element::Bf16 => find::<u16>(span, 0x7f80),
+        Element::F32 => find::<u32>(span, 0x7f80_0000),
+        _ => None,
+    }?;
+    let mut position = tensor.layout().dims().to_vec();
+    for coordinate in position.iter_mut().rev() {
+        (*coordinate, rest) = (rest % *coordinate, rest / *coordinate);
+    }
+    Some(position)
+}

@@ -1,0 +1,323 @@
+//! A dispatch's resources, with every use of them noted.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use antidote::Mutex;
+use serde_json::json;
+use softtensor_graph::PortInfo;
+use softtensor_image::{Sampler, View};
+use softtensor_shader::{Access as ShaderAccess, Resource, ResourceKind, Resources, Slot};
+use softtensor_tensor::{Element, Span, TensorRef};
+use vk::AccessFlags2 as Access;
+
+use super::command::{CommandInspector, Name};
+use super::footprint::Footprint;
+use super::hazards::AccessKind;
+use crate::core::settings::Check;
+use crate::objects::command_buffer::host_addresses;
+use crate::objects::descriptor::{describe_slot, slot_of_port};
+use crate::objects::observer::{NamedResources, ResourceWatcher};
+use crate::objects::prelude::*;
+
+const STORAGE_READ: Access =
+    Access::from_raw(Access::SHADER_READ.as_raw() | Access::SHADER_STORAGE_READ.as_raw());
+const STORAGE_WRITE: Access =
+    Access::from_raw(Access::SHADER_WRITE.as_raw() | Access::SHADER_STORAGE_WRITE.as_raw());
+
+/// A descriptor, or an allocation that the shader reached by its address.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Descriptor(Slot, u32),
+    Address(u64),
+}
+
+struct UsedResource<'a> {
+    place: Place,
+    name: Name,
+    whole: Span<'a>,
+    tensor: Option<TensorRef<'a>>,
+    is_image: bool,
+    /// What the shader may do through this place.
+    reads: Access,
+    written: bool,
+    /// For reads, writes and atomics.
+    footprints: [Footprint; 3],
+    reported_uninitialized: AtomicBool,
+}
+
+pub struct WatchedResources<'a> {
+    resources: &'a dyn NamedResources,
+    probe: &'a CommandInspector<'a>,
+    declared: &'a [Resource],
+    places: Mutex<BTreeSet<Place>>,
+    /// Every access searches this, so it is read with no lock.
+    used: boxcar::Vec<UsedResource<'a>>,
+    reported_out_of_bounds: Mutex<Vec<Option<(Slot, u32)>>>,
+}
+
+impl<'a> WatchedResources<'a> {
+    /// `declared` is what the shader declares; a graph has none.
+    pub fn new(
+        resources: &'a dyn NamedResources,
+        probe: &'a CommandInspector<'a>,
+        declared: &'a [Resource],
+    ) -> Self {
+        Self {
+            resources,
+            probe,
+            declared,
+            places: Mutex::default(),
+            used: boxcar::Vec::new(),
+            reported_out_of_bounds: Mutex::default(),
+        }
+    }
+
+    fn name(&self, slot: Slot, index: u32) -> Name {
+        let owner = self.resources.owner(slot, index);
+        let place = describe_slot(slot, index);
+        Name {
+            text: owner.map_or(format!("the resource at {place}"), ToString::to_string),
+            subject: owner.map(|owner| owner.subject()),
+        }
+    }
+
+    fn declarations(&self, slot: Slot) -> impl Iterator<Item = &Resource> + Clone {
+        self.declared.iter().filter(move |resource| resource.slot == slot)
+    }
+
+    fn note_place(&self, place: Place, first_use: impl FnOnce() -> UsedResource<'a>) {
+        let mut places = self.places.lock();
+        if places.insert(place) {
+            self.used.push(first_use());
+        }
+    }
+
+    /// Notes the first use of a descriptor, and lets `first` add to the note.
+    fn note(&self, slot: Slot, index: u32, whole: Span<'a>, first: impl FnOnce(&mut UsedResource<'a>)) {
+        let place = Place::Descriptor(slot, index);
+        self.note_place(place, || {
+            let reads = self.declarations(slot).fold(Access::SHADER_READ, |reads, resource| {
+                reads
+                    | match resource.kind {
+                        ResourceKind::UniformBuffer => Access::UNIFORM_READ,
+                        ResourceKind::SampledImage
+                        | ResourceKind::CombinedImageSampler
+                        | ResourceKind::UniformTexelBuffer => Access::SHADER_SAMPLED_READ,
+                        _ => STORAGE_READ,
+                    }
+            });
+            let mut used = UsedResource::new(
+                place,
+                self.name(slot, index),
+                whole,
+                reads,
+                self.declarations(slot).any(|resource| resource.written),
+            );
+            first(&mut used);
+            used
+        });
+    }
+
+    fn check_view(&self, slot: Slot, index: u32, name: &Name, tensor: &TensorRef) {
+        let mut expected = self.declarations(slot).filter_map(|resource| match resource.kind {
+            ResourceKind::Tensor { rank, element } => Some((rank as usize, element)),
+            _ => None,
+        });
+        let rank = tensor.layout().rank();
+        let element = tensor.element();
+        // An unsigned type in SPIR-V has no signedness, and takes both.
+        let signless = |declared| {
+            [Element::U8, Element::U16, Element::U32, Element::U64].contains(&declared)
+                && element.is_integer()
+                && element.size() == declared.size()
+        };
+        let matches = |(wanted_rank, wanted)| wanted_rank == rank && (wanted == element || signless(wanted));
+        if expected.clone().any(matches) {
+            return;
+        }
+        let Some((wanted_rank, wanted)) = expected.next() else { return };
+        let place = describe_slot(slot, index);
+        let view = &name.text;
+        let text = format_args!(
+            "declares {place} as {wanted:?} of rank {wanted_rank}, but the view of {view} is {element:?} of rank {rank}"
+        );
+        self.probe.report("view-mismatch", Some(name), text);
+    }
+
+    /// Notes a graph's use of a tensor, before the graph runs.
+    pub fn note_port(&self, port: &PortInfo, tensor: TensorRef<'a>) {
+        let (slot, index) = slot_of_port(port.port);
+        self.note(slot, index, tensor.span(), |used| {
+            (used.tensor, used.written) = (Some(tensor), port.is_output)
+        });
+        let access = if port.is_output { Access::DATA_GRAPH_WRITE_ARM } else { Access::DATA_GRAPH_READ_ARM };
+        self.probe.access_tensor(self.name(slot, index), access, &tensor);
+    }
+
+    fn dump(&self, used: &UsedResource) {
+        let (Some(tensor), Place::Descriptor(slot, element)) = (used.tensor, used.place) else { return };
+        let (set, binding) = match slot {
+            Slot::Binding { set, binding, .. } => (Some(set), Some(binding)),
+            _ => (None, None),
+        };
+        let name = used.name.subject.as_ref().and_then(|subject| subject.name.as_ref());
+        self.probe.dump(&tensor, || json!({ "tensor": name, "written": used.written, "set": set, "binding": binding, "element": element }));
+    }
+
+    /// Hands the bytes that the shader touched to the checks.
+    fn note_accesses(&self, used: &UsedResource) -> Result {
+        let kinds = [
+            (AccessKind::Read, used.reads),
+            (AccessKind::Write, STORAGE_WRITE),
+            (AccessKind::Atomic, STORAGE_READ | STORAGE_WRITE),
+        ];
+        for ((kind, accesses), footprint) in kinds.into_iter().zip(&used.footprints) {
+            let runs = footprint.runs()?;
+            let spans = runs.iter().map(|run| used.whole.clamped(run.start, run.len()));
+            // Reads that were too narrow to judge one by one may be wide enough together.
+            if kind == AccessKind::Read && !used.is_image {
+                spans.clone().for_each(|span| self.check_read(used, span));
+            }
+            self.probe.note_access(
+                used.name.clone(),
+                kind,
+                accesses,
+                try_collect(spans.map(host_addresses))?,
+            );
+        }
+        Ok(())
+    }
+
+    fn check_read(&self, used: &UsedResource, bytes: Span) {
+        if !used.reported_uninitialized.load(Relaxed) && self.probe.check_read(&used.name, used.whole, bytes)
+        {
+            used.reported_uninitialized.store(true, Relaxed);
+        }
+    }
+}
+
+impl<'a> UsedResource<'a> {
+    fn new(place: Place, name: Name, whole: Span<'a>, reads: Access, written: bool) -> Self {
+        let footprints = [(); 3].map(|()| Footprint::new(whole.len()));
+        Self {
+            place,
+            name,
+            whole,
+            tensor: None,
+            is_image: false,
+            reads,
+            written,
+            footprints,
+            reported_uninitialized: AtomicBool::new(false),
+        }
+    }
+
+    /// Returns whether any of the bytes, which must lie in the resource, is new for this kind of access.
+    fn mark(&self, probe: &CommandInspector, kind: AccessKind, bytes: Span) -> bool {
+        let start = bytes.as_ptr().addr() - self.whole.as_ptr().addr();
+        let marked = self.footprints[kind as usize].mark(start..start + bytes.len());
+        marked.inspect_err(|_| probe.note_lack_of_memory()).unwrap_or(false)
+    }
+}
+
+impl ResourceWatcher for WatchedResources<'_> {
+    fn finish(self: Box<Self>) {
+        for (_, used) in &self.used {
+            self.dump(used);
+            if self.note_accesses(used).is_err() {
+                self.probe.note_lack_of_memory();
+            }
+        }
+    }
+}
+
+impl Resources for WatchedResources<'_> {
+    fn push_constants(&self) -> &[u8] {
+        self.resources.push_constants()
+    }
+
+    fn buffer(&self, slot: Slot, index: u32) -> Span<'_> {
+        let span = self.resources.buffer(slot, index);
+        self.note(slot, index, span, |_| ());
+        span
+    }
+
+    fn tensor(&self, slot: Slot, index: u32) -> Option<TensorRef<'_>> {
+        let tensor = self.resources.tensor(slot, index)?;
+        self.note(slot, index, tensor.span(), |used| {
+            used.tensor = Some(tensor);
+            if self.probe.checks(Check::Views) {
+                self.check_view(slot, index, &used.name, &tensor);
+            }
+        });
+        Some(tensor)
+    }
+
+    /// Texels are not followed one by one, so a view counts as used whole.
+    fn image(&self, slot: Slot, index: u32) -> Option<View<'_>> {
+        let view = self.resources.image(slot, index)?;
+        self.note(slot, index, view.span(), |used| {
+            used.is_image = true;
+            let kind = match (self.declarations(slot).any(|resource| resource.read), used.written) {
+                (false, false) => return,
+                (_, false) => AccessKind::Read,
+                (_, true) => AccessKind::Write,
+            };
+            (0..view.levels().len())
+                .for_each(|level| _ = used.mark(self.probe, kind, view.level_span(level)));
+        });
+        Some(view)
+    }
+
+    fn sampler(&self, slot: Slot, index: u32) -> Option<Sampler> {
+        self.resources.sampler(slot, index)
+    }
+
+    fn address(&self, address: u64) -> Option<(u64, Span<'_>)> {
+        let (base, span) = self.resources.address(address)?;
+        let name = || Name { text: format!("the memory at device address {base:#x}"), subject: None };
+        let place = Place::Address(base);
+        self.note_place(place, || UsedResource::new(place, name(), span, STORAGE_READ, true));
+        Some((base, span))
+    }
+
+    fn cancelled(&self) -> bool {
+        self.resources.cancelled()
+    }
+
+    fn print(&self, text: &str) {
+        self.resources.print(text);
+    }
+
+    fn out_of_bounds(&self, descriptor: Option<(Slot, u32)>, text: &str) {
+        let mut reported = self.reported_out_of_bounds.lock();
+        if self.probe.checks(Check::Bounds) && !reported.contains(&descriptor) {
+            reported.push(descriptor);
+            let name = descriptor.map(|(slot, index)| self.name(slot, index));
+            let target = name.as_ref().map_or("device memory", |name| &name.text);
+            self.probe.report("out-of-bounds", name.as_ref(), format_args!("goes outside {target}: {text}"));
+        }
+    }
+
+    fn accessed(&self, bytes: Span, access: ShaderAccess) {
+        let kind = match access {
+            ShaderAccess::Read => AccessKind::Read,
+            ShaderAccess::Write => AccessKind::Write,
+            ShaderAccess::Atomic => AccessKind::Atomic,
+        };
+        let range = host_addresses(bytes);
+        let holds = |used: &&UsedResource| {
+            let whole = host_addresses(used.whole);
+            whole.start <= range.start && range.end <= whole.end && !used.is_image
+        };
+        // Of resources that alias each other, one that can be used this way gets the blame.
+        let mut holders = self.used.iter().map(|(_, used)| used).filter(holds);
+        let Some(first) = holders.next() else { return };
+        let fits = |used: &&UsedResource| used.written != (kind == AccessKind::Read);
+        let used = Some(first).filter(fits).or_else(|| holders.find(fits)).unwrap_or(first);
+        if used.mark(self.probe, kind, bytes) && kind != AccessKind::Write {
+            self.check_read(used, bytes);
+        }
+    }
+}

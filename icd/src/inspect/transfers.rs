@@ -1,0 +1,90 @@
+//! What commands do to memory outside any pipeline, and to the order of things.
+
+use std::iter;
+
+use softtensor_image::Corners;
+use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+
+use super::command::CommandInspector;
+use crate::objects::buffer::BufferRange;
+use crate::objects::command_buffer::{Command, Subresource, UsedObjects, Work};
+use crate::objects::prelude::*;
+
+const READ: Access = Access::TRANSFER_READ;
+const WRITE: Access = Access::TRANSFER_WRITE;
+
+/// The stages of which a barrier must name one. Empty for a command that does no work.
+pub fn stages_of(command: &Command) -> Stage {
+    match command {
+        Command::CopyBuffer { .. }
+        | Command::CopyTensor { .. }
+        | Command::CopyTexels { .. }
+        | Command::CopyQueries { .. } => Stage::COPY,
+        // Drivers differ on whether these are copies or clears, and applications follow them.
+        Command::FillBuffer { .. } | Command::UpdateBuffer { .. } => Stage::CLEAR | Stage::COPY,
+        Command::Clear { .. } => Stage::CLEAR,
+        Command::Blit(_) => Stage::BLIT,
+        Command::Dispatch { work: Work::Graph(_), .. } => Stage::DATA_GRAPH_ARM,
+        Command::Dispatch { .. } => Stage::COMPUTE_SHADER,
+        _ => Stage::NONE,
+    }
+}
+
+/// Call before the command runs.
+pub fn announce(probe: &CommandInspector, command: &Command, objects: &UsedObjects) {
+    let access_range = |range: BufferRange, access| {
+        let span = objects.span(range);
+        probe.access(objects[range.buffer].header().into(), access, span, iter::once(span));
+    };
+    let access_box = |subresource: &Subresource, corners: Corners, access| {
+        if let Some(view) = subresource.view(objects) {
+            probe.access(objects[subresource.image].header().into(), access, view.span(), view.rows(corners));
+        }
+    };
+    match *command {
+        Command::Dispatch { work: Work::Indirect(counts), .. } => {
+            access_range(counts, Access::INDIRECT_COMMAND_READ)
+        }
+        Command::CopyBuffer { source, destination, ref regions } => {
+            for &vk::BufferCopy { src_offset, dst_offset, size } in regions {
+                access_range(BufferRange { buffer: source, offset: src_offset, size }, READ);
+                access_range(BufferRange { buffer: destination, offset: dst_offset, size }, WRITE);
+            }
+        }
+        Command::FillBuffer { destination, .. }
+        | Command::UpdateBuffer { destination, .. }
+        | Command::CopyQueries { destination, .. } => access_range(destination, WRITE),
+        Command::CopyTensor { source, destination } => {
+            for (tensor, access) in [(&objects[source], READ), (&objects[destination], WRITE)] {
+                if let Some(elements) = tensor.elements(tensor.description.format.element) {
+                    probe.access_tensor(tensor.header().into(), access, &elements);
+                }
+            }
+        }
+        Command::CopyTexels { source, destination, ref regions } => {
+            let (owner, memory_binding) = objects.resource(source);
+            for bytes in regions.iter().filter_map(|region| region.source_in(memory_binding.span())) {
+                probe.access_tensor(owner.into(), READ, &bytes);
+            }
+            let (owner, memory_binding) = objects.resource(destination);
+            for bytes in regions.iter().filter_map(|region| region.destination_in(memory_binding.span())) {
+                probe.access_tensor(owner.into(), WRITE, &bytes);
+            }
+        }
+        Command::Blit(ref blit) => {
+            access_box(&blit.source, blit.source_corners, READ);
+            access_box(&blit.destination, blit.destination_corners, WRITE);
+        }
+        Command::Clear { ref subresource, .. } => {
+            access_box(subresource, [[0; 3], subresource.level.extent.map(|side| side as i32)], WRITE)
+        }
+        Command::Barriers { ref barriers, ref events } if events.is_empty() => probe.barriers(barriers, None),
+        Command::Barriers { ref barriers, ref events } => {
+            for &event in events {
+                probe.barriers(barriers, Some(objects[event].header()));
+            }
+        }
+        Command::SetEvent { event, value: true } => probe.signal(objects[event].header()),
+        _ => {}
+    }
+}

@@ -1,0 +1,139 @@
+//! Recorded commands: plain data that has passed its checks. Their handles name objects of the recording.
+
+use std::sync::Arc;
+
+use softtensor_image::Corners;
+
+use super::{Barrier, Subresource, TexelRegion, UsedObjects};
+use crate::objects::buffer::BufferRange;
+use crate::objects::descriptor::RawDescriptor;
+use crate::objects::pipeline::BindPoint;
+use crate::objects::prelude::*;
+use crate::objects::query_pool::QueryRange;
+
+#[derive(Default)]
+pub struct Recording {
+    pub commands: Vec<Recorded>,
+    pub objects: UsedObjects,
+    /// Pipeline layouts, which the application may destroy once the call has returned.
+    pub layouts: UsedObjects,
+    pub protected: bool,
+}
+
+/// A command with what messages say of it.
+pub struct Recorded {
+    pub command: Command,
+    /// The Vulkan command that recorded it, and that one's position in the command buffer. One call may record several.
+    pub name: &'static str,
+    pub index: u32,
+}
+
+pub enum Command {
+    SetState(StateChange),
+    Dispatch {
+        pipeline: vk::Pipeline,
+        work: Work,
+    },
+    CopyBuffer {
+        source: vk::Buffer,
+        destination: vk::Buffer,
+        regions: Vec<vk::BufferCopy>,
+    },
+    FillBuffer {
+        destination: BufferRange,
+        word: u32,
+    },
+    UpdateBuffer {
+        destination: BufferRange,
+        bytes: Vec<u8>,
+    },
+    CopyTensor {
+        source: vk::TensorARM,
+        destination: vk::TensorARM,
+    },
+    /// Between two images, or an image and a buffer, named by their raw handles.
+    CopyTexels {
+        source: u64,
+        destination: u64,
+        regions: Vec<TexelRegion>,
+    },
+    Blit(Box<Blit>),
+    Clear {
+        subresource: Box<Subresource>,
+        value: [u32; 4],
+    },
+    /// With the events that they wait for. Recorded only for an observer that asks.
+    Barriers {
+        barriers: Vec<Barrier>,
+        events: Vec<vk::Event>,
+    },
+    SetEvent {
+        event: vk::Event,
+        value: bool,
+    },
+    WaitEvent(vk::Event),
+    ResetQueries(QueryRange),
+    WriteTimestamp(QueryRange),
+    CopyQueries {
+        queries: QueryRange,
+        destination: BufferRange,
+        stride: u64,
+        flags: vk::QueryResultFlags,
+    },
+    Secondary(Arc<Recording>),
+}
+
+impl Command {
+    /// The pipeline that it runs, with the state that is bound to that pipeline's bind point.
+    pub fn pipeline(&self) -> Option<vk::Pipeline> {
+        match *self {
+            Self::Dispatch { pipeline, .. } => Some(pipeline),
+            _ => None,
+        }
+    }
+}
+
+/// Sets belong to one bind point; push constants and heaps to all.
+pub enum StateChange {
+    BindSet { point: BindPoint, set: usize, source: SetSource },
+    PushConstants { offset: usize, bytes: Vec<u8> },
+    ResourceHeap(vk::DeviceAddressRangeKHR),
+    SamplerHeap(vk::DeviceAddressRangeKHR),
+}
+
+/// Where the descriptors of a set come from.
+pub enum SetSource {
+    Set {
+        set: vk::DescriptorSet,
+        dynamic_offsets: Vec<u32>,
+    },
+    /// Each descriptor with its index in the set.
+    Pushed {
+        layout: vk::PipelineLayout,
+        descriptors: Vec<(usize, RawDescriptor)>,
+    },
+    /// At this address in a descriptor buffer. Embedded samplers need none, and have 0.
+    Buffer(vk::DeviceAddress),
+}
+
+pub enum Work {
+    Groups { base: [u32; 3], count: [u32; 3] },
+    Indirect(BufferRange),
+    Graph(vk::DataGraphPipelineSessionARM),
+}
+
+pub struct Blit {
+    pub source: Subresource,
+    pub source_corners: Corners,
+    pub destination: Subresource,
+    pub destination_corners: Corners,
+    pub linear: bool,
+}
+
+/// The numbers of workgroups must be within the limits, by one of `rules` for each axis.
+pub fn check_group_counts(counts: [u32; 3], rules: [&'static str; 3]) -> Result {
+    for ((count, limit), vuid) in counts.into_iter().zip(softtensor_shader::MAX_WORKGROUP_COUNT).zip(rules) {
+        require!(count <= limit, vuid, [], "{count} workgroups exceed the limit of {limit}");
+    }
+    Ok(())
+}

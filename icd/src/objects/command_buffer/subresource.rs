@@ -1,0 +1,166 @@
+//! The parts of images and buffers that image transfers read and write.
+
+use softtensor_image::{Corners, Dimension, Encoding, Format as Texel, Level, View};
+use softtensor_tensor::{Element, Layout, Span, TensorRef};
+use vk::ImageAspectFlags as Aspect;
+
+use super::UsedObjects;
+use crate::objects::image::Image;
+use crate::objects::image_view::subrange;
+use crate::objects::memory::Bindable;
+use crate::objects::prelude::*;
+
+/// Slices, rows, texels and the bytes of a texel.
+pub type Dims = [usize; 4];
+
+/// Where a box of texels lies in a buffer or an image.
+#[derive(Clone, Copy)]
+pub struct BoxLayout {
+    offset: usize,
+    /// Of slices, rows and texels.
+    pitches: [usize; 3],
+}
+
+impl BoxLayout {
+    /// `None` unless the texels lie apart and inside the resource.
+    pub fn new(resource: &impl Bindable, offset: usize, dims: Dims, pitches: [usize; 3]) -> Option<Self> {
+        // The bytes that the next axis must step over, and the end of the last texel.
+        let mut inner = dims[3];
+        let mut end = offset.checked_add(dims[3])?;
+        for axis in [2, 1, 0] {
+            if pitches[axis] < inner || pitches[axis] == 0 || dims[axis] == 0 {
+                return None;
+            }
+            inner = pitches[axis].checked_mul(dims[axis])?;
+            end = end.checked_add(inner - pitches[axis])?;
+        }
+        (end as u64 <= resource.memory_binding().requirements.size).then_some(Self { offset, pitches })
+    }
+}
+
+/// One region of a copy of images.
+pub struct TexelRegion {
+    pub dims: Dims,
+    pub source: BoxLayout,
+    pub destination: BoxLayout,
+}
+
+impl TexelRegion {
+    pub fn bytes(&self) -> usize {
+        self.dims.iter().product()
+    }
+
+    pub fn source_in<'a>(&self, resource: Span<'a>) -> Option<TensorRef<'a>> {
+        self.bytes_in(self.source, resource)
+    }
+
+    pub fn destination_in<'a>(&self, resource: Span<'a>) -> Option<TensorRef<'a>> {
+        self.bytes_in(self.destination, resource)
+    }
+
+    fn bytes_in<'a>(&self, layout: BoxLayout, whole: Span<'a>) -> Option<TensorRef<'a>> {
+        let BoxLayout { offset, pitches: [slice, row, texel] } = layout;
+        let layout = Layout::strided(&self.dims, &[slice, row, texel, 1])?;
+        TensorRef::new(whole.clamped(offset, usize::MAX), Element::U8, layout)
+    }
+}
+
+/// One aspect of some layers of one level of an image.
+pub struct Subresource {
+    pub image: vk::Image,
+    volume: bool,
+    pub texel: Texel,
+    pub level: Level,
+    /// Where the aspect lies in a texel, in bytes.
+    aspect_offset: usize,
+    pub aspect_size: usize,
+}
+
+impl Subresource {
+    pub fn new(image: &Object<Image>, at: vk::ImageSubresourceLayers, vuid: &'static str) -> Result<Self> {
+        let missing = || {
+            invalid!(
+                vuid,
+                [image],
+                "{image} has {} levels and {} layers of {}, and so lacks {at:?}",
+                image.layout.levels.len(),
+                image.layers,
+                image.format
+            )
+        };
+        let mut level = *image.layout.levels.get(at.mip_level as usize).ok_or_else(missing)?;
+        let layers = subrange(at.base_array_layer, at.layer_count, image.layers).ok_or_else(missing)?;
+        if !image.volume {
+            level.offset = level.offset_of([0, 0, layers.start * image.samples], 0);
+            level.extent[2] = layers.len() as u32 * image.samples;
+        }
+        let texel = image.format.texel(at.aspect_mask == Aspect::STENCIL).ok_or_else(missing)?;
+        let (aspect_offset, aspect_size) = match texel.encoding {
+            Encoding::Fields([field, ..]) if [Aspect::DEPTH, Aspect::STENCIL].contains(&at.aspect_mask) => {
+                (usize::from(field.offset / 8), usize::from(field.bits / 8))
+            }
+            _ => (0, texel.size),
+        };
+        Ok(Self { image: image.handle(), volume: image.volume, texel, level, aspect_offset, aspect_size })
+    }
+
+    pub fn view<'a>(&self, objects: &'a UsedObjects) -> Option<View<'a>> {
+        let dimension = if self.volume { Dimension::Volume } else { Dimension::Plane };
+        View::new(objects[self.image].memory_binding().span(), self.texel, dimension, [self.level])
+    }
+
+    /// An extent in blocks, with the layers as its slices unless the image is 3D.
+    pub fn dims(&self, extent: vk::Extent3D) -> Dims {
+        let slices = if self.volume { extent.depth } else { self.level.extent[2] };
+        [slices as usize, self.blocks(extent.height), self.blocks(extent.width), self.aspect_size]
+    }
+
+    /// How many blocks cover so many texels.
+    pub fn blocks(&self, texels: u32) -> usize {
+        texels.div_ceil(self.texel.block_side()) as usize
+    }
+
+    pub fn box_layout(
+        &self,
+        image: &Object<Image>,
+        offset: vk::Offset3D,
+        dims: Dims,
+        vuid: &'static str,
+    ) -> Result<BoxLayout> {
+        let shift = self.texel.block_side().ilog2();
+        let level = &self.level;
+        let size = self.texel.size;
+        let start = [offset.x as u32 >> shift, offset.y as u32 >> shift, offset.z as u32];
+        let total = [self.blocks(level.extent[0]), self.blocks(level.extent[1]), level.extent[2] as usize];
+        let pitches = [level.slice_pitch, level.row_pitch, size];
+        if (0..3).all(|axis| start[axis] as usize + dims[2 - axis] <= total[axis])
+            && let Some(box_layout) =
+                BoxLayout::new(&**image, level.offset_of(start, size) + self.aspect_offset, dims, pitches)
+        {
+            return Ok(box_layout);
+        }
+        let blocks = [dims[2], dims[1], dims[0]];
+        Err(invalid!(
+            vuid,
+            [image],
+            "{blocks:?} texels or blocks at {offset:?} are not inside the {total:?} of {image}"
+        ))
+    }
+
+    /// A blit's corners, with the layers as the third axis unless the image is 3D.
+    pub fn corners(
+        &self,
+        image: &Object<Image>,
+        offsets: [vk::Offset3D; 2],
+        vuid: &'static str,
+    ) -> Result<Corners> {
+        let mut corners = offsets.map(|corner| [corner.x, corner.y, corner.z]);
+        let extent = self.level.extent;
+        if !image.volume {
+            corners.iter_mut().for_each(|corner| corner[2] = corner[2].saturating_mul(extent[2] as i32));
+        }
+        let inside = corners.iter().all(|corner| (0..3).all(|axis| corner[axis] as u32 <= extent[axis]));
+        require!(inside, vuid, [image], "the corners {corners:?} are not inside the {extent:?} of {image}");
+        Ok(corners)
+    }
+}

@@ -1,0 +1,251 @@
+//! `VkImage`.
+
+use softtensor_image::{Format as Texel, ImageLayout};
+
+use super::memory::{
+    Address, AddressRequest, Addressable, BindRules, Bindable, MemoryBinding, Requirements, bind_all,
+    requirements_of,
+};
+use super::object::AnyObject;
+use super::physical_device::formats::is_known_kind;
+use super::prelude::*;
+use crate::core::format::Format;
+use crate::core::limits::{MAX_IMAGE_EXTENT, MAX_IMAGE_LAYERS, SAMPLE_COUNTS};
+
+pub struct Image {
+    pub format: &'static Format,
+    pub texel: Texel,
+    pub volume: bool,
+    pub layers: u32,
+    pub samples: u32,
+    pub layout: ImageLayout,
+    memory_binding: MemoryBinding,
+    address: Address,
+}
+
+object_kind!(
+    Image,
+    vk::Image,
+    "image",
+    "VUID-vkDestroyImage-image-parameter",
+    fn depends_on(&self) -> Option<&dyn AnyObject> {
+        self.memory_binding.memory()
+    },
+    fn on_destroy(image: &Ref<Self>, device: &Device) {
+        device.addresses.remove(image);
+    }
+);
+
+impl Bindable for Image {
+    const RULES: BindRules = BindRules {
+        resource: "VUID-VkBindImageMemoryInfo-image-parameter",
+        memory: "VUID-VkBindImageMemoryInfo-pNext-01632",
+        same_device: "VUID-VkBindImageMemoryInfo-commonparent",
+        unbound: "VUID-VkBindImageMemoryInfo-image-07460",
+        offset_inside: "VUID-VkBindImageMemoryInfo-memoryOffset-01046",
+        memory_type: "VUID-VkBindImageMemoryInfo-pNext-01615",
+        alignment: "VUID-VkBindImageMemoryInfo-pNext-01616",
+        size: "VUID-VkBindImageMemoryInfo-pNext-01617",
+        needs_dedicated: "VUID-VkBindImageMemoryInfo-image-01445",
+        dedicated_elsewhere: "VUID-VkBindImageMemoryInfo-memory-02628",
+        dedicated_to_other_type: Some((vk::ObjectType::BUFFER, "VUID-VkBindImageMemoryInfo-memory-10926")),
+        handle_types: None,
+        protected: "VUID-VkBindImageMemoryInfo-None-01901",
+        unprotected: "VUID-VkBindImageMemoryInfo-None-01902",
+    };
+
+    fn memory_binding(&self) -> &MemoryBinding {
+        &self.memory_binding
+    }
+}
+
+impl Addressable for Image {
+    fn address(&self) -> &Address {
+        &self.address
+    }
+}
+
+impl Image {
+    fn new(device: &Device, info: &Input<vk::ImageCreateInfo>) -> Result<Self> {
+        let vuid = "VUID-VkImageCreateInfo-imageCreateMaxMipLevels-02251";
+        require!(
+            is_known_kind(info.image_type, info.tiling),
+            vuid,
+            [],
+            "the image is {:?} and {:?}, but images are 1D, 2D or 3D, and linear or optimal",
+            info.image_type,
+            info.tiling
+        );
+        let format = Format::for_texels(info.format, vuid)?;
+        let texel = format.texel(false).expect("a format for texels");
+        let vk::Extent3D { width, height, depth } = info.extent;
+        let layers = info.array_layers;
+        let levels = info.mip_levels;
+        let extent = [width, height, depth];
+        let volume = info.image_type == vk::ImageType::TYPE_3D;
+        let samples = info.samples;
+        let sides = 1..=MAX_IMAGE_EXTENT;
+        require!(
+            extent.iter().all(|side| sides.contains(side)),
+            "VUID-VkImageCreateInfo-extent-02252",
+            [],
+            "the extent {extent:?} is not within {sides:?}"
+        );
+        let most_layers = if volume { 1 } else { MAX_IMAGE_LAYERS };
+        require!(
+            (1..=most_layers).contains(&layers),
+            "VUID-VkImageCreateInfo-arrayLayers-02256",
+            [],
+            "the image has {layers} layers, and may have 1 to {most_layers}"
+        );
+        let most_levels = width.max(height).max(depth).ilog2() + 1;
+        require!(
+            (1..=most_levels).contains(&levels),
+            "VUID-VkImageCreateInfo-mipLevels-00958",
+            [],
+            "the image has {levels} levels, and may have 1 to {most_levels}"
+        );
+        let supported = samples.as_raw().is_power_of_two() && SAMPLE_COUNTS.contains(samples);
+        require!(
+            supported,
+            "VUID-VkImageCreateInfo-samples-02258",
+            [],
+            "images have 1 or 4 samples, not {}",
+            samples.as_raw()
+        );
+
+        let profile = device.profile;
+        let samples = samples.as_raw();
+        let start = if info.tiling == vk::ImageTiling::OPTIMAL { profile.optimal_prefix } else { 0 };
+        let extent = [width, height, if volume { depth } else { layers * samples }];
+        let layout = ImageLayout::new(&texel, extent, volume, levels, start, |row| profile.row_pitch(row));
+        let requirements = Requirements {
+            size: layout.size as u64,
+            alignment: profile.resource_alignment,
+            protected: info.flags.contains(vk::ImageCreateFlags::PROTECTED),
+            handle_types: info
+                .chained::<vk::ExternalMemoryImageCreateInfo>()
+                .map(|shared| shared.handle_types)
+                .unwrap_or_default(),
+            ..Requirements::default()
+        };
+        Ok(Self {
+            format,
+            texel,
+            volume,
+            layers,
+            samples,
+            layout,
+            memory_binding: MemoryBinding::new(requirements),
+            address: Address::default(),
+        })
+    }
+
+    fn subresource_layout(&self, subresource: &vk::ImageSubresource) -> Result<vk::SubresourceLayout> {
+        let vk::ImageSubresource { mip_level, array_layer, .. } = *subresource;
+        let level = self.layout.levels.get(mip_level as usize);
+        let level = level.ok_or_else(|| {
+            invalid!(
+                "VUID-vkGetImageSubresourceLayout-mipLevel-01716",
+                [],
+                "the image has no level {mip_level}, but only {}",
+                self.layout.levels.len()
+            )
+        })?;
+        require!(
+            array_layer < self.layers,
+            "VUID-vkGetImageSubresourceLayout-arrayLayer-01717",
+            [],
+            "the image has no layer {array_layer}, but only {}",
+            self.layers
+        );
+        let layer_size = (level.slice_pitch * (level.extent[2] / self.layers) as usize) as u64;
+        Ok(vk::SubresourceLayout {
+            offset: level.offset as u64 + u64::from(array_layer) * layer_size,
+            size: layer_size,
+            row_pitch: level.row_pitch as u64,
+            array_pitch: layer_size,
+            depth_pitch: level.slice_pitch as u64,
+        })
+    }
+}
+
+pub fn create(device: &Device, info: &Input<vk::ImageCreateInfo>, handle: &mut vk::Image) -> Result {
+    let replayable = info.flags.contains(vk::ImageCreateFlags::DESCRIPTOR_BUFFER_CAPTURE_REPLAY_EXT);
+    let request = AddressRequest::read(info, replayable, "VUID-VkImageCreateInfo-pData-11286")?;
+    device.create_addressable(Image::new(device, info)?, request, handle)
+}
+
+pub fn requirements(device: &Device, image: vk::Image, out: &mut vk::MemoryRequirements) -> Result {
+    *out = requirements_of::<Image>(
+        &device.objects.read(),
+        image,
+        "VUID-vkGetImageMemoryRequirements-image-parameter",
+    )?
+    .to_vulkan(device);
+    Ok(())
+}
+
+pub fn requirements2(
+    device: &Device,
+    info: &Input<vk::ImageMemoryRequirementsInfo2>,
+    out: &mut Output<vk::MemoryRequirements2>,
+) -> Result {
+    requirements_of::<Image>(
+        &device.objects.read(),
+        info.image,
+        "VUID-VkImageMemoryRequirementsInfo2-image-parameter",
+    )?
+    .fill(device, out)
+}
+
+pub fn requirements_of_info(
+    device: &Device,
+    info: &Input<vk::DeviceImageMemoryRequirements>,
+    out: &mut Output<vk::MemoryRequirements2>,
+) -> Result {
+    let info = present(info.create_info(), "VUID-VkDeviceImageMemoryRequirements-pCreateInfo-parameter")?;
+    Image::new(device, info)?.memory_binding.requirements.fill(device, out)
+}
+
+pub fn bind_one(device: &Device, image: vk::Image, memory: vk::DeviceMemory, offset: u64) -> Result {
+    // This form has a rule for each handle's parent, where the structure has one for both.
+    device.get(image, "VUID-vkBindImageMemory-image-parameter")?;
+    device.get(memory, "VUID-vkBindImageMemory-memory-parameter")?;
+    bind_all::<Image>(device, "vkBindImageMemory", [(image, memory, offset)].into_iter())
+}
+
+pub fn bind(device: &Device, infos: &[Input<vk::BindImageMemoryInfo>]) -> Result {
+    bind_all::<Image>(
+        device,
+        "vkBindImageMemory2",
+        infos.iter().map(|info| (info.image, info.memory, info.memory_offset)),
+    )
+}
+
+pub fn subresource_layout(
+    device: &Device,
+    image: vk::Image,
+    subresource: &vk::ImageSubresource,
+    out: &mut vk::SubresourceLayout,
+) -> Result {
+    *out = device
+        .get(image, "VUID-vkGetImageSubresourceLayout-image-parameter")?
+        .subresource_layout(subresource)?;
+    Ok(())
+}
+
+pub fn subresource_layout_of_info(
+    device: &Device,
+    info: &Input<vk::DeviceImageSubresourceInfoKHR>,
+    out: &mut Output<vk::SubresourceLayout2KHR>,
+) -> Result {
+    let image = Image::new(
+        device,
+        present(info.create_info(), "VUID-VkDeviceImageSubresourceInfo-pCreateInfo-parameter")?,
+    )?;
+    let subresource =
+        present(info.subresource(), "VUID-VkDeviceImageSubresourceInfo-pSubresource-parameter")?;
+    out.subresource_layout = image.subresource_layout(&subresource.image_subresource)?;
+    Ok(())
+}

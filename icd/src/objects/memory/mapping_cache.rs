@@ -1,0 +1,58 @@
+//! Small mappings that were freed, kept for the next allocations. Zeroing one costs far less than mapping another.
+
+use std::collections::VecDeque;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use antidote::Mutex;
+use memmap2::MmapRaw;
+
+const LARGEST: usize = 256 << 10;
+const MOST: usize = 32;
+
+/// The newest come first.
+#[derive(Default)]
+pub struct MappingCache(Mutex<VecDeque<MmapRaw>>);
+
+/// A private mapping, which joins the spares when it is dropped.
+pub struct CachedMapping {
+    pages: Option<MmapRaw>,
+    mapping_cache: Arc<MappingCache>,
+}
+
+impl MappingCache {
+    /// `length` zeroed bytes: a spare mapping, or else the one that `map` makes.
+    pub fn take<E>(
+        self: &Arc<Self>,
+        length: usize,
+        map: impl FnOnce() -> Result<MmapRaw, E>,
+    ) -> Result<CachedMapping, E> {
+        let mut mapping_cache = self.0.lock();
+        let spare = mapping_cache
+            .iter()
+            .position(|pages| pages.len() == length)
+            .and_then(|index| mapping_cache.remove(index));
+        drop(mapping_cache);
+        // SAFETY: the mapping is writable, and nothing else refers to it.
+        let spare = spare.inspect(|pages| unsafe { pages.as_mut_ptr().write_bytes(0, length) });
+        Ok(CachedMapping { pages: Some(spare.map_or_else(map, Ok)?), mapping_cache: self.clone() })
+    }
+}
+
+impl Deref for CachedMapping {
+    type Target = MmapRaw;
+
+    fn deref(&self) -> &MmapRaw {
+        self.pages.as_ref().expect("only dropping takes the pages")
+    }
+}
+
+impl Drop for CachedMapping {
+    fn drop(&mut self) {
+        if let Some(pages) = self.pages.take_if(|pages| pages.len() <= LARGEST) {
+            let mut mapping_cache = self.mapping_cache.0.lock();
+            mapping_cache.truncate(MOST - 1);
+            mapping_cache.push_front(pages);
+        }
+    }
+}

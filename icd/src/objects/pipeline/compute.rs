@@ -1,0 +1,64 @@
+//! Compute pipelines.
+
+use vk::PipelineCreateFlags2KHR as Flags;
+
+use super::batch::{CreateInfo, Request, create_all};
+use super::source::Code;
+use super::stage::{StageRules, read_source};
+use super::{Pipeline, PipelineKind, Stage};
+use crate::objects::pipeline_cache::Key;
+use crate::objects::pipeline_layout::PipelineLayout;
+use crate::objects::prelude::*;
+
+type ComputeInfo = Input<vk::ComputePipelineCreateInfo<'static>>;
+
+const RULES: StageRules = StageRules {
+    in_layout: [
+        "VUID-VkComputePipelineCreateInfo-layout-07988",
+        "VUID-VkComputePipelineCreateInfo-layout-07990",
+        "VUID-VkComputePipelineCreateInfo-layout-07991",
+    ],
+    mapped_to_heap: "VUID-VkComputePipelineCreateInfo-flags-11312",
+};
+
+pub fn create(
+    device: &Device,
+    cache: vk::PipelineCache,
+    infos: &[ComputeInfo],
+    handles: &mut [vk::Pipeline],
+) -> Result {
+    handles.fill(vk::Pipeline::null());
+    let cache = device.get_optional(cache, "VUID-vkCreateComputePipelines-pipelineCache-parameter")?;
+    create_all(device, cache.as_deref().map(|cache| &**cache), infos, handles)
+}
+
+impl CreateInfo for ComputeInfo {
+    fn flags(&self) -> Flags {
+        match self.chained::<vk::PipelineCreateFlags2CreateInfoKHR>() {
+            Some(chained) => chained.flags,
+            None => Flags::from_raw(self.flags.as_raw().into()),
+        }
+    }
+
+    fn read(&self, device: &Device, has_cache: bool) -> Result<Request<'_>> {
+        let layout = if self.flags().contains(Flags::DESCRIPTOR_HEAP_EXT) {
+            None
+        } else {
+            Some(device.get(self.layout, "VUID-VkComputePipelineCreateInfo-layout-parameter")?)
+        };
+        Ok(Request::of_source(layout, read_source(device, self.stage())?, has_cache))
+    }
+
+    fn finish(
+        &self,
+        _: &Device,
+        code: Code,
+        key: Option<Key>,
+        layout: Option<Ref<PipelineLayout>>,
+    ) -> Result<Pipeline> {
+        let Code::Shader(program) = code else { unreachable!("a shader's source gives a shader") };
+        let mut uses = Vec::new();
+        let stage = Stage::new(self.stage(), program, layout.as_deref(), &RULES, &mut uses)?;
+        Ok(Pipeline::new(PipelineKind::Compute(stage), key, self.flags(), layout, uses))
+    }
+}

@@ -1,0 +1,288 @@
+//! Data graph pipelines.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use softtensor_graph::{Graph, Port};
+use softtensor_tensor::{ReadSpan, Span, TensorRef};
+use vk::PipelineCreateFlags2KHR as Flags;
+
+use super::batch::{CreateInfo, Request, create_all};
+use super::source::{Code, GraphInputs, PipelineSource, Shape, broken_rule};
+use super::{DescriptorUse, Pipeline, PipelineKind};
+use crate::objects::pipeline_cache::Key;
+use crate::objects::pipeline_layout::PipelineLayout;
+use crate::objects::prelude::*;
+use crate::objects::shader_module;
+use crate::objects::tensor::Description;
+
+type GraphInfo = Input<vk::DataGraphPipelineCreateInfoARM>;
+
+pub fn create(
+    device: &Device,
+    deferred: vk::DeferredOperationKHR,
+    cache: vk::PipelineCache,
+    infos: &[GraphInfo],
+    handles: &mut [vk::Pipeline],
+) -> Result {
+    handles.fill(vk::Pipeline::null());
+    device.expect_feature("dataGraph", "VUID-vkCreateDataGraphPipelinesARM-dataGraph-09760");
+    let immediate = deferred == vk::DeferredOperationKHR::null();
+    advise!(
+        device.reporter,
+        immediate,
+        "VUID-vkCreateDataGraphPipelinesARM-deferredOperation-09761",
+        [],
+        "graph pipelines cannot be deferred, and are created at once"
+    );
+    let cache = device.get_optional(cache, "VUID-vkCreateDataGraphPipelinesARM-pipelineCache-parameter")?;
+    create_all(device, cache.as_deref().map(|cache| &**cache), infos, handles)
+}
+
+impl CreateInfo for GraphInfo {
+    fn flags(&self) -> Flags {
+        self.flags
+    }
+
+    fn read(&self, device: &Device, has_cache: bool) -> Result<Request<'_>> {
+        let layout = device.get(self.layout, "VUID-VkDataGraphPipelineCreateInfoARM-layout-parameter")?;
+        advise!(
+            device.reporter,
+            !layout.has_push_constants,
+            "VUID-VkDataGraphPipelineCreateInfoARM-layout-09767",
+            [layout],
+            "{layout} has push constants, which graphs cannot use"
+        );
+        check_flags(device, self.flags)?;
+        match (self.chained(), self.chained::<vk::DataGraphPipelineIdentifierCreateInfoARM>()) {
+            (Some(module), None) => {
+                Ok(Request::of_source(Some(layout), read_module(device, self, module)?, has_cache))
+            }
+            (None, Some(named)) => {
+                let vuid = "VUID-vkCreateDataGraphPipelinesARM-pNext-09928";
+                require!(has_cache, vuid, [], "an identifier needs a pipeline cache");
+                let key = named.identifier().try_into().ok().map(Key);
+                Ok(Request { layout: Some(layout), source: None, key })
+            }
+            _ => {
+                let vuid = "VUID-VkDataGraphPipelineCreateInfoARM-pNext-09977";
+                Err(invalid!(vuid, [], "exactly one of a module and an identifier must be chained"))
+            }
+        }
+    }
+
+    fn finish(
+        &self,
+        device: &Device,
+        code: Code,
+        key: Option<Key>,
+        layout: Option<Ref<PipelineLayout>>,
+    ) -> Result<Pipeline> {
+        // An identifier may be the key of a shader.
+        let Code::Graph(graph) = code else { return Err(vk::Result::PIPELINE_COMPILE_REQUIRED.into()) };
+        let layout = layout.expect("a graph has a layout");
+        for warning in graph.warnings() {
+            advise!(device.reporter, false, broken_rule(warning), [], "{warning}");
+        }
+        let declared = "VUID-VkDataGraphPipelineCreateInfoARM-layout-09769";
+        let rules = [declared, declared, "VUID-VkDataGraphPipelineCreateInfoARM-layout-09934"];
+        let mut uses = Vec::new();
+        for info in graph.ports() {
+            let Port { set, binding, element } = info.port;
+            let used = DescriptorUse {
+                set,
+                binding,
+                elements: element..element.saturating_add(1),
+                written: info.is_output,
+            };
+            used.check(&layout, &[vk::DescriptorType::TENSOR_ARM], rules)?;
+            uses.push(used);
+        }
+        Ok(Pipeline::new(PipelineKind::Graph(graph), key, self.flags, Some(layout), uses))
+    }
+}
+
+fn check_flags(device: &Device, flags: Flags) -> Result {
+    let vuid = "VUID-VkDataGraphPipelineCreateInfoARM-flags-09764";
+    require!(!flags.contains(Flags::DESCRIPTOR_HEAP_EXT), vuid, [], "graphs cannot use descriptor heaps");
+    let cache_control = Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED | Flags::EARLY_RETURN_ON_FAILURE;
+    let protection = Flags::NO_PROTECTED_ACCESS_EXT | Flags::PROTECTED_ACCESS_ONLY_EXT;
+    let allowed = cache_control | protection | Flags::DISABLE_OPTIMIZATION | Flags::DESCRIPTOR_BUFFER_EXT;
+    advise!(
+        device.reporter,
+        allowed.contains(flags),
+        vuid,
+        [],
+        "graphs ignore the flags {:?}",
+        flags & !allowed
+    );
+    for (used, feature, vuid) in [
+        (
+            cache_control,
+            "pipelineCreationCacheControl",
+            "VUID-VkDataGraphPipelineCreateInfoARM-pipelineCreationCacheControl-09871",
+        ),
+        (
+            protection,
+            "pipelineProtectedAccess",
+            "VUID-VkDataGraphPipelineCreateInfoARM-pipelineProtectedAccess-09772",
+        ),
+        (
+            Flags::DESCRIPTOR_BUFFER_EXT,
+            "dataGraphDescriptorBuffer",
+            "VUID-VkDataGraphPipelineCreateInfoARM-dataGraphDescriptorBuffer-09885",
+        ),
+    ] {
+        if flags.intersects(used) {
+            device.expect_feature(feature, vuid);
+        }
+    }
+    Ok(())
+}
+
+fn read_module<'a>(
+    device: &Device,
+    info: &GraphInfo,
+    given: &'a Input<vk::DataGraphPipelineShaderModuleCreateInfoARM>,
+) -> Result<PipelineSource<'a>> {
+    device.expect_feature(
+        "dataGraphShaderModule",
+        "VUID-VkDataGraphPipelineCreateInfoARM-dataGraphShaderModule-09886",
+    );
+    let vuid = "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-pNext-09874";
+    let module = device.get_optional(given.module, vuid)?;
+    let words = match (&module, info.chained()) {
+        (Some(module), None) => module.words.clone(),
+        (None, Some(inline)) => shader_module::words(inline)?,
+        (None, None) => return Err(invalid!(vuid, [], "there is neither a module nor chained code")),
+        (Some(module), Some(_)) => {
+            return Err(invalid!(
+                "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-pNext-09873",
+                [module],
+                "both {module} and chained code are given"
+            ));
+        }
+    };
+    if given.specialization_info().is_some() || softtensor_graph::is_specializable(&words) {
+        device.expect_feature(
+            "dataGraphSpecializationConstants",
+            "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-dataGraphSpecializationConstants-09849",
+        );
+    }
+    let name = present(given.name(), "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-pName-parameter")?;
+    let mut source = PipelineSource::new(words, name, given.specialization_info())?;
+    let resources = info.resource_infos().iter().map(|resource| {
+        let port = [resource.descriptor_set, resource.binding, resource.array_element];
+        let chained = resource.chained().ok_or_else(|| {
+            invalid!(
+                "VUID-RuntimeSpirv-pNext-09923",
+                [],
+                "the resource at {port:?} has no tensor description"
+            )
+        })?;
+        Ok((
+            port,
+            Shape::of(&graph_description(
+                device,
+                chained,
+                "VUID-VkDataGraphPipelineResourceInfoARM-descriptorSet-09851",
+                "VUID-RuntimeSpirv-pNext-09923",
+            )?),
+        ))
+    });
+    let constants = given.constants().iter().map(|constant| read_constant(device, constant));
+    source.graph = Some(GraphInputs {
+        constants: constants.collect::<Result<_>>()?,
+        resources: resources.collect::<Result<_>>()?,
+    });
+    Ok(source)
+}
+
+fn graph_description(
+    device: &Device,
+    info: &Input<vk::TensorDescriptionARM>,
+    usage_vuid: &str,
+    type_vuid: &'static str,
+) -> Result<Description> {
+    let description = Description::read(device, info)?;
+    let format = description.format.format;
+    require!(
+        format.as_tensor_format().is_some(),
+        type_vuid,
+        [],
+        "a graph has no elements of {format}, but only integers, floats and booleans"
+    );
+    advise!(
+        device.reporter,
+        description.usage.contains(vk::TensorUsageFlagsARM::DATA_GRAPH),
+        usage_vuid,
+        [],
+        "the description lacks the DATA_GRAPH usage"
+    );
+    Ok(description)
+}
+
+fn read_constant<'a>(
+    device: &Device,
+    constant: &'a Input<vk::DataGraphPipelineConstantARM>,
+) -> Result<(u32, Shape, Cow<'a, [u8]>)> {
+    let id = constant.id;
+    let chained = constant.chained().ok_or_else(|| {
+        invalid!("VUID-RuntimeSpirv-pNext-09921", [], "constant {id} has no tensor description")
+    })?;
+    let description = graph_description(
+        device,
+        chained,
+        "VUID-VkDataGraphPipelineConstantARM-id-09850",
+        "VUID-RuntimeSpirv-pNext-09921",
+    )?;
+    advise!(
+        device.reporter,
+        !description.optimal,
+        "VUID-VkDataGraphPipelineConstantARM-pNext-09917",
+        [],
+        "constant {id} is not linear, and is read as packed"
+    );
+    require!(
+        !constant.p_constant_data.is_null(),
+        "VUID-VkDataGraphPipelineConstantARM-pConstantData-parameter",
+        [],
+        "the data of constant {id} is null"
+    );
+    let element = description.format.element;
+    let packed = description.layout.to_packed();
+    let layout = if description.optimal { packed } else { description.layout };
+    let data = constant.p_constant_data.cast::<u8>();
+    let bytes = if layout.is_packed() {
+        // SAFETY: the application vouches that the data is laid out as the description says.
+        Cow::Borrowed(unsafe { std::slice::from_raw_parts(data, layout.extent()) })
+    } else {
+        let mut bytes = Vec::new();
+        bytes
+            .try_reserve_exact(packed.size())
+            .map_err(|_| softtensor_graph::Error::OutOfMemory(packed.size()))?;
+        bytes.resize(packed.size(), 0u8);
+        // SAFETY: as above.
+        let given = TensorRef::new(unsafe { ReadSpan::from_const(data, layout.extent()) }, element, layout);
+        let destination = TensorRef::new(Span::from_mut(&mut bytes), element, packed);
+        softtensor_tensor::copy(
+            device.settings.isa,
+            &device.pool,
+            &given.expect("sized to fit"),
+            &destination.expect("sized to fit"),
+        );
+        Cow::Owned(bytes)
+    };
+    Ok((id, Shape::of(&description), bytes))
+}
+
+impl Object<Pipeline> {
+    /// Being a compute pipeline breaks the rule `vuid`.
+    pub fn graph(&self, vuid: &'static str) -> Result<&Arc<Graph>> {
+        if let PipelineKind::Graph(graph) = &self.kind {
+            Ok(graph)
+        } else {
+            Err(invalid!(vuid, [self], "{self} is not a data graph pipeline"))
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! `VkPipeline`, for shaders and for graphs.
+
+mod batch;
+mod bind_point;
+pub mod compute;
+pub mod graph;
+pub mod graphics;
+pub mod properties;
+pub mod source;
+mod stage;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use softtensor_graph::{Graph, Port, PortInfo};
+use softtensor_shader::Slot;
+use vk::PipelineCreateFlags2KHR as Flags;
+
+pub use bind_point::{BindPoint, BindPointRules, PerBindPoint};
+pub use stage::Stage;
+
+use super::descriptor::update::type_name;
+use super::pipeline_cache::Key;
+use super::pipeline_layout::PipelineLayout;
+use super::prelude::*;
+
+pub struct Pipeline {
+    pub kind: PipelineKind,
+    /// `None` with descriptor heaps, where each stage has mappings instead.
+    pub layout: Option<Ref<PipelineLayout>>,
+    pub uses_descriptor_buffers: bool,
+    /// Those of all its stages.
+    pub uses: Vec<DescriptorUse>,
+    /// A bit for each set among those.
+    pub used_sets: u32,
+    /// Its name in the cache that it was created with.
+    key: Option<Key>,
+}
+
+pub enum PipelineKind {
+    Compute(Stage),
+    Graph(Arc<Graph>),
+}
+
+object_kind!(Pipeline, vk::Pipeline, "pipeline", "VUID-vkDestroyPipeline-pipeline-parameter");
+
+impl Pipeline {
+    fn new(
+        kind: PipelineKind,
+        key: Option<Key>,
+        flags: Flags,
+        layout: Option<Ref<PipelineLayout>>,
+        uses: Vec<DescriptorUse>,
+    ) -> Self {
+        let used_sets = uses.iter().fold(0, |mask, used| mask | 1 << used.set);
+        let uses_descriptor_buffers = flags.contains(Flags::DESCRIPTOR_BUFFER_EXT);
+        Self { kind, layout, uses_descriptor_buffers, uses, used_sets, key }
+    }
+
+    pub fn bind_point(&self) -> BindPoint {
+        match self.kind {
+            PipelineKind::Compute(_) => BindPoint::Compute,
+            PipelineKind::Graph(_) => BindPoint::Graph,
+        }
+    }
+
+    pub fn uses_heaps(&self) -> bool {
+        self.layout.is_none()
+    }
+
+    /// Empty for a graph.
+    pub fn stages(&self) -> &[Stage] {
+        match &self.kind {
+            PipelineKind::Compute(stage) => std::slice::from_ref(stage),
+            PipelineKind::Graph(_) => &[],
+        }
+    }
+
+    /// Empty unless it is a graph.
+    pub fn ports(&self) -> &[PortInfo] {
+        match &self.kind {
+            PipelineKind::Graph(graph) => graph.ports(),
+            _ => &[],
+        }
+    }
+
+    /// Whether the code is known to write through a descriptor. All of a heap is one slot, so for that it is not.
+    pub fn writes(&self, slot: Slot, element: u32) -> bool {
+        let Slot::Binding { set, binding, .. } = slot else { return false };
+        let mut resources = self.stages().iter().flat_map(|stage| stage.program.resources());
+        resources.any(|resource| resource.slot == slot && resource.written)
+            || self.ports().iter().any(|info| info.is_output && info.port == Port { set, binding, element })
+    }
+}
+
+/// Descriptors of the pipeline layout that the code refers to.
+pub struct DescriptorUse {
+    pub set: u32,
+    pub binding: u32,
+    pub elements: Range<u32>,
+    pub written: bool,
+}
+
+impl DescriptorUse {
+    /// The layout must declare the binding, with one of `types` and with enough elements; `rules` say so in turn.
+    fn check(
+        &self,
+        layout: &Object<PipelineLayout>,
+        types: &[vk::DescriptorType],
+        rules: [&'static str; 3],
+    ) -> Result {
+        let Self { set, binding, .. } = *self;
+        let declared = layout.binding(set, binding).ok_or_else(|| {
+            invalid!(rules[0], [layout], "set {set}, binding {binding} is used, but {layout} lacks it")
+        })?;
+        require!(
+            types.contains(&declared.ty),
+            rules[1],
+            [layout],
+            "set {set}, binding {binding} is used as {}, but {layout} declares {}",
+            type_name(types[0]),
+            type_name(declared.ty)
+        );
+        let used = self.elements.end;
+        let count = declared.descriptors();
+        require!(
+            used == u32::MAX || used as usize <= count || declared.is_variable(),
+            rules[2],
+            [layout],
+            "set {set}, binding {binding} has {used} elements, but {layout} declares {count}"
+        );
+        Ok(())
+    }
+}

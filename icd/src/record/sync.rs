@@ -1,0 +1,154 @@
+//! Barriers and events.
+
+use std::ops::Range;
+
+use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+
+use super::Recorder;
+use crate::objects::command_buffer::{Barrier, Command, Scope, host_addresses};
+use crate::objects::memory::Bindable;
+use crate::objects::prelude::*;
+
+const ALL_MEMORY: Range<usize> = 0..usize::MAX;
+
+/// The barriers of one command. They are checked in any case, and kept only for an observer that asks.
+struct BarrierList(Option<Vec<Barrier>>);
+
+impl BarrierList {
+    fn new(recorder: &Recorder) -> Self {
+        Self(recorder.device.interests.barriers.then(Vec::new))
+    }
+
+    /// Each pair is what comes before the barrier and what comes after it.
+    fn add(&mut self, stages: [Stage; 2], accesses: [Access; 2], bytes: Range<usize>) -> Result {
+        if let Some(list) = &mut self.0 {
+            let [before, after] = [0, 1].map(|side| Scope { stages: stages[side], accesses: accesses[side] });
+            list.try_push(Barrier { before, after, bytes })?;
+        }
+        Ok(())
+    }
+
+    fn record(self, recorder: &mut Recorder, events: &[vk::Event]) -> Result {
+        for &event in events {
+            recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter")?;
+            recorder.push(Command::WaitEvent(event))?;
+        }
+        let Some(barriers) = self.0 else { return Ok(()) };
+        recorder.push(Command::Barriers { barriers, events: try_collect(events.iter().copied())? })
+    }
+}
+
+fn image_bytes(recorder: &mut Recorder, image: vk::Image, vuid: &'static str) -> Result<Range<usize>> {
+    Ok(host_addresses(recorder.get(image, vuid)?.memory_binding().span()))
+}
+
+fn tensor_bytes(recorder: &mut Recorder, barrier: &vk::TensorMemoryBarrierARM) -> Result<Range<usize>> {
+    let rules =
+        ["VUID-VkTensorMemoryBarrierARM-tensor-parameter", "VUID-VkTensorMemoryBarrierARM-tensor-09758"];
+    recorder.get_bound(barrier.tensor, rules)?;
+    let tensor = &recorder.recording.objects[barrier.tensor];
+    let families = [barrier.src_queue_family_index, barrier.dst_queue_family_index];
+    let known = families.iter().all(|&family| family == 0 || family >= vk::QUEUE_FAMILY_FOREIGN_EXT);
+    advise!(
+        recorder.device.reporter,
+        known,
+        "VUID-VkTensorMemoryBarrierARM-tensor-09756",
+        [tensor],
+        "the barrier of {tensor} names the queue families {families:?}, but there is only family 0"
+    );
+    Ok(host_addresses(tensor.memory_binding().span()))
+}
+
+fn read_dependency(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) -> Result<BarrierList> {
+    let mut list = BarrierList::new(recorder);
+    // The four kinds of barrier have members of the same names, but no common type.
+    macro_rules! add {
+        ($barrier:expr, $bytes:expr) => {{
+            let stages = [$barrier.src_stage_mask, $barrier.dst_stage_mask];
+            list.add(stages, [$barrier.src_access_mask, $barrier.dst_access_mask], $bytes)?
+        }};
+    }
+    for barrier in info.memory_barriers() {
+        add!(barrier, ALL_MEMORY);
+    }
+    for barrier in info.buffer_memory_barriers() {
+        let buffer = recorder.get(barrier.buffer, "VUID-VkBufferMemoryBarrier2-buffer-parameter")?;
+        add!(barrier, host_addresses(buffer.span(barrier.offset, barrier.size)));
+    }
+    for barrier in info.image_memory_barriers() {
+        add!(barrier, image_bytes(recorder, barrier.image, "VUID-VkImageMemoryBarrier2-image-parameter")?);
+    }
+    let listed =
+        info.all_chained::<vk::TensorDependencyInfoARM>().flat_map(|list| list.tensor_memory_barriers());
+    for barrier in listed.chain(info.all_chained()) {
+        add!(barrier, tensor_bytes(recorder, barrier)?);
+    }
+    Ok(list)
+}
+
+pub fn pipeline_barrier(
+    recorder: &mut Recorder,
+    before: vk::PipelineStageFlags,
+    after: vk::PipelineStageFlags,
+    _: vk::DependencyFlags,
+    memory: &[Input<vk::MemoryBarrier>],
+    buffers: &[Input<vk::BufferMemoryBarrier>],
+    images: &[Input<vk::ImageMemoryBarrier>],
+) -> Result {
+    wait_events(recorder, &[], before, after, memory, buffers, images)
+}
+
+pub fn pipeline_barrier2(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) -> Result {
+    read_dependency(recorder, info)?.record(recorder, &[])
+}
+
+pub fn wait_events(
+    recorder: &mut Recorder,
+    events: &[vk::Event],
+    before: vk::PipelineStageFlags,
+    after: vk::PipelineStageFlags,
+    memory: &[Input<vk::MemoryBarrier>],
+    buffers: &[Input<vk::BufferMemoryBarrier>],
+    images: &[Input<vk::ImageMemoryBarrier>],
+) -> Result {
+    // The second generation of flags has the same bits in wider fields.
+    let stages = [before, after].map(|stages| Stage::from_raw(stages.as_raw().into()));
+    let widen = |accesses: [vk::AccessFlags; 2]| accesses.map(|mask| Access::from_raw(mask.as_raw().into()));
+    let mut list = BarrierList::new(recorder);
+    for barrier in memory {
+        list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), ALL_MEMORY)?;
+    }
+    // The stages are ordered even with no barrier in the lists.
+    list.add(stages, [Access::NONE; 2], ALL_MEMORY)?;
+    for barrier in buffers {
+        let buffer = recorder.get(barrier.buffer, "VUID-VkBufferMemoryBarrier-buffer-parameter")?;
+        let bytes = host_addresses(buffer.span(barrier.offset, barrier.size));
+        list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), bytes)?;
+    }
+    for barrier in images {
+        let bytes = image_bytes(recorder, barrier.image, "VUID-VkImageMemoryBarrier-image-parameter")?;
+        list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), bytes)?;
+    }
+    list.record(recorder, events)
+}
+
+pub fn wait_events2(
+    recorder: &mut Recorder,
+    events: &[vk::Event],
+    infos: &[Input<vk::DependencyInfo>],
+) -> Result {
+    for (&event, info) in events.iter().zip(infos) {
+        read_dependency(recorder, info)?.record(recorder, &[event])?;
+    }
+    Ok(())
+}
+
+pub fn set_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
+    recorder.get(event, "VUID-vkCmdSetEvent-event-parameter")?;
+    recorder.push(Command::SetEvent { event, value: true })
+}
+
+pub fn reset_event<Stages>(recorder: &mut Recorder, event: vk::Event, _: Stages) -> Result {
+    recorder.get(event, "VUID-vkCmdResetEvent-event-parameter")?;
+    recorder.push(Command::SetEvent { event, value: false })
+}
