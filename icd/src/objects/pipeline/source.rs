@@ -61,6 +61,9 @@ impl Shape {
     }
 }
 
+/// The shader compiler maps a stack of its own.
+const SHADER_COMPILER_STACK: usize = 32 << 20;
+
 /// A generous guess at what a compiler allocates for a module. The compilers' own lists cannot fail gracefully.
 fn working_memory(words: usize) -> usize {
     const BYTES_PER_WORD: usize = 2 << 10;
@@ -126,7 +129,8 @@ impl<'a> PipelineSource<'a> {
     }
 
     pub fn compile(&self, device: &Device) -> Result<Code> {
-        ensure_room(working_memory(self.words.len()))?;
+        let stack = if self.graph.is_none() { SHADER_COMPILER_STACK } else { 0 };
+        ensure_room(stack + working_memory(self.words.len()))?;
         let mut specialization = Specialization::new();
         self.specialization.iter().for_each(|(id, bytes)| specialization.insert(*id, bytes));
         let words = &self.words;
