@@ -83,6 +83,8 @@ impl Generator {
         match ty {
             Type::Basic(basic) => self.operand(*basic, depth, at),
             _ if chance(0.6) && equals.clone().count() > 0 => any_of(equals).unwrap().expr.clone(),
+            // glslang can crash when it follows `precise` into the constructor of a structure.
+            Type::Struct(..) if self.has(Feature::Floats) => literal(ty.clone()),
             _ if ty.scalars() > 8 || chance(0.2) => literal(ty.clone()),
             _ => {
                 let parts =

@@ -34,7 +34,7 @@ impl Generator {
     }
 
     /// `to[row + i + a] = f(from[row + i + b])`, where both may be the same memory under different names.
-    fn copy_along_row(&mut self, at: Context, out: &mut Block) {
+    pub fn copy_along_row(&mut self, at: Context, out: &mut Block) {
         let has_row = |view: &View, role: &Role| match role {
             Role::Owned { cell, .. } => *cell > 2 * view.element.bytes(),
             _ => false,

@@ -211,7 +211,9 @@ impl Generator {
         }
         let largest = views.iter().map(|(_, element)| element.bytes()).max().unwrap();
         let room = (limit / owners / largest).max(1);
-        let row = pick(&[1, 1, 2, 3, 4, 8, 9, 16]).min(room);
+        // Overlapping views matter most in loops along a row.
+        let rows = [1, 1, 2, 3, 4, 8, 9, 16];
+        let row = pick(if views.len() > 1 && chance(0.5) { &rows[5..] } else { &rows }).min(room);
         let planes = if row > 2 { 1 } else { pick(&[1, 2, 4, 5]).min(room / row) };
         let lead = if views.len() > 1 { LEAD } else { 0 };
         let cell = largest * row;

@@ -45,6 +45,7 @@ impl Generator {
             32..=35 if at.convergent => self.exchange(at, out),
             36..=37 if self.has(Feature::Tensors) => self.tensor_read(at, out),
             38..=39 => self.idiom(at, out),
+            43 if self.has(Feature::Aliasing) => self.copy_along_row(at, out),
             40..=42 if self.program.is_wild => self.partly_defined_index(at, out),
             _ => self.assignment(at, out),
         }
