@@ -52,6 +52,8 @@ class Model:
         self.random = np.random.default_rng(seed)
         self.serializer = ts.TosaSerializer(targetMajor=1, targetMinor=0, targetPatch=2, targetDraft=False)
         self.inputs: list[tuple[Tensor, Array]] = []
+        self.constants: dict[Tensor, Array] = {}
+        self.operators: list[tuple[str, Sequence[Tensor], Tensor]] = []
         self.log: list[str] = []
 
     def values(self, shape: Shape, dtype: str) -> Array:
@@ -70,7 +72,9 @@ class Model:
     def constant(self, values: Any, dtype: str | None = None) -> Tensor:
         array = np.ascontiguousarray(values, dtype)
         constant = self.serializer.addConst(array.shape, TYPES[array.dtype.name], array)
-        return Tensor(constant.name, array.shape, array.dtype.name)
+        tensor = Tensor(constant.name, array.shape, array.dtype.name)
+        self.constants[tensor] = array
+        return tensor
 
     def numbers(self, values: Sequence[int]) -> Tensor:
         """A `shape_t` operand."""
@@ -88,6 +92,7 @@ class Model:
         attribute, op = ts.TosaSerializerAttribute(), getattr(ts.Op, name)
         attribute.setAttribute(op, *rest)
         self.serializer.addOperator(op, [x.name for x in inputs], [x.name for x in results], attribute)
+        self.operators += [(name, inputs, result) for result in results]
         self.log.append(f"{results[0].name} {dtype}{list(shape)} = {name} {[x.name for x in inputs]} {rest}")
         return results
 
@@ -204,10 +209,8 @@ class Model:
     def gather(self, x: Tensor, indices: Tensor) -> Tensor:
         return self.op("GATHER", [x, indices], [*indices.shape, x.shape[2]], x.dtype)
 
-    def save(self, folder: Path, outputs: Sequence[Tensor], expected: bool = True) -> None:
-        """Writes the scenario and, if `expected`, what the reference model makes of it."""
-        shutil.rmtree(folder, ignore_errors=True)
-        (folder / "expected").mkdir(parents=True)
+    def write(self, folder: Path, outputs: Sequence[Tensor]) -> list[str]:
+        """Writes the graph and its inputs, and returns the inputs' files. A model can be written only once."""
         tensors = self.serializer.currRegion.currBasicBlock.tensors
         for output in outputs:
             self.serializer.addOutputTensor(tensors[output.name])
@@ -216,13 +219,26 @@ class Model:
         files = [f"input_{index}.npy" for index in range(len(self.inputs))]
         for file, (_, values) in zip(files, self.inputs, strict=True):
             np.save(folder / file, values)
+        return files
+
+    def run_reference(self, folder: Path, input_files: Sequence[str], outputs: Sequence[Tensor]) -> list[Array]:
+        """Runs the written graph on the reference model, which leaves its outputs in expected/."""
+        (folder / "expected").mkdir()
+        lists = {
+            "ifm_name": [tensor.name for tensor, _ in self.inputs],
+            "ifm_file": input_files,
+            "ofm_name": [output.name for output in outputs],
+            "ofm_file": [f"expected/output_{index}.npy" for index in range(len(outputs))],
+        }
+        options = [f"--{option}={','.join(names)}" for option, names in lists.items()]
+        tools.call("tosa_reference_model", "--tosa_file=model.tosa", "--tosa_level=NONE", *options, cwd=folder)
+        return tools.outputs(folder / "expected")
+
+    def save(self, folder: Path, outputs: Sequence[Tensor], expected: bool = True) -> None:
+        """Writes the scenario and, if `expected`, what the reference model makes of it."""
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        files = self.write(folder, outputs)
         if expected:
-            lists = {
-                "ifm_name": [tensor.name for tensor, _ in self.inputs],
-                "ifm_file": files,
-                "ofm_name": [output.name for output in outputs],
-                "ofm_file": [f"expected/output_{index}.npy" for index in range(len(outputs))],
-            }
-            options = [f"--{option}={','.join(names)}" for option, names in lists.items()]
-            tools.call("tosa_reference_model", "--tosa_file=model.tosa", "--tosa_level=NONE", *options, cwd=folder)
+            self.run_reference(folder, files, outputs)
         tools.convert(folder, "model.tosa", files)

@@ -5,6 +5,7 @@ A network is a folder with scenario.json, the files that it names, and expected/
 
 import argparse
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import tools
@@ -16,10 +17,10 @@ def find(folder: Path) -> list[Path]:
     return sorted(path.parent.resolve() for path in folder.glob("*/scenario.json"))
 
 
-def check(network: Path, env: toolbox.Environment, same_bits: bool = True) -> None:
+def check(network: Path, env: toolbox.Environment, same_bits: bool = True, errors: Sequence[float] = ()) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         results = tools.run_scenario(network, Path(scratch), env)
-        tools.compare(results, tools.outputs(network / "expected"))
+        tools.compare(results, tools.outputs(network / "expected"), errors)
         if same_bits:
             tools.check_same_bits(network, Path(scratch), env, results)
 

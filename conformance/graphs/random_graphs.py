@@ -11,6 +11,7 @@ import random
 import shutil
 from collections.abc import Callable
 
+import conditioning
 import networks
 import numpy as np
 import tools
@@ -43,7 +44,7 @@ class Grower:
         values = (values * scale).astype(dtype) if self.is_float else values
         return self.model.input(values) if self.random.random() < 0.2 else self.model.constant(values)
 
-    def partner(self, x: Tensor) -> Tensor:
+    def broadcast_operand(self, x: Tensor) -> Tensor:
         """A tensor that broadcasts against `x`."""
         shape = [self.random.choice([1, dim, dim]) for dim in x.shape]
         alike = [y for y in self.tensors if y.size == x.size]
@@ -133,7 +134,7 @@ class Grower:
         return self.narrow(self.model.map("MAXIMUM", self.widen(x), other), 1 / 200)
 
     def combine(self, x: Tensor) -> Tensor:
-        operands = [self.widen(y) for y in self.random.sample([x, self.partner(x)], 2)]
+        operands = [self.widen(y) for y in self.random.sample([x, self.broadcast_operand(x)], 2)]
         if self.random.random() < 0.2:
             return self.narrow(self.model.map("SELECT", self.model.map("GREATER", *operands), *operands), 1 / 200)
         return self.narrow(self.model.map(self.random.choice(["ADD", "SUB", "MAXIMUM"]), *operands), 1 / 200)
@@ -208,16 +209,32 @@ class Grower:
         return [x for x in self.tensors[1:] if x not in used or self.random.random() < 0.1]
 
 
+def allowed_errors(seed: int, outputs: list[Tensor]) -> list[float]:
+    """Twice what rounding explains, since the reference model rounds too.
+
+    It grows the graph afresh, because making outputs of all its tensors would keep them from fusing.
+    """
+    grower = Grower(seed)
+    if not grower.is_float:
+        return []
+    grower.grow()
+    errors = conditioning.rounding_errors(grower.model)
+    return [2 * errors[output] for output in outputs]
+
+
 def check(seed: int, env: toolbox.Environment, same_bits: bool) -> None:
     """Leaves the folder of a graph that fails."""
-    folder, grower = toolbox.ROOT / "target/random-graphs" / str(seed), Grower(seed)
-    grower.model.save(folder, grower.grow())
+    folder = toolbox.ROOT / "target/random-graphs" / str(seed)
+    grower = Grower(seed)
+    outputs = grower.grow()
+    grower.model.save(folder, outputs)
     bindings = json.loads((folder / "scenario.json").read_text())["commands"][0]["dispatch_graph"]["bindings"]
     if len({binding["id"] for binding in bindings}) < len(bindings):
         # The converter gives outputs that it finds equal the same binding, which Vulkan forbids.
         grower = Grower(seed)
-        grower.model.save(folder, grower.grow()[-1:])
-    networks.check(folder, env, same_bits)
+        outputs = grower.grow()[-1:]
+        grower.model.save(folder, outputs)
+    networks.check(folder, env, same_bits, allowed_errors(seed, outputs))
     shutil.rmtree(folder)
 
 

@@ -105,8 +105,8 @@ def check_same_bits(folder: Path, output: Path, env: Mapping[str, str], results:
             raise CaseError(f"the bits change with {variant}")
 
 
-def compare(results: Sequence[Array], expected: Sequence[Array]) -> None:
-    """Integers must be equal. Floats must be within a small part of the largest expected value."""
+def compare(results: Sequence[Array], expected: Sequence[Array], errors: Sequence[float] = ()) -> None:
+    """Integers must be equal. Floats must be within a small part of the largest expected value, or their `errors`."""
     if len(results) != len(expected) or not expected:
         raise CaseError(f"there are {len(results)} outputs for {len(expected)} expected")
     for index, (result, wanted) in enumerate(zip(results, expected, strict=True)):
@@ -114,7 +114,8 @@ def compare(results: Sequence[Array], expected: Sequence[Array]) -> None:
             raise CaseError(f"output {index} has the shape {result.shape}, not {wanted.shape}")
         tolerance = {"float32": 2e-4, "float16": 1e-2}.get(result.dtype.name, 0)
         got, right = result.ravel().astype(float), wanted.ravel().astype(float)
-        wrong = np.flatnonzero(~(np.abs(got - right) <= tolerance * np.abs(right).max()))
+        bound = max(tolerance * np.abs(right).max(), errors[index] if errors else 0)
+        wrong = np.flatnonzero(~(np.abs(got - right) <= bound))
         if wrong.size:
             at = wrong[0]
             raise CaseError(f"{wrong.size} elements of output {index} differ: [{at}] is {got[at]}, not {right[at]}")

@@ -33,11 +33,11 @@ BATCHES = {
     "3x3": ["--filter", "^conv2d$", "--target-shape", "1,16,20,24", "--conv-kernel", "3,3", "--max-conv-stride", "1"],
     "large": ["--tensor-dim-range", "32,40", "--filter", "^(r?fft2d|matmul|reduce_sum)$", *FLOATS],
 }
-# The rows of the specification's type tables for the 66 operators, without int4.
-COMBINATIONS = 350
-# The generator also covers operators that TOSA.001000.1 has no instruction for, and booleans in GATHER and SCATTER.
+# The rows of the specification's type tables for the 66 operators, CONST and IDENTITY, without int4.
+COMBINATIONS = 370
+# The generator also covers operators that TOSA.001000.1 has no way to write, and booleans in GATHER and SCATTER.
 FOREIGN = re.compile(
-    r"(.*_shape|dim|const|identity|.*_adaptive|.*_block_scaled|matmul_t|row_gather|argmin)/|(gather|scatter)/.*_b_"
+    r"(.*_shape|dim|.*_adaptive|.*_block_scaled|matmul_t|row_gather|argmin)/|(gather|scatter)/.*_b_"
 )
 
 

@@ -76,6 +76,77 @@ fn constants_may_be_strided_and_are_read_at_creation() {
     assert_eq!(gpu.read::<i32>(&tensors[2]), [1, 2, 3, 4]);
 }
 
+/// A graph from an array of two tensors to another, with this body.
+fn array_graph(body: &str) -> Vec<u32> {
+    assemble(&format!(
+        r#"OpCapability Shader
+        OpCapability TensorsARM
+        OpCapability GraphARM
+        OpCapability VulkanMemoryModel
+        OpExtension "SPV_ARM_tensors"
+        OpExtension "SPV_ARM_graph"
+        %tosa = OpExtInstImport "TOSA.001000.1"
+        OpMemoryModel Logical Vulkan
+        OpDecorate %inputs DescriptorSet 0
+        OpDecorate %inputs Binding 0
+        OpDecorate %outputs DescriptorSet 0
+        OpDecorate %outputs Binding 1
+        %uint = OpTypeInt 32 0
+        %zero = OpConstant %uint 0
+        %one = OpConstant %uint 1
+        %two = OpConstant %uint 2
+        %extents = OpTypeArray %uint %one
+        %shape = OpConstantComposite %extents %two
+        %tensor = OpTypeTensorARM %uint %one %shape
+        %array = OpTypeArray %tensor %two
+        %low = OpConstantComposite %tensor %zero %one
+        %high = OpConstantComposite %tensor %one %two
+        %constants = OpConstantComposite %array %low %high
+        %pointer = OpTypePointer UniformConstant %array
+        %inputs = OpVariable %pointer UniformConstant
+        %outputs = OpVariable %pointer UniformConstant
+        %type = OpTypeGraphARM 1 %array %array
+        OpGraphEntryPointARM %graph "main" %inputs %outputs
+        %graph = OpGraphARM %type
+        {body}
+        OpGraphEndARM"#
+    ))
+}
+
+#[test]
+fn arrays_of_tensors_have_one_description_and_may_be_used_whole() {
+    let combine = "%sum = OpExtInst %tensor %tosa ADD %a %b
+        OpGraphSetOutputARM %sum %zero %zero
+        OpGraphSetOutputARM %b %zero %one";
+    let whole = "%all = OpGraphInputARM %array %zero";
+    let extract =
+        |b| format!("{whole}\n%a = OpCompositeExtract %tensor %all 0\n%b = OpCompositeExtract %tensor {b} 1");
+    let by_element = "%a = OpGraphInputARM %tensor %zero %zero\n%b = OpGraphInputARM %tensor %zero %one";
+    let cases = [
+        (format!("{by_element}\n{combine}"), [[40, 60], [30, 40]]),
+        (format!("{}\n{combine}", extract("%all")), [[40, 60], [30, 40]]),
+        (format!("{}\n{combine}", extract("%constants")), [[11, 22], [1, 2]]),
+        (format!("{whole}\nOpGraphSetOutputARM %all %zero"), [[10, 20], [30, 40]]),
+        ("OpGraphSetOutputARM %constants %zero".into(), [[0, 1], [1, 2]]),
+    ];
+
+    let gpu = Gpu::open();
+    let desc = words(&[2]).also(vk::TensorUsageFlagsARM::DATA_GRAPH);
+    let mut graph = GraphModule::default();
+    graph.resources = vec![desc.clone(); 2];
+    let [inputs, outputs] = [(); 2].map(|()| [gpu.tensor(&desc), gpu.tensor(&desc)]);
+    gpu.write(&inputs[0], &[10u32, 20]);
+    gpu.write(&inputs[1], &[30u32, 40]);
+    for (body, expected) in cases {
+        let bindings = bindings![Binding::tensors(&inputs), Binding::tensors(&outputs)];
+        let bound = gpu.bound_at(vk::PipelineBindPoint::DATA_GRAPH_ARM, Model::Set, bindings);
+        let options = GraphOptions { spirv: Some(&array_graph(&body)), ..Default::default() };
+        let session = gpu.session(gpu.try_graph(&graph, &bound, options).unwrap(), bound);
+        gpu.run(|cmd| session.dispatch(&gpu, cmd));
+        assert_eq!(outputs.each_ref().map(|tensor| gpu.read::<u32>(tensor)), expected, "{body}");
+    }
+}
+
 #[test]
 fn specialisation_changes_an_attribute() {
     let gpu = Gpu::open();

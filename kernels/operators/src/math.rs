@@ -1,6 +1,7 @@
 //! Transcendental functions from IEEE operations alone, so that every CPU gives the same bits.
 //!
 //! The polynomials are minimax fits, lowest power first, unless they are plain series.
+//! `conformance/graphs/fit_polynomials.py` fits them again, and the tests below hold each function to its bound.
 
 use std::f32::consts::{LOG2_E, SQRT_2};
 use std::f64::consts::{FRAC_1_PI, PI};

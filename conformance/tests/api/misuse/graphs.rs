@@ -115,6 +115,38 @@ fn create_infos_that_do_not_match_the_module_are_explained() {
 }
 
 #[test]
+fn constants_and_resources_must_be_described_once_and_as_the_module_has_them() {
+    const CONSTANT: &str = "VUID-RuntimeSpirv-pNext-09921";
+    const RESOURCE: &str = "VUID-RuntimeSpirv-pNext-09923";
+    let gpu = Gpu::open();
+    let descs = [Desc::linear(Format::R32_SFLOAT, &[4]), words(&[2, 2]), words(&[1, 4])];
+    let descs = descs.map(|desc| desc.usage(Usage::DATA_GRAPH));
+    let [floats, square, row] = descs.each_ref().map(Desc::description);
+    gpu.refused(CONSTANT, edited(&gpu, &|i| i.module.constant_count = 0));
+    gpu.refused(RESOURCE, edited(&gpu, &|i| i.pipeline.resource_info_count = 1));
+    for description in [&floats, &square] {
+        gpu.refused(CONSTANT, edited(&gpu, &|i| i.constants[0].p_next = next(description)));
+        gpu.refused(RESOURCE, edited(&gpu, &|i| i.resources[0].p_next = next(description)));
+    }
+    gpu.tolerated(CONSTANT, edited(&gpu, &|i| i.constants[0].p_next = next(&row)));
+
+    // The graph uses neither its second constant nor its third resource, so those can stand in as duplicates.
+    let with_spares = |gpu: &Gpu, data: &[u32], desc: Desc, edit: Edit| {
+        let mut graph = offset_graph();
+        graph.constant(&words(&[4]), data);
+        graph.resources.push(desc.also(Usage::DATA_GRAPH));
+        create(gpu, &graph, GraphOptions { edit: Some(edit), ..Default::default() })
+    };
+    let same_id: Edit = &|i| i.constants[1].id = 0;
+    let same_binding: Edit = &|i| i.resources[2].binding = 0;
+    gpu.refused(CONSTANT, with_spares(&gpu, &[9; 4], words(&[4]), same_id));
+    gpu.refused(RESOURCE, with_spares(&gpu, &[9; 4], words(&[5]), same_binding));
+    let gpu = Gpu::open();
+    gpu.tolerated(CONSTANT, with_spares(&gpu, &iota(4), words(&[4]), same_id));
+    gpu.tolerated(RESOURCE, with_spares(&gpu, &iota(4), words(&[4]), same_binding));
+}
+
+#[test]
 fn harmless_oddities_of_pipelines() {
     let gpu = Gpu::open();
     let check = |vuid, edit: Edit| gpu.tolerated(vuid, edited(&gpu, edit));
@@ -163,12 +195,22 @@ fn features_that_are_not_enabled() {
         let gpu = without(&[feature]);
         gpu.tolerated(vuid, flagged(&gpu, flags));
     }
-    let gpu = without(&["dataGraphSpecializationConstants"]);
-    let result = create(&gpu, &offset_graph(), GraphOptions { specialization: &[1], ..Default::default() });
-    gpu.tolerated(
-        "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-dataGraphSpecializationConstants-09849",
-        result,
-    );
+
+    let mut specializable = offset_graph();
+    specializable.specialized_boolean();
+    let empty = vk::SpecializationInfo::default();
+    let give_empty: Edit = &|i| i.module.p_specialization_info = next(&empty).cast();
+    for (graph, options) in [
+        (offset_graph(), GraphOptions { specialization: &[1], ..Default::default() }),
+        (offset_graph(), GraphOptions { edit: Some(give_empty), ..Default::default() }),
+        (specializable, GraphOptions::default()),
+    ] {
+        let gpu = without(&["dataGraphSpecializationConstants"]);
+        gpu.tolerated(
+            "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-dataGraphSpecializationConstants-09849",
+            create(&gpu, &graph, options),
+        );
+    }
 }
 
 #[test]

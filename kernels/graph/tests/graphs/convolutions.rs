@@ -105,6 +105,34 @@ fn floats_are_accurate_and_a_nan_reaches_only_its_own_windows() {
 }
 
 #[test]
+fn huge_and_infinite_values_give_what_the_direct_sum_does() {
+    for case in CASES {
+        let [input, weights] = case.floats();
+        let small_weights = Vec::from_iter(weights.iter().map(|weight| 1e-5 * (weight + 1.0)));
+        let with = |range: std::ops::Range<usize>, value: f32| {
+            let mut input = input.clone();
+            input[range].fill(value);
+            input
+        };
+        let middle = case.inputs() / 2;
+        for (input, weights) in [
+            (with(0..case.inputs(), 1e38), &small_weights),
+            (with(middle..middle + 1, f32::INFINITY), &weights),
+            (with(middle..middle + 5 * case.image[3], -f32::MAX), &small_weights),
+            (with(0..case.inputs(), 1e-30), &vec![3e38; case.weights()]),
+        ] {
+            let direct: Vec<f32> = case.sums(|sum, x, w| input[x].mul_add(weights[w], sum));
+            let largest =
+                direct.iter().filter(|sum| sum.is_finite()).fold(0f32, |largest, sum| largest.max(sum.abs()));
+            for (found, direct) in case.run::<_, f32>([&input, weights], None, false).into_iter().zip(direct)
+            {
+                assert!(found == direct || (found - direct).abs() <= 1e-3 * largest, "{found} for {direct}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_local_bound_keeps_the_order_of_the_weights() {
     let (case, [input, weights]) = (CASES[1], CASES[1].floats());
     let expected: Vec<f32> = case.sums(|sum, x, w| input[x].mul_add(weights[w], sum));

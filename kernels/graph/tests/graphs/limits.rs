@@ -24,6 +24,95 @@ fn a_chain_of_many_operators_needs_no_deep_recursion() {
     assert_eq!(module.run::<i32>(), [LENGTH, LENGTH + 1]);
 }
 
+/// Half of the smallest stack that the driver supports; the rest is for the application and the loader.
+#[test]
+fn compiling_and_running_fit_a_small_stack() {
+    // The search for a table follows a chain of int8 operations back as far as it may.
+    let mut chain = Module::default();
+    let mut value = chain.input(I8, &[1], &[-5i8]);
+    let ones = chain.list(I8, &[1]);
+    for _ in 0..40 {
+        let axis = chain.int(0);
+        let constant = (0..40).fold(ones, |constant, _| chain.op(BITWISE_NOT, I8, &[1], &[constant]));
+        value = chain.op(BITWISE_XOR, I8, &[1], &[value, constant]);
+        value = chain.op(REVERSE, I8, &[1], &[axis, value]);
+    }
+    chain.output(BITWISE_NOT, I8, &[1], &[value]);
+
+    let expected = network(1).run::<u8>();
+    let thread = std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
+        assert_eq!(chain.run::<i8>(), [4]);
+        assert_eq!(network(1).run::<u8>(), expected);
+    });
+    thread.unwrap().join().unwrap();
+}
+
+/// An unrolled recurrent layer, whose weights are transposed afresh for each step.
+#[test]
+fn a_constant_is_packed_once_however_often_it_is_used() {
+    const SIDE: usize = 1024;
+    const STEPS: usize = 201;
+    let m = &mut Module::default();
+    let mut state = m.input(F32, &[1, 1, SIDE], &Vec::from_iter((0..SIDE).map(|index| index as f32)));
+    // Moves each value one place back.
+    let rotation = (0..SIDE * SIDE).map(|index| f32::from(index % SIDE == (index / SIDE + 1) % SIDE));
+    let weights = m.constant(F32, &[1, SIDE, SIDE], &Vec::from_iter(rotation));
+    let order = m.list(I32, &[0, 2, 1]);
+    let zero = m.list(F32, &[0]);
+    for _ in 0..STEPS {
+        let transposed = m.op(TRANSPOSE, F32, &[1, SIDE, SIDE], &[order, weights]);
+        state = m.op(MATMUL, F32, &[1, 1, SIDE], &[state, transposed, zero, zero]);
+    }
+    m.set_output(F32, &[1, 1, SIDE], state);
+
+    let graph = m.compile().unwrap();
+    // Packing them for each use would pass what folding may take, and so move the weights into the session.
+    assert!(graph.transient_size() < 1 << 20);
+    let expected = Vec::from_iter((0..SIDE).map(|index| ((index + STEPS) % SIDE) as f32));
+    assert_eq!(m.dispatch(&graph, &Pool::new(1), &mut |_| {}), bytemuck::cast_slice::<_, u8>(&expected));
+}
+
+#[test]
+fn constants_that_would_grow_too_much_are_computed_by_each_dispatch() {
+    const COUNT: usize = 150_000_000;
+    let m = &mut Module::default();
+    let indices = m.input(I32, &[1, 2], &[0, COUNT as i32 - 1]);
+    let pair = m.constant(I32, &[1, 2, 1], &[7, 8]);
+    let multiples = m.list(I32, &[1, COUNT as i32 / 2, 1]);
+    let table = m.op(TILE, I32, &[1, COUNT, 1], &[pair, multiples]);
+    m.output(GATHER, I32, &[1, 2, 1], &[table, indices]);
+    assert_eq!(m.dispatch(&m.compile().unwrap(), &Pool::new(1), &mut |_| {}), [7, 0, 0, 0, 8, 0, 0, 0]);
+}
+
+#[test]
+fn the_largest_tensors_of_level_8k_need_no_table_of_their_size() {
+    const CHANNELS: usize = (1 << 29) - 1;
+    let m = &mut Module::default();
+    let input = m.input::<u8>(I8, &[CHANNELS], &[]);
+    let [no, yes] = [0, 1].map(|flag| m.scalar(Bool, flag));
+    let [multipliers, shifts] = [(I32, 1 << 30), (I8, 31)].map(|(element, value)| {
+        let scalar = m.scalar(element, value);
+        m.replicated(element, &[CHANNELS], scalar)
+    });
+    let zero = m.list(I8, &[0]);
+    let single_round = m.int(1);
+    m.output(
+        RESCALE,
+        I8,
+        &[CHANNELS],
+        &[yes, single_round, yes, no, no, input, multipliers, shifts, zero, zero],
+    );
+    assert!(m.compile().unwrap().transient_size() < 1 << 20);
+
+    const IMAGE: [usize; 4] = [1, 40_000, 40_000, 1];
+    let m = &mut Module::default();
+    let input = m.input::<u8>(I8, &IMAGE, &[]);
+    let zero = m.list(I8, &[0]);
+    let window = [m.list(I32, &[3; 2]), m.list(I32, &[1; 2]), m.list(I32, &[1; 4]), m.int(1)];
+    m.output(AVG_POOL2D, I8, &IMAGE, &[&window[..], &[input, zero, zero]].concat());
+    assert!(m.compile().is_ok());
+}
+
 #[test]
 fn sizes_past_the_limits_are_refused() {
     let mut huge = Module::default();

@@ -6,5 +6,7 @@ mod inspection;
 mod known_faults;
 mod limits;
 mod module;
+mod overflow;
 mod refusals;
 mod running;
+mod windows;

@@ -151,7 +151,7 @@ impl Module {
         value
     }
 
-    fn set_output(&mut self, element: Element, dims: &[usize], value: Id) {
+    pub fn set_output(&mut self, element: Element, dims: &[usize], value: Id) {
         let index = self.int(self.resources.len() as i32 - self.inputs as i32);
         self.resource(element, dims, Vec::new());
         self.body.extend(instruction(Op::GraphSetOutputARM, &[value, index]));

@@ -74,6 +74,34 @@ fn attributes_are_checked() {
 }
 
 #[test]
+fn a_message_gives_the_value_and_what_would_be_right() {
+    fn pool(m: &mut Module, x: Id, acc_type: i32) -> Vec<Id> {
+        let zero = m.list(F32, &[0]);
+        vec![m.list(I32, &[1; 2]), m.list(I32, &[1; 2]), m.list(I32, &[0; 4]), m.int(acc_type), x, zero, zero]
+    }
+    type Operands = fn(&mut Module, Id) -> Vec<Id>;
+    let cases: [(Tosa0010001Op, Operands, &str); 6] = [
+        (AVG_POOL2D, |m, x| pool(m, x, 2), "acc_type is FP16 (2), but must be FP32 (3) for an input of F32"),
+        (AVG_POOL2D, |m, x| pool(m, x, 9), "acc_type is 9, but must be FP32 (3)"),
+        (MAXIMUM, |m, x| vec![m.int(0), x, x], "nan_mode is 0, but must be PROPAGATE (1) or IGNORE (2)"),
+        (BITWISE_NOT, |_, x| vec![x], "its first input must be I8, I16 or I32"),
+        (EQUAL, |_, x| vec![x, x], "the result must be Bool"),
+        (
+            RESIZE,
+            |m, x| vec![m.int(1), x, m.list(I32, &[2, 1, 2, 1]), m.list(I32, &[0, -3]), m.list(I32, &[0; 2])],
+            "along axis 2, offset must be from -2 to 31, not -3",
+        ),
+    ];
+    for (kind, operands, reason) in cases {
+        let mut module = Module::default();
+        let input = module.input(F32, &[1; 4], &[0f32]);
+        let operands = operands(&mut module, input);
+        module.output(kind, F32, &[1; 4], &operands);
+        assert_invalid(&module, &[reason]);
+    }
+}
+
+#[test]
 fn resources_and_constants_must_match_the_module() {
     let changed = |change: fn(&mut Module)| {
         let mut module = network(1);

@@ -138,3 +138,29 @@ fn large_ffts_match_the_definition() {
         }
     }
 }
+
+#[test]
+fn booleans_leave_as_zero_or_one() {
+    let m = &mut Module::default();
+    let input = m.input(Bool, &[3], &[0u8, 2, 128]);
+    let constant = m.constant(Bool, &[3], &[255u8, 0, 1]);
+    let axis = m.int(0);
+    m.set_output(Bool, &[3], constant);
+    m.output(REVERSE, Bool, &[3], &[axis, constant]);
+    m.output(CONCAT, Bool, &[6], &[axis, input, constant]);
+    assert_eq!(m.run::<u8>(), [1, 0, 1, 1, 0, 1, 0, 1, 1, 1, 0, 1]);
+}
+
+#[test]
+fn a_clamp_keeps_its_bounds_after_a_cast_through_a_narrower_type() {
+    for narrow in [F16, Bf16] {
+        let m = &mut Module::default();
+        let input = m.input(F32, &[3], &[-1f32, 0.5, 1.0]);
+        let rounded = m.op(CAST, narrow, &[3], &[input]);
+        let widened = m.op(CAST, F32, &[3], &[rounded]);
+        let [min, max] = [0.1f32, 0.7].map(|bound| m.scalar(F32, bound.to_bits() as i32));
+        let propagate = m.int(1);
+        m.output(CLAMP, F32, &[3], &[min, max, propagate, widened]);
+        assert_eq!(m.run::<f32>(), [0.1, 0.5, 0.7]);
+    }
+}
