@@ -6,7 +6,8 @@ use std::process::Command;
 #[track_caller]
 pub fn run_spirv_tool(program: &str, arguments: &[&str], input: &[u8]) -> Vec<u32> {
     let directory = tempfile::tempdir().unwrap();
-    let (source, binary) = (directory.path().join("in.comp"), directory.path().join("out.spv"));
+    let source = directory.path().join("in.comp");
+    let binary = directory.path().join("out.spv");
     std::fs::write(&source, input).unwrap();
     let output = match Command::new(program).args(arguments).arg(&source).arg("-o").arg(&binary).output() {
         Ok(output) => output,

@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
-use crate::shader::with_specialization;
 use crate::*;
 
 /// The structures of one pipeline's creation, which a test may change before the call.
@@ -71,7 +70,8 @@ impl Gpu {
         let mut resources: Vec<_> = (0..).zip(&layouts).map(resource).collect();
         let constant_layouts: Vec<_> = graph.constants.iter().map(|(desc, _)| desc.description()).collect();
         let constant = |(id, (_, bytes)): (usize, &(Desc, Vec<u8>))| {
-            let (p_next, p_constant_data) = (next(&constant_layouts[id]), bytes.as_ptr().cast());
+            let p_next = next(&constant_layouts[id]);
+            let p_constant_data = bytes.as_ptr().cast();
             info!(DataGraphPipelineConstantARM { p_next, id: id as u32, p_constant_data })
         };
         let mut constants: Vec<_> = graph.constants.iter().enumerate().map(constant).collect();
@@ -95,7 +95,8 @@ impl Gpu {
             let mut info =
                 info!(DataGraphPipelineCreateInfoARM { flags, layout: bound.layout, resource_info_count });
             if let Some(edit) = options.edit {
-                let (resources, constants) = (&mut resources[..], &mut constants[..]);
+                let resources = &mut resources[..];
+                let constants = &mut constants[..];
                 edit(GraphInfos { pipeline: &mut info, module: &mut module, resources, constants });
             }
             module.p_constants = constants.first().map_or(null(), |_| constants.as_ptr());

@@ -78,7 +78,8 @@ impl GraphModule {
     }
 
     fn tensor_type(&mut self, format: Format, shape: &[i64]) -> Value {
-        let (element, uint) = (self.element_type(format), self.element_type(Format::R32_UINT));
+        let element = self.element_type(format);
+        let uint = self.element_type(Format::R32_UINT);
         let rank = self.uint(shape.len());
         let array = self.global(format!("OpTypeArray {uint} {rank}"));
         let extents: Vec<_> = shape.iter().map(|extent| self.uint(extent)).collect();
@@ -114,7 +115,9 @@ impl GraphModule {
 
     /// Inputs come before operators.
     pub fn input(&mut self, desc: &Desc) -> Value {
-        let ((ty, variable), index, name) = (self.resource(desc), self.uint(self.inputs.len()), self.fresh());
+        let (ty, variable) = self.resource(desc);
+        let index = self.uint(self.inputs.len());
+        let name = self.fresh();
         writeln!(self.body, "{name} = OpGraphInputARM {ty} {index}").unwrap();
         self.inputs.push((ty, variable));
         name
@@ -122,13 +125,15 @@ impl GraphModule {
 
     /// An operator whose result has the format and shape of `result`. Attributes precede inputs.
     pub fn op(&mut self, operator: &str, result: &Desc, operands: &[&str]) -> Value {
-        let (ty, name) = (self.tensor_type(result.format, &result.shape), self.fresh());
+        let ty = self.tensor_type(result.format, &result.shape);
+        let name = self.fresh();
         writeln!(self.body, "{name} = OpExtInst {ty} %tosa {operator} {}", operands.join(" ")).unwrap();
         name
     }
 
     pub fn output(&mut self, desc: &Desc, value: &str) {
-        let ((ty, variable), index) = (self.resource(desc), self.uint(self.outputs.len()));
+        let (ty, variable) = self.resource(desc);
+        let index = self.uint(self.outputs.len());
         self.outputs.push((ty, variable, format!("OpGraphSetOutputARM {value} {index}\n")));
     }
 
@@ -141,7 +146,8 @@ impl GraphModule {
             ["Shader", "Int8", "Int16", "Int64", "Float16", "TensorsARM", "GraphARM", "VulkanMemoryModel"];
         let capabilities = capabilities.map(|name| format!("OpCapability {name}\n")).concat();
         let set_outputs: String = self.outputs.iter().map(|(.., line)| line.as_str()).collect();
-        let (Self { decorations, globals, body, .. }, input_count) = (self, self.inputs.len());
+        let Self { decorations, globals, body, .. } = self;
+        let input_count = self.inputs.len();
         assemble(&format!(
             r#"{capabilities}
             OpExtension "SPV_ARM_tensors"

@@ -28,7 +28,9 @@ impl ShaderFile {
             words.iter().map(|word| word.parse().unwrap()).collect()
         }
         let source = std::fs::read_to_string(path).unwrap();
-        let (mut groups, mut push, mut resources) = ([1; 3], vec![0], Vec::new());
+        let mut groups = [1; 3];
+        let mut push = vec![0];
+        let mut resources = Vec::new();
         for line in source.lines().filter_map(|line| line.strip_prefix("//!")) {
             match Vec::from_iter(line.split_whitespace())[..] {
                 ["dispatch", ref counts @ ..] => groups = numbers(counts).try_into().unwrap(),
@@ -76,8 +78,10 @@ pub type Reader<'a> = Box<dyn Fn() -> Vec<u8> + 'a>;
 
 impl Resource {
     pub fn create<'a>(&self, gpu: &'a Gpu, seed: u64) -> (Binding, Reader<'a>) {
-        let ((format, image_format, encode), shape) = (element(&self.element), &self.shape);
-        let (desc, mut rng) = (Desc::linear(format, shape), fastrand::Rng::with_seed(seed));
+        let (format, image_format, encode) = element(&self.element);
+        let shape = &self.shape;
+        let desc = Desc::linear(format, shape);
+        let mut rng = fastrand::Rng::with_seed(seed);
         let bytes = match self.range {
             Some([low, high]) => {
                 (0..desc.elements()).flat_map(|_| encode(low + (high - low) * rng.f64())).collect()

@@ -1,15 +1,39 @@
 //! A tensor job that checks its own result.
 
+use std::ptr::null;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use softtensor_sys::vk;
-
-use crate::vulkan::Device;
+use anyhow::{Context, Result, ensure};
+use softtensor_client::{Binding, Config, Desc, Device, Format, Instance, Kernel, Model, vk};
 
 /// From `glslang --target-env vulkan1.3 blur.comp -o blur.spv`; a test keeps the two in step.
 const BLUR: &[u8] = include_bytes!("blur.spv");
 const LOCAL_SIZE: usize = 8;
+
+pub struct Connection {
+    pub device: Device,
+    pub device_name: String,
+    pub loader_version: String,
+}
+
+pub fn connect() -> Result<Connection> {
+    let loader = Instance::loader().context(
+        "no Vulkan loader: install libvulkan1 (Debian, Ubuntu), vulkan-loader (Fedora) or libvulkan-loader (conda-forge)",
+    )?;
+    let instance = Instance::new(loader)
+        .context("the driver did not start; if no message above says why, VK_LOADER_DEBUG=error will")?;
+    // SAFETY: the first query takes nothing, and the second the instance's own physical device.
+    let (version, properties) = unsafe {
+        (loader.try_enumerate_instance_version()?, instance.get_physical_device_properties(instance.physical))
+    };
+    let version = version.unwrap_or(vk::API_VERSION_1_0);
+    Ok(Connection {
+        device: Device::new(Arc::new(instance), Config::default()).context("cannot create the device")?,
+        device_name: properties.device_name_as_c_str()?.to_string_lossy().into(),
+        loader_version: format!("1.{}.{}", vk::api_version_minor(version), vk::api_version_patch(version)),
+    })
+}
 
 fn sample(y: usize, x: usize, channel: usize) -> u8 {
     (x * x + 3 * y + 85 * channel + x * y) as u8
@@ -18,20 +42,27 @@ fn sample(y: usize, x: usize, channel: usize) -> u8 {
 /// Blurs an RGB picture whose pixels are padded to four bytes, and returns the time that the driver took.
 pub fn blur(device: &Device, height: usize, width: usize) -> Result<Duration> {
     let shape = [height as i64, width as i64, 3];
-    let picture = device.tensor(shape, Some([4 * shape[1], 4, 1]))?;
-    let (optimal, result) = (device.tensor(shape, None)?, device.tensor(shape, Some([3 * shape[1], 3, 1]))?);
+    let picture = device.try_bound_tensor(&Desc::strided(Format::R8_UINT, &shape, &[4 * shape[1], 4, 1]))?;
+    let optimal = device.try_bound_tensor(&Desc::optimal(Format::R8_UINT, &shape))?;
+    let result = device.try_bound_tensor(&Desc::linear(Format::R8_UINT, &shape))?;
     let elements = || (0..height * width * 3).map(|index| (index / 3 / width, index / 3 % width, index % 3));
-    for (y, x, channel) in elements() {
-        picture.bytes[4 * (y * width + x) + channel] = sample(y, x, channel);
-    }
+    device.try_write(&picture, &Vec::from_iter(elements().map(|(y, x, channel)| sample(y, x, channel))))?;
 
     let start = Instant::now();
-    let groups = [width, height].map(|extent| extent.div_ceil(LOCAL_SIZE) as u32);
-    device.copy_and_dispatch([&picture, &optimal, &result], BLUR, groups)?;
+    let bindings = vec![Binding::tensors([&optimal, &result])];
+    let bound = device.try_bound_at(vk::PipelineBindPoint::COMPUTE, Model::Set, bindings)?;
+    let pipeline = device.try_pipeline(&bytemuck::pod_collect_to_vec(BLUR), &bound, Default::default())?;
+    let kernel = Kernel { pipeline, bound };
+    let groups = [width.div_ceil(LOCAL_SIZE) as u32, height.div_ceil(LOCAL_SIZE) as u32, 1];
+    device.try_run(|cmd| {
+        device.copy(cmd, picture.handle, optimal.handle);
+        device.barrier(cmd);
+        kernel.dispatch(device, cmd, groups);
+    })?;
     let time = start.elapsed();
 
     let around = |centre: usize, extent: usize| centre.saturating_sub(1)..extent.min(centre + 2);
-    for ((y, x, channel), &got) in elements().zip(result.bytes.iter()) {
+    for ((y, x, channel), got) in elements().zip(device.try_read::<u8>(&result)?) {
         let window =
             around(y, height).flat_map(|y| around(x, width).map(move |x| u32::from(sample(y, x, channel))));
         let expected = window.sum::<u32>() / 9;
@@ -46,9 +77,10 @@ fn findings_end_the_process() -> bool {
     action.contains("exit") || action.contains("abort")
 }
 
-pub fn run(device: &Device) -> Result<()> {
-    let (height, width) = (1080, 1920);
-    println!("Device: {}, through loader {}", device.name, device.loader_version);
+pub fn run(Connection { device, device_name, loader_version }: &Connection) -> Result<()> {
+    let height = 1080;
+    let width = 1920;
+    println!("Device: {device_name}, through loader {loader_version}");
     let time = blur(device, height, width)?;
     println!("Copied a padded {height}x{width}x3 tensor, compiled a shader and blurred it in {time:.1?}.");
     println!("All {} elements match a plain loop.", height * width * 3);
@@ -60,9 +92,10 @@ pub fn run(device: &Device) -> Result<()> {
         return Ok(());
     }
     println!("\nNow a mistake: binding a tensor to memory that is too small.");
-    let small = device.tensor([16, 16, 3], None)?;
-    let outcome = device.bind(device.unbound_tensor([1024, 1024, 3], None)?, small.memory);
-    ensure!(outcome == vk::Result::ERROR_VALIDATION_FAILED_EXT, "the bad bind returned {outcome:?}");
+    let small = device.try_bound_tensor(&Desc::optimal(Format::R8_UINT, &[16, 16, 3]))?;
+    let large = device.try_tensor(&Desc::optimal(Format::R8_UINT, &[1024, 1024, 3]), null())?;
+    let outcome = device.try_bind(large, small.memory.handle, 0);
+    ensure!(outcome == Err(vk::Result::ERROR_VALIDATION_FAILED_EXT), "the bad bind returned {outcome:?}");
     println!("The driver named the rule and refused the call.");
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 mod demo;
 mod environment;
-mod vulkan;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -51,9 +50,9 @@ fn doctor() -> Result<()> {
         println!("warning: {conflict}; `softtensor run` overrides it");
     }
     environment::select_driver(&Settings::default())?;
-    let device = vulkan::Device::open()?;
-    println!("loader: {}\ndevice: {}", device.loader_version, device.name);
-    demo::blur(&device, 16, 16)?;
+    let connection = demo::connect()?;
+    println!("loader: {}\ndevice: {}", connection.loader_version, connection.device_name);
+    demo::blur(&connection.device, 16, 16)?;
     println!("a tensor copy and a tensor shader gave the right result");
     Ok(())
 }
@@ -65,7 +64,7 @@ fn act(action: Action) -> Result<ExitCode> {
         Action::Doctor => doctor()?,
         Action::Demo { settings } => {
             environment::select_driver(&settings)?;
-            demo::run(&vulkan::Device::open()?)?;
+            demo::run(&demo::connect()?)?;
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -1,7 +1,6 @@
 //! What a failed call returns and prints.
 
 use softtensor_conformance::*;
-use softtensor_sys::registry;
 
 use crate::common::*;
 

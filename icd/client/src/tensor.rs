@@ -56,7 +56,7 @@ impl Desc {
     }
 
     pub fn element_size(&self) -> usize {
-        FORMATS.iter().find(|row| row.value == self.format.as_raw()).unwrap().size
+        FORMATS.iter().find(|row| row.value == self.format.as_raw()).expect("a format of the registry").size
     }
 
     pub fn elements(&self) -> usize {
@@ -72,7 +72,8 @@ impl Desc {
         let size = self.element_size();
         (0..self.elements()).map(move |index| {
             let Some(strides) = &self.strides else { return index * size };
-            let (mut rest, mut offset) = (index as i64, 0);
+            let mut rest = index as i64;
+            let mut offset = 0;
             for (extent, stride) in self.shape.iter().zip(strides).rev() {
                 offset += rest % extent * stride;
                 rest /= extent;
@@ -111,7 +112,7 @@ impl Tensor {
     }
 }
 
-impl Gpu {
+impl Device {
     pub fn try_tensor_info(&self, info: &vk::TensorCreateInfoARM) -> VkResult<vk::TensorARM> {
         self.create(|out| unsafe { self.arm.create_tensor_arm(self.handle(), info, null(), out) })
     }
@@ -123,11 +124,6 @@ impl Gpu {
             flags: desc.flags,
             p_description: &description
         }))
-    }
-
-    #[track_caller]
-    pub fn unbound(&self, desc: &Desc) -> vk::TensorARM {
-        self.try_tensor(desc, null()).unwrap()
     }
 
     /// The requirements, and whether the tensor requires a dedicated allocation.
@@ -165,52 +161,49 @@ impl Gpu {
     }
 
     /// Binds a tensor and gives it a view.
-    #[track_caller]
-    pub fn place(&self, handle: vk::TensorARM, desc: &Desc, memory: Memory, offset: u64) -> Tensor {
-        self.try_bind(handle, memory.handle, offset).unwrap();
+    pub fn try_place(
+        &self,
+        handle: vk::TensorARM,
+        desc: &Desc,
+        memory: Memory,
+        offset: u64,
+    ) -> VkResult<Tensor> {
+        self.try_bind(handle, memory.handle, offset)?;
         let view = match desc.usage.intersects(Usage::SHADER | Usage::DATA_GRAPH) {
-            true => self.try_view(handle, desc.format).unwrap(),
+            true => self.try_view(handle, desc.format)?,
             false => vk::TensorViewARM::null(),
         };
-        Tensor { handle, view, desc: desc.clone(), memory, offset }
+        Ok(Tensor { handle, view, desc: desc.clone(), memory, offset })
     }
 
     /// A tensor in memory of its own: host-visible if it is linear, else as far from the host as it can be.
-    #[track_caller]
-    pub fn tensor(&self, desc: &Desc) -> Tensor {
+    pub fn try_bound_tensor(&self, desc: &Desc) -> VkResult<Tensor> {
         use vk::MemoryPropertyFlags as Property;
-        let tensor = self.unbound(desc);
+        let tensor = self.try_tensor(desc, null())?;
         let needs = self.needs(tensor);
         let wanted = match desc.tiling {
             _ if desc.flags.contains(vk::TensorCreateFlagsARM::PROTECTED) => Property::PROTECTED,
             Tiling::LINEAR => HOST,
             _ => Property::DEVICE_LOCAL,
         };
-        let memory = self.try_allocate(needs.size, self.memory_type(needs.memory_type_bits, wanted), null());
-        self.place(tensor, desc, memory.unwrap(), 0)
+        let memory =
+            self.try_allocate(needs.size, self.try_memory_type(needs.memory_type_bits, wanted)?, null())?;
+        self.try_place(tensor, desc, memory, 0)
     }
 
-    #[track_caller]
-    pub fn tensor_from<T: Pod>(&self, desc: &Desc, elements: &[T]) -> Tensor {
-        let tensor = self.tensor(desc);
-        self.write(&tensor, elements);
-        tensor
-    }
-
-    fn staging(&self, tensor: &Tensor) -> Tensor {
+    fn staging(&self, tensor: &Tensor) -> VkResult<Tensor> {
         let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        self.tensor(&Desc::linear(tensor.desc.format, &tensor.desc.shape).usage(usage))
+        self.try_bound_tensor(&Desc::linear(tensor.desc.format, &tensor.desc.shape).usage(usage))
     }
 
     /// Sets every element, from row-major order.
-    #[track_caller]
-    pub fn write<T: Pod>(&self, tensor: &Tensor, elements: &[T]) {
+    pub fn try_write<T: Pod>(&self, tensor: &Tensor, elements: &[T]) -> VkResult<()> {
         let bytes: &[u8] = bytemuck::cast_slice(elements);
         assert_eq!(bytes.len(), tensor.desc.packed_size());
         if !tensor.is_host_addressable() {
-            let staging = self.staging(tensor);
-            self.write(&staging, bytes);
-            self.run(|cmd| self.copy(cmd, staging.handle, tensor.handle));
+            let staging = self.staging(tensor)?;
+            self.try_write(&staging, bytes)?;
+            self.try_run(|cmd| self.copy(cmd, staging.handle, tensor.handle))?;
         } else if tensor.desc.strides.is_none() {
             tensor.memory.write(tensor.offset, bytes);
         } else {
@@ -218,21 +211,23 @@ impl Gpu {
                 tensor.memory.write(tensor.offset + offset as u64, element);
             }
         }
+
+        Ok(())
     }
 
     /// Every element, in row-major order.
-    pub fn read<T: Pod>(&self, tensor: &Tensor) -> Vec<T> {
-        if !tensor.is_host_addressable() {
-            let staging = self.staging(tensor);
-            self.run(|cmd| self.copy(cmd, tensor.handle, staging.handle));
-            self.read(&staging)
+    pub fn try_read<T: Pod>(&self, tensor: &Tensor) -> VkResult<Vec<T>> {
+        Ok(if !tensor.is_host_addressable() {
+            let staging = self.staging(tensor)?;
+            self.try_run(|cmd| self.copy(cmd, tensor.handle, staging.handle))?;
+            self.try_read(&staging)?
         } else if tensor.desc.strides.is_none() {
             tensor.memory.read(tensor.offset, tensor.desc.packed_size() / size_of::<T>())
         } else {
             let size = tensor.desc.element_size();
             let element = |offset| tensor.memory.read::<u8>(tensor.offset + offset as u64, size);
             bytemuck::pod_collect_to_vec(&tensor.desc.offsets().flat_map(element).collect::<Vec<_>>())
-        }
+        })
     }
 
     pub fn copy(&self, cmd: vk::CommandBuffer, source: vk::TensorARM, destination: vk::TensorARM) {
@@ -246,7 +241,8 @@ impl Gpu {
         dst_tensor: vk::TensorARM,
         regions: &[vk::TensorCopyARM],
     ) {
-        let (region_count, p_regions) = (regions.len() as u32, regions.as_ptr());
+        let region_count = regions.len() as u32;
+        let p_regions = regions.as_ptr();
         let info = info!(CopyTensorInfoARM { src_tensor, dst_tensor, region_count, p_regions });
         unsafe { self.arm.cmd_copy_tensor_arm(cmd, &info) }
     }

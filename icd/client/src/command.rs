@@ -5,18 +5,18 @@ use crate::*;
 /// Long enough for a loaded machine, so that only a hang reaches it.
 pub const TIMEOUT_NS: u64 = 120_000_000_000;
 
-impl Gpu {
+impl Device {
     /// A command buffer with a pool of its own, so that threads can record at once.
-    pub fn command_buffer(
+    pub fn try_command_buffer(
         &self,
         level: vk::CommandBufferLevel,
         flags: vk::CommandPoolCreateFlags,
-    ) -> vk::CommandBuffer {
+    ) -> VkResult<vk::CommandBuffer> {
         let flags = flags | vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER;
         let info = info!(CommandPoolCreateInfo { flags, queue_family_index: self.family });
-        let command_pool = self.own(unsafe { self.create_command_pool(&info, None) }.unwrap());
+        let command_pool = self.own(unsafe { self.create_command_pool(&info, None) }?);
         let info = info!(CommandBufferAllocateInfo { command_pool, level, command_buffer_count: 1 });
-        unsafe { self.allocate_command_buffers(&info) }.unwrap()[0]
+        Ok(unsafe { self.allocate_command_buffers(&info) }?[0])
     }
 
     /// Records exactly these commands, in place of what the command buffer held.
@@ -34,7 +34,7 @@ impl Gpu {
 
     /// Records a primary command buffer whose results later commands and the host can see.
     pub fn record(&self, commands: impl FnOnce(vk::CommandBuffer)) -> VkResult<vk::CommandBuffer> {
-        let cmd = self.command_buffer(vk::CommandBufferLevel::PRIMARY, Default::default());
+        let cmd = self.try_command_buffer(vk::CommandBufferLevel::PRIMARY, Default::default())?;
         self.record_into(cmd, |cmd| {
             commands(cmd);
             self.barrier(cmd);
@@ -54,16 +54,15 @@ impl Gpu {
         unsafe { self.cmd_pipeline_barrier2(cmd, &vk::DependencyInfo::default().memory_barriers(&barrier)) }
     }
 
-    pub fn fence(&self) -> vk::Fence {
-        self.own(unsafe { self.create_fence(&Default::default(), None) }.unwrap())
+    pub fn try_fence(&self) -> VkResult<vk::Fence> {
+        Ok(self.own(unsafe { self.create_fence(&Default::default(), None) }?))
     }
 
-    pub fn semaphore(&self, semaphore_type: vk::SemaphoreType) -> vk::Semaphore {
+    pub fn try_semaphore(&self, semaphore_type: vk::SemaphoreType) -> VkResult<vk::Semaphore> {
         let kind = info!(SemaphoreTypeCreateInfo { semaphore_type });
-        self.own(
-            unsafe { self.create_semaphore(&info!(SemaphoreCreateInfo { p_next: next(&kind) }), None) }
-                .unwrap(),
-        )
+        Ok(self.own(unsafe {
+            self.create_semaphore(&info!(SemaphoreCreateInfo { p_next: next(&kind) }), None)
+        }?))
     }
 
     pub fn wait(&self, fence: vk::Fence) -> VkResult<()> {
@@ -72,8 +71,9 @@ impl Gpu {
 
     /// Submits to the first queue with a `pNext` chain, and waits.
     pub fn submit_with(&self, cmd: vk::CommandBuffer, p_next: *const std::ffi::c_void) -> VkResult<()> {
-        let (fence, cmds) = (self.fence(), [cmd]);
-        let lock = self.queue_lock.lock().unwrap();
+        let fence = self.try_fence()?;
+        let cmds = [cmd];
+        let lock = self.queue_lock.lock();
         unsafe {
             self.queue_submit(self.queues[0], &[info!(SubmitInfo { p_next }).command_buffers(&cmds)], fence)
         }?;
@@ -89,11 +89,5 @@ impl Gpu {
 
     pub fn try_run(&self, commands: impl FnOnce(vk::CommandBuffer)) -> VkResult<()> {
         self.submit(self.record(commands)?)
-    }
-
-    /// Records, submits and waits.
-    #[track_caller]
-    pub fn run(&self, commands: impl FnOnce(vk::CommandBuffer)) {
-        self.try_run(commands).unwrap()
     }
 }

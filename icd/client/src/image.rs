@@ -1,6 +1,5 @@
 //! Images, kept in the GENERAL layout, and samplers.
 
-use bytemuck::Pod;
 use softtensor_sys::registry::FORMATS;
 
 use crate::*;
@@ -44,7 +43,8 @@ impl Image {
     pub fn level(&self, mip_level: u32) -> vk::BufferImageCopy {
         let vk::Extent3D { width, height, depth } = self.info.extent;
         let [width, height, depth] = [width, height, depth].map(|extent| (extent >> mip_level).max(1));
-        let (aspect_mask, layer_count) = (aspect(self.info.format), self.info.array_layers);
+        let aspect_mask = aspect(self.info.format);
+        let layer_count = self.info.array_layers;
         info!(BufferImageCopy {
             image_subresource: info!(ImageSubresourceLayers { aspect_mask, mip_level, layer_count }),
             image_extent: vk::Extent3D { width, height, depth },
@@ -54,21 +54,33 @@ impl Image {
     /// The size of all layers of one level, packed.
     pub fn bytes(&self, level: u32) -> u64 {
         let vk::Extent3D { width, height, depth } = self.level(level).image_extent;
-        let texel = FORMATS.iter().find(|row| row.value == self.info.format.as_raw()).unwrap().size as u64;
+        let texel = FORMATS
+            .iter()
+            .find(|row| row.value == self.info.format.as_raw())
+            .expect("a format of the registry")
+            .size as u64;
         u64::from(width * height * depth * self.info.array_layers) * texel
     }
 }
 
-impl Gpu {
-    pub fn unbound_image(&self, info: &vk::ImageCreateInfo) -> (vk::Image, vk::MemoryRequirements) {
-        let image = self.own(unsafe { self.create_image(info, None) }.unwrap());
-        (image, unsafe { self.get_image_memory_requirements(image) })
+impl Device {
+    pub fn try_unbound_image(
+        &self,
+        info: &vk::ImageCreateInfo,
+    ) -> VkResult<(vk::Image, vk::MemoryRequirements)> {
+        let image = self.own(unsafe { self.create_image(info, None) }?);
+        Ok((image, unsafe { self.get_image_memory_requirements(image) }))
     }
 
     /// Binds an image, gives it a view and moves it to GENERAL.
-    pub fn place_image(&self, image: vk::Image, info: vk::ImageCreateInfo<'static>, memory: Memory) -> Image {
+    pub fn try_place_image(
+        &self,
+        image: vk::Image,
+        info: vk::ImageCreateInfo<'static>,
+        memory: Memory,
+    ) -> VkResult<Image> {
         use vk::{ImageType as Type, ImageViewType as View};
-        unsafe { self.bind_image_memory(image, memory.handle, 0) }.unwrap();
+        unsafe { self.bind_image_memory(image, memory.handle, 0) }?;
         let view_type = match (info.image_type, info.array_layers) {
             _ if info.flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE) => View::CUBE,
             (Type::TYPE_1D, 1) => View::TYPE_1D,
@@ -83,16 +95,10 @@ impl Gpu {
             format: info.format,
             subresource_range: Image::ALL.aspect_mask(aspect(info.format))
         });
-        let view = self.own(unsafe { self.create_image_view(&view, None) }.unwrap());
+        let view = self.own(unsafe { self.create_image_view(&view, None) }?);
         let image = Image { handle: image, view, info };
-        self.run(|cmd| self.transition(cmd, &image, info.initial_layout, vk::ImageLayout::GENERAL));
-        image
-    }
-
-    pub fn image(&self, info: vk::ImageCreateInfo<'static>) -> Image {
-        let (image, needs) = self.unbound_image(&info);
-        let memory_type = self.memory_type(needs.memory_type_bits, Default::default());
-        self.place_image(image, info, self.try_allocate(needs.size, memory_type, std::ptr::null()).unwrap())
+        self.try_run(|cmd| self.transition(cmd, &image, info.initial_layout, vk::ImageLayout::GENERAL))?;
+        Ok(image)
     }
 
     pub fn transition(
@@ -102,7 +108,8 @@ impl Gpu {
         old: vk::ImageLayout,
         new: vk::ImageLayout,
     ) {
-        let (stage, access) = (vk::PipelineStageFlags2::ALL_COMMANDS, vk::AccessFlags2::MEMORY_WRITE);
+        let stage = vk::PipelineStageFlags2::ALL_COMMANDS;
+        let access = vk::AccessFlags2::MEMORY_WRITE;
         let barrier = [info!(ImageMemoryBarrier2 {
             src_stage_mask: stage,
             src_access_mask: access,
@@ -132,18 +139,7 @@ impl Gpu {
         }
     }
 
-    pub fn write_image<T: Pod>(&self, image: &Image, level: u32, texels: &[T]) {
-        let staging = self.buffer_from(texels);
-        self.run(|cmd| self.upload(cmd, &staging, image, level));
-    }
-
-    pub fn read_image<T: Pod>(&self, image: &Image, level: u32) -> Vec<T> {
-        let staging = self.buffer(image.bytes(level));
-        self.run(|cmd| self.download(cmd, image, level, &staging));
-        staging.read()
-    }
-
-    pub fn sampler(&self, filter: vk::Filter, address: vk::SamplerAddressMode) -> vk::Sampler {
+    pub fn try_sampler(&self, filter: vk::Filter, address: vk::SamplerAddressMode) -> VkResult<vk::Sampler> {
         let info = info!(SamplerCreateInfo {
             mag_filter: filter,
             min_filter: filter,
@@ -154,6 +150,6 @@ impl Gpu {
             max_lod: vk::LOD_CLAMP_NONE,
             border_color: vk::BorderColor::FLOAT_OPAQUE_WHITE,
         });
-        self.own(unsafe { self.create_sampler(&info, None) }.unwrap())
+        Ok(self.own(unsafe { self.create_sampler(&info, None) }?))
     }
 }

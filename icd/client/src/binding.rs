@@ -44,7 +44,8 @@ impl Binding {
     }
 
     pub fn null_tensor() -> Self {
-        let (views, view_infos) = (vec![Default::default()], vec![Default::default()]);
+        let views = vec![Default::default()];
+        let view_infos = vec![Default::default()];
         Self { ty: Type::TENSOR_ARM, views, view_infos, ..Default::default() }
     }
 
@@ -131,13 +132,13 @@ pub struct Bound {
     reserved: std::ops::Range<u64>,
 }
 
-impl Gpu {
-    /// Bindings for a compute pipeline.
-    pub fn bound(&self, model: Model, bindings: Vec<Binding>) -> Bound {
-        self.bound_at(vk::PipelineBindPoint::COMPUTE, model, bindings)
-    }
-
-    pub fn bound_at(&self, point: vk::PipelineBindPoint, model: Model, bindings: Vec<Binding>) -> Bound {
+impl Device {
+    pub fn try_bound_at(
+        &self,
+        point: vk::PipelineBindPoint,
+        model: Model,
+        bindings: Vec<Binding>,
+    ) -> VkResult<Bound> {
         let mut end = 0;
         let slots = |binding: &Binding| {
             end += binding.count() as usize * SLOT;
@@ -159,23 +160,23 @@ impl Gpu {
             reserved: 0..0,
         };
         if model != Model::Heap {
-            bound.create_layouts(self);
+            bound.create_layouts(self)?;
         }
         match model {
-            Model::Set | Model::UpdateAfterBind => bound.allocate_set(self),
-            Model::Template => bound.create_template(self),
+            Model::Set | Model::UpdateAfterBind => bound.allocate_set(self)?,
+            Model::Template => bound.create_template(self)?,
             Model::Push => {}
-            Model::DescriptorBuffer => bound.create_descriptor_buffer(self),
-            Model::Heap => bound.create_heap(self, end as u64),
+            Model::DescriptorBuffer => bound.create_descriptor_buffer(self)?,
+            Model::Heap => bound.create_heap(self, end as u64)?,
         }
         let bindings = std::mem::take(&mut bound.bindings);
-        bound.set_bindings(self, bindings);
-        bound
+        bound.try_set_bindings(self, bindings)?;
+        Ok(bound)
     }
 }
 
 impl Bound {
-    fn create_layouts(&mut self, gpu: &Gpu) {
+    fn create_layouts(&mut self, device: &Device) -> VkResult<()> {
         use vk::DescriptorSetLayoutCreateFlags as Flags;
         let compute = self.point == vk::PipelineBindPoint::COMPUTE;
         let stage_flags = if compute { vk::ShaderStageFlags::COMPUTE } else { vk::ShaderStageFlags::ALL };
@@ -197,15 +198,17 @@ impl Bound {
             _ => (Flags::empty(), null()),
         };
         let info = info!(DescriptorSetLayoutCreateInfo { p_next, flags }).bindings(&entries);
-        self.set_layout = gpu.own(unsafe { gpu.create_descriptor_set_layout(&info, None) }.unwrap());
-        let (sets, ranges) =
-            ([self.set_layout], [vk::PushConstantRange { stage_flags, offset: 0, size: 128 }]);
+        self.set_layout = device.own(unsafe { device.create_descriptor_set_layout(&info, None) }?);
+        let sets = [self.set_layout];
+        let ranges = [vk::PushConstantRange { stage_flags, offset: 0, size: 128 }];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
         let info = if compute { info.push_constant_ranges(&ranges) } else { info };
-        self.layout = gpu.own(unsafe { gpu.create_pipeline_layout(&info, None) }.unwrap());
+        self.layout = device.own(unsafe { device.create_pipeline_layout(&info, None) }?);
+
+        Ok(())
     }
 
-    fn allocate_set(&mut self, gpu: &Gpu) {
+    fn allocate_set(&mut self, device: &Device) -> VkResult<()> {
         let size = |b: &Binding| vk::DescriptorPoolSize { ty: b.ty, descriptor_count: b.count() };
         let sizes: Vec<_> = self.bindings.iter().map(size).collect();
         let flags = match self.model {
@@ -213,16 +216,19 @@ impl Bound {
             _ => Default::default(),
         };
         let info = info!(DescriptorPoolCreateInfo { flags, max_sets: 1 }).pool_sizes(&sizes);
-        let descriptor_pool = gpu.own(unsafe { gpu.create_descriptor_pool(&info, None) }.unwrap());
+        let descriptor_pool = device.own(unsafe { device.create_descriptor_pool(&info, None) }?);
         let layouts = [self.set_layout];
         let info = info!(DescriptorSetAllocateInfo { descriptor_pool }).set_layouts(&layouts);
-        self.set = unsafe { gpu.allocate_descriptor_sets(&info) }.unwrap()[0];
+        self.set = unsafe { device.allocate_descriptor_sets(&info) }?[0];
+
+        Ok(())
     }
 
-    fn create_template(&mut self, gpu: &Gpu) {
-        self.allocate_set(gpu);
+    fn create_template(&mut self, device: &Device) -> VkResult<()> {
+        self.allocate_set(device)?;
         let entry = |((dst_binding, b), &(offset, stride)): ((u32, &Binding), _)| {
-            let (descriptor_count, descriptor_type) = (b.count(), b.ty);
+            let descriptor_count = b.count();
+            let descriptor_type = b.ty;
             info!(DescriptorUpdateTemplateEntry {
                 dst_binding,
                 descriptor_count,
@@ -234,12 +240,14 @@ impl Bound {
         let entries: Vec<_> = (0..).zip(&self.bindings).zip(&self.places).map(entry).collect();
         let info = info!(DescriptorUpdateTemplateCreateInfo { descriptor_set_layout: self.set_layout })
             .descriptor_update_entries(&entries);
-        self.template = gpu.own(unsafe { gpu.create_descriptor_update_template(&info, None) }.unwrap());
+        self.template = device.own(unsafe { device.create_descriptor_update_template(&info, None) }?);
+
+        Ok(())
     }
 
-    fn create_descriptor_buffer(&mut self, gpu: &Gpu) {
-        let sizes: vk::PhysicalDeviceDescriptorBufferPropertiesEXT = gpu.instance.properties();
-        let tensors: vk::PhysicalDeviceDescriptorBufferTensorPropertiesARM = gpu.instance.properties();
+    fn create_descriptor_buffer(&mut self, device: &Device) -> VkResult<()> {
+        let sizes: vk::PhysicalDeviceDescriptorBufferPropertiesEXT = device.instance.properties();
+        let tensors: vk::PhysicalDeviceDescriptorBufferTensorPropertiesARM = device.instance.properties();
         for (index, binding) in self.bindings.iter().enumerate() {
             let size = match binding.ty {
                 Type::TENSOR_ARM => tensors.tensor_descriptor_size,
@@ -249,12 +257,16 @@ impl Bound {
                 _ => sizes.combined_image_sampler_descriptor_size,
             };
             let offset = unsafe {
-                gpu.descriptor_buffer.get_descriptor_set_layout_binding_offset(self.set_layout, index as u32)
+                device
+                    .descriptor_buffer
+                    .get_descriptor_set_layout_binding_offset(self.set_layout, index as u32)
             };
             self.places[index] = (offset as usize, size);
         }
-        let size = unsafe { gpu.descriptor_buffer.get_descriptor_set_layout_size(self.set_layout) };
-        self.storage = Some(gpu.buffer_for(size, Self::buffer_usage()));
+        let size = unsafe { device.descriptor_buffer.get_descriptor_set_layout_size(self.set_layout) };
+        self.storage = Some(device.try_buffer_for(size, Self::buffer_usage())?);
+
+        Ok(())
     }
 
     fn buffer_usage() -> vk::BufferUsageFlags {
@@ -262,10 +274,17 @@ impl Bound {
         U::RESOURCE_DESCRIPTOR_BUFFER_EXT | U::SAMPLER_DESCRIPTOR_BUFFER_EXT | U::SHADER_DEVICE_ADDRESS
     }
 
-    fn create_heap(&mut self, gpu: &Gpu, used: u64) {
-        let heaps: vk::PhysicalDeviceDescriptorHeapPropertiesEXT = gpu.instance.properties();
+    fn create_heap(&mut self, device: &Device, used: u64) -> VkResult<()> {
+        let heaps: vk::PhysicalDeviceDescriptorHeapPropertiesEXT = device.instance.properties();
         self.reserved = used..used + heaps.min_resource_heap_reserved_range;
-        self.storage = Some(gpu.buffer_for(self.reserved.end, vk::BufferUsageFlags::DESCRIPTOR_HEAP_EXT));
+        self.storage =
+            Some(device.try_buffer_for(self.reserved.end, vk::BufferUsageFlags::DESCRIPTOR_HEAP_EXT)?);
+
+        Ok(())
+    }
+
+    fn storage(&self) -> Buffer {
+        self.storage.expect("this model keeps its descriptors in a buffer")
     }
 
     /// Where a binding's descriptors start in `storage`.
@@ -276,7 +295,8 @@ impl Bound {
     /// How a pipeline's bindings find their descriptors in the heap.
     pub fn heap_mappings(&self) -> Vec<vk::DescriptorSetAndBindingMappingEXT> {
         let mapping = |(first_binding, &(offset, stride)): (u32, &(usize, usize))| {
-            let (heap_offset, heap_array_stride) = (offset as u32, stride as u32);
+            let heap_offset = offset as u32;
+            let heap_array_stride = stride as u32;
             let constant_offset =
                 info!(DescriptorMappingSourceConstantOffsetEXT { heap_offset, heap_array_stride });
             info!(DescriptorSetAndBindingMappingEXT {
@@ -291,7 +311,7 @@ impl Bound {
     }
 
     /// Replaces the resources by others of the same types, and writes their descriptors.
-    pub fn set_bindings(&mut self, gpu: &Gpu, bindings: Vec<Binding>) {
+    pub fn try_set_bindings(&mut self, device: &Device, bindings: Vec<Binding>) -> VkResult<()> {
         self.bindings = bindings;
         let chained = |b: &Binding| {
             info!(WriteDescriptorSetTensorARM {
@@ -316,7 +336,9 @@ impl Bound {
         if self.model == Model::Template {
             self.template_data = self.template_data();
         }
-        self.update(gpu);
+        self.try_update(device)?;
+
+        Ok(())
     }
 
     /// Each descriptor's binding, array element and offset.
@@ -328,11 +350,13 @@ impl Bound {
     }
 
     /// Writes the descriptors again. Push descriptors are written by `bind`.
-    pub fn update(&self, gpu: &Gpu) {
+    pub fn try_update(&self, device: &Device) -> VkResult<()> {
         match self.model {
-            Model::Set | Model::UpdateAfterBind => unsafe { gpu.update_descriptor_sets(&self.writes, &[]) },
+            Model::Set | Model::UpdateAfterBind => unsafe {
+                device.update_descriptor_sets(&self.writes, &[])
+            },
             Model::Template => unsafe {
-                gpu.update_descriptor_set_with_template(
+                device.update_descriptor_set_with_template(
                     self.set,
                     self.template,
                     self.template_data.as_ptr().cast(),
@@ -342,21 +366,24 @@ impl Bound {
             Model::DescriptorBuffer | Model::Heap => {
                 for (index, element, offset) in self.descriptors() {
                     let size = self.places[index].1;
-                    let address = self.storage.unwrap().memory.at(offset as u64, size);
+                    let address = self.storage().memory.at(offset as u64, size);
                     let bytes = unsafe { std::slice::from_raw_parts_mut(address, size) };
                     match self.model {
-                        Model::Heap => self.bindings[index].heap_descriptor(gpu, element, bytes).unwrap(),
-                        _ => self.bindings[index].buffer_descriptor(gpu, element, bytes),
+                        Model::Heap => self.bindings[index].heap_descriptor(device, element, bytes)?,
+                        _ => self.bindings[index].buffer_descriptor(device, element, bytes),
                     }
                 }
             }
         }
+
+        Ok(())
     }
 
     fn template_data(&self) -> Vec<u64> {
         let mut data = vec![0u64; self.descriptors().count() * SLOT / 8];
         for (index, element, offset) in self.descriptors() {
-            let (binding, slot) = (&self.bindings[index], data[offset / 8..].as_mut_ptr());
+            let binding = &self.bindings[index];
+            let slot = data[offset / 8..].as_mut_ptr();
             unsafe {
                 match binding.ty {
                     Type::TENSOR_ARM => *slot.cast() = binding.views[element],
@@ -368,47 +395,49 @@ impl Bound {
         data
     }
 
-    pub fn bind(&self, gpu: &Gpu, cmd: vk::CommandBuffer) {
-        let (point, layout) = (self.point, self.layout);
+    pub fn bind(&self, device: &Device, cmd: vk::CommandBuffer) {
+        let point = self.point;
+        let layout = self.layout;
         match self.model {
             Model::Set | Model::UpdateAfterBind | Model::Template => unsafe {
-                gpu.cmd_bind_descriptor_sets(cmd, point, layout, 0, &[self.set], &[])
+                device.cmd_bind_descriptor_sets(cmd, point, layout, 0, &[self.set], &[])
             },
             Model::Push => unsafe {
-                gpu.push_descriptor.cmd_push_descriptor_set(cmd, point, layout, 0, &self.writes)
+                device.push_descriptor.cmd_push_descriptor_set(cmd, point, layout, 0, &self.writes)
             },
             Model::DescriptorBuffer => unsafe {
-                let (address, usage) = (self.storage.unwrap().address, Self::buffer_usage());
+                let address = self.storage().address;
+                let usage = Self::buffer_usage();
                 let buffers = [info!(DescriptorBufferBindingInfoEXT { address, usage })];
-                gpu.descriptor_buffer.cmd_bind_descriptor_buffers(cmd, &buffers);
-                gpu.descriptor_buffer.cmd_set_descriptor_buffer_offsets(cmd, point, layout, 0, &[0], &[0]);
+                device.descriptor_buffer.cmd_bind_descriptor_buffers(cmd, &buffers);
+                device.descriptor_buffer.cmd_set_descriptor_buffer_offsets(cmd, point, layout, 0, &[0], &[0]);
             },
             Model::Heap => {
-                let Buffer { address, size, .. } = self.storage.unwrap();
+                let Buffer { address, size, .. } = self.storage();
                 let info = info!(BindHeapInfoEXT {
                     heap_range: vk::DeviceAddressRangeKHR { address, size },
                     reserved_range_offset: self.reserved.start,
                     reserved_range_size: self.reserved.end - self.reserved.start,
                 });
-                unsafe { gpu.arm.cmd_bind_resource_heap_ext(cmd, &info) }
+                unsafe { device.arm.cmd_bind_resource_heap_ext(cmd, &info) }
             }
         }
     }
 
-    pub fn push_constants<T: bytemuck::Pod>(&self, gpu: &Gpu, cmd: vk::CommandBuffer, values: &[T]) {
+    pub fn push_constants<T: bytemuck::Pod>(&self, device: &Device, cmd: vk::CommandBuffer, values: &[T]) {
         let bytes: &[u8] = bytemuck::cast_slice(values);
         if self.model == Model::Heap {
             let data = vk::HostAddressRangeConstEXT { address: bytes.as_ptr().cast(), size: bytes.len() };
-            unsafe { gpu.arm.cmd_push_data_ext(cmd, &info!(PushDataInfoEXT { data })) }
+            unsafe { device.arm.cmd_push_data_ext(cmd, &info!(PushDataInfoEXT { data })) }
         } else {
-            unsafe { gpu.cmd_push_constants(cmd, self.layout, vk::ShaderStageFlags::COMPUTE, 0, bytes) }
+            unsafe { device.cmd_push_constants(cmd, self.layout, vk::ShaderStageFlags::COMPUTE, 0, bytes) }
         }
     }
 }
 
 impl Binding {
     /// Writes one element's descriptor for a descriptor buffer.
-    pub fn buffer_descriptor(&self, gpu: &Gpu, element: usize, bytes: &mut [u8]) {
+    pub fn buffer_descriptor(&self, device: &Device, element: usize, bytes: &mut [u8]) {
         let (tensor, address);
         let mut info = info!(DescriptorGetInfoEXT { ty: self.ty });
         if let Some(&tensor_view) = self.views.get(element) {
@@ -420,11 +449,11 @@ impl Binding {
         } else {
             info.data.p_storage_image = &self.images[element];
         }
-        unsafe { gpu.descriptor_buffer.get_descriptor(&info, bytes) }
+        unsafe { device.descriptor_buffer.get_descriptor(&info, bytes) }
     }
 
     /// Writes one element's descriptor for a heap.
-    pub fn heap_descriptor(&self, gpu: &Gpu, element: usize, bytes: &mut [u8]) -> VkResult<()> {
+    pub fn heap_descriptor(&self, device: &Device, element: usize, bytes: &mut [u8]) -> VkResult<()> {
         let data = match self.view_infos.get(element) {
             Some(view) if view.tensor.is_null() => Default::default(),
             Some(view) => vk::ResourceDescriptorDataEXT { p_tensor_arm: view },
@@ -432,6 +461,6 @@ impl Binding {
         };
         let info = info!(ResourceDescriptorInfoEXT { ty: self.ty, data });
         let target = vk::HostAddressRangeEXT { address: bytes.as_mut_ptr().cast(), size: bytes.len() };
-        unsafe { gpu.arm.write_resource_descriptors_ext(gpu.handle(), 1, &info, &target) }.result()
+        unsafe { device.arm.write_resource_descriptors_ext(device.handle(), 1, &info, &target) }.result()
     }
 }

@@ -63,12 +63,12 @@ impl Buffer {
     }
 }
 
-impl Gpu {
+impl Device {
     /// The first allowed type with these properties.
-    pub fn memory_type(&self, allowed: u32, wanted: vk::MemoryPropertyFlags) -> u32 {
+    pub fn try_memory_type(&self, allowed: u32, wanted: vk::MemoryPropertyFlags) -> VkResult<u32> {
         (0..self.memory_types.len() as u32)
             .find(|&index| allowed >> index & 1 == 1 && self.memory_types[index as usize].contains(wanted))
-            .unwrap_or_else(|| panic!("no memory type among {allowed:#b} is {wanted:?}"))
+            .ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)
     }
 
     pub fn try_allocate(&self, size: u64, memory_type_index: u32, p_next: *const c_void) -> VkResult<Memory> {
@@ -82,46 +82,32 @@ impl Gpu {
     }
 
     /// Host-visible memory that meets the requirements.
-    pub fn allocate(&self, needs: vk::MemoryRequirements) -> Memory {
-        self.allocate_with(needs, std::ptr::null())
+    pub fn try_allocate_with(
+        &self,
+        needs: vk::MemoryRequirements,
+        p_next: *const c_void,
+    ) -> VkResult<Memory> {
+        self.try_allocate(needs.size, self.try_memory_type(needs.memory_type_bits, HOST)?, p_next)
     }
 
-    pub fn allocate_with(&self, needs: vk::MemoryRequirements, p_next: *const c_void) -> Memory {
-        self.try_allocate(needs.size, self.memory_type(needs.memory_type_bits, HOST), p_next).unwrap()
-    }
-
-    pub fn unbound_buffer(
+    pub fn try_unbound_buffer(
         &self,
         size: u64,
         usage: vk::BufferUsageFlags,
-    ) -> (vk::Buffer, vk::MemoryRequirements) {
-        let buffer =
-            self.own(unsafe { self.create_buffer(&info!(BufferCreateInfo { size, usage }), None) }.unwrap());
-        (buffer, unsafe { self.get_buffer_memory_requirements(buffer) })
+    ) -> VkResult<(vk::Buffer, vk::MemoryRequirements)> {
+        let buffer = self.own(unsafe { self.create_buffer(&info!(BufferCreateInfo { size, usage }), None) }?);
+        Ok((buffer, unsafe { self.get_buffer_memory_requirements(buffer) }))
     }
 
-    /// A zeroed buffer for shaders, transfers and indirect dispatches.
-    pub fn buffer(&self, size: u64) -> Buffer {
-        use vk::BufferUsageFlags as U;
-        let texels = U::UNIFORM_TEXEL_BUFFER | U::STORAGE_TEXEL_BUFFER;
-        let transfers = U::TRANSFER_SRC | U::TRANSFER_DST | U::INDIRECT_BUFFER;
-        self.buffer_for(size, U::STORAGE_BUFFER | U::UNIFORM_BUFFER | texels | transfers)
-    }
-
-    pub fn buffer_for(&self, size: u64, usage: vk::BufferUsageFlags) -> Buffer {
-        let (handle, needs) = self.unbound_buffer(size, usage | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+    pub fn try_buffer_for(&self, size: u64, usage: vk::BufferUsageFlags) -> VkResult<Buffer> {
+        let (handle, needs) =
+            self.try_unbound_buffer(size, usage | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS)?;
         let flags = info!(MemoryAllocateFlagsInfo { flags: vk::MemoryAllocateFlags::DEVICE_ADDRESS });
-        let memory = self.allocate_with(needs, next(&flags));
+        let memory = self.try_allocate_with(needs, next(&flags))?;
         memory.fill(0);
-        unsafe { self.bind_buffer_memory(handle, memory.handle, 0) }.unwrap();
+        unsafe { self.bind_buffer_memory(handle, memory.handle, 0) }?;
         let address =
             unsafe { self.get_buffer_device_address(&info!(BufferDeviceAddressInfo { buffer: handle })) };
-        Buffer { handle, memory, size, address }
-    }
-
-    pub fn buffer_from<T: Pod>(&self, data: &[T]) -> Buffer {
-        let buffer = self.buffer(size_of_val(data) as u64);
-        buffer.memory.write(0, data);
-        buffer
+        Ok(Buffer { handle, memory, size, address })
     }
 }

@@ -1,10 +1,11 @@
-//! A device with its features enabled, the objects that it owns, and checks of its messages.
+//! A device with its features enabled, and the objects that it owns.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CString, c_void};
 use std::ops::Deref;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use antidote::Mutex;
 use softtensor_sys::registry::{CORE_FEATURES, FEATURE_STRUCTS};
 
 use crate::*;
@@ -26,7 +27,7 @@ const EXTENSIONS: &[&str] = &[
     "VK_KHR_shader_bfloat16",
 ];
 
-/// What to open. By default every feature of Vulkan 1.3 and of the tested extensions is enabled.
+/// What to open. By default every feature of Vulkan 1.3 and of the extensions above is enabled.
 #[derive(Clone, Copy, Default)]
 pub struct Config<'a> {
     /// Features to leave off, by their names in the registry.
@@ -45,7 +46,7 @@ struct Features {
     values: [vk::Bool32; 64],
 }
 
-pub struct Gpu {
+pub struct Device {
     device: ash::Device,
     pub arm: vk::DeviceFunctions,
     pub push_descriptor: ash::khr::push_descriptor::Device,
@@ -105,25 +106,20 @@ fn feature_chain(instance: &Instance, config: Config, enabled: &mut BTreeSet<Str
     chain
 }
 
-impl Gpu {
-    pub fn open() -> Self {
-        Self::with(Config::default())
-    }
-
-    pub fn with(config: Config) -> Self {
-        Self::on(Arc::new(Instance::new().expect("no Vulkan driver; build it first")), config)
-    }
-
-    /// A further device of an instance.
-    pub fn on(instance: Arc<Instance>, config: Config) -> Self {
-        let mut enabled: BTreeSet<_> =
-            instance.extensions().into_iter().filter(|name| EXTENSIONS.contains(&name.as_str())).collect();
-        let names: Vec<_> = enabled.iter().map(|name| CString::new(name.as_str()).unwrap()).collect();
+impl Device {
+    pub fn new(instance: Arc<Instance>, config: Config) -> VkResult<Self> {
+        let mut enabled: BTreeSet<_> = instance
+            .try_extensions()?
+            .into_iter()
+            .filter(|name| EXTENSIONS.contains(&name.as_str()))
+            .collect();
+        let names: Vec<_> = enabled.iter().filter_map(|name| CString::new(name.as_str()).ok()).collect();
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
         let features = feature_chain(&instance, config, &mut enabled);
 
         let families = unsafe { instance.get_physical_device_queue_family_properties(instance.physical) };
-        let family = families.iter().position(|f| f.queue_flags.contains(vk::QueueFlags::COMPUTE)).unwrap();
+        let family = families.iter().position(|f| f.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        let family = family.ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
         let priorities = vec![1.0; families[family].queue_count as usize];
         let family = family as u32;
         let flags = if config.protected { vk::DeviceQueueCreateFlags::PROTECTED } else { Default::default() };
@@ -134,11 +130,11 @@ impl Gpu {
             .queue_create_infos(&queues)
             .enabled_extension_names(&names);
         unsafe {
-            let device = instance.create_device(instance.physical, &info, None).unwrap();
+            let device = instance.create_device(instance.physical, &info, None)?;
             let memory = instance.get_physical_device_memory_properties(instance.physical);
             let queue =
                 |queue_index| info!(DeviceQueueInfo2 { flags, queue_family_index: family, queue_index });
-            Self {
+            Ok(Self {
                 arm: vk::DeviceFunctions::load(|name| {
                     instance.get_device_proc_addr(device.handle(), name.as_ptr())
                 }),
@@ -154,7 +150,7 @@ impl Gpu {
                 enabled,
                 device,
                 instance,
-            }
+            })
         }
     }
 
@@ -165,7 +161,7 @@ impl Gpu {
 
     /// Has the object destroyed with the device.
     pub fn own<H: Handle + Copy>(&self, handle: H) -> H {
-        let owned = &mut *self.owned.lock().unwrap();
+        let owned = &mut *self.owned.lock();
         owned.created += 1;
         owned.objects.insert((H::TYPE, handle.as_raw()), owned.created);
         handle
@@ -181,7 +177,7 @@ impl Gpu {
     /// Destroys an object now.
     pub fn destroy<H: Handle>(&self, handle: H) {
         let raw = handle.as_raw();
-        self.owned.lock().unwrap().objects.remove(&(H::TYPE, raw));
+        self.owned.lock().objects.remove(&(H::TYPE, raw));
         self.destroy_raw(H::TYPE, raw);
     }
 
@@ -190,7 +186,8 @@ impl Gpu {
         fn of<H: Handle>(raw: u64) -> H {
             H::from_raw(raw)
         }
-        let (device, none) = (self.handle(), std::ptr::null());
+        let device = self.handle();
+        let none = std::ptr::null();
         unsafe {
             match kind {
                 T::BUFFER => self.destroy_buffer(of(raw), None),
@@ -216,51 +213,22 @@ impl Gpu {
                 T::DATA_GRAPH_PIPELINE_SESSION_ARM => {
                     self.arm.destroy_data_graph_pipeline_session_arm(device, of(raw), none)
                 }
-                _ => panic!("the harness cannot destroy a {kind:?}"),
+                _ => panic!("the client cannot destroy a {kind:?}"),
             }
         }
     }
 
-    pub fn name(&self, handle: impl Handle, name: &std::ffi::CStr) {
+    pub fn try_name(&self, handle: impl Handle, name: &std::ffi::CStr) -> VkResult<()> {
         let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(name);
         unsafe {
             ash::ext::debug_utils::Device::new(&self.instance, self).set_debug_utils_object_name(&info)
-        }
-        .unwrap();
-    }
+        }?;
 
-    /// Takes the messages, of which one must have this VUID.
-    #[track_caller]
-    pub fn reported(&self, vuid: &str) -> Message {
-        let messages = self.instance.messages();
-        match messages.iter().find(|message| message.id == vuid) {
-            Some(message) => message.clone(),
-            None => panic!("no message names {vuid}: {messages:#?}"),
-        }
-    }
-
-    /// Checks that a call was refused with an error that names the VUID, and that the device still works.
-    #[track_caller]
-    pub fn refused<T>(&self, vuid: &str, result: VkResult<T>) -> Message {
-        assert_eq!(result.err(), Some(vk::Result::ERROR_VALIDATION_FAILED_EXT), "{vuid}");
-        let message = self.reported(vuid);
-        assert!(message.is_error, "{message:?}");
-        let probe = self.tensor_from(&Desc::optimal(Format::R32_UINT, &[3]), &[7u32, 8, 9]);
-        assert_eq!(self.read::<u32>(&probe), [7, 8, 9]);
-        message
-    }
-
-    /// Checks that a call succeeded with a warning that names the VUID.
-    #[track_caller]
-    pub fn tolerated<T>(&self, vuid: &str, result: VkResult<T>) -> T {
-        let value = result.expect(vuid);
-        let message = self.reported(vuid);
-        assert!(!message.is_error, "{message:?}");
-        value
+        Ok(())
     }
 }
 
-impl Deref for Gpu {
+impl Deref for Device {
     type Target = ash::Device;
 
     fn deref(&self) -> &ash::Device {
@@ -268,16 +236,16 @@ impl Deref for Gpu {
     }
 }
 
-impl Drop for Gpu {
+impl Drop for Device {
     fn drop(&mut self) {
-        // A failed test may leave a queue waiting for ever.
+        // A panic may leave a queue waiting for ever.
         if std::thread::panicking() {
-            eprintln!("messages so far: {:#?}", self.instance.messages());
             return std::mem::forget(self.instance.clone());
         }
-        let mut objects = Vec::from_iter(std::mem::take(&mut self.owned.lock().unwrap().objects));
+        let mut objects = Vec::from_iter(std::mem::take(&mut self.owned.lock().objects));
         objects.sort_by_key(|&(_, order)| std::cmp::Reverse(order));
-        assert!(matches!(unsafe { self.device_wait_idle() }, Ok(()) | Err(vk::Result::ERROR_DEVICE_LOST)));
+        // A lost device is idle too.
+        let _ = unsafe { self.device_wait_idle() };
         for ((kind, raw), _) in objects {
             self.destroy_raw(kind, raw);
         }

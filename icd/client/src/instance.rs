@@ -2,13 +2,14 @@
 
 use std::ffi::{CStr, c_void};
 use std::ops::Deref;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
+
+use antidote::Mutex;
 
 use crate::*;
 
-static LOADER: LazyLock<ash::Entry> = LazyLock::new(|| {
-    unsafe { ash::Entry::load() }.expect("no Vulkan loader; run this under scripts/with-tools")
-});
+static LOADER: LazyLock<Result<ash::Entry, ash::LoadingError>> =
+    LazyLock::new(|| unsafe { ash::Entry::load() });
 
 /// A warning or an error from the driver or a layer.
 #[derive(Clone, Debug)]
@@ -20,6 +21,7 @@ pub struct Message {
 
 pub struct Instance {
     instance: ash::Instance,
+    debug_utils: ash::ext::debug_utils::Instance,
     pub physical: vk::PhysicalDevice,
     pub arm: vk::InstanceFunctions,
     messenger: vk::DebugUtilsMessengerEXT,
@@ -41,57 +43,66 @@ unsafe extern "system" fn collect(
     };
     // The loader warns about the environment variables that select layers.
     if message.is_error || message.id != "Loader Message" {
-        messages.lock().unwrap().push(message);
+        messages.lock().push(message);
     }
     vk::FALSE
 }
 
 impl Instance {
-    pub fn loader() -> &'static ash::Entry {
-        &LOADER
+    pub fn loader() -> Result<&'static ash::Entry, &'static ash::LoadingError> {
+        LOADER.as_ref()
     }
 
-    pub fn new() -> VkResult<Self> {
+    /// On the first physical device.
+    pub fn new(loader: &ash::Entry) -> VkResult<Self> {
         use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type};
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
         let extensions = [ash::ext::debug_utils::NAME.as_ptr()];
         let info = vk::InstanceCreateInfo::default()
             .application_info(&application)
             .enabled_extension_names(&extensions);
-        let messages = Box::new(Mutex::default());
+        let messages = Box::new(Mutex::<Vec<Message>>::default());
         let listener = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(Severity::WARNING | Severity::ERROR)
             .message_type(Type::GENERAL | Type::VALIDATION)
             .pfn_user_callback(Some(collect))
             .user_data(next(&*messages).cast_mut());
         unsafe {
-            let instance = LOADER.create_instance(&info, None)?;
-            let debug = ash::ext::debug_utils::Instance::new(&LOADER, &instance);
-            Ok(Self {
-                messenger: debug.create_debug_utils_messenger(&listener, None)?,
-                physical: instance.enumerate_physical_devices()?[0],
+            let instance = loader.create_instance(&info, None)?;
+            // From here on, dropping cleans up after a failure.
+            let mut created = Self {
+                debug_utils: ash::ext::debug_utils::Instance::new(loader, &instance),
                 arm: vk::InstanceFunctions::load(|name| {
-                    LOADER.get_instance_proc_addr(instance.handle(), name.as_ptr())
+                    loader.get_instance_proc_addr(instance.handle(), name.as_ptr())
                 }),
+                messenger: Default::default(),
+                physical: Default::default(),
                 instance,
                 messages,
-            })
+            };
+            created.messenger = created.debug_utils.create_debug_utils_messenger(&listener, None)?;
+            let devices = created.enumerate_physical_devices()?;
+            created.physical = *devices.first().ok_or(vk::Result::ERROR_INCOMPATIBLE_DRIVER)?;
+            Ok(created)
         }
     }
 
     /// Takes the messages that have arrived since the last call.
     pub fn messages(&self) -> Vec<Message> {
-        std::mem::take(&mut self.messages.lock().unwrap())
+        std::mem::take(&mut self.messages.lock())
     }
 
-    /// Drops the findings of one of the driver's optional checks, which the test provokes on purpose.
+    /// Drops the messages with this id, which the caller provoked on purpose.
     pub fn forgive(&self, id: &str) {
-        self.messages.lock().unwrap().retain(|message| message.id != id);
+        self.messages.lock().retain(|message| message.id != id);
     }
 
-    pub fn extensions(&self) -> Vec<String> {
-        let extensions = unsafe { self.enumerate_device_extension_properties(self.physical) }.unwrap();
-        extensions.iter().map(|e| e.extension_name_as_c_str().unwrap().to_str().unwrap().to_owned()).collect()
+    pub fn try_extensions(&self) -> VkResult<Vec<String>> {
+        let extensions = unsafe { self.enumerate_device_extension_properties(self.physical) }?;
+        Ok(extensions
+            .iter()
+            .filter_map(|extension| Some(extension.extension_name_as_c_str().ok()?.to_str().ok()?.to_owned()))
+            .collect())
     }
 
     pub fn limits(&self) -> vk::PhysicalDeviceLimits {
@@ -124,11 +135,8 @@ impl Deref for Instance {
 impl Drop for Instance {
     fn drop(&mut self) {
         unsafe {
-            ash::ext::debug_utils::Instance::new(&LOADER, self)
-                .destroy_debug_utils_messenger(self.messenger, None);
+            self.debug_utils.destroy_debug_utils_messenger(self.messenger, None);
             self.destroy_instance(None);
         }
-        let messages = self.messages();
-        assert!(messages.is_empty() || std::thread::panicking(), "unexpected messages: {messages:#?}");
     }
 }

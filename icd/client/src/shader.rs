@@ -29,10 +29,8 @@ impl Default for ShaderOptions<'_> {
     }
 }
 
-pub(crate) fn with_specialization<R>(
-    values: &[u32],
-    consume: impl FnOnce(&vk::SpecializationInfo) -> R,
-) -> R {
+/// Lends `consume` the values of the 32-bit specialisation constants 0, 1 and so on.
+pub fn with_specialization<R>(values: &[u32], consume: impl FnOnce(&vk::SpecializationInfo) -> R) -> R {
     let entry = |constant_id| vk::SpecializationMapEntry { constant_id, offset: 4 * constant_id, size: 4 };
     let entries: Vec<_> = (0..values.len() as u32).map(entry).collect();
     consume(&vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::cast_slice(values)))
@@ -45,18 +43,18 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub fn bind(&self, gpu: &Gpu, cmd: vk::CommandBuffer) {
-        unsafe { gpu.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::COMPUTE, self.pipeline) };
-        self.bound.bind(gpu, cmd);
+    pub fn bind(&self, device: &Device, cmd: vk::CommandBuffer) {
+        unsafe { device.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::COMPUTE, self.pipeline) };
+        self.bound.bind(device, cmd);
     }
 
-    pub fn dispatch(&self, gpu: &Gpu, cmd: vk::CommandBuffer, [x, y, z]: [u32; 3]) {
-        self.bind(gpu, cmd);
-        unsafe { gpu.cmd_dispatch(cmd, x, y, z) }
+    pub fn dispatch(&self, device: &Device, cmd: vk::CommandBuffer, [x, y, z]: [u32; 3]) {
+        self.bind(device, cmd);
+        unsafe { device.cmd_dispatch(cmd, x, y, z) }
     }
 }
 
-impl Gpu {
+impl Device {
     pub fn module(&self, spirv: &[u32]) -> VkResult<vk::ShaderModule> {
         Ok(self.own(unsafe {
             self.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)
@@ -78,7 +76,8 @@ impl Gpu {
             layout: bound.layout
         });
         let mappings = options.mappings.map_or_else(|| bound.heap_mappings(), <[_]>::to_vec);
-        let (mapping_count, p_mappings) = (mappings.len() as u32, mappings.as_ptr());
+        let mapping_count = mappings.len() as u32;
+        let p_mappings = mappings.as_ptr();
         let mapped = info!(ShaderDescriptorSetAndBindingMappingInfoEXT { mapping_count, p_mappings });
         let heap =
             info!(PipelineCreateFlags2CreateInfoKHR { p_next: options.p_next, flags: DESCRIPTOR_HEAP });
@@ -96,19 +95,6 @@ impl Gpu {
         });
         self.destroy(module);
         Ok(self.own(created.map_err(|(_, error)| error)?[0]))
-    }
-
-    #[track_caller]
-    pub fn kernel(&self, spirv: &[u32], model: Model, bindings: Vec<Binding>) -> Kernel {
-        let bound = self.bound(model, bindings);
-        Kernel { pipeline: self.try_pipeline(spirv, &bound, Default::default()).unwrap(), bound }
-    }
-
-    /// Runs a shader once, with a descriptor set.
-    #[track_caller]
-    pub fn compute(&self, spirv: &[u32], bindings: Vec<Binding>, groups: [u32; 3]) {
-        let kernel = self.kernel(spirv, Model::Set, bindings);
-        self.run(|cmd| kernel.dispatch(self, cmd, groups));
     }
 }
 
