@@ -123,17 +123,12 @@ pub struct Hazards {
 
 impl Hazards {
     /// Adds the accesses of a command. Those of one `call` into Vulkan do not conflict with each other.
-    pub fn record(
-        &mut self,
-        queue: usize,
-        same_call: bool,
-        accesses_made: Vec<MemoryAccess>,
-    ) -> Vec<Message> {
+    pub fn record(&mut self, queue: usize, same_call: bool, accesses: Vec<MemoryAccess>) -> Vec<Message> {
         self.known[queue].0[queue] += u64::from(!same_call);
         let serial = self.known[queue].0[queue];
         let settled = self.settled[queue];
         let mut findings = Vec::new();
-        for access in accesses_made {
+        for access in accesses {
             let earlier = self
                 .past
                 .iter()

@@ -2,7 +2,7 @@
 
 use softtensor_tensor::Span;
 
-use super::memory::{BindRules, Bindable, MemoryBinding, Region, Requirements, bind_all, requirements_of};
+use super::memory::{BindRules, Bindable, MemoryBinding, Region, Requirements, bind_all};
 use super::object::AnyObject;
 use super::prelude::*;
 use crate::core::limits::MAX_BUFFER_SIZE;
@@ -106,12 +106,8 @@ pub fn create(device: &Device, info: &Input<vk::BufferCreateInfo>, handle: &mut 
 }
 
 pub fn requirements(device: &Device, buffer: vk::Buffer, out: &mut vk::MemoryRequirements) -> Result {
-    *out = requirements_of::<Buffer>(
-        &device.objects.read(),
-        buffer,
-        "VUID-vkGetBufferMemoryRequirements-buffer-parameter",
-    )?
-    .to_vulkan(device);
+    let buffer = device.get(buffer, "VUID-vkGetBufferMemoryRequirements-buffer-parameter")?;
+    *out = buffer.memory_binding.requirements.to_vulkan(device);
     Ok(())
 }
 
@@ -120,12 +116,8 @@ pub fn requirements2(
     info: &Input<vk::BufferMemoryRequirementsInfo2>,
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
-    requirements_of::<Buffer>(
-        &device.objects.read(),
-        info.buffer,
-        "VUID-VkBufferMemoryRequirementsInfo2-buffer-parameter",
-    )?
-    .fill(device, out)
+    let buffer = device.get(info.buffer, "VUID-VkBufferMemoryRequirementsInfo2-buffer-parameter")?;
+    buffer.memory_binding.requirements.fill(device, out)
 }
 
 pub fn requirements_of_info(
@@ -133,11 +125,8 @@ pub fn requirements_of_info(
     info: &Input<vk::DeviceBufferMemoryRequirements>,
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
-    requirements_for(
-        device,
-        present(info.create_info(), "VUID-VkDeviceBufferMemoryRequirements-pCreateInfo-parameter")?,
-    )
-    .fill(device, out)
+    let info = present(info.create_info(), "VUID-VkDeviceBufferMemoryRequirements-pCreateInfo-parameter")?;
+    requirements_for(device, info).fill(device, out)
 }
 
 pub fn bind_one(device: &Device, buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) -> Result {

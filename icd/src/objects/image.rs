@@ -4,7 +4,6 @@ use softtensor_image::{Format as Texel, ImageLayout};
 
 use super::memory::{
     Address, AddressRequest, Addressable, BindRules, Bindable, MemoryBinding, Requirements, bind_all,
-    requirements_of,
 };
 use super::object::AnyObject;
 use super::physical_device::formats::is_known_kind;
@@ -177,12 +176,8 @@ pub fn create(device: &Device, info: &Input<vk::ImageCreateInfo>, handle: &mut v
 }
 
 pub fn requirements(device: &Device, image: vk::Image, out: &mut vk::MemoryRequirements) -> Result {
-    *out = requirements_of::<Image>(
-        &device.objects.read(),
-        image,
-        "VUID-vkGetImageMemoryRequirements-image-parameter",
-    )?
-    .to_vulkan(device);
+    let image = device.get(image, "VUID-vkGetImageMemoryRequirements-image-parameter")?;
+    *out = image.memory_binding.requirements.to_vulkan(device);
     Ok(())
 }
 
@@ -191,12 +186,8 @@ pub fn requirements2(
     info: &Input<vk::ImageMemoryRequirementsInfo2>,
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
-    requirements_of::<Image>(
-        &device.objects.read(),
-        info.image,
-        "VUID-VkImageMemoryRequirementsInfo2-image-parameter",
-    )?
-    .fill(device, out)
+    let image = device.get(info.image, "VUID-VkImageMemoryRequirementsInfo2-image-parameter")?;
+    image.memory_binding.requirements.fill(device, out)
 }
 
 pub fn requirements_of_info(

@@ -9,7 +9,7 @@ use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Fla
 use super::Memory;
 use crate::core::handle::Header;
 use crate::core::rule_names::own_name;
-use crate::objects::object::{AnyObject, ObjectKind, Objects};
+use crate::objects::object::{AnyObject, ObjectKind};
 use crate::objects::prelude::*;
 
 /// A range of one allocation.
@@ -67,7 +67,7 @@ impl Requirements {
     }
 }
 
-/// A resource's needs, and the memory that it got.
+/// What a resource requires, and the memory that it got.
 pub struct MemoryBinding {
     pub requirements: Requirements,
     region: OnceLock<Region>,
@@ -141,15 +141,6 @@ impl<T: Bindable> Object<T> {
             None => invalid!(vuid, [self], "{self} is not bound to memory"),
         }
     }
-}
-
-/// What the resource `handle` needs of its memory. Anything but a live one breaks the rule `vuid`.
-pub fn requirements_of<'a, T: Bindable>(
-    objects: &'a Objects,
-    handle: T::Handle,
-    vuid: &'static str,
-) -> Result<&'a Requirements> {
-    Ok(&objects.get(handle, vuid)?.memory_binding().requirements)
 }
 
 /// Checks every request before it binds any, so a refused call changes nothing.

@@ -14,10 +14,10 @@ const MOST: usize = 32;
 #[derive(Default)]
 pub struct MappingCache(Mutex<VecDeque<MmapRaw>>);
 
-/// A private mapping, which joins the spares when it is dropped.
+/// A private mapping, which joins the cache when it is dropped.
 pub struct CachedMapping {
     pages: Option<MmapRaw>,
-    mapping_cache: Arc<MappingCache>,
+    cache: Arc<MappingCache>,
 }
 
 impl MappingCache {
@@ -27,15 +27,12 @@ impl MappingCache {
         length: usize,
         map: impl FnOnce() -> Result<MmapRaw, E>,
     ) -> Result<CachedMapping, E> {
-        let mut mapping_cache = self.0.lock();
-        let spare = mapping_cache
-            .iter()
-            .position(|pages| pages.len() == length)
-            .and_then(|index| mapping_cache.remove(index));
-        drop(mapping_cache);
+        let mut kept = self.0.lock();
+        let spare = kept.iter().position(|pages| pages.len() == length).and_then(|index| kept.remove(index));
+        drop(kept);
         // SAFETY: the mapping is writable, and nothing else refers to it.
         let spare = spare.inspect(|pages| unsafe { pages.as_mut_ptr().write_bytes(0, length) });
-        Ok(CachedMapping { pages: Some(spare.map_or_else(map, Ok)?), mapping_cache: self.clone() })
+        Ok(CachedMapping { pages: Some(spare.map_or_else(map, Ok)?), cache: self.clone() })
     }
 }
 
@@ -50,9 +47,9 @@ impl Deref for CachedMapping {
 impl Drop for CachedMapping {
     fn drop(&mut self) {
         if let Some(pages) = self.pages.take_if(|pages| pages.len() <= LARGEST) {
-            let mut mapping_cache = self.mapping_cache.0.lock();
-            mapping_cache.truncate(MOST - 1);
-            mapping_cache.push_front(pages);
+            let mut kept = self.cache.0.lock();
+            kept.truncate(MOST - 1);
+            kept.push_front(pages);
         }
     }
 }

@@ -9,7 +9,6 @@ pub use description::Description;
 
 use super::memory::{
     Address, AddressRequest, Addressable, BindRules, Bindable, MemoryBinding, Requirements, bind_all,
-    requirements_of,
 };
 use super::object::AnyObject;
 use super::physical_device::external;
@@ -243,12 +242,8 @@ pub fn requirements(
     info: &Input<vk::TensorMemoryRequirementsInfoARM>,
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
-    requirements_of::<Tensor>(
-        &device.objects.read(),
-        info.tensor,
-        "VUID-VkTensorMemoryRequirementsInfoARM-tensor-parameter",
-    )?
-    .fill(device, out)
+    let tensor = device.get(info.tensor, "VUID-VkTensorMemoryRequirementsInfoARM-tensor-parameter")?;
+    tensor.memory_binding.requirements.fill(device, out)
 }
 
 pub fn requirements_of_info(
