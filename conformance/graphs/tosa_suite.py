@@ -36,9 +36,7 @@ BATCHES = {
 # The rows of the specification's type tables for the 66 operators, CONST and IDENTITY, without int4.
 COMBINATIONS = 370
 # The generator also covers operators that TOSA.001000.1 has no way to write, and booleans in GATHER and SCATTER.
-FOREIGN = re.compile(
-    r"(.*_shape|dim|.*_adaptive|.*_block_scaled|matmul_t|row_gather|argmin)/|(gather|scatter)/.*_b_"
-)
+FOREIGN = re.compile(r"(.*_shape|dim|.*_adaptive|.*_block_scaled|matmul_t|row_gather|argmin)/|(gather|scatter)/.*_b_")
 
 
 def generate(seed: int) -> list[Path]:

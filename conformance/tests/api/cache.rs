@@ -125,3 +125,59 @@ fn a_pipeline_that_may_not_be_compiled_comes_only_from_the_cache() {
     assert_eq!(create(Default::default()), [None; 2]);
     assert_eq!(create(no_compile), [None; 2]);
 }
+
+#[test]
+fn a_batch_behaves_as_its_pipelines_would_one_after_another() {
+    use vk::PipelineCreateFlags as Flags;
+    let gpu = Gpu::open();
+    let cache = cache_from(&gpu, &[]);
+    let result = gpu.buffer(4);
+    let bound = gpu.bound(Model::Set, bindings![&result]);
+    let module = gpu.module(&glsl(CONSTANT_SHADER)).unwrap();
+    let cached_only = Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
+    let requests = [
+        (1u32, Flags::empty()),
+        (2, Flags::empty()),
+        (1, Flags::empty()),
+        (2, cached_only),
+        (3, cached_only),
+        (3, Flags::empty()),
+        (4, cached_only | Flags::EARLY_RETURN_ON_FAILURE),
+        (5, Flags::empty()),
+    ];
+    let entry = [vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }];
+    let values = requests.each_ref().map(|(value, _)| {
+        vk::SpecializationInfo::default().map_entries(&entry).data(bytemuck::bytes_of(value))
+    });
+    let mut feedback = [vk::PipelineCreationFeedback::default(); 8];
+    let chained = feedback
+        .each_mut()
+        .map(|slot| vk::PipelineCreationFeedbackCreateInfo::default().pipeline_creation_feedback(slot));
+    let info = |index: usize| {
+        let stage = info!(PipelineShaderStageCreateInfo { stage: vk::ShaderStageFlags::COMPUTE, module });
+        let stage = stage.name(c"main").specialization_info(&values[index]);
+        info!(ComputePipelineCreateInfo {
+            p_next: next(&chained[index]),
+            flags: requests[index].1,
+            stage,
+            layout: bound.layout
+        })
+    };
+    let infos: [_; 8] = std::array::from_fn(info);
+    let (pipelines, code) = unsafe { gpu.create_compute_pipelines(cache, &infos, None) }.unwrap_err();
+    assert_eq!(code, vk::Result::PIPELINE_COMPILE_REQUIRED);
+    let hits = feedback.map(|slot| u8::from(slot.flags.contains(Feedback::APPLICATION_PIPELINE_CACHE_HIT)));
+    assert_eq!(hits, [0, 0, 1, 1, 0, 0, 0, 0]);
+
+    let run = |pipeline: vk::Pipeline| {
+        gpu.run(|cmd| unsafe {
+            gpu.cmd_bind_pipeline(cmd, bound.point, gpu.own(pipeline));
+            bound.bind(&gpu, cmd);
+            gpu.cmd_dispatch(cmd, 1, 1, 1);
+        });
+        result.read::<u32>()[0]
+    };
+    let results = pipelines.into_iter().map(|pipeline| if pipeline.is_null() { 0 } else { run(pipeline) });
+    assert_eq!(Vec::from_iter(results), [1, 2, 1, 2, 0, 3, 0, 0]);
+    assert!(!shader_hits(&gpu, cache, 5));
+}

@@ -143,6 +143,16 @@ fn parallel_processes_each_get_whole_output() {
 }
 
 #[test]
+fn each_shaders_steps_go_to_a_new_file() {
+    let folder = tempfile::tempdir().unwrap();
+    (0..2).for_each(|_| run_with("SOFTTENSOR_SHADER_DUMP", folder.path()));
+    let [first, second] = ["shader-0000.txt", "shader-0001.txt"]
+        .map(|name| std::fs::read_to_string(folder.path().join(name)).unwrap());
+    assert!(first.lines().filter(|line| line.starts_with("== ")).count() > 2, "{first}");
+    assert_eq!(first.lines().next(), second.lines().next());
+}
+
+#[test]
 fn shaders_print() {
     let runs = isolated(&[&[]], || {
         let gpu = Gpu::open();
