@@ -79,6 +79,7 @@ impl Sampler {
             lod_bias: self.lod_bias,
             min_lod: self.min_lod,
             max_lod: self.max_lod,
+            max_anisotropy: 1.0,
             comparison: Comparison { less: on(1), equal: on(2), greater: on(4) },
             border: self.border,
         }

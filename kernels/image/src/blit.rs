@@ -1,10 +1,14 @@
 //! Blits and clears.
 
-use softtensor_tensor::{Isa, Pool, fill};
+use std::array::from_fn;
+use std::ops::Range;
 
-use crate::lanes::{Aligned, LANES};
-use crate::scale::Scaler;
-use crate::{AddressMode, Comparison, Dimension, Lookup, Sampler, View};
+use softtensor_tensor::{Isa, Pool, Span, fill};
+
+use crate::lanes::LANES;
+use crate::raw::{for_size, merge_aspect, unpack};
+use crate::scale::{Scaler, blend};
+use crate::{Dimension, Encoding, Field, Format, ImageLayout, Level, Numeric, View};
 
 /// Two opposite corners of a box. Along an axis where the second is the lower, a blit mirrors.
 pub type Corners = [[i32; 3]; 2];
@@ -12,8 +16,16 @@ pub type Corners = [[i32; 3]; 2];
 /// Enough work to be worth a task.
 pub const TASK_TEXELS: usize = 1 << 14;
 
-/// The texels that a blit samples and writes at a time.
-const RUN: usize = 4 * LANES;
+const FLOATS: Format = Format {
+    size: 16,
+    numeric: Numeric::Float,
+    encoding: Encoding::Fields([
+        Field { offset: 0, bits: 32 },
+        Field { offset: 32, bits: 32 },
+        Field { offset: 64, bits: 32 },
+        Field { offset: 96, bits: 32 },
+    ]),
+};
 
 /// How one axis of a blit's destination lies in its source.
 #[derive(Clone, Copy)]
@@ -56,56 +68,102 @@ impl Mapping {
 }
 
 impl View<'_> {
-    /// Calls `row(y, z)` for each row of a box of `size`.
-    fn for_each_row(pool: &Pool, size: [usize; 3], row: impl Fn(usize, usize) + Sync) {
-        let (rows, task_rows) = (size[1] * size[2], TASK_TEXELS.div_ceil(size[0].max(1)));
-        pool.for_each(rows.div_ceil(task_rows), |task, _| {
-            (task * task_rows..rows.min((task + 1) * task_rows))
-                .for_each(|index| row(index % size[1], index / size[1]));
-        });
-    }
-
     /// Scales the box `from` of the first level of `source` onto the box `to` of this view's.
     pub fn blit(&self, isa: Isa, pool: &Pool, to: Corners, source: &View, from: Corners, linear: bool) {
         let axes = [0, 1, 2].map(|axis| Mapping::new(from.map(|at| at[axis]), to.map(|at| at[axis])));
-        match Scaler::new(isa, source, self, axes, linear) {
-            Some(scaler) => scaler.run(pool),
-            None => self.blit_by_sampling(isa, pool, source, axes, linear),
+        let blends_slices = linear
+            && axes[2].scales()
+            && source.dimension == Dimension::Volume
+            && !source.format().is_integer();
+        if !blends_slices && source.format().block_side() == 1 {
+            return Scaler::new(isa, source, self, axes, linear).run(pool);
+        }
+        // Each slice goes by way of floats. They hold the box and a margin for the filter.
+        let extent = source.levels()[0].extent;
+        let [columns, rows] = [0, 1].map(|axis| {
+            let [low, high] = [from[0][axis].min(from[1][axis]), from[0][axis].max(from[1][axis])];
+            (low - 1).max(0) as u32..(high as u32 + 1).min(extent[axis])
+        });
+        let within_floats = [0, 1].map(|corner| {
+            [from[corner][0] - columns.start as i32, from[corner][1] - rows.start as i32, corner as i32]
+        });
+        for index in 0..axes[2].size() {
+            let place = axes[2].source_of(index) - if blends_slices { 0.5 } else { 0.0 };
+            let slice = |number: f32| {
+                source.floats(columns.clone(), rows.clone(), (number as u32).min(extent[2] - 1))
+            };
+            let mut floats = slice(place.floor());
+            let weight = place - place.floor();
+            if blends_slices && weight > 0.0 {
+                let next = slice(place.floor() + 1.0);
+                let pairs = floats.as_flattened_mut().iter_mut().zip(next.as_flattened());
+                pairs.for_each(|(near, &far)| *near = blend(*near, far, weight));
+            }
+            let levels: Vec<Level> =
+                ImageLayout::new(&FLOATS, [columns.len() as u32, rows.len() as u32, 1], false, 1, 0, |row| {
+                    row
+                })
+                .levels;
+            let Some(floats) = View::new(Span::from_mut(&mut floats), FLOATS, Dimension::Plane, levels)
+            else {
+                return;
+            };
+            let z = (axes[2].start() + index) as i32;
+            self.blit(
+                isa,
+                pool,
+                [[to[0][0], to[0][1], z], [to[1][0], to[1][1], z + 1]],
+                &floats,
+                within_floats,
+                linear,
+            );
         }
     }
 
-    fn blit_by_sampling(&self, isa: Isa, pool: &Pool, source: &View, axes: [Mapping; 3], linear: bool) {
-        let sampler = Sampler {
-            linear_magnification: linear,
-            linear_minification: linear,
-            linear_mipmaps: false,
-            unnormalized: true,
-            address_modes: [AddressMode::ClampToEdge; 3],
-            lod_bias: 0.0,
-            min_lod: 0.0,
-            max_lod: 0.0,
-            comparison: Comparison { less: false, equal: false, greater: false },
-            border: [0; 4],
-        };
-        let (start, size) = (axes.map(|axis| axis.start() as i32), axes.map(|axis| axis.size()));
-        let columns: Vec<_> = (start[0]..).take(size[0]).collect();
-        let s: Vec<_> = (0..size[0]).map(|x| axes[0].source_of(x)).collect();
-        Self::for_each_row(pool, size, |y, z| {
-            let (t, r) = ([axes[1].source_of(y); RUN], [axes[2].source_of(z); RUN]);
-            let (ys, zs) = ([start[1] + y as i32; RUN], [start[2] + z as i32; RUN]);
-            let layer = if source.dimension == Dimension::Volume { &[] } else { &[r[0].floor(); RUN][..] };
-            let Aligned(texels) = &mut Aligned([[0; RUN]; 4]);
-            for (x, s) in columns.chunks(RUN).zip(s.chunks(RUN)) {
-                let lookup = Lookup { coordinates: [s, &t, &r], layer, ..Lookup::default() };
-                source.sample(
-                    isa,
-                    &sampler,
-                    &lookup,
-                    &mut texels.each_mut().map(|lanes| &mut lanes[..x.len()]),
-                );
-                self.write(isa, [x, &ys, &zs], texels.each_ref().map(|lanes| &lanes[..]), |_| true);
+    /// The components of a rectangle of slice `z`, row after row.
+    fn floats(&self, columns: Range<u32>, rows: Range<u32>, z: u32) -> Vec<[u32; 4]> {
+        let format = self.format();
+        let mut texels = Vec::with_capacity(columns.len() * rows.len());
+        for y in rows {
+            let row = self.row(y / format.block_side(), z);
+            if let Encoding::Blocks(codec) = format.encoding {
+                for first in (columns.start / 4 * 4..columns.end).step_by(4) {
+                    let mut block = [0; 16];
+                    row.clamped(first as usize / 4 * format.size, format.size).copy_to(&mut block);
+                    let decoded = codec.decode(&block, format.numeric);
+                    let texel = |x: u32| decoded[(y % 4 * 4 + x % 4) as usize];
+                    let component = |texel: [f32; 4], index| {
+                        if format.has_component(index) {
+                            texel[index].to_bits()
+                        } else {
+                            format.missing(index)
+                        }
+                    };
+                    texels.extend(
+                        (first.max(columns.start)..columns.end.min(first + 4))
+                            .map(|x| from_fn(|index| component(texel(x), index))),
+                    );
+                }
+                continue;
             }
-        });
+            for bytes in row
+                .clamped(columns.start as usize * format.size, columns.len() * format.size)
+                .to_vec()
+                .chunks(LANES * format.size)
+            {
+                let [mut words, mut components] = [[[0; LANES]; 4]; 2];
+                for_size!(format.size, SIZE => unpack::<SIZE, LANES>(bytes, &mut words));
+                components
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, values)| format.decode(&words, index, values));
+                texels.extend(
+                    (0..bytes.len() / format.size)
+                        .map(|lane| components.each_ref().map(|values| values[lane])),
+                );
+            }
+        }
+        texels
     }
 
     /// Sets every texel of the first level.
@@ -113,23 +171,14 @@ impl View<'_> {
         let (level, format, components) =
             (&self.levels()[0], self.format(), color.map(|value| [value; LANES]));
         let size = level.extent.map(|side| side as usize);
-        if format.shares_texels() {
-            let columns: Vec<_> = (0..size[0] as i32).collect();
-            return Self::for_each_row(pool, size, |y, z| {
-                for x in columns.chunks(LANES) {
-                    self.write(
-                        isa,
-                        [x, &[y as i32; LANES], &[z as i32; LANES]],
-                        components.each_ref().map(|lanes| &lanes[..]),
-                        |_| true,
-                    );
-                }
-            });
-        }
         let mut words = [[0; LANES]; 4];
         format.encode(components.each_ref(), &mut words, 1);
         let words = words.map(|lanes| lanes[0]);
         let (pattern, row_bytes) = (&bytemuck::bytes_of(&words)[..format.size], size[0] * format.size);
+        if format.shares_texels() {
+            let rows = self.rows([[0; 3], level.extent.map(|side| side as i32)]);
+            return rows.for_each(|row| merge_aspect(format, pattern.iter().copied().cycle(), row));
+        }
         if level.row_pitch == row_bytes {
             return fill(isa, pool, self.span().clamped(level.offset, level.slice_pitch * size[2]), pattern);
         }

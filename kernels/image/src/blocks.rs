@@ -4,7 +4,7 @@ use crate::srgb;
 use crate::{Codec, Numeric};
 
 impl Codec {
-    pub(crate) fn components(self) -> usize {
+    pub fn components(self) -> usize {
         match self {
             Self::Bc4 => 1,
             Self::Bc5 => 2,
@@ -13,8 +13,20 @@ impl Codec {
         }
     }
 
+    /// The 16 texels of a block of BC7 as four bytes each, or of BC6H as three halves.
+    pub fn decode_to_words(self, block: &[u8; 16]) -> [[u32; 2]; 16] {
+        if self == Self::Bc7 {
+            let mut texels = [0u32; 16];
+            bcdec_rs::bc7(block, bytemuck::bytes_of_mut(&mut texels), 16);
+            return texels.map(|texel| [texel, 0]);
+        }
+        let mut texels = [[0u16; 3]; 16];
+        bcdec_rs::bc6h_half(block, texels.as_flattened_mut(), 12, self == Self::Bc6Signed);
+        texels.map(|[r, g, b]| [u32::from(g) << 16 | u32::from(r), b.into()])
+    }
+
     /// The 16 texels of a block, row by row. Only the format's own components are meaningful.
-    pub(crate) fn decode(self, block: &[u8; 16], numeric: Numeric) -> [[f32; 4]; 16] {
+    pub fn decode(self, block: &[u8; 16], numeric: Numeric) -> [[f32; 4]; 16] {
         let signed = numeric == Numeric::Snorm || self == Self::Bc6Signed;
         let (mut bytes, mut floats, count) = ([0; 64], [0.0; 64], self.components());
         match self {

@@ -27,12 +27,12 @@ impl Field {
 impl Format {
     /// The bits of the number 1.
     #[inline]
-    pub(crate) fn one(&self) -> u32 {
+    pub fn one(&self) -> u32 {
         if self.is_integer() { 1 } else { 1f32.to_bits() }
     }
 
     #[inline]
-    pub(crate) fn has_component(&self, component: usize) -> bool {
+    pub fn has_component(&self, component: usize) -> bool {
         match self.encoding {
             Encoding::Fields(fields) => fields[component].bits > 0,
             Encoding::SharedExponent => component < 3,
@@ -47,19 +47,19 @@ impl Format {
     }
 
     #[inline]
-    pub(crate) fn numeric_of(&self, component: usize) -> Numeric {
+    pub fn numeric_of(&self, component: usize) -> Numeric {
         if self.numeric == Numeric::Srgb && component == 3 { Numeric::Unorm } else { self.numeric }
     }
 
     /// Whether another aspect has bits in the same texels, as with depth and stencil.
-    pub(crate) fn shares_texels(&self) -> bool {
+    pub fn shares_texels(&self) -> bool {
         let Encoding::Fields(fields) = self.encoding else { return false };
         fields.iter().map(|field| usize::from(field.bits)).sum::<usize>() < 8 * self.size
     }
 
     /// One component of as many uncompressed texels as `out` holds.
     #[inline(always)]
-    pub(crate) fn decode<const N: usize>(&self, words: &[[u32; N]; 4], component: usize, out: &mut [u32]) {
+    pub fn decode<const N: usize>(&self, words: &[[u32; N]; 4], component: usize, out: &mut [u32]) {
         match self.encoding {
             _ if !self.has_component(component) => out.fill(self.missing(component)),
             Encoding::Fields(fields) => decode_field(
@@ -77,7 +77,7 @@ impl Format {
 
     /// Puts components into the raw words of `count` texels, and leaves the other bits. Compressed formats cannot be written.
     #[inline(always)]
-    pub(crate) fn encode<const N: usize>(
+    pub fn encode<const N: usize>(
         &self,
         components: [&[u32; N]; 4],
         words: &mut [[u32; N]; 4],
@@ -119,7 +119,7 @@ fn decode_field(words: &[u32], field: Field, numeric: Numeric, out: &mut [u32]) 
             merge(out, words, |word, _| clamp(signed(word) as f32 / (max / 2) as f32, -1.0, 1.0).to_bits())
         }
         (Numeric::Srgb, _) => {
-            let table = &*srgb::TO_LINEAR;
+            let table = &srgb::TO_LINEAR;
             merge(out, words, |word, _| table[usize::from(unsigned(word) as u8)].to_bits());
         }
         (Numeric::Float, bits) => {

@@ -9,7 +9,7 @@ pub enum AddressMode {
 }
 
 /// The outcomes of comparing a reference value with a texel that count as passing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Comparison {
     pub less: bool,
     pub equal: bool,
@@ -26,6 +26,8 @@ pub struct Sampler {
     pub lod_bias: f32,
     pub min_lod: f32,
     pub max_lod: f32,
+    /// 1 without anisotropic filtering.
+    pub max_anisotropy: f32,
     pub comparison: Comparison,
     /// The bits of four floats, or four integers.
     pub border: [u32; 4],

@@ -12,8 +12,8 @@ use softtensor_tensor::{Isa, Pool, Span};
 use crate::blit::{Mapping, TASK_TEXELS};
 use crate::lanes::{Aligned, LANES, merge, to_int};
 use crate::pick::{pick, prefetch};
-use crate::raw::{for_size, pack, unpack};
-use crate::{Dimension, Encoding, Field, Format, Numeric, View, srgb};
+use crate::raw::{for_size, merge_aspect, pack, unpack};
+use crate::{Encoding, Field, Format, Numeric, View, srgb};
 
 /// The most columns of a strip, with which its working memory stays in the first-level cache.
 const STRIP: usize = 256;
@@ -59,24 +59,10 @@ struct Scratch {
 }
 
 impl<'a> Scaler<'a> {
-    /// `None` for the blits that need the general sampler.
-    pub fn new(
-        isa: Isa,
-        source: &'a View,
-        destination: &'a View,
-        axes: [Mapping; 3],
-        linear: bool,
-    ) -> Option<Self> {
+    /// The source is not compressed. Along z it takes the nearest slice.
+    pub fn new(isa: Isa, source: &'a View, destination: &'a View, axes: [Mapping; 3], linear: bool) -> Self {
         let blends = axes.map(|axis| linear && !source.format().is_integer() && axis.scales());
-        let compressed = matches!(source.format().encoding, Encoding::Blocks(_));
-        let blends_slices = blends[2] && source.dimension == Dimension::Volume;
-        (!compressed && !blends_slices && !destination.format().shares_texels()).then_some(Self {
-            isa,
-            source,
-            destination,
-            axes,
-            blends: [blends[0], blends[1]],
-        })
+        Self { isa, source, destination, axes, blends: [blends[0], blends[1]] }
     }
 
     pub fn run(&self, pool: &Pool) {
@@ -162,7 +148,11 @@ impl<'a> Scaler<'a> {
                         &mut scratch.packed,
                     );
                 }
-                written(row).copy_from(bytes_of(&scratch.packed));
+                if to.shares_texels() {
+                    merge_aspect(to, bytes_of(&scratch.packed).iter().copied(), written(row));
+                } else {
+                    written(row).copy_from(bytes_of(&scratch.packed));
+                }
                 continue;
             }
             for index in indices {
@@ -232,7 +222,7 @@ impl<'a> Scaler<'a> {
 
 /// Of two floats as bits. An infinity with a weight stays one.
 #[inline(always)]
-fn blend(first: u32, second: u32, weight: f32) -> u32 {
+pub fn blend(first: u32, second: u32, weight: f32) -> u32 {
     (f32::from_bits(first) * (1.0 - weight) + f32::from_bits(second) * weight).to_bits()
 }
 

@@ -1,16 +1,36 @@
 //! The sRGB transfer function. Tables and powers do not vectorise, so fitted polynomials stand in.
 
-use std::sync::LazyLock;
-
 use crate::lanes::clamp;
 
 /// The exact linear value of each byte.
-pub static TO_LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|byte| {
+pub static TO_LINEAR: [f32; 256] = {
+    let mut table = [0.0; 256];
+    let mut byte = 0;
+    while byte < 256 {
         let encoded = byte as f64 / 255.0;
-        (if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }) as f32
-    })
-});
+        table[byte] =
+            if encoded <= 0.04045 { encoded / 12.92 } else { to_the_2_4((encoded + 0.055) / 1.055) } as f32;
+        byte += 1;
+    }
+    table
+};
+
+/// Up to here, a linear value is only scaled.
+pub const LINEAR_END: f32 = 0.0031308;
+/// Beyond that, its byte as a polynomial in its fourth root, lowest power first. `scripts/fit-polynomials` makes it.
+pub const BYTE_FROM_FOURTH_ROOT: [f32; 6] =
+    [-15.678197, 41.690895, 318.6953, -144.68596, 71.649025, -16.672417];
+
+/// The square times its own fifth root, which Newton's method finds. `powf` cannot make a constant.
+const fn to_the_2_4(x: f64) -> f64 {
+    let mut root = 1.0;
+    let mut step = 0;
+    while step < 20 {
+        root = (4.0 * root + x * x / (root * root * root * root)) / 5.0;
+        step += 1;
+    }
+    x * x * root
+}
 
 #[inline(always)]
 fn polynomial(x: f32, coefficients: &[f32]) -> f32 {
@@ -30,9 +50,12 @@ pub fn to_linear(byte: f32) -> f32 {
 /// The byte for a linear value before rounding, within 0.003.
 #[inline(always)]
 pub fn from_linear(linear: f32) -> f32 {
-    const CURVE: [f32; 6] = [-15.678197, 41.690895, 318.6953, -144.68596, 71.649025, -16.672417];
     let linear = clamp(linear, 0.0, 1.0);
-    if linear <= 0.0031308 { linear * (255.0 * 12.92) } else { polynomial(linear.sqrt().sqrt(), &CURVE) }
+    if linear <= LINEAR_END {
+        linear * (255.0 * 12.92)
+    } else {
+        polynomial(linear.sqrt().sqrt(), &BYTE_FROM_FOURTH_ROOT)
+    }
 }
 
 #[cfg(test)]
@@ -42,6 +65,8 @@ mod tests {
     #[test]
     fn the_approximations_keep_their_stated_errors() {
         for (byte, exact) in TO_LINEAR.iter().enumerate() {
+            let power = ((byte as f64 / 255.0 + 0.055) / 1.055).powf(2.4);
+            assert!(byte <= 10 || *exact == power as f32, "{byte}");
             assert!((to_linear(byte as f32) - exact).abs() <= 4e-5 * exact, "{byte}");
         }
         for linear in (0..=100_000).map(|step| f64::from(step) / 1e5) {

@@ -71,10 +71,6 @@ impl<'a> View<'a> {
         Self::new(span, format, Dimension::Line, [Level { extent: [width, 1, 1], ..Level::default() }])
     }
 
-    pub(crate) fn unswizzled(&self) -> Self {
-        Self { swizzle: Self::IDENTITY, ..*self }
-    }
-
     pub fn span(&self) -> Span<'a> {
         self.span
     }
@@ -91,12 +87,15 @@ impl<'a> View<'a> {
         self.span.clamped(level.offset, end - level.offset)
     }
 
-    /// The bytes of one row of the first level, which must not be compressed.
+    /// The bytes of one row of the first level: of texels, or of compressed blocks.
     #[inline]
     pub(crate) fn row(&self, y: u32, z: u32) -> Span<'a> {
         let (level, size) = (&self.levels[0], self.format.size);
         self.span
-            .get(level.offset_of([0, y, z], size), level.extent[0] as usize * size)
+            .get(
+                level.offset_of([0, y, z], size),
+                level.extent[0].div_ceil(self.format.block_side()) as usize * size,
+            )
             .expect("the row exists")
     }
 
@@ -115,5 +114,16 @@ impl<'a> View<'a> {
     /// Never empty. Offsets count from the start of the span.
     pub fn levels(&self) -> &[Level] {
         &self.levels[..self.level_count]
+    }
+
+    /// The width, the height and the depth or the number of layers of a level, where a cube is one layer.
+    /// Zeros if there is no such level.
+    pub fn size(&self, level: u32) -> [u32; 3] {
+        let per_layer = if self.dimension == crate::Dimension::Cube { 6 } else { self.samples };
+        self.levels()
+            .get(level as usize)
+            .map_or([0; 3], |&Level { extent: [width, height, depth], .. }| {
+                [width, height, depth / per_layer]
+            })
     }
 }

@@ -57,7 +57,8 @@ fn shared_counters(gpu: &Gpu, p_next: *const std::ffi::c_void) -> Buffer {
         usage: vk::BufferUsageFlags::STORAGE_BUFFER
     });
     let handle = gpu.own(unsafe { gpu.create_buffer(&info, None) }.unwrap());
-    let memory = gpu.allocate_with(unsafe { gpu.get_buffer_memory_requirements(handle) }, p_next);
+    let dedicated = info!(MemoryDedicatedAllocateInfo { p_next, buffer: handle });
+    let memory = gpu.allocate_with(unsafe { gpu.get_buffer_memory_requirements(handle) }, next(&dedicated));
     unsafe { gpu.bind_buffer_memory(handle, memory.handle, 0) }.unwrap();
     Buffer { handle, memory, size: 48, address: 0 }
 }

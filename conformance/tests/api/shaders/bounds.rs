@@ -5,7 +5,9 @@ use softtensor_conformance::*;
 const WORDS: u32 = 4096;
 
 fn robust() -> Gpu {
-    Gpu::with(Config { robust: true, ..Config::default() })
+    let gpu = Gpu::with(Config { robust: true, ..Config::default() });
+    gpu.instance.forgive("out-of-bounds");
+    gpu
 }
 
 /// Ways to spell an index from a uniform `far`, a varying `own` and the invocation's number, with their values.

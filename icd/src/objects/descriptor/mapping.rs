@@ -81,7 +81,7 @@ pub fn map(
         ),
         ResourceKind::Tensor { .. } => (&[ResourceClass::Tensor], [Mask::TENSOR_ARM; 2]),
         ResourceKind::Sampler => (&[ResourceClass::Sampler], [Mask::SAMPLER; 2]),
-        ResourceKind::SampledImage | ResourceKind::UniformTexelBuffer => {
+        ResourceKind::SampledImage | ResourceKind::UniformTexelBuffer | ResourceKind::InputAttachment => {
             (&[ResourceClass::Texels], [Mask::SAMPLED_IMAGE; 2])
         }
         ResourceKind::CombinedImageSampler => {

@@ -83,6 +83,7 @@ fn descriptor_types(kind: ResourceKind) -> &'static [Type] {
         ResourceKind::Sampler => &[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER],
         ResourceKind::SampledImage => &[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER],
         ResourceKind::CombinedImageSampler => &[Type::COMBINED_IMAGE_SAMPLER],
+        ResourceKind::InputAttachment => &[Type::INPUT_ATTACHMENT],
         ResourceKind::StorageImage => &[Type::STORAGE_IMAGE],
         ResourceKind::UniformTexelBuffer => &[Type::UNIFORM_TEXEL_BUFFER],
         ResourceKind::StorageTexelBuffer => &[Type::STORAGE_TEXEL_BUFFER],

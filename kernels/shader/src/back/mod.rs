@@ -4,7 +4,10 @@ mod interpreter;
 #[cfg_attr(not(target_arch = "x86_64"), path = "absent.rs")]
 mod x86;
 
+use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use softtensor_tensor::Span;
 
 use self::interpreter::Interpreter;
 use self::x86::Native;
@@ -78,21 +81,52 @@ impl Executable {
 
     /// Runs the function once, on this thread.
     pub fn run(&self, launch: Launch) -> Result<(), Fault> {
-        let spare = self.spare_scratch().pop();
-        let mut scratch = spare.map_or_else(|| self.new_scratch(), Ok)?;
-        let mut context = Context::new(launch, &mut scratch);
-        // SAFETY: `new_scratch` made the scratch memory for this executor.
+        Runner::new(self, launch)?.run()
+    }
+}
+
+/// An executable with a thread's memory for it, which can be run any number of times.
+pub struct Runner<'a, E: Deref<Target = Executable>> {
+    executable: E,
+    /// Until a run stops early: that may leave state which the next would take for its own.
+    context: Option<Context<'a>>,
+}
+
+impl<'a, E: Deref<Target = Executable>> Runner<'a, E> {
+    pub fn new(executable: E, launch: Launch<'_, 'a>) -> Result<Self, Fault> {
+        let spare = executable.spare_scratch().pop();
+        let scratch = spare.map_or_else(|| executable.new_scratch(), Ok)?;
+        Ok(Self { executable, context: Some(Context::new(launch, scratch)) })
+    }
+
+    pub fn private(&self) -> Span<'_> {
+        self.context.as_ref().map_or(Span::EMPTY, Context::private)
+    }
+
+    pub fn set_launch_word(&mut self, position: usize, word: u32) {
+        self.context.iter_mut().for_each(|context| context.launch[position] = word);
+    }
+
+    pub fn run(&mut self) -> Result<(), Fault> {
+        let context = self.context.as_mut().ok_or(Fault::Cancelled)?;
+        // SAFETY: the context has scratch memory that `new_scratch` made for this executor.
         let outcome = unsafe {
-            match &self.executor {
-                Executor::Interpreter(interpreter) => interpreter.run(&mut context),
-                Executor::Native(native) => native.run(&mut context),
+            match &self.executable.executor {
+                Executor::Interpreter(interpreter) => interpreter.run(context),
+                Executor::Native(native) => native.run(context),
             }
         };
-        drop(context);
-        // A run that stopped early may have left state that the next would take for its own.
-        if outcome.is_ok() && scratch.size() <= MAX_KEPT_SCRATCH {
-            self.spare_scratch().push(scratch);
+        outcome.and(context.fault.map_or(Ok(()), Err)).inspect_err(|_| self.context = None)
+    }
+}
+
+impl<E: Deref<Target = Executable>> Drop for Runner<'_, E> {
+    fn drop(&mut self) {
+        let scratch = self.context.take().map(Context::into_scratch);
+        if let Some(scratch) =
+            scratch.filter(|scratch| scratch.size() <= MAX_KEPT_SCRATCH && !std::thread::panicking())
+        {
+            self.executable.spare_scratch().push(scratch);
         }
-        outcome
     }
 }

@@ -230,9 +230,15 @@ fn texel_pointer(cx: &mut Lowering, inst: Instruction) -> Result<()> {
         inst.word(first + 1)?,
         &Extras { sample: inst.optional(first + 2), ..Extras::default() },
     )?;
-    let (offset, exists) =
-        Level::first(b, request.image).locate(b, texel, cx.types.number(request.ty.sampled_type)?.bytes());
-    let space = Space::Texel(request.image);
+    let bytes = cx.types.number(request.ty.sampled_type)?.bytes();
+    let level = |is_huge| Level::first(b, request.image, is_huge);
+    let is_huge = b.ne(b.field(request.image, field::HUGE, Ty::B32), 0);
+    let place = b.replace_where(is_huge, &level(false).locate(b, texel, bytes), || {
+        Values::from_slice(&level(true).locate(b, texel, bytes))
+    });
+    let (offset, exists) = (place[1], level(false).contains(b, texel));
+    cx.note_use(request.image, true, true);
+    let space = Space::Texel(place[0]);
     let pointer =
         Pointer::new(space, b.select(exists, offset, b.word(u32::MAX)), Some(request.ty.sampled_type));
     cx.objects.insert(inst.word(1)?, (inst.word(0)?, Object::Pointer(pointer)));

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use rustc_hash::FxHashMap;
+use softtensor_image::Codec;
 
 use super::{AccessKind, Builder, Number, Op, Stability, Ty, Value, Values, region};
 
@@ -24,6 +26,9 @@ pub enum Service {
         numbers: Vec<Number>,
     },
     Image(ImageCall),
+    /// One texel of a compressed block, as the words of four bytes or of three halves. Its operands are the block's
+    /// four words and the texel's number.
+    DecodeBlock(Codec),
     /// Its operands are a region and an offset.
     Accessed {
         access: AccessKind,
@@ -37,7 +42,7 @@ pub enum Service {
 }
 
 /// An image instruction. Its operands are an image, a sampler, and then one for each role.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ImageCall {
     pub operation: ImageOperation,
     pub shape: ImageShape,
@@ -61,6 +66,8 @@ pub enum ImageOperation {
     Sample,
     /// Of this component.
     Gather(usize),
+    /// The mip level that a sample would read, and its level of detail before any limit.
+    QueryLod,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +75,8 @@ pub enum Role {
     Coordinate(u8),
     Layer,
     Lod,
+    Bias,
+    MinLod,
     Gradient { direction: u8, axis: u8 },
     Offset(u8),
     Reference,
@@ -119,8 +128,9 @@ impl Builder {
         self.access(|access| Op::Load(access, Stability::Constant), 4, place, &[])
     }
 
-    /// `table[index]`, for an index that is inside the table.
-    pub fn look_up(&self, table: &'static [u32], index: Value) -> Value {
+    /// `table[index]`, for a table of words and an index that is inside the table.
+    pub fn look_up<T: Pod>(&self, table: &'static [T], index: Value) -> Value {
+        let table: &[u32] = bytemuck::cast_slice(table);
         if let Some(&word) = self.as_constant(index).and_then(|index| table.get(index as usize)) {
             return self.word(word);
         }

@@ -42,6 +42,7 @@ pub enum ResourceKind {
     StorageImage,
     UniformTexelBuffer,
     StorageTexelBuffer,
+    InputAttachment,
 }
 
 impl ResourceKind {
@@ -95,6 +96,14 @@ pub struct Interface {
 }
 
 impl Interface {
+    /// The number of descriptors with constant handles that have an image or a texel buffer.
+    pub fn views(&self) -> usize {
+        self.descriptors
+            .iter()
+            .filter(|descriptor| self.resources[descriptor.resource as usize].kind.has_view())
+            .count()
+    }
+
     /// The handle of the first region that the shader's stage supplies.
     pub fn first_stage_region(&self) -> u32 {
         super::region::FIRST_DESCRIPTOR + self.descriptors.len() as u32

@@ -9,7 +9,7 @@ pub mod region {
     pub const SHARED: u32 = 2;
     pub const PRIVATE: u32 = 3;
     pub const TABLES: u32 = 4;
-    /// For each image, the starts of its mip levels, their row pitches and their slice pitches.
+    /// A [`super::LevelTable`] for each image.
     pub const LEVEL_TABLES: u32 = 5;
     pub const FIRST_DESCRIPTOR: u32 = 6;
 }
@@ -20,7 +20,7 @@ pub mod field {
     pub const LENGTH: u8 = 0;
     /// The device address of the first byte.
     pub const ADDRESS: u8 = 1;
-    /// 1 if a tensor's offsets or extents may not fit 31 bits.
+    /// 1 if the offsets of a tensor or an image may not fit 31 bits.
     pub const HUGE: u8 = 2;
     pub const LEVELS: u8 = 3;
     pub const LAYERS: u8 = 4;
@@ -99,3 +99,7 @@ pub fn safe_indices(stride: u32, start: u32, end: u32) -> (u32, u32) {
     let forward = end.saturating_sub(start).div_ceil(stride).min((u32::MAX - start) / stride);
     (back, back.saturating_add(forward))
 }
+
+/// For each mip level of an image: the low words of its start, its row pitch and its slice pitch, and then the high
+/// words of the first and the last of those.
+pub type LevelTable = [[u32; softtensor_image::MAX_LEVELS + 1]; 5];

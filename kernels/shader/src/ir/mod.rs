@@ -28,8 +28,8 @@ pub use declarations::{Declarations, ImageCall, ImageOperation, ImageShape, Posi
 pub use function::{Function, Inst, Node};
 pub use interface::{AccessKind, Declared, Descriptor, Interface, Resource, ResourceKind, Slot};
 pub use memory::{
-    Access, Atomic, MAX_REGION_BYTES, NOWHERE, Stability, TensorAccess, WINDOW_BITS, field, operand, region,
-    safe_indices,
+    Access, Atomic, LevelTable, MAX_REGION_BYTES, NOWHERE, Stability, TensorAccess, WINDOW_BITS, field,
+    operand, region, safe_indices,
 };
 pub use number::{Float, Number};
 pub use op::{Builtin, LAUNCH_WORDS, Op};

@@ -1,9 +1,18 @@
-//! Cube maps as arrays of faces, by the rules of `softtensor-image`.
+//! Cube maps as arrays of faces.
 
-use softtensor_image::CUBE_FACES;
-
+use super::image::Request;
 use super::maths;
-use crate::ir::{Alu, Builder, Value};
+use crate::ir::{Alu, Builder, ImageShape, Role, Ty, Value, field};
+
+/// For each face, the axes of a direction that give its s, t and major coordinates, and their signs.
+const CUBE_FACES: [[(usize, f32); 3]; 6] = [
+    [(2, -1.0), (1, -1.0), (0, 1.0)],
+    [(2, 1.0), (1, -1.0), (0, -1.0)],
+    [(0, 1.0), (2, 1.0), (1, 1.0)],
+    [(0, 1.0), (2, -1.0), (1, -1.0)],
+    [(0, 1.0), (1, -1.0), (2, 1.0)],
+    [(0, -1.0), (1, -1.0), (2, -1.0)],
+];
 
 /// `value` with the sign that coordinate `index` has on the faces of `axis`. `side` is negative on the second.
 fn signed_on_face(b: &Builder, value: Value, axis: usize, index: usize, side: Value) -> Value {
@@ -12,19 +21,74 @@ fn signed_on_face(b: &Builder, value: Value, axis: usize, index: usize, side: Va
     if first == second { value } else { b.apply_sign(value, side) }
 }
 
-/// Where a direction meets its face, from 0 to 1, and the face's number. Ties go to z, then to y.
-pub fn project_on_cube(b: &Builder, direction: [Value; 3]) -> [Value; 3] {
-    let [x, y, z] = direction.map(|component| b.fabs(component));
-    let (is_x, is_z) = (b.flt(y, x), b.not(b.flt(z, b.fmax(x, y))));
-    let by_axis = |of: &dyn Fn(usize) -> Value| b.select(is_z, of(2), b.select(is_x, of(0), of(1)));
-    let [s, t, major] = [0, 1, 2].map(|index| {
-        by_axis(&|axis| {
-            signed_on_face(b, direction[CUBE_FACES[2 * axis][index].0], axis, index, direction[axis])
+/// The face that a direction points at. Ties go to z, then to y.
+struct Face {
+    direction: [Value; 3],
+    is_x: Value,
+    is_z: Value,
+}
+
+impl Face {
+    fn new(b: &Builder, direction: [Value; 3]) -> Self {
+        let [x, y, z] = direction.map(|component| b.fabs(component));
+        Self { direction, is_x: b.flt(y, x), is_z: b.not(b.flt(z, b.fmax(x, y))) }
+    }
+
+    fn by_axis(&self, b: &Builder, of: impl Fn(usize) -> Value) -> Value {
+        b.select(self.is_z, of(2), b.select(self.is_x, of(0), of(1)))
+    }
+
+    fn number(&self, b: &Builder) -> Value {
+        b.add(
+            self.by_axis(b, |axis| b.word(2 * axis as u32)),
+            b.shr(self.by_axis(b, |axis| self.direction[axis]), 31),
+        )
+    }
+
+    /// The s, t and major coordinates of a vector.
+    fn coordinates(&self, b: &Builder, vector: [Value; 3]) -> [Value; 3] {
+        [0, 1, 2].map(|index| {
+            self.by_axis(b, |axis| {
+                signed_on_face(b, vector[CUBE_FACES[2 * axis][index].0], axis, index, self.direction[axis])
+            })
         })
-    });
-    let face = b.add(by_axis(&|axis| b.word(2 * axis as u32)), b.shr(by_axis(&|axis| direction[axis]), 31));
-    let [s, t] = [s, t].map(|coordinate| b.fma(b.fdiv(coordinate, major), 0.5, 0.5));
-    [s, t, face]
+    }
+
+    /// Where the direction meets the face, from 0 to 1.
+    fn place(&self, b: &Builder) -> [Value; 2] {
+        let [s, t, major] = self.coordinates(b, self.direction);
+        [s, t].map(|coordinate| b.fma(b.fdiv(coordinate, major), 0.5, 0.5))
+    }
+
+    /// How that place changes when the direction changes by `gradient`.
+    fn change(&self, b: &Builder, gradient: [Value; 3]) -> [Value; 2] {
+        let [at, change] = [self.direction, gradient].map(|vector| self.coordinates(b, vector));
+        let scale = b.fdiv(b.like(at[2], 0.5), b.fmul(at[2], at[2]));
+        [0, 1].map(|axis| b.fmul(b.fma(at[2], change[axis], b.fneg(b.fmul(at[axis], change[2]))), scale))
+    }
+}
+
+/// A request of a cube map as one of an array of faces.
+pub fn on_face(b: &Builder, request: &Request) -> Request {
+    let vector = |role: &dyn Fn(u8) -> Role| {
+        Some([request.get(role(0))?, request.get(role(1))?, request.get(role(2))?])
+    };
+    let face = Face::new(b, vector(&Role::Coordinate).unwrap_or([b.word(0); 3]));
+    let mut flat = Request { shape: ImageShape { axes: 2, is_cube: false }, ..request.clone() };
+    flat.operands.retain(|(role, _)| matches!(role, Role::Lod | Role::Bias | Role::MinLod | Role::Reference));
+    flat.operands.extend((0..2).map(Role::Coordinate).zip(face.place(b)));
+    for direction in 0..2 {
+        let role = |axis| Role::Gradient { direction, axis };
+        flat.operands.extend(
+            (0..2).map(role).zip(vector(&role).into_iter().flat_map(|gradient| face.change(b, gradient))),
+        );
+    }
+    let last = b.unary(Alu::SToF, b.sub(b.field(request.image, field::LAYERS, Ty::B32), 1));
+    let cube = request
+        .get(Role::Layer)
+        .map_or(b.word(0), |layer| b.fmin(b.fmax(b.unary(Alu::RoundEven, layer), 0.0), last));
+    flat.set(Role::Layer, b.fma(cube, 6.0, b.unary(Alu::SToF, face.number(b))));
+    flat
 }
 
 /// The texel of the neighbouring face that stands for one just beyond an edge. At a corner it is one of the
@@ -45,7 +109,7 @@ pub fn across_edge(b: &Builder, side: Value, [x, y, layer]: [Value; 3]) -> [Valu
         };
         b.select(b.ult(face, 2), of(0), b.select(b.ult(face, 4), of(1), of(2)))
     });
-    let [s, t, neighbour] = project_on_cube(b, direction);
-    let [x, y] = [s, t].map(|coordinate| within(b.unary(Alu::FToS, b.fmul(coordinate, length))));
-    [x, y, b.add(b.sub(layer, face), neighbour)]
+    let neighbour = Face::new(b, direction);
+    let [x, y] = neighbour.place(b).map(|coordinate| within(b.unary(Alu::FToS, b.fmul(coordinate, length))));
+    [x, y, b.add(b.sub(layer, face), neighbour.number(b))]
 }

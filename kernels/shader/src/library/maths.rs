@@ -65,7 +65,7 @@ static TURNS_PER_UNIT: [u32; 512] = {
     table
 };
 
-fn polynomial(b: &Builder, x: Value, coefficients: &[f64]) -> Value {
+pub fn polynomial(b: &Builder, x: Value, coefficients: &[f64]) -> Value {
     let descending = coefficients.iter().rev().map(|&coefficient| b.like(x, coefficient));
     descending.reduce(|sum, coefficient| b.fma(sum, x, coefficient)).expect("a polynomial has terms")
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use softtensor_image::Sampler;
 
-use crate::ir::{Builder, Function, Op, Rewrite, Service, Stability, Ty, Value, Values};
-use crate::library::image::{self, PlainView};
+use crate::ir::{Builder, Function, Op, Rewrite, Service, Stability, Ty, Value, Values, field};
+use crate::library::image::{Request, ViewState};
 use crate::library::tensor::Element;
 
 /// The facts about bound descriptors that code depends on. Only those with constant handles count.
@@ -17,14 +17,18 @@ pub struct DescriptorState {
     /// Whether a uniform buffer shares bytes with a resource that the shader writes.
     pub writes_uniforms: bool,
     /// By handle.
-    pub views: BTreeMap<u32, PlainView>,
+    pub views: BTreeMap<u32, ViewState>,
     pub samplers: BTreeMap<u32, Sampler>,
 }
 
 fn depends_on_descriptors(op: Op) -> bool {
     matches!(
         op,
-        Op::TensorLoad(..) | Op::TensorStore(_) | Op::Load(_, Stability::Uniform(_)) | Op::Call { .. }
+        Op::TensorLoad(..)
+            | Op::TensorStore(_)
+            | Op::Load(_, Stability::Uniform(_))
+            | Op::Call { .. }
+            | Op::Field(field::HUGE)
     )
 }
 
@@ -54,6 +58,10 @@ pub fn specialize(old: &Function, state: &DescriptorState) -> Function {
                 let element = Element { access, tensor: args[0], coordinates: &args[3..] };
                 Some(element.store(&b, is_huge(element.tensor), args[1], args[2]))
             }
+            Op::Field(field::HUGE) => {
+                let view = state.views.get(&(b.as_constant(args()[0])? as u32));
+                Some(b.constant(old[value].ty, view.is_some_and(|view| view.is_huge).into()))
+            }
             Op::Call { service, .. } => {
                 results = expand_call(&b, &old.declarations.services[service as usize], &args(), state);
                 results.as_ref().map(|_| b.undef(Ty::Void))
@@ -65,9 +73,15 @@ pub fn specialize(old: &Function, state: &DescriptorState) -> Function {
     b.finish()
 }
 
+/// `None` for a call that has to be made when the code runs.
 fn expand_call(b: &Builder, service: &Service, args: &[Value], state: &DescriptorState) -> Option<Values> {
     let Service::Image(call) = service else { return None };
     let [image, sampler] = [args[1], args[2]].map(|handle| b.as_constant(handle).map(|handle| handle as u32));
-    let view = *state.views.get(&image?)?;
-    image::expand(b, call, args, view, sampler.and_then(|handle| state.samplers.get(&handle)).copied())
+    let sampler = state.samplers.get(&sampler?).copied();
+    Some(match state.views.get(&image?) {
+        Some(&view) => {
+            Request::new(call, view, args[1], &args[3..]).expand(b, call.operation, sampler, args[0])
+        }
+        None => [b.word(0); 4].into(),
+    })
 }

@@ -3,17 +3,20 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use softtensor_tensor::Span;
 
-use super::bindings::Texture;
-use super::{Bindings, Record, Resources, Scratch};
-use crate::ir::{Descriptor, LAUNCH_WORDS, WINDOW_BITS, field, region};
+use super::bindings::describe;
+use super::scratch::MAX_PUSH_CONSTANTS;
+use super::services::{ImageRoutines, ImageService};
+use super::{Bindings, Fault, Record, Resources, Scratch};
+use crate::ir::{Descriptor, Interface, LAUNCH_WORDS, WINDOW_BITS, field, region};
 
 /// What a stage hands to one run of its code.
 #[derive(Clone, Copy)]
-pub struct Launch<'a> {
-    pub bindings: &'a Bindings<'a>,
+pub struct Launch<'l, 'a> {
+    pub bindings: &'l Bindings<'a>,
+    pub routines: &'a dyn ImageRoutines,
     pub words: [u32; LAUNCH_WORDS],
     /// The stage's own regions, whose handles follow the descriptors'.
-    pub regions: &'a [Span<'a>],
+    pub regions: &'l [Span<'a>],
 }
 
 /// What a record was looked up by.
@@ -32,46 +35,53 @@ pub struct Context<'a> {
     pub records: Vec<Record<'a>>,
     /// The services that have reported a fault.
     pub reported: FxHashSet<u32>,
-    bindings: &'a Bindings<'a>,
-    /// Those that were looked up during this run. They are numbered on from the bindings'.
-    textures: Vec<Texture<'a>>,
+    pub images: ImageService<'a>,
+    /// What kept a service from doing its work.
+    pub fault: Option<Fault>,
+    interface: &'a Interface,
     handles: FxHashMap<Key, u32>,
     latest_located: u32,
+    /// The first records and the frame point into it.
+    scratch: Scratch,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(launch: Launch<'a>, scratch: &'a mut Scratch) -> Self {
+    pub fn new(launch: Launch<'_, 'a>, mut scratch: Scratch) -> Self {
         let bindings = launch.bindings;
-        let count = scratch.parts.records;
-        let [push_constants, shared, private, tables, frame] = scratch.spans();
-        push_constants.copy_from(&[0; super::scratch::MAX_PUSH_CONSTANTS as usize]);
+        // SAFETY: the scratch memory is on the heap, and stays there for as long as the context that holds these spans.
+        let spans = scratch.spans().map(|span| unsafe { Span::from_raw(span.as_ptr(), span.len()) });
+        let [push_constants, shared, private, tables, level_tables, frame] = spans;
+        push_constants.copy_from(&[0; MAX_PUSH_CONSTANTS as usize]);
         push_constants.copy_from(bindings.resources.push_constants());
+        level_tables.copy_from(bytemuck::cast_slice(&bindings.level_tables));
 
-        let mut records = Vec::with_capacity(count);
-        records.extend(
-            [Span::EMPTY, push_constants, shared, private, tables, Span::from_atomic(&bindings.level_tables)]
-                .map(Record::new),
-        );
+        let mut records = Vec::with_capacity(scratch.parts.records);
+        records.extend([Span::EMPTY, push_constants, shared, private, tables, level_tables].map(Record::new));
         records.extend(&bindings.records);
         records.extend(launch.regions.iter().copied().map(Record::new));
-        assert_eq!(records.len(), count, "generated code counts on these records");
+        assert_eq!(records.len(), scratch.parts.records, "generated code counts on these records");
         Self {
             launch: launch.words,
             frame: frame.as_ptr(),
             resources: bindings.resources,
             records,
             reported: FxHashSet::default(),
-            bindings,
-            textures: Vec::new(),
+            images: ImageService::new(launch.routines),
+            fault: None,
+            interface: bindings.interface,
             handles: FxHashMap::default(),
             latest_located: region::NULL,
+            scratch,
         }
     }
 
-    pub fn texture(&self, handle: u32) -> Option<&Texture<'a>> {
-        let number = self.record(handle).texture? as usize;
-        let bound = &self.bindings.textures;
-        bound.get(number).or_else(|| self.textures.get(number - bound.len()))
+    /// The thread's private memory.
+    pub fn private(&self) -> Span<'_> {
+        self.record(region::PRIVATE).span()
+    }
+
+    pub fn into_scratch(self) -> Scratch {
+        self.scratch
     }
 
     #[inline(always)]
@@ -93,12 +103,7 @@ impl<'a> Context<'a> {
     pub fn resolve(&mut self, resource: u32, index: u32) -> u32 {
         let descriptor = Descriptor { resource, index };
         self.intern(Key::Descriptor(descriptor), |this| {
-            let (mut record, texture) = this.bindings.describe(descriptor)?;
-            if let Some(texture) = texture {
-                record.texture = Some((this.bindings.textures.len() + this.textures.len()) as u32);
-                this.textures.push(texture);
-            }
-            Some(record)
+            Some(describe(this.interface, this.resources, descriptor)?.record)
         })
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use softtensor_tensor::Span;
 
 use super::Fault;
-use crate::ir::{Function, region};
+use crate::ir::{Function, LevelTable, region};
 
 /// The size of the push constants, in bytes.
 pub const MAX_PUSH_CONSTANTS: u32 = 256;
@@ -25,13 +25,15 @@ pub struct Footprint {
     pub private_bytes: u32,
     /// The regions that have constant handles.
     pub regions: u32,
+    /// Those of them that are images or texel buffers.
+    pub views: usize,
 }
 
-/// How scratch memory is divided: push constants, shared memory, private memory, tables, and then the
-/// executor's frame.
+/// How scratch memory is divided: push constants, shared memory, private memory, tables, level
+/// tables, and then the executor's frame.
 #[derive(Clone, Copy)]
 pub struct Parts {
-    starts: [usize; 5],
+    starts: [usize; 6],
     /// The number of records that every context starts with.
     pub records: usize,
 }
@@ -43,8 +45,9 @@ impl Parts {
             footprint.shared_bytes as usize,
             footprint.private_bytes as usize * (footprint.lanes * footprint.waves) as usize,
             function.declarations.tables.len(),
+            footprint.views * size_of::<LevelTable>(),
         ];
-        let mut starts = [0; 5];
+        let mut starts = [0; 6];
         for (index, size) in sizes.into_iter().enumerate() {
             // The spare bytes let a vector load start anywhere in the part.
             starts[index + 1] = starts[index] + size.next_multiple_of(ALIGNMENT) + 2 * ALIGNMENT;
@@ -59,7 +62,7 @@ impl Parts {
     }
 
     pub fn frame_start(&self) -> usize {
-        self.starts[4]
+        self.starts[5]
     }
 }
 
@@ -72,7 +75,7 @@ impl Scratch {
     pub fn new(tables: &[u8], parts: Parts, frame_bytes: usize) -> Result<Self, Fault> {
         let bytes = bytemuck::try_zeroed_slice_box(ALIGNMENT + parts.frame_start() + frame_bytes);
         let mut scratch = Self { bytes: bytes.map_err(|()| Fault::OutOfMemory)?, parts };
-        let [.., own_tables, _] = scratch.spans();
+        let [.., own_tables, _, _] = scratch.spans();
         own_tables.copy_from(tables);
         Ok(scratch)
     }
@@ -82,7 +85,7 @@ impl Scratch {
     }
 
     /// The parts, in order.
-    pub fn spans(&mut self) -> [Span<'_>; 5] {
+    pub fn spans(&mut self) -> [Span<'_>; 6] {
         let whole = Span::from_mut(&mut self.bytes);
         let aligned = whole.clamped(whole.as_ptr().addr().wrapping_neg() % ALIGNMENT, usize::MAX);
         let part = |handle| self.parts.of_region(handle).unwrap_or(self.parts.frame_start()..usize::MAX);

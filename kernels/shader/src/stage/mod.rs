@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod compute;
+mod routines;
 mod state;
 
 use crate::analysis::Analyzed;

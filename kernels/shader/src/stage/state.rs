@@ -1,7 +1,7 @@
 //! Reading the state that code is specialised for from the bound descriptors.
 
-use crate::ir::{Resource, ResourceKind, region};
-use crate::library::image::PlainView;
+use crate::ir::{Resource, ResourceKind};
+use crate::library::image::ViewState;
 use crate::passes::DescriptorState;
 use crate::runtime::{Bindings, HUGE_BYTES, Record};
 
@@ -15,7 +15,7 @@ pub fn descriptor_state(bindings: &Bindings) -> DescriptorState {
     };
 
     let mut state = DescriptorState::default();
-    for (handle, (&Resource { kind, .. }, record)) in (region::FIRST_DESCRIPTOR..).zip(bound.clone()) {
+    for (&Resource { kind, .. }, record) in bound.clone() {
         let is_huge = record.span().len() >= HUGE_BYTES;
         match kind {
             ResourceKind::Tensor { .. } => state.has_huge_tensors |= is_huge,
@@ -23,10 +23,8 @@ pub fn descriptor_state(bindings: &Bindings) -> DescriptorState {
             _ => {}
         }
         state.writes_uniforms |= kind == ResourceKind::UniformBuffer && is_written(record);
-        if let Some(texture) = bindings.texture(record) {
-            state.views.extend(texture.view.as_ref().and_then(PlainView::of).map(|view| (handle, view)));
-            state.samplers.extend(texture.sampler.map(|sampler| (handle, sampler)));
-        }
     }
+    state.views = bindings.views.iter().map(|(handle, view)| (*handle, ViewState::of(view))).collect();
+    state.samplers = bindings.samplers.iter().copied().collect();
     state
 }

@@ -287,14 +287,7 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
             let (args, results) = (args.to_vec(), results.to_vec());
             let declarations = function.declarations.clone();
             Box::new(move |wave| {
-                services::perform(
-                    wave,
-                    isa,
-                    &declarations.services[service as usize],
-                    service,
-                    &args,
-                    &results,
-                )
+                services::perform(wave, &declarations.services[service as usize], service, &args, &results)
             })
         }
         Op::Builtin(_)

@@ -1,111 +1,171 @@
-//! Image services, which `softtensor-image` performs.
+//! Image instructions whose descriptors are only known when the code runs.
+//!
+//! The lanes that have the same descriptors go together to a routine that was compiled for those.
 
-use std::array::from_fn;
+use rustc_hash::FxHashMap;
+use softtensor_image::{Sampler, View};
+use softtensor_tensor::Span;
 
-use bytemuck::cast_slice;
-use softtensor_image::{Lod, Lookup};
-use softtensor_tensor::Isa;
+use crate::ir::{ImageCall, ImageOperation};
+use crate::runtime::kernels::{CHUNK, Chunk, Place, Wave};
+use crate::runtime::{Fault, Resources};
 
-use crate::ir::{ImageCall, ImageOperation, Role};
-use crate::runtime::kernels::{CHUNK, Chunk, Place, Wave, lanes_of};
+/// The most lanes that a routine takes at once.
+pub const ROUTINE_LANES: usize = 64;
 
-/// The chunks that are handed over together.
-const BLOCK: usize = 4;
-/// Three coordinates, a layer, a reference, six gradients and three offsets.
-const MAX_OPERANDS: usize = 14;
+/// One image instruction, for one view and one sampler.
+pub trait ImageRoutine {
+    /// Rows of [`ROUTINE_LANES`] words: four for the results, and then one for each operand.
+    fn rows(&self) -> Span<'_>;
 
-type Block = [Chunk<u32>; BLOCK];
+    /// Does the instruction in the first `lanes` words of the rows.
+    fn run(&mut self, lanes: usize) -> Result<(), Fault>;
+}
+
+/// Where routines come from.
+pub trait ImageRoutines: Sync {
+    fn prepare<'a>(
+        &'a self,
+        call: &ImageCall,
+        view: &View<'a>,
+        sampler: Option<Sampler>,
+        resources: &'a dyn Resources,
+    ) -> Result<Box<dyn ImageRoutine + 'a>, Fault>;
+}
+
+/// The routines that a run has needed so far.
+pub struct ImageService<'a> {
+    routines: &'a dyn ImageRoutines,
+    /// By the service's number and the handles of the image and the sampler. A null image has none.
+    prepared: FxHashMap<[u32; 3], Option<Box<dyn ImageRoutine + 'a>>>,
+}
+
+impl<'a> ImageService<'a> {
+    pub fn new(routines: &'a dyn ImageRoutines) -> Self {
+        Self { routines, prepared: FxHashMap::default() }
+    }
+}
+
+/// Up to [`ROUTINE_LANES`] lanes of a wave, from the chunk `first` on.
+#[derive(Clone, Copy)]
+struct Batch<'p> {
+    first: usize,
+    chunks: usize,
+    operands: &'p [Place],
+    results: &'p [Place],
+}
 
 /// `args` are the mask, the image, the sampler and then the call's operands.
-pub fn serve(wave: &Wave, isa: Isa, call: &ImageCall, args: &[Place], results: &[Place]) {
+pub fn serve(wave: &mut Wave, call: &ImageCall, service: u32, args: &[Place], results: &[Place]) {
     let frame = wave.frame;
-    let mut operands = [Block::default(); MAX_OPERANDS];
-    for first in wave.chunks.clone().step_by(BLOCK) {
-        let count = BLOCK.min(wave.chunks.end - first);
-        let read = |place| -> Block { from_fn(|index| frame.read(place, first + index.min(count - 1))) };
-        args[3..].iter().zip(&mut operands).for_each(|(&place, operand)| *operand = read(place));
-        let (images, samplers) = (read(args[1]), read(args[2]));
-        let descriptors = |lane: usize| (images.as_flattened()[lane], samplers.as_flattened()[lane]);
-        let mut pending = (0..count)
-            .fold(0, |bits, index| bits | u64::from(frame.bits(args[0], first + index)) << (CHUNK * index));
-        let mut texels = [Block::default(); 4];
+    for first in wave.chunks.clone().step_by(ROUTINE_LANES / CHUNK) {
+        let batch = Batch {
+            first,
+            chunks: (wave.chunks.end - first).min(ROUTINE_LANES / CHUNK),
+            operands: &args[3..],
+            results,
+        };
+        let chunks = first..first + batch.chunks;
+        let handles =
+            |lane: usize| [args[1], args[2]].map(|place| frame.lane(place, first + lane / CHUNK, lane));
+        let mut pending =
+            chunks.clone().rev().fold(0, |bits, chunk| bits << CHUNK | u64::from(frame.bits(args[0], chunk)));
+        let active = pending;
         while pending != 0 {
-            let chosen = descriptors(pending.trailing_zeros() as usize);
-            let others = match args[1].is_uniform() && args[2].is_uniform() {
-                true => 0,
-                false => (0..BLOCK * CHUNK)
-                    .fold(0, |bits, lane| bits | u64::from(descriptors(lane) != chosen) << lane),
+            let [image, sampler] = handles(pending.trailing_zeros() as usize);
+            let alike = |chunk| {
+                let [images, samplers] = [args[1], args[2]].map(|place| frame.read::<u32>(place, chunk));
+                (0..CHUNK).fold(0u16, |bits, lane| {
+                    bits | u16::from((images[lane] == image) & (samplers[lane] == sampler)) << lane
+                })
             };
-            let mut found = [Block::default(); 4];
-            let mut out =
-                found.each_mut().map(|component| &mut component.as_flattened_mut()[..count * CHUNK]);
-            out[results.len()..].iter_mut().for_each(|unwanted| *unwanted = &mut []);
-            let operand = |role| {
-                let position = call.roles.iter().position(|&other| other == role);
-                position.map_or(&[][..], |position| &operands[position].as_flattened()[..count * CHUNK])
-            };
-            perform(wave, isa, call.operation, chosen, &operand, pending & !others, &mut out);
-            if others == 0 {
-                texels = found;
-            } else {
-                for (index, component) in
-                    (0..count).flat_map(|index| (0..4).map(move |component| (index, component)))
-                {
-                    let lanes = lanes_of(u32::from((!others >> (CHUNK * index)) as u16));
-                    lanes.for_each(|lane| texels[component][index][lane] = found[component][index][lane]);
-                }
+            let lanes =
+                pending & chunks.clone().rev().fold(0, |bits, chunk| bits << CHUNK | u64::from(alike(chunk)));
+            pending &= !lanes;
+            // Idle lanes may read too, but must not write.
+            let is_whole = lanes == active
+                && (call.operation != ImageOperation::Write
+                    || lanes.count_ones() as usize == batch.chunks * CHUNK);
+            if let Err(fault) =
+                run(wave, call, [service, image, sampler], batch, (!is_whole).then_some(lanes))
+            {
+                wave.context.fault = Some(fault);
             }
-            pending &= others;
-        }
-        for (&place, component) in results.iter().zip(&texels) {
-            (first..).zip(&component[..count]).for_each(|(chunk, &lanes)| frame.write(place, chunk, lanes));
         }
     }
 }
 
-/// A null image or sampler leaves the results zero.
-fn perform<'a>(
-    wave: &Wave,
-    isa: Isa,
-    operation: ImageOperation,
-    (image, sampler): (u32, u32),
-    operand: &dyn Fn(Role) -> &'a [u32],
-    active: u64,
-    out: &mut [&mut [u32]; 4],
-) -> Option<()> {
-    let view = wave.context.texture(image)?.view.as_ref()?;
-    let axes = |role: &dyn Fn(u8) -> Role| [0, 1, 2].map(|axis| operand(role(axis)));
-    let coordinates = axes(&Role::Coordinate);
-    match operation {
-        ImageOperation::Fetch => {
-            view.fetch(isa, coordinates.map(cast_slice), cast_slice(operand(Role::Lod)), out)
+/// Runs the routine for `key` on the `lanes` of a batch, or on all of them.
+fn run(
+    wave: &mut Wave,
+    call: &ImageCall,
+    key: [u32; 3],
+    batch: Batch,
+    lanes: Option<u64>,
+) -> Result<(), Fault> {
+    let (frame, context) = (wave.frame, &mut *wave.context);
+    if !context.images.prepared.contains_key(&key) {
+        let resources = context.resources;
+        let view = context.record(key[1]).descriptor.and_then(|(slot, index)| resources.image(slot, index));
+        let samples = !matches!(call.operation, ImageOperation::Fetch | ImageOperation::Write);
+        let sampler = context
+            .record(key[2])
+            .descriptor
+            .filter(|_| samples)
+            .and_then(|(slot, index)| resources.sampler(slot, index));
+        let routine =
+            view.map(|view| context.images.routines.prepare(call, &view, sampler, resources)).transpose()?;
+        context.images.prepared.insert(key, routine);
+    }
+    let mut routine = context.images.prepared.get_mut(&key).and_then(Option::as_mut);
+    let at = |row: usize, lane: usize| 4 * (row * ROUTINE_LANES + lane);
+
+    let Some(lanes) = lanes else {
+        let each_chunk = |places: &'_ [Place]| {
+            (0..places.len()).flat_map(|row| (0..batch.chunks).map(move |chunk| (row, chunk)))
+        };
+        if let Some(routine) = &mut routine {
+            for (row, chunk) in each_chunk(batch.operands) {
+                routine.rows().write(
+                    at(4 + row, chunk * CHUNK),
+                    frame.read::<u32>(batch.operands[row], batch.first + chunk),
+                );
+            }
+            routine.run(batch.chunks * CHUNK)?;
         }
-        ImageOperation::Write => {
-            let components = [0, 1, 2, 3].map(|component| operand(Role::Component(component)));
-            view.write(isa, coordinates.map(cast_slice), components, |lane| active >> lane & 1 != 0);
+        let rows = routine.map_or(Span::EMPTY, |routine| routine.rows());
+        for (row, chunk) in each_chunk(batch.results) {
+            frame.write(
+                batch.results[row],
+                batch.first + chunk,
+                rows.read::<Chunk<u32>>(at(row, chunk * CHUNK)).unwrap_or_default(),
+            );
         }
-        ImageOperation::Sample | ImageOperation::Gather(_) => {
-            let gradients =
-                [0, 1].map(|direction| axes(&|axis| Role::Gradient { direction, axis }).map(cast_slice));
-            let lookup = Lookup {
-                coordinates: coordinates.map(cast_slice),
-                layer: cast_slice(operand(Role::Layer)),
-                lod: if gradients[0][0].is_empty() {
-                    Lod::Level(cast_slice(operand(Role::Lod)))
-                } else {
-                    Lod::Gradients(gradients)
-                },
-                offsets: axes(&Role::Offset).map(cast_slice),
-                reference: Some(cast_slice(operand(Role::Reference)))
-                    .filter(|reference| !reference.is_empty()),
-                gather: if let ImageOperation::Gather(component) = operation {
-                    Some(component)
-                } else {
-                    None
-                },
-            };
-            view.sample(isa, wave.context.texture(sampler)?.sampler.as_ref()?, &lookup, out);
+        return Ok(());
+    };
+
+    let members =
+        std::iter::successors(Some(lanes), |&rest| Some(rest & (rest - 1)).filter(|&rest| rest != 0));
+    let members = members.map(|rest| rest.trailing_zeros() as usize).enumerate();
+    if let Some(routine) = &mut routine {
+        let rows = routine.rows();
+        for (index, lane) in members.clone() {
+            for (row, &place) in batch.operands.iter().enumerate() {
+                rows.write(at(4 + row, index), frame.lane(place, batch.first + lane / CHUNK, lane));
+            }
+        }
+        routine.run(lanes.count_ones() as usize)?;
+    }
+    let rows = routine.map_or(Span::EMPTY, |routine| routine.rows());
+    for (index, lane) in members {
+        for (row, &place) in batch.results.iter().enumerate() {
+            frame.write_lanes(
+                place,
+                batch.first + lane / CHUNK,
+                lane % CHUNK,
+                [rows.read::<u32>(at(row, index)).unwrap_or(0)],
+            );
         }
     }
-    Some(())
+    Ok(())
 }

@@ -1,19 +1,20 @@
 //! The work that [`Op::Call`](crate::ir::Op::Call) asks of the host.
 
+mod blocks;
 mod image;
 mod print;
 mod report;
 
-use softtensor_tensor::Isa;
-
+pub use self::image::{ImageRoutine, ImageRoutines, ImageService, ROUTINE_LANES};
 use super::kernels::{Place, Wave};
 use crate::ir::Service;
 
 /// Performs `service`, which has this `number` in its function.
-pub fn perform(wave: &mut Wave, isa: Isa, service: &Service, number: u32, args: &[Place], results: &[Place]) {
+pub fn perform(wave: &mut Wave, service: &Service, number: u32, args: &[Place], results: &[Place]) {
     match *service {
         Service::Print { ref format, ref numbers } => print::print(wave, format, numbers, args),
-        Service::Image(ref call) => image::serve(wave, isa, call, args, results),
+        Service::Image(ref call) => image::serve(wave, call, number, args, results),
+        Service::DecodeBlock(codec) => blocks::decode(wave, codec, args, results),
         Service::Accessed { access, bytes } => report::accessed(wave, access, bytes, args),
         Service::OutOfBounds { access, position } => {
             report::out_of_bounds(wave, number, access, position, args)

@@ -21,6 +21,7 @@ use self::packing::Packing;
 use self::tiling::{Tile, Tiling};
 use self::variant::{Specialized, Variant};
 use super::cache::Cache;
+use super::routines::Routines;
 use super::state::descriptor_state;
 use crate::front::{Error, Shader, Source};
 use crate::ir::{Node, Resource};
@@ -41,6 +42,7 @@ pub struct Program {
     shader: Shader,
     options: Options,
     specialized: Cache<DescriptorState, Specialized>,
+    routines: Routines,
     /// How long a workgroup is expected to take, in picoseconds.
     group_time: AtomicU64,
 }
@@ -60,7 +62,13 @@ impl Program {
         let body = &shader.function.body;
         let picoseconds = if body.contains(&Node::Loop) { 5000 } else { 50 };
         let group_time = AtomicU64::new(body.len() as u64 * u64::from(invocations) * picoseconds);
-        Ok(Self { shader, options: options.clone(), specialized: Cache::default(), group_time })
+        Ok(Self {
+            shader,
+            options: options.clone(),
+            specialized: Cache::default(),
+            routines: Routines::new(options),
+            group_time,
+        })
     }
 
     /// The descriptors that the entry point uses.
@@ -91,7 +99,7 @@ impl Program {
         let specialize = |state: &DescriptorState| Specialized::new(&self.shader, state, &self.options);
         let specialized = self.specialized.get(descriptor_state(&bindings), specialize);
         let variant = specialized.variant(&self.shader, count, &self.options);
-        self.share(pool, variant, count, |tile| variant.run(&bindings, base, count, tile))
+        self.share(pool, variant, count, |tile| variant.run(&bindings, &self.routines, base, count, tile))
     }
 
     /// Has the pool's threads `run` all the workgroups, in tasks that are long enough to be worth handing over.

@@ -13,7 +13,7 @@ use crate::ir::{Form, LAUNCH_WORDS, SUBGROUP_SIZE};
 use crate::options::Options;
 use crate::passes::DescriptorState;
 use crate::runtime::{Bindings, Fault, Footprint, Launch};
-use crate::stage;
+use crate::stage::{self, routines::Routines};
 
 pub struct Specialized {
     invocation: Analyzed,
@@ -71,6 +71,7 @@ impl Specialized {
                 shared_bytes: shape.shared_bytes * shape.groups_per_wave(),
                 private_bytes: shape.private_bytes,
                 regions: shader.interface.first_stage_region(),
+                views: shader.interface.views(),
             };
             let executable = stage::finish(laid_out, &footprint, self.has_huge_buffers, is_native, options)?;
             Some(Variant { shape, executable })
@@ -82,10 +83,17 @@ impl Specialized {
 
 impl Variant {
     /// Runs one tile of a dispatch on this thread.
-    pub fn run(&self, bindings: &Bindings, base: [u32; 3], count: [u32; 3], tile: Tile) -> Result<(), Fault> {
+    pub fn run(
+        &self,
+        bindings: &Bindings,
+        routines: &Routines,
+        base: [u32; 3],
+        count: [u32; 3],
+        tile: Tile,
+    ) -> Result<(), Fault> {
         let mut words = [0; LAUNCH_WORDS];
         let given = count.into_iter().chain(base).chain(tile.rows).chain(tile.columns);
         words.iter_mut().zip(given).for_each(|(word, number)| *word = number);
-        self.executable.run(Launch { bindings, words, regions: &[] })
+        self.executable.run(Launch { bindings, routines, words, regions: &[] })
     }
 }

@@ -86,7 +86,15 @@ fn check(seed: u64) -> bool {
         let mut output = [&blank[..], &[0xcd; 128]].concat();
         let buffers = Buffers([Span::from_mut(&mut input), Span::from_mut(&mut output[..blank.len()])]);
         let tile = Tile { rows: [0, 1], columns: [0, groups] };
-        variant.run(&Bindings::new(&shader.interface, &buffers), [0; 3], [groups, 1, 1], tile).unwrap();
+        variant
+            .run(
+                &Bindings::new(&shader.interface, &buffers),
+                &Routines::new(&options),
+                [0; 3],
+                [groups, 1, 1],
+                tile,
+            )
+            .unwrap();
         let wrong = (0..output.len()).find(|&index| output[index] != *expected.get(index).unwrap_or(&0xcd));
         assert_eq!(wrong, None, "seed {seed}, {isa}, native {native}, {:?}", variant.shape);
         compacts |= variant.shape.private_bytes > 0;
