@@ -21,3 +21,4 @@ pub use ir::{AccessKind as Access, Declared, Resource, ResourceKind, SUBGROUP_SI
 pub use options::{Dump, Options};
 pub use runtime::{Fault, MAX_PUSH_CONSTANTS, Resources};
 pub use stage::compute::{MAX_WORKGROUP_COUNT, Program};
+pub use stage::graphics;

@@ -15,6 +15,8 @@ pub struct EntryPoint {
     pub model: ExecutionModel,
     pub function: Id,
     pub name: String,
+    /// The variables that it uses: at least its inputs and outputs.
+    pub interface: Vec<Id>,
 }
 
 /// An `OpGraphEntryPointARM`.
@@ -137,6 +139,11 @@ impl<'a> Module<'a> {
     /// Whether `id` is a constant. Unlike [`Self::constant`], this builds no error.
     pub fn is_constant(&self, id: Id) -> bool {
         matches!(self.definition(id), Some(Definition::Constant(_)))
+    }
+
+    /// Whether `id` is a function.
+    pub fn is_function(&self, id: Id) -> bool {
+        matches!(self.definition(id), Some(Definition::Function(_)))
     }
 
     /// Whether `id` is a type.

@@ -52,11 +52,16 @@ impl<'a> Module<'a> {
             Op::ExtInstImport => self.define(inst.word(0)?, Definition::Import(inst.string(1)?.0))?,
             Op::String => self.define(inst.word(0)?, Definition::String(inst.string(1)?.0))?,
             Op::Name => drop(self.names.insert(inst.word(0)?, inst)),
-            Op::EntryPoint => self.entry_points.push(EntryPoint {
-                model: inst.enumerant(0, ExecutionModel::from_u32)?,
-                function: inst.word(1)?,
-                name: inst.string(2)?.0,
-            }),
+            Op::EntryPoint => {
+                let (name, next) = inst.string(2)?;
+                let model = inst.enumerant(0, ExecutionModel::from_u32)?;
+                self.entry_points.push(EntryPoint {
+                    model,
+                    function: inst.word(1)?,
+                    name,
+                    interface: inst.rest(next).to_vec(),
+                });
+            }
             Op::GraphEntryPointARM => {
                 let (name, next) = inst.string(1)?;
                 let entry_point = GraphEntryPoint { graph: inst.word(0)?, name, interface: inst.rest(next) };

@@ -3,10 +3,11 @@
 use softtensor_spirv::spv::{MemoryAccess, Op, Scope};
 use softtensor_spirv::{Id, Instruction, Result, Type, invalid, unsupported};
 
+use super::entry::Stage;
 use super::pointer::{Pointer, Space};
 use super::types::MatrixLayout;
 use super::variables::{Content, Home};
-use super::{Lowering, MAX_SCALARS, address, observe};
+use super::{Lowering, MAX_SCALARS, address, inputs, observe};
 use crate::ir::{self, AccessKind, Alu, Atomic, Builtin, Number, Stability, Ty, Value, Values, region};
 
 /// A variable of at most this many scalars stays in cells even if it is indexed dynamically.
@@ -108,12 +109,7 @@ impl Lowering<'_> {
                     .map(|(i, (n, _))| self.pick(cells(), b.add(pointer.offset, i), n.ty()))
                     .collect());
             }
-            Space::Builtin(builtin) => {
-                let components = self.builtin(builtin)?;
-                let count = self.types.get(ty)?.scalars.min(4);
-                let component = |i| self.pick(components.iter().copied(), b.add(pointer.offset, i), Ty::B32);
-                return Ok((0..count).map(component).collect());
-            }
+            Space::Input { .. } => return inputs::load(self, pointer, ty, None),
             Space::Descriptors(resource) => {
                 return self.load_descriptors(resource, self.descriptor_index(pointer), ty);
             }
@@ -197,11 +193,17 @@ impl Lowering<'_> {
                 }
             }
         }
+        // A helper invocation still has variables of its own.
+        let mask = if let Space::Local { .. } = pointer.space {
+            b.boolean(true)
+        } else {
+            b.and(self.exists(pointer), self.may_write())
+        };
         for (location, &value) in self.locations(pointer, ty, AccessKind::Write)?.into_iter().zip(values) {
             let Location { number, bytes, region, offset } = location;
             self.note_use(region, false, true);
             let bits = if number == Number::Bool { b.replace(value, 1, b.word(0)) } else { value };
-            b.access(ir::Op::Store, bytes, [region, offset, self.exists(pointer)], &[bits]);
+            b.access(ir::Op::Store, bytes, [region, offset, mask], &[bits]);
         }
         self.epoch += 1;
         Ok(())
@@ -234,7 +236,11 @@ impl Lowering<'_> {
             b.access(
                 ir::Op::Store,
                 1,
-                [target.0, b.add(target.1, index), b.and(target_exists, b.ult(index, size))],
+                [
+                    target.0,
+                    b.add(target.1, index),
+                    b.and(b.and(target_exists, self.may_write()), b.ult(index, size)),
+                ],
                 &[byte],
             );
         });
@@ -266,7 +272,7 @@ impl Lowering<'_> {
         let (region, offset) = self.place(pointer)?;
         observe::observe_bytes(self, pointer, [region, offset], [(0, number.bytes())], AccessKind::Atomic)?;
         self.note_use(region, inst.op != Op::AtomicStore, true);
-        let place = [region, offset, self.exists(pointer)];
+        let place = [region, offset, b.and(self.exists(pointer), self.may_write())];
         let old = b.access(|access| ir::Op::Atomic(access, atomic), number.bytes(), place, &data);
         self.epoch += 1;
         if inst.op == Op::AtomicStore { Ok(()) } else { self.define(inst, [old]) }
@@ -320,7 +326,9 @@ impl Lowering<'_> {
             Op::CopyMemorySized => self.copy_bytes(inst),
             Op::MemoryBarrier => self.fence(inst.word(0)?),
             Op::ControlBarrier => {
-                if self.module.integer(inst.word(0)?)? == Scope::Workgroup as u64 {
+                if self.module.integer(inst.word(0)?)? == Scope::Workgroup as u64
+                    && self.modes.stage == Stage::Compute
+                {
                     self.b.emit(ir::Op::Barrier, Ty::Void, &[]);
                 }
                 self.fence(inst.word(1)?)

@@ -37,6 +37,7 @@ pub struct LoopSummary {
     /// Those that it indexes with something other than a constant.
     pub indexed: Vec<Id>,
     pub has_calls: bool,
+    pub demotes: bool,
     /// The number of ways out.
     pub exits: usize,
     pub instructions: u64,
@@ -183,6 +184,7 @@ impl<'a> Blocks<'a> {
             let block = self.get(label)?;
             summary.instructions += 1 + block.body.len() as u64;
             for inst in block.body {
+                summary.demotes |= inst.op == Op::DemoteToHelperInvocation;
                 let written = match inst.op {
                     Op::Store | Op::CopyMemory => &inst.operands[..inst.operands.len().min(1)],
                     Op::FunctionCall => inst.rest(3),

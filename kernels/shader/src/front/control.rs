@@ -45,16 +45,26 @@ pub struct Walker<'w, 'a> {
     /// The headers of loops that could not be unrolled.
     pub rolled_loops: FxHashSet<Id>,
     pub nesting: u32,
+    /// Whether a call may end the invocation, and so be a way out of any loop around it.
+    pub calls_may_kill: bool,
 }
 
 impl<'w, 'a> Walker<'w, 'a> {
-    pub fn new(cx: &'w mut Lowering<'a>) -> Self {
+    pub fn new(cx: &'w mut Lowering<'a>, entry_point: Id) -> Self {
+        let module = cx.module;
+        let mut callees = module
+            .ids()
+            .filter(|&id| id != entry_point && module.is_function(id))
+            .flat_map(|id| module.function(id));
+        let kills = |inst: &Instruction| matches!(inst.op, Op::Kill | Op::TerminateInvocation);
+        let calls_may_kill = cx.is_alive.is_some() && callees.any(|body| body.instructions.iter().any(kills));
         Self {
             cx,
             functions: FxHashMap::default(),
             frames: Vec::new(),
             rolled_loops: FxHashSet::default(),
             nesting: 0,
+            calls_may_kill,
         }
     }
     pub fn frame(&mut self) -> &mut Frame<'a> {
@@ -218,7 +228,14 @@ impl<'w, 'a> Walker<'w, 'a> {
                 self.leave_through(0);
                 Ok(None)
             }
-            _ => Err(unsupported!("{inst} in a compute shader")),
+            Op::Kill | Op::TerminateInvocation => {
+                self.cx.demote(inst)?;
+                for exit in self.frames.iter().flat_map(|frame| &frame.exits) {
+                    self.cx.cells.write(exit.flag, self.cx.b.boolean(false));
+                }
+                Ok(None)
+            }
+            _ => Err(unsupported!("{inst}")),
         }
     }
 

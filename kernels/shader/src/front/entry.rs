@@ -4,11 +4,12 @@ use corosensei::stack::DefaultStack;
 use softtensor_spirv::spv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel};
 use softtensor_spirv::{Id, Module, Result, Specialization, invalid, unsupported};
 
-use super::Lowering;
 use super::cells::Cells;
 use super::control::Walker;
+use super::outputs::Outputs;
 use super::types::Types;
 use super::variables::{Plan, Variables};
+use super::{Lowering, inputs};
 use crate::ir::{Builder, Function, Interface};
 
 /// The most invocations in a workgroup, and along each of its axes.
@@ -28,13 +29,29 @@ pub struct Source<'a> {
     pub specialization: &'a Specialization,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    #[default]
+    Compute,
+    Vertex,
+    Fragment,
+}
+
 /// What an entry point declares about how it runs.
 #[derive(Clone, Debug, Default)]
 pub struct Modes {
+    pub stage: Stage,
     pub local_size: [u32; 3],
+    /// Whether a compute shader takes derivatives across 2 by 2 invocations, rather than across four in a row.
+    pub has_quads: bool,
+    /// Whether a fragment shader wants depth and stencil tested before it runs.
+    pub tests_early: bool,
+    /// Whether its inputs ask for it to run for each sample.
+    pub shades_samples: bool,
 }
 
 /// An entry point in the IR.
+#[derive(Default)]
 pub struct Shader {
     /// The code of one invocation.
     pub function: Function,
@@ -42,20 +59,27 @@ pub struct Shader {
     pub modes: Modes,
 }
 
-/// Lowers a compute entry point. If it `is_observed`, its code tells the driver about its accesses.
-pub fn lower(source: Source, is_observed: bool) -> Result<Shader> {
+/// Lowers an entry point. If it `is_observed`, its code tells the driver about its accesses.
+pub fn lower(source: Source, stage: Stage, is_observed: bool) -> Result<Shader> {
     let stack = DefaultStack::new(STACK_BYTES)
         .map_err(|error| unsupported!("no memory for the compiler's stack: {error}"))?;
-    corosensei::on_stack(stack, || lower_here(source, is_observed))
+    corosensei::on_stack(stack, || lower_here(source, stage, is_observed))
 }
 
-fn lower_here(source: Source, is_observed: bool) -> Result<Shader> {
+fn lower_here(source: Source, stage: Stage, is_observed: bool) -> Result<Shader> {
     let module = &Module::parse(source.words, source.specialization)?;
     let name = source.entry_point;
+    let model = match stage {
+        Stage::Compute => ExecutionModel::GLCompute,
+        Stage::Vertex => ExecutionModel::Vertex,
+        Stage::Fragment => ExecutionModel::Fragment,
+    };
     let entry_point = (module.entry_points.iter())
-        .find(|entry_point| entry_point.model == ExecutionModel::GLCompute && entry_point.name == name)
-        .ok_or_else(|| invalid!("the module has no compute entry point named {name:?}"))?;
-    let modes = Modes { local_size: workgroup_size(module, entry_point.function)? };
+        .find(|entry_point| entry_point.model == model && entry_point.name == name)
+        .ok_or_else(|| {
+            invalid!("the module has no {} entry point named {name:?}", format!("{stage:?}").to_lowercase())
+        })?;
+    let mut modes = modes(module, entry_point.function, stage)?;
     let types = Types::new(module)?;
     let mut plan = Plan::default();
     let mut work = 0;
@@ -76,13 +100,18 @@ fn lower_here(source: Source, is_observed: bool) -> Result<Shader> {
             descriptor_positions: Default::default(),
             handles: Default::default(),
             exact_products: Default::default(),
+            inputs: Vec::new(),
+            is_alive: None,
             epoch: 0,
             deferred_size: 0,
             work,
             work_limit: BASE_WORK + WORK_PER_WORD * source.words.len() as u64,
         };
         cx.initialize_globals()?;
-        Walker::new(&mut cx).call(entry_point.function, &[])?;
+        let shades_samples = inputs::declare(&mut cx, &entry_point.interface)?;
+        let outputs = Outputs::declare(&mut cx, &entry_point.interface)?;
+        Walker::new(&mut cx, entry_point.function).call(entry_point.function, &[])?;
+        outputs.export(&mut cx)?;
         if b.is_mistyped() {
             return Err(invalid!("a branch or a phi has an operand of the wrong type"));
         }
@@ -90,12 +119,16 @@ fn lower_here(source: Source, is_observed: bool) -> Result<Shader> {
         let interface = cx.interface;
         match cx.variables.revised_plan() {
             Some(revised) => plan = revised,
-            None => return Ok(Shader { function: b.finish(), interface, modes }),
+            None => {
+                modes.shades_samples = shades_samples;
+                return Ok(Shader { function: b.finish(), interface, modes });
+            }
         }
     }
 }
 
-fn workgroup_size(module: &Module, function: Id) -> Result<[u32; 3]> {
+fn modes(module: &Module, function: Id, stage: Stage) -> Result<Modes> {
+    let mut modes = Modes { stage, ..Modes::default() };
     let mut size = Vec::new();
     for mode in module.execution_modes.iter().filter(|mode| mode.optional(0) == Some(function)) {
         match mode.enumerant(1, ExecutionMode::from_u32)? {
@@ -103,11 +136,16 @@ fn workgroup_size(module: &Module, function: Id) -> Result<[u32; 3]> {
             ExecutionMode::LocalSizeId => {
                 size = mode.rest(2).iter().map(|&id| module.integer(id)).collect::<Result<_>>()?;
             }
+            ExecutionMode::EarlyFragmentTests => modes.tests_early = true,
+            ExecutionMode::DerivativeGroupQuadsKHR => modes.has_quads = true,
             mode @ (ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ) => {
                 return Err(unsupported!("the execution mode {mode:?}"));
             }
             _ => {}
         }
+    }
+    if stage != Stage::Compute {
+        return Ok(modes);
     }
     let is_size = |id| module.decoration_word(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
     if let Some(id) = module.ids().find(|&id| module.is_constant(id) && is_size(id)) {
@@ -117,7 +155,10 @@ fn workgroup_size(module: &Module, function: Id) -> Result<[u32; 3]> {
         [x @ (1..), y @ (1..), z @ (1..)]
             if x.saturating_mul(y).saturating_mul(z) <= MAX_WORKGROUP_INVOCATIONS.into() =>
         {
-            Ok([x as u32, y as u32, z as u32])
+            if modes.has_quads && (x % 2 != 0 || y % 2 != 0) {
+                return Err(invalid!("the workgroup size {size:?} does not divide into quads"));
+            }
+            Ok(Modes { local_size: [x as u32, y as u32, z as u32], ..modes })
         }
         _ => Err(invalid!(
             "the workgroup size {size:?} does not give 1 to {MAX_WORKGROUP_INVOCATIONS} invocations"

@@ -6,7 +6,7 @@ use softtensor_spirv::spv::GlslStd450Op as Glsl;
 use softtensor_spirv::{Instruction, Result, invalid, unsupported};
 
 use super::variables::Content;
-use super::{Lowering, arithmetic, matrix};
+use super::{Lowering, arithmetic, inputs, matrix};
 use crate::ir::{Alu, Value, Values};
 use crate::library::maths;
 use crate::library::numbers::{self, Reading};
@@ -91,6 +91,9 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<()> {
         FindSMsb => each!(|x| highest_bit(b.xor(x, b.sign_mask(x)))),
         Determinant => Values::from_slice(&[matrix::square_matrix(cx, inst.word(FIRST)?)?.determinant(b)]),
         MatrixInverse => matrix::square_matrix(cx, inst.word(FIRST)?)?.inverse(b),
+        InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
+            return inputs::interpolate(cx, inst, op, FIRST);
+        }
         Modf | ModfStruct | Frexp | FrexpStruct => return decompose(cx, inst, op),
         Length | Distance | Cross | Normalize | FaceForward | Reflect | Refract => geometry(cx, inst, op)?,
         PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 => {
@@ -112,7 +115,7 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<()> {
         }
         PackDouble2x32 => b.regroup(&each!(|x| x), 32, 64),
         UnpackDouble2x32 => b.regroup(&each!(|x| x), 64, 32),
-        _ => return Err(unsupported!("GLSL.std.450 {op:?} in a compute shader")),
+        _ => return Err(unsupported!("GLSL.std.450 {op:?}")),
     };
     cx.define_packed(inst, results)
 }

@@ -6,8 +6,10 @@ use softtensor_spirv::{Id, ImageType, Instruction, Result, Type, invalid, unsupp
 use super::pointer::{Pointer, Space};
 use super::{Lowering, Object};
 use crate::ir::{
-    Alu, ImageCall, ImageOperation, ImageShape, Number, Role, Service, Stability, Ty, Value, Values, field,
+    Alu, Builtin, ImageCall, ImageOperation, ImageShape, Number, Role, Service, Stability, Ty, Value, Values,
+    field,
 };
+use crate::library::fragment;
 use crate::library::numbers::{self, Reading};
 use crate::library::texels::Level;
 
@@ -42,6 +44,8 @@ impl Request {
 /// The optional operands of an image instruction.
 #[derive(Default)]
 struct Extras {
+    bias: Option<Id>,
+    min_lod: Option<Id>,
     lod: Option<Id>,
     gradients: Option<[Id; 2]>,
     offset: Option<Id>,
@@ -52,7 +56,7 @@ struct Extras {
 impl Extras {
     fn parse(inst: Instruction, first: usize) -> Result<Self> {
         let flags = ImageOperands::from_bits_truncate(inst.optional(first).unwrap_or(0));
-        if flags.intersects(ImageOperands::BIAS | ImageOperands::MIN_LOD | ImageOperands::OFFSETS) {
+        if flags.intersects(ImageOperands::OFFSETS) {
             return Err(unsupported!("{inst} with the operands {flags:?}"));
         }
         let mut position = first;
@@ -62,11 +66,13 @@ impl Extras {
             present.then(|| inst.word(position)).transpose()
         };
         Ok(Self {
+            bias: take(ImageOperands::BIAS)?,
             lod: take(ImageOperands::LOD)?,
             gradients: take(ImageOperands::GRAD)?.zip(take(ImageOperands::GRAD)?).map(Into::into),
             offset: take(ImageOperands::CONST_OFFSET)?.or(take(ImageOperands::OFFSET)?),
             four_offsets: take(ImageOperands::CONST_OFFSETS)?,
             sample: take(ImageOperands::SAMPLE)?,
+            min_lod: take(ImageOperands::MIN_LOD)?,
         })
     }
 }
@@ -114,6 +120,10 @@ fn texel(cx: &mut Lowering, request: &Request, coordinate: Id, extras: &Extras) 
     if request.ty.arrayed && axes < 3 {
         texel[2] = nth(&given, axes);
     }
+    if request.ty.dim == Dim::DimSubpassData {
+        let own = [Builtin::Pixel(0), Builtin::Pixel(1), Builtin::ViewIndex];
+        texel = [0, 1, 2].map(|axis| b.add(texel[axis], b.builtin(own[axis])));
+    }
     if let Some(sample) = extras.sample.filter(|_| request.ty.multisampled) {
         let (sample, samples) = (word(cx, sample)?, b.field(request.image, field::SAMPLES, Ty::B32));
         let exists = b.and(b.ult(sample, samples), b.ult(texel[2], 1 << 24));
@@ -133,7 +143,8 @@ fn serve(cx: &mut Lowering, operation: ImageOperation, request: &Request) -> Val
     } else {
         SAMPLE_SIZE
     };
-    cx.b.call(Service::Image(call), cx.b.boolean(true), &args, results)
+    let mask = if results.is_empty() { cx.may_write() } else { cx.b.boolean(true) };
+    cx.b.call(Service::Image(call), mask, &args, results)
 }
 
 fn read_texel(cx: &mut Lowering, inst: Instruction) -> Result<Values> {
@@ -163,21 +174,49 @@ fn write_texel(cx: &mut Lowering, inst: Instruction) -> Result<()> {
 fn sample(cx: &mut Lowering, inst: Instruction) -> Result<Values> {
     use Op::*;
     let b = cx.b;
-    let compares =
-        matches!(inst.op, ImageSampleDrefExplicitLod | ImageSampleProjDrefExplicitLod | ImageDrefGather);
+    let projects = matches!(
+        inst.op,
+        ImageSampleProjExplicitLod
+            | ImageSampleProjImplicitLod
+            | ImageSampleProjDrefExplicitLod
+            | ImageSampleProjDrefImplicitLod
+    );
+    let compares = matches!(
+        inst.op,
+        ImageSampleDrefExplicitLod
+            | ImageSampleDrefImplicitLod
+            | ImageSampleProjDrefExplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageDrefGather
+    );
+    let is_implicit = matches!(
+        inst.op,
+        ImageSampleImplicitLod
+            | ImageSampleDrefImplicitLod
+            | ImageSampleProjImplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageQueryLod
+    );
     let (mut request, mut coordinates) = (request(cx, inst.word(2)?)?, words(cx, inst.word(3)?)?);
     let (extras, axes) =
         (Extras::parse(inst, 4 + usize::from(compares || inst.op == ImageGather))?, request.axes());
     let mut reference = compares.then(|| word(cx, inst.word(4)?)).transpose()?;
     let further = coordinates.get(axes).copied();
     coordinates.resize(axes, b.word(0));
-    if let (ImageSampleProjExplicitLod | ImageSampleProjDrefExplicitLod, Some(divisor)) = (inst.op, further) {
+    if let Some(divisor) = further.filter(|_| projects) {
         coordinates.iter_mut().chain(&mut reference).for_each(|value| *value = b.fdiv(*value, divisor));
+    }
+    for direction in (0..2).filter(|_| is_implicit) {
+        let changes =
+            coordinates.iter().map(|&coordinate| fragment::derivative(b, coordinate, direction, false));
+        request.add(|axis| Role::Gradient { direction, axis }, changes);
     }
     request.add(Role::Coordinate, coordinates);
     request.add(|_| Role::Layer, further.filter(|_| request.ty.arrayed));
     request.add(|_| Role::Reference, reference);
-    request.add(|_| Role::Lod, extras.lod.map(|id| word(cx, id)).transpose()?);
+    for (role, id) in [(Role::Lod, extras.lod), (Role::Bias, extras.bias), (Role::MinLod, extras.min_lod)] {
+        request.add(|_| role, id.map(|id| word(cx, id)).transpose()?);
+    }
     for (direction, id) in (0..).zip(extras.gradients.into_iter().flatten()) {
         request.add(|axis| Role::Gradient { direction, axis }, words(cx, id)?.into_iter().take(axes));
     }
@@ -186,12 +225,12 @@ fn sample(cx: &mut Lowering, inst: Instruction) -> Result<Values> {
         extras.offset.map(|id| words(cx, id)).transpose()?.into_iter().flatten().take(axes),
     );
     [request.image, request.sampler].into_iter().for_each(|handle| cx.note_use(handle, true, false));
-    let gathered = match inst.op {
-        ImageGather => Some(cx.module.integer(inst.word(4)?)? as usize),
-        ImageDrefGather => Some(0),
-        _ => None,
+    let operation = match inst.op {
+        ImageGather => ImageOperation::Gather(cx.module.integer(inst.word(4)?)? as usize),
+        ImageDrefGather => ImageOperation::Gather(0),
+        ImageQueryLod => ImageOperation::QueryLod,
+        _ => ImageOperation::Sample,
     };
-    let operation = gathered.map_or(ImageOperation::Sample, ImageOperation::Gather);
     let Some(offsets) = extras.four_offsets else {
         return Ok(serve(cx, operation, &request));
     };
@@ -261,6 +300,11 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<bool> {
         | ImageSampleDrefExplicitLod
         | ImageSampleProjExplicitLod
         | ImageSampleProjDrefExplicitLod
+        | ImageSampleImplicitLod
+        | ImageSampleDrefImplicitLod
+        | ImageSampleProjImplicitLod
+        | ImageSampleProjDrefImplicitLod
+        | ImageQueryLod
         | ImageGather
         | ImageDrefGather => sample(cx, inst)?,
         ImageWrite => return write_texel(cx, inst).map(|()| true),

@@ -3,7 +3,7 @@
 use softtensor_spirv::spv::Op;
 use softtensor_spirv::{Instruction, Result, invalid, unsupported};
 
-use super::{Lowering, arithmetic, composite, conversion, glsl, group, image, matrix, tensor};
+use super::{Lowering, arithmetic, composite, conversion, derivatives, glsl, group, image, matrix, tensor};
 use crate::ir::{Float, Number, Service};
 use crate::library::convert;
 
@@ -18,12 +18,13 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<()> {
         || matrix::lower(cx, inst)?
         || tensor::lower(cx, inst)?
         || image::lower(cx, inst)?
-        || group::lower(cx, inst)?;
+        || group::lower(cx, inst)?
+        || derivatives::lower(cx, inst)?;
     match inst.op {
         _ if handled => {}
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended(cx, inst)?,
         Op::AssumeTrueKHR | Op::UntypedPrefetchKHR => {}
-        _ => return Err(unsupported!("{inst} in a compute shader")),
+        _ => return Err(unsupported!("{inst}")),
     }
     if cx.b.is_mistyped() {
         return Err(invalid!("an operand of {inst} has the wrong type"));
@@ -36,7 +37,7 @@ fn extended(cx: &mut Lowering, inst: Instruction) -> Result<()> {
         "GLSL.std.450" => glsl::lower(cx, inst),
         "NonSemantic.DebugPrintf" => print(cx, inst),
         name if name.starts_with("NonSemantic.") => Ok(()),
-        name => Err(unsupported!("the extended instruction set {name:?} in a compute shader")),
+        name => Err(unsupported!("the extended instruction set {name:?}")),
     }
 }
 
@@ -54,6 +55,6 @@ fn print(cx: &mut Lowering, inst: Instruction) -> Result<()> {
             numbers.push(number);
         }
     }
-    cx.b.call(Service::Print { format, numbers }, cx.b.boolean(true), &args, &[]);
+    cx.b.call(Service::Print { format, numbers }, cx.may_write(), &args, &[]);
     Ok(())
 }

@@ -124,7 +124,8 @@ impl Walker<'_, '_> {
 
     pub fn lower_loop(&mut self, labels: Loop) -> Result<()> {
         let module = self.cx.module;
-        let summary = self.frame().blocks.summarize_loop(module, labels.header, labels.merge)?;
+        let mut summary = self.frame().blocks.summarize_loop(module, labels.header, labels.merge)?;
+        summary.exits += usize::from(summary.has_calls && self.calls_may_kill);
         self.cx.spend(summary.instructions / 8)?;
         if !self.rolled_loops.contains(&labels.header) && self.unroll(labels, &summary)? {
             return Ok(());
@@ -142,8 +143,8 @@ impl Walker<'_, '_> {
         self.cx.epoch += 1;
         let phis: Vec<_> = initial.into_iter().map(|value| b.phi(value, true)).collect();
         carried.iter().zip(&phis).for_each(|(&cell, &phi)| self.cx.cells.write(cell, phi));
-        // A subgroup operation on the way out involves only the lanes that leave together.
-        let postpones = !module.capabilities.iter().any(is_about_subgroups);
+        // A subgroup operation or a derivative on the way out involves only the lanes that leave together.
+        let postpones = !module.capabilities.iter().any(is_about_subgroups) && self.cx.is_alive.is_none();
         let (taken, size) = (self.cx.cells.add([b.word(0)]), b.size());
         let test = if summary.exits == 1 { Test::Wanted(b.depth()) } else { Test::None };
         self.push_exit(labels.merge, test).ways_out = postpones.then(|| WaysOut {

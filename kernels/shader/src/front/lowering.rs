@@ -6,12 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use softtensor_spirv::spv::Decoration;
 use softtensor_spirv::{Id, Instruction, Module, Result, Value as Constant, invalid, unsupported};
 
-use super::cells::Cells;
+use super::cells::{Cell, Cells};
 use super::entry::Modes;
+use super::locations::Scalar;
 use super::pointer::Pointer;
 use super::types::{MatrixLayout, Types};
 use super::variables::Variables;
-use crate::ir::{Builder, Descriptor, Interface, Number, ResourceKind, Slot, Value, Values};
+use crate::ir::{Builder, Builtin, Descriptor, Interface, Number, ResourceKind, Slot, Value, Values};
 use crate::library::numbers::{self, Reading};
 
 /// The most scalars in one value.
@@ -42,6 +43,10 @@ pub struct Lowering<'a> {
     pub handles: FxHashMap<Value, u32>,
     /// Products that `NoContraction` keeps out of fused multiply-adds.
     pub exact_products: RefCell<FxHashSet<Value>>,
+    /// The scalars of all input variables, one after another.
+    pub inputs: Vec<Scalar>,
+    /// In a fragment shader, the cell that says whether the invocation has not been discarded.
+    pub is_alive: Option<Cell>,
     /// Changes whenever memory may have.
     pub epoch: u32,
     /// About how many values the tensor and image instructions so far will become, once they are specialised.
@@ -116,6 +121,21 @@ impl Lowering<'_> {
             scalars.iter_mut().for_each(|scalar| *scalar = self.b.expect(*scalar, number.ty()));
         }
         self.objects.insert(id, (ty, Object::Scalars(scalars)));
+        Ok(())
+    }
+
+    /// Whether the invocation's stores take effect, as those of a helper do not.
+    pub fn may_write(&self) -> Value {
+        let b = self.b;
+        self.is_alive.map_or(b.boolean(true), |cell| {
+            b.and(b.eq(b.builtin(Builtin::IsHelper), 0), self.cells.read(cell))
+        })
+    }
+
+    /// Makes a fragment's invocation a helper.
+    pub fn demote(&mut self, inst: Instruction) -> Result<()> {
+        let cell = self.is_alive.ok_or_else(|| invalid!("{inst} outside a fragment shader"))?;
+        self.cells.write(cell, self.b.boolean(false));
         Ok(())
     }
 

@@ -14,15 +14,19 @@ mod cells;
 mod composite;
 mod control;
 mod conversion;
+mod derivatives;
 mod entry;
 mod glsl;
 mod group;
 mod image;
+mod inputs;
 mod instruction;
+mod locations;
 mod loops;
 mod lowering;
 mod matrix;
 mod observe;
+mod outputs;
 mod pointer;
 mod switch;
 mod tensor;
@@ -31,8 +35,6 @@ mod variables;
 
 pub use softtensor_spirv::{DESCRIPTOR_SIZE, Error, Specialization};
 
-#[cfg(test)]
-pub use self::entry::Modes;
-pub use self::entry::{MAX_WORKGROUP_INVOCATIONS, Shader, Source, lower};
+pub use self::entry::{MAX_WORKGROUP_INVOCATIONS, Modes, Shader, Source, Stage, lower};
 use self::lowering::{Lowering, MAX_SCALARS, Object};
 pub use self::variables::MAX_SHARED_MEMORY;

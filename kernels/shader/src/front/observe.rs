@@ -1,15 +1,14 @@
 //! The extra code of observed programs, which tells the driver about their accesses.
 
 use softtensor_spirv::Result;
-use softtensor_spirv::spv::BuiltIn;
 
-use super::Lowering;
 use super::pointer::{Pointer, Space};
+use super::{Lowering, inputs};
 use crate::ir::{AccessKind, NOWHERE, Node, Position, Service, Ty, Value, field, region};
 
 pub fn call_if(cx: &mut Lowering, condition: Value, service: Service, args: &[Value]) {
     cx.b.open(Node::If(condition));
-    cx.b.call(service, cx.b.boolean(true), args, &[]);
+    cx.b.call(service, cx.may_write(), args, &[]);
     cx.b.close();
 }
 
@@ -22,7 +21,7 @@ pub fn report_unless(
     region: Value,
     place: &[Value],
 ) -> Result<()> {
-    let args = [&[region], &cx.builtin(BuiltIn::GlobalInvocationId)?[..], place].concat();
+    let args = [&[region], &inputs::invocation_name(cx)?[..], place].concat();
     call_if(cx, cx.b.not(is_inside), Service::OutOfBounds { access, position }, &args);
     Ok(())
 }
@@ -50,7 +49,7 @@ pub fn observe_bytes(
     let length = b.field(region, field::LENGTH, Ty::B32);
     for (distance, bytes) in runs {
         let start = b.select(cx.exists(pointer), b.add(offset, distance), b.word(NOWHERE));
-        b.call(Service::Accessed { access, bytes }, b.boolean(true), &[region, start], &[]);
+        b.call(Service::Accessed { access, bytes }, cx.may_write(), &[region, start], &[]);
         let is_inside = b.not(b.or(b.ult(length, start), b.ult(b.sub(length, start), bytes)));
         match pointer.space {
             Space::Physical(_) => {

@@ -1,6 +1,6 @@
 //! Pointers, access chains and descriptors.
 
-use softtensor_spirv::spv::{BuiltIn, Decoration, Dim, Op, StorageClass};
+use softtensor_spirv::spv::{Decoration, Dim, Op, StorageClass};
 use softtensor_spirv::{Id, Instruction, Result, Type, Variable, invalid, unsupported};
 
 use super::types::MatrixLayout;
@@ -16,8 +16,8 @@ use crate::ir::{
 pub enum Space {
     /// Scalars of a variable of type `whole`.
     Local { variable: Id, whole: Id, home: Home },
-    /// Components.
-    Builtin(BuiltIn),
+    /// Scalars of an input variable, which has `count` of the inputs from `first` on.
+    Input { first: usize, count: usize },
     /// Bytes of a region.
     Memory { region: Value, constant: bool },
     /// Bytes of an image's first level.
@@ -222,6 +222,7 @@ impl Lowering<'_> {
             Type::Image(image) => match (image.dim, image.storage) {
                 (Dim::DimBuffer, true) => ResourceKind::StorageTexelBuffer,
                 (Dim::DimBuffer, false) => ResourceKind::UniformTexelBuffer,
+                (Dim::DimSubpassData, _) => ResourceKind::InputAttachment,
                 (_, true) => ResourceKind::StorageImage,
                 (_, false) => ResourceKind::SampledImage,
             },
@@ -297,7 +298,7 @@ impl Lowering<'_> {
         let member =
             if let Type::Struct { .. } = declared { Some(self.module.integer(index)?) } else { None };
         let part = self.types.part(ty, member.unwrap_or(1), pointer.matrix)?;
-        let counts_scalars = matches!(pointer.space, Space::Local { .. } | Space::Builtin(_));
+        let counts_scalars = matches!(pointer.space, Space::Local { .. } | Space::Input { .. });
         let distance = if counts_scalars { part.scalar } else { part.byte };
         match member {
             Some(member) => {

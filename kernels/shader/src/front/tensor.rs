@@ -138,7 +138,7 @@ fn write(cx: &mut Lowering, inst: Instruction) -> Result<()> {
     let run = Run::new(cx, tensor, coordinates, values.len())?;
     run.observe(cx, AccessKind::Write, false)?;
     for (access, value) in run.elements().zip(values) {
-        let args = [&[run.tensor, run.bits(b, value), b.boolean(true)], &run.coordinates[..]].concat();
+        let args = [&[run.tensor, run.bits(b, value), cx.may_write()], &run.coordinates[..]].concat();
         b.emit(ir::Op::TensorStore(access), Ty::Void, &args);
     }
     cx.note_use(run.tensor, false, true);

@@ -8,9 +8,10 @@ use softtensor_spirv::{Id, Result, Variable, invalid, unsupported};
 
 use super::blocks::LoopSummary;
 use super::cells::Cell;
+use super::entry::Stage;
 use super::pointer::{Pointer, Space};
 use super::{Lowering, Object};
-use crate::ir::{Builtin, Node, Op, SUBGROUP_SIZE, Slot, Ty, Value, Values, region};
+use crate::ir::{Builtin, Node, Op, Slot, Ty, region};
 
 /// The most shared memory that a workgroup may declare, in bytes.
 pub const MAX_SHARED_MEMORY: u32 = 64 << 10;
@@ -100,23 +101,31 @@ impl Lowering<'_> {
         let mut clears_shared = false;
         for id in module.ids().filter(|&id| module.is_variable(id)) {
             let variable = module.variable(id)?;
-            let pointer = match variable.class {
-                StorageClass::Private => self.local(id, variable)?,
-                StorageClass::Workgroup if variable.initializer.is_some() => {
+            match variable.class {
+                StorageClass::Private => _ = self.private(id, variable)?,
+                StorageClass::Workgroup
+                    if variable.initializer.is_some() && self.modes.stage == Stage::Compute =>
+                {
                     clears_shared = true;
-                    self.global(id, variable)?
+                    self.object(id)?;
                 }
-                _ => continue,
-            };
-            if let Space::Local { home: Home::Cells { first, count }, .. } = pointer.space {
-                self.variables.private_cells.push(first..first + count);
+                _ => {}
             }
-            self.objects.insert(id, (variable.pointer_type, Object::Pointer(pointer)));
         }
         if clears_shared {
             self.clear_shared();
         }
         Ok(())
+    }
+
+    /// Creates a variable that all functions of an invocation share.
+    pub fn private(&mut self, id: Id, variable: Variable) -> Result<Pointer> {
+        let pointer = self.local(id, variable)?;
+        if let Space::Local { home: Home::Cells { first, count }, .. } = pointer.space {
+            self.variables.private_cells.push(first..first + count);
+        }
+        self.objects.insert(id, (variable.pointer_type, Object::Pointer(pointer)));
+        Ok(pointer)
     }
 
     /// Zeroes the shared variables that exist so far. Null is the only initialiser that Vulkan allows.
@@ -194,18 +203,21 @@ impl Lowering<'_> {
         let space = match (variable.class, builtin) {
             (_, Some(BuiltIn::ResourceHeapEXT)) => Space::Heap(Slot::ResourceHeap),
             (_, Some(BuiltIn::SamplerHeapEXT)) => Space::Heap(Slot::SamplerHeap),
-            (StorageClass::Input, Some(builtin)) => Space::Builtin(builtin),
+
             (StorageClass::PushConstant, _) => {
                 Space::Memory { region: b.word(region::PUSH_CONSTANTS), constant: true }
             }
-            (StorageClass::Workgroup, _) => {
+            (StorageClass::Input | StorageClass::Output, _) => {
+                return Err(invalid!("the entry point does not list its variable %{id}"));
+            }
+            (StorageClass::Workgroup, _) if self.modes.stage == Stage::Compute => {
                 offset = self.allocate_shared(id, variable)?;
                 Space::Shared
             }
             (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant, _) => {
                 Space::Descriptors(self.binding(id, variable)?)
             }
-            (class, _) => return Err(unsupported!("the {class:?} variable %{id} in a compute shader")),
+            (class, _) => return Err(unsupported!("the {class:?} variable %{id}")),
         };
         let is_volatile = [Decoration::Volatile, Decoration::Coherent, Decoration::Aliased]
             .map(|kind| self.module.decoration(id, kind));
@@ -229,38 +241,6 @@ impl Lowering<'_> {
         Ok(start)
     }
 
-    /// The components of a built-in input.
-    pub fn builtin(&self, builtin: BuiltIn) -> Result<Values> {
-        let (b, size) = (self.b, self.modes.local_size);
-        let axes = |component: &dyn Fn(u8) -> Value| (0..3).map(component).collect();
-        let scalar = |value| Values::from_slice(&[value]);
-        let own_bit = || b.shl(b.word(1), b.builtin(Builtin::SubgroupLane));
-        let lanes =
-            |bits| Values::from([b.and(bits, (1 << SUBGROUP_SIZE) - 1), b.word(0), b.word(0), b.word(0)]);
-        Ok(match builtin {
-            BuiltIn::LocalInvocationId => axes(&|axis| b.builtin(Builtin::LocalId(axis))),
-            BuiltIn::WorkgroupId => axes(&|axis| b.builtin(Builtin::GroupId(axis))),
-            BuiltIn::NumWorkgroups => axes(&|axis| b.builtin(Builtin::GroupCount(axis))),
-            BuiltIn::WorkgroupSize => axes(&|axis| b.word(size[usize::from(axis)])),
-            BuiltIn::GlobalInvocationId => axes(&|axis| {
-                let first = b.mul(b.builtin(Builtin::GroupId(axis)), size[usize::from(axis)]);
-                b.add(first, b.builtin(Builtin::LocalId(axis)))
-            }),
-            BuiltIn::LocalInvocationIndex => scalar(b.builtin(Builtin::LocalIndex)),
-            BuiltIn::SubgroupId => scalar(b.builtin(Builtin::SubgroupId)),
-            BuiltIn::SubgroupLocalInvocationId => scalar(b.builtin(Builtin::SubgroupLane)),
-            BuiltIn::SubgroupSize => scalar(b.word(SUBGROUP_SIZE)),
-            BuiltIn::NumSubgroups => scalar(b.word(size.iter().product::<u32>().div_ceil(SUBGROUP_SIZE))),
-            BuiltIn::SubgroupEqMask => lanes(own_bit()),
-            BuiltIn::SubgroupLtMask => lanes(b.sub(own_bit(), 1)),
-            BuiltIn::SubgroupLeMask => lanes(b.sub(b.shl(own_bit(), 1), 1)),
-            BuiltIn::SubgroupGeMask => lanes(b.neg(own_bit())),
-            BuiltIn::SubgroupGtMask => lanes(b.neg(b.shl(own_bit(), 1))),
-            BuiltIn::DeviceIndex => scalar(b.word(0)),
-            _ => return Err(unsupported!("the built-in {builtin:?} in a compute shader")),
-        })
-    }
-
     fn home_of(&self, id: Id) -> Option<Home> {
         match self.objects.get(&id) {
             Some((_, Object::Pointer(Pointer { space: Space::Local { home, .. }, .. }))) => Some(*home),
@@ -279,6 +259,9 @@ impl Lowering<'_> {
             Home::Cells { first, count } => Some(first..first + count),
             _ => None,
         }));
+        ranges.extend(
+            self.is_alive.filter(|_| summary.has_calls || summary.demotes).map(|cell| cell..cell + 1),
+        );
         ranges.sort_unstable_by_key(|range| (range.start, range.end));
         ranges.dedup();
         ranges.into_iter().flatten().collect()

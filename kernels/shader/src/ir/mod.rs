@@ -32,7 +32,7 @@ pub use memory::{
     operand, region, safe_indices,
 };
 pub use number::{Float, Number};
-pub use op::{Builtin, LAUNCH_WORDS, Op};
+pub use op::{Builtin, Export, LAUNCH_WORDS, Op, Varying};
 pub use rewrite::Rewrite;
 use smallvec::SmallVec;
 pub use verify::{Form, verify};

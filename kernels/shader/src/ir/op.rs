@@ -24,6 +24,56 @@ pub enum Builtin {
     PrivateBase,
     /// 1 in the last wave of a run, and otherwise 0.
     IsLastWave,
+    VertexIndex,
+    InstanceIndex,
+    BaseVertex,
+    BaseInstance,
+    DrawIndex,
+    ViewIndex,
+    /// A component of a vertex's attribute, or a fragment's input as the provoking vertex has it.
+    Input(Varying),
+    /// The column or the row of the fragment's pixel.
+    Pixel(u8),
+    /// Where within its pixel the fragment is shaded, from 0 to 1: the centre, or else its sample.
+    ShadedAt(u8),
+    /// The same for a place that the primitive covers.
+    Centroid(u8),
+    Depth,
+    InverseW,
+    PointCoord(u8),
+    /// These two are 1 or 0.
+    IsFrontFacing,
+    IsHelper,
+    SampleId,
+    SampleCount,
+    SampleMask,
+}
+
+/// One word that passes into a stage or out of it: four times its location, plus its component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Varying(pub u8);
+
+impl Varying {
+    pub const LOCATIONS: u32 = 32;
+    /// The most clip distances, and the most cull distances. They follow the locations.
+    pub const DISTANCES: u8 = 8;
+    pub const FIRST_CLIP_DISTANCE: u8 = 4 * Self::LOCATIONS as u8;
+    pub const FIRST_CULL_DISTANCE: u8 = Self::FIRST_CLIP_DISTANCE + Self::DISTANCES;
+}
+
+/// One word that a vertex or a fragment shader leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Export {
+    Position(u8),
+    PointSize,
+    /// For the next stage, or for a colour attachment.
+    Varying(Varying),
+    /// A component of the second colour of dual-source blending.
+    SecondColor(u8),
+    Depth,
+    SampleMask,
+    /// A boolean: whether the fragment was not discarded.
+    IsAlive,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +89,13 @@ pub enum Op {
     Lane,
     /// Whether the lane executes this instruction.
     Active,
+    /// A fragment's input at the place in its pixel that the two operands give.
+    Interpolate {
+        varying: Varying,
+        has_perspective: bool,
+    },
+    /// Stands at the end of the function, outside every construct.
+    Export(Export),
     /// Its first operand on entering a loop, then its second from the previous iteration.
     Phi,
     Alu(Alu),
@@ -122,6 +179,7 @@ impl Op {
             self,
             Self::Load(_, Stability::Volatile)
                 | Self::TensorLoad(_, Stability::Volatile)
+                | Self::Export(_)
                 | Self::Store(_)
                 | Self::TensorStore(_)
                 | Self::Atomic(..)
@@ -139,7 +197,12 @@ impl Op {
             Self::Builtin(builtin) => !matches!(builtin, Builtin::GroupCount(_)),
             _ => matches!(
                 self,
-                Self::Lane | Self::Active | Self::Ballot | Self::Atomic(..) | Self::Call { .. }
+                Self::Lane
+                    | Self::Active
+                    | Self::Interpolate { .. }
+                    | Self::Ballot
+                    | Self::Atomic(..)
+                    | Self::Call { .. }
             ),
         }
     }

@@ -18,7 +18,7 @@
 //! 8. A uniform value has no varying operand, unless it is a `LaneBits`, and no operation that varies by nature.
 //! 9. The shift of an access is uniform.
 
-use super::{Function, Node, Op, Stability, Ty, Value, operand};
+use super::{Export, Function, Node, Op, Stability, Ty, Value, operand};
 
 /// How far a function has come. Each form allows fewer operations than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +27,7 @@ pub enum Form {
     Generic,
     /// One invocation, with no operation that waits for the descriptors to be known.
     Specialized,
-    /// A loop over waves in which each lane still has its own control flow. Built-ins are gone.
+    /// A loop over waves in which each lane still has its own control flow. Built-ins, inputs and exports are gone.
     LaidOut,
     /// Control flow is common to the wave, and effects have masks. This is what back ends take.
     Vectorized,
@@ -37,7 +37,7 @@ pub enum Form {
 fn last_form(op: Op) -> Form {
     match op {
         Op::TensorLoad(..) | Op::TensorStore(_) | Op::Load(_, Stability::Uniform(_)) => Form::Generic,
-        Op::Builtin(_) => Form::Specialized,
+        Op::Builtin(_) | Op::Interpolate { .. } | Op::Export(_) => Form::Specialized,
         Op::Active | Op::Latest | Op::InRange { .. } => Form::LaidOut,
         _ => Form::Vectorized,
     }
@@ -167,6 +167,8 @@ fn has_right_types(function: &Function, value: Value) -> bool {
         | (Op::Ballot, [Bool], B32)
         | (Op::LaneBits, [Bool], B64) => true,
         (Op::InRange { .. }, [B32], Bool) | (Op::Resolve(_), [B32], B32) | (Op::Locate, [B64], B32) => true,
+        (Op::Interpolate { .. }, [B32, B32], B32) => true,
+        (Op::Export(export), &[ty], Void) => ty == if export == Export::IsAlive { Bool } else { B32 },
         (Op::Field(_), [B32], ty) => is_number(ty),
         (
             Op::Load(access, _) | Op::Store(access) | Op::Atomic(access, _),

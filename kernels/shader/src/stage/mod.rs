@@ -2,21 +2,25 @@
 
 mod cache;
 pub mod compute;
+mod fragment;
+pub mod graphics;
+mod invocation;
 mod routines;
 mod state;
+mod vertex;
 
 use crate::analysis::Analyzed;
 use crate::back::Executable;
-use crate::front::{self, Error, Shader, Source};
+use crate::front::{self, Error, Shader, Source, Stage};
 use crate::ir::{Form, Function};
 use crate::options::Options;
 use crate::passes::{self, DescriptorState, Wave};
 use crate::runtime::Footprint;
 
 /// The code of one invocation, for any descriptors.
-fn lower(source: Source, options: &Options) -> Result<Shader, Error> {
+fn lower(source: Source, stage: Stage, options: &Options) -> Result<Shader, Error> {
     let _mode = softtensor_tensor::DefaultFloatMode::enter();
-    let shader = front::lower(source, options.observed)?;
+    let shader = front::lower(source, stage, options.observed)?;
     let function = options.after("lower", Form::Generic, passes::prune(shader.function));
     Ok(Shader { function, ..shader })
 }

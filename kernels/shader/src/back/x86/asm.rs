@@ -2,6 +2,8 @@
 
 use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
 
+use softtensor_tensor::os;
+
 use super::layout::{Layout, SCRATCH_BASE};
 use super::mir::View::Quarter;
 use super::routines::Routine;
@@ -143,7 +145,8 @@ impl Asm {
         Self {
             target,
             layout,
-            sections: [(); 2].map(|()| (Encoder::new(64), 0)),
+            // The first encoder builds a table for the process, which a forked child must not inherit half built.
+            sections: [(); 2].map(|()| (os::without_fork(|| Encoder::new(64)), 0)),
             current: 0,
             labels,
             references,

@@ -301,6 +301,8 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
         | Op::InRange { .. }
         | Op::TensorLoad(..)
         | Op::TensorStore(_)
+        | Op::Interpolate { .. }
+        | Op::Export(_)
         | Op::Output(_) => {
             unreachable!("{:?} has no kernel", inst.op)
         }

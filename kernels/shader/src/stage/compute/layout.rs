@@ -111,7 +111,15 @@ fn emit_wave(
         let lane = if shape.packing == Packing::Single { lane } else { local.lane };
         present = b.and(present, b.ult(Index { lane, ..local }.value(b), invocations));
     }
-    let local_id = coordinates(b, local, shape.workgroup_size);
+    let [width, height, depth] = shape.workgroup_size;
+    let (local_id, local_index) = if shape.has_quads {
+        let (quad, corner) = local.divide(b, 4);
+        let [x, y, z] = coordinates(b, quad, [width / 2, height / 2, depth]);
+        let [x, y] = [b.add(b.shl(x, 1), b.and(corner, 1)), b.add(b.shl(y, 1), b.shr(corner, 1))];
+        ([x, y, z], b.add(b.mul(b.add(b.mul(z, height), y), width), x))
+    } else {
+        (coordinates(b, local, shape.workgroup_size), local.value(b))
+    };
     let counters = [
         (b.add(row, 1), b.launch(launch::END_ROW)),
         (b.add(column, shape.groups_per_wave()), b.launch(launch::END_COLUMN)),
@@ -128,7 +136,7 @@ fn emit_wave(
     let group = [x, b.urem(row, height), b.udiv(row, height)];
     let builtin = |builtin| match builtin {
         Builtin::LocalId(axis) => local_id[usize::from(axis)],
-        Builtin::LocalIndex => local.value(b),
+        Builtin::LocalIndex => local_index,
         Builtin::GroupId(axis) => b.add(group[usize::from(axis)], b.launch(launch::BASE + axis)),
         Builtin::GroupCount(axis) => b.launch(launch::COUNT + axis),
         Builtin::SubgroupId => local.divide(b, SUBGROUP_SIZE).0.value(b),
@@ -140,6 +148,8 @@ fn emit_wave(
         Builtin::PrivateBase if shape.takes_turns => b.mul(wave, shape.private_bytes * shape.lanes),
         Builtin::PrivateBase => b.word(0),
         Builtin::IsLastWave => b.replace(has_more, 0, b.word(1)),
+        // Those of other stages.
+        _ => b.word(0),
     };
     b.open(Node::If(present));
     copy_body(b, invocation, shape, builtin);
@@ -150,6 +160,7 @@ fn emit_wave(
 fn copy_body(b: &Builder, old: &Function, shape: &Shape, builtin: impl Fn(Builtin) -> Value) {
     Rewrite::new(old, b).copy_body(|_, value| match old[value].op {
         Op::Builtin(which) => Some(builtin(which)),
+        Op::Export(_) => Some(b.undef(Ty::Void)),
         // Lanes of one wave are in step already.
         Op::Barrier if !shape.takes_turns => Some(b.emit(Op::WaveFence, Ty::Void, &[])),
         _ => None,

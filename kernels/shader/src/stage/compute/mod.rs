@@ -23,7 +23,7 @@ use self::variant::{Specialized, Variant};
 use super::cache::Cache;
 use super::routines::Routines;
 use super::state::descriptor_state;
-use crate::front::{Error, Shader, Source};
+use crate::front::{Error, Shader, Source, Stage};
 use crate::ir::{Node, Resource};
 use crate::options::Options;
 use crate::passes::DescriptorState;
@@ -56,7 +56,7 @@ impl fmt::Debug for Program {
 impl Program {
     /// Compiles a compute entry point.
     pub fn compile(source: Source, options: &Options) -> Result<Self, Error> {
-        let shader = super::lower(source, options)?;
+        let shader = super::lower(source, Stage::Compute, options)?;
         // A first guess: 50 ps for each instruction of each invocation, and loops that go round 100 times.
         let invocations: u32 = shader.modes.local_size.iter().product();
         let body = &shader.function.body;

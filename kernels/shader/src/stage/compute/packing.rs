@@ -29,6 +29,8 @@ pub enum Packing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub workgroup_size: [u32; 3],
+    /// Whether each four lanes are 2 by 2 invocations.
+    pub has_quads: bool,
     /// The lanes of a wave, a multiple of the subgroup size.
     pub lanes: u32,
     /// The lanes set aside for a workgroup, or with [`Packing::Line`] for a line of it.
@@ -120,6 +122,7 @@ impl<'a> Packer<'a> {
         let fills_waves = packing != Packing::Single || self.invocations() >= SUBGROUP_SIZE;
         Shape {
             workgroup_size: self.shader.modes.local_size,
+            has_quads: self.shader.modes.has_quads && self.properties.uses_subgroups,
             lanes,
             group_lanes,
             packing,

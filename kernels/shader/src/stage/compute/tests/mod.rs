@@ -69,7 +69,8 @@ fn check(seed: u64) -> bool {
     // Leaving the end off makes the last stores fall outside.
     let blank = vec![0xcd_u8; output_bytes.saturating_sub(8 * random.usize(..3))];
     let mut expected = blank.clone();
-    let shader = Shader { function, interface, modes: Modes { local_size: workgroup_size } };
+    let shader =
+        Shader { function, interface, modes: Modes { local_size: workgroup_size, ..Modes::default() } };
     reference::run(&shader, groups, [Span::from_mut(&mut input), Span::from_mut(&mut expected)]);
 
     let mut compacts = false;
