@@ -20,6 +20,8 @@ from model import SUMS, Model, Tensor
 import toolbox
 
 MAX_ELEMENTS = 150_000
+# Graphs whose outputs are mostly rounding error, which every run includes.
+CANCELLING_SEEDS = [1760, 2970, 2992, 3567]
 CHANNELS = [1, 2, 3, 4, 5, 8, 15, 16, 17, 24, 32, 48, 63, 64, 80, 96, 130]
 
 
@@ -244,7 +246,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the first graph")
     parser.add_argument("--same-bits", action="store_true", help="repeat on each instruction set and thread count")
     args = parser.parse_args()
-    env, seeds = toolbox.softtensor_environment(), range(args.seed, args.seed + args.count)
+    env = toolbox.softtensor_environment()
+    seeds = sorted({*range(args.seed, args.seed + args.count), *CANCELLING_SEEDS})
     tools.run_all("random graphs", seeds, lambda seed: check(seed, env, args.same_bits))
 
 

@@ -27,7 +27,7 @@ impl TransientLayout {
 }
 
 /// All that one dispatch, or the setup, runs on.
-pub(crate) struct Run<'a> {
+pub(crate) struct Execution<'a> {
     pub isa: Isa,
     pub locations: &'a [Location],
     pub ports: &'a [TensorRef<'a>],
@@ -38,7 +38,7 @@ pub(crate) struct Run<'a> {
     pub given: &'a [Buffer<'a>],
 }
 
-impl Memory for Run<'_> {
+impl Memory for Execution<'_> {
     fn source(&self, buffer: BufferId) -> ReadSpan<'_> {
         self.given.get(buffer).and_then(Buffer::data).unwrap_or_else(|| self.destination(buffer).read_only())
     }
@@ -53,7 +53,7 @@ impl Memory for Run<'_> {
     }
 }
 
-impl Run<'_> {
+impl Execution<'_> {
     /// Runs the steps of a dispatch, which may be very short, on a team.
     ///
     /// # Safety
@@ -85,7 +85,7 @@ fn run_kernels(steps: &[Step], executor: &dyn Executor) {
 }
 
 struct TeamExecutor<'a> {
-    run: &'a Run<'a>,
+    run: &'a Execution<'a>,
     member: &'a Member<'a>,
 }
 
@@ -105,7 +105,7 @@ impl Executor for TeamExecutor<'_> {
 }
 
 struct CrewExecutor<'a> {
-    run: &'a Run<'a>,
+    run: &'a Execution<'a>,
     crew: &'a Crew,
 }
 

@@ -7,7 +7,7 @@ use softtensor_tensor::{Crew, DefaultFloatMode, Isa, Pool, Span, TensorRef, copy
 
 use crate::arena::Arena;
 use crate::error::ensure;
-use crate::execute::{Run, TransientLayout};
+use crate::execute::{Execution, TransientLayout};
 use crate::inspect::show;
 use crate::lower::lower;
 use crate::read::read;
@@ -119,7 +119,8 @@ impl Graph {
             transient.len()
         );
         for (tensor, PortInfo { port, element, layout, .. }) in tensors.iter().zip(&self.ports) {
-            let (bound, dims) = (tensor.element(), tensor.layout().dims());
+            let bound = tensor.element();
+            let dims = tensor.layout().dims();
             ensure!(
                 dims == layout.dims() && bound.size() == element.size(),
                 "{port} is declared as {element:?} {:?}, but the tensor bound there is {bound:?} {dims:?}",
@@ -135,7 +136,7 @@ impl Graph {
         pool: &Pool,
         tensors: &[TensorRef],
         transient: Span,
-        execute: &mut dyn FnMut(&Run),
+        execute: &mut dyn FnMut(&Execution),
     ) -> Result<()> {
         self.check_bindings(pool, tensors, transient)?;
         let mut copies = Vec::new();
@@ -153,7 +154,7 @@ impl Graph {
                 copy(self.isa, pool, &tensors[index], &staged[index]);
             }
         }
-        execute(&Run {
+        execute(&Execution {
             isa: self.isa,
             locations: &self.locations,
             ports: if copies.is_empty() { tensors } else { &staged },
@@ -179,7 +180,7 @@ fn fold_constants(schedule: &Schedule, plan: &MemoryPlan, isa: Isa, pool: &Pool)
             copy_bytes(pool, data, kept.span().clamped(offset, size));
         }
     }
-    let run = Run {
+    let run = Execution {
         isa,
         locations: &plan.locations,
         ports: &[],

@@ -75,7 +75,8 @@ impl Rows {
     /// The offset of `row`, and how many rows from there on are evenly spaced.
     #[inline]
     pub fn locate(&self, mut row: usize) -> (isize, usize) {
-        let (mut offset, mut run) = (0, 0);
+        let mut offset = 0;
+        let mut run = 0;
         for (index, &(len, stride)) in self.axes.iter().enumerate() {
             let position;
             (row, position) = if row < len { (0, row) } else { (row / len, row % len) };

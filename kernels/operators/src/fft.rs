@@ -30,15 +30,15 @@ impl Strip {
 }
 
 /// A part of a signal, as `[groups, points, columns]`.
-struct Part {
+struct Component {
     extent: Extent,
     steps: [isize; 2],
 }
 
 /// Transforms along the middle axis of `[groups, points, columns]` floats.
 pub struct Fft {
-    inputs: [Part; 2],
-    outputs: [Part; 2],
+    inputs: [Component; 2],
+    outputs: [Component; 2],
     groups: usize,
     points: usize,
     columns: usize,
@@ -54,7 +54,7 @@ impl Fft {
         let part = |view: View| {
             assert!(view.dims[..] == [groups, points, columns] && view.element.size() == 4);
             assert!(view.is_dense_over(columns));
-            Part { extent: Extent::new(&view, 0), steps: [view.strides[0], view.strides[1]] }
+            Component { extent: Extent::new(&view, 0), steps: [view.strides[0], view.strides[1]] }
         };
         let twiddle = |step: usize| {
             let angle = 2.0 * PI * step as f64 / points as f64;
@@ -83,7 +83,8 @@ impl Fft {
         } else {
             4
         };
-        let (mut done, mut from) = (1, input);
+        let mut done = 1;
+        let mut from = input;
         while done < self.points {
             let radix = widest.min(self.points / done);
             let to = if done * radix == self.points { output } else { stage };
@@ -115,13 +116,17 @@ impl Fft {
         simd.vectorize(
             #[inline(always)]
             move || {
-                let (from, to, points, twiddles) = (from, to, self.points, &self.twiddles[..]);
-                let (turn, mut slots) = (points / 2 / done, [0; N]);
+                let (from, to) = (from, to);
+                let points = self.points;
+                let twiddles = &self.twiddles[..];
+                let turn = points / 2 / done;
+                let mut slots = [0; N];
                 for (slot, distance) in slots.iter_mut().enumerate() {
                     *distance = if done == 1 { reversed(slot, N) * (points / N) } else { slot * done };
                 }
                 for index in 0..points / N {
-                    let (position, mut values) = (index & (done - 1), [[simd.floats(0.0); 2]; N]);
+                    let position = index & (done - 1);
+                    let mut values = [[simd.floats(0.0); 2]; N];
                     let first = (index - position) * N + position;
                     let source = if done == 1 { reversed(first, points) } else { first };
                     unroll!(slot < N => unroll!(part < 2 => {
@@ -178,7 +183,7 @@ impl Kernel for Fft {
                 });
                 for index in strips {
                     let (group, column) = (index / across, index % across * LANES);
-                    let strip = |part: &Part, base: *mut u8| Strip {
+                    let strip = |part: &Component, base: *mut u8| Strip {
                         start: base.wrapping_offset(group as isize * part.steps[0]).wrapping_add(column * 4),
                         step: part.steps[1],
                         columns: LANES.min(self.columns - column),

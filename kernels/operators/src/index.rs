@@ -52,7 +52,8 @@ impl Kernel for Indexed {
             } else {
                 (self.table.resolve(memory).cast_mut(), self.rows.extent.resolve_mut(memory))
             };
-            let (mut position, end) = (units.start * unit, units.end * unit);
+            let mut position = units.start * unit;
+            let end = units.end * unit;
             while position < end {
                 let (index_offset, index_run) = self.indices.rows.locate(position);
                 let (row_offset, row_run) = self.rows.rows.locate(position);

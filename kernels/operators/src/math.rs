@@ -19,7 +19,8 @@ const LN_2_PARTS: [f32; 2] = [0.693_359_4, -2.121_944_4e-4];
 /// Sums the even and the odd powers apart, which halves the chain of dependent operations.
 #[inline(always)]
 fn polynomial<S: Machine, const N: usize>(x: Floats<S>, coefficients: [f32; N]) -> Floats<S> {
-    let (square, mut sums) = (x * x, [x; 2]);
+    let square = x * x;
+    let mut sums = [x; 2];
     for index in (0..N).rev() {
         let coefficient = x.simd.floats(coefficients[index]);
         sums[index % 2] =
@@ -73,7 +74,8 @@ pub fn log<S: Machine>(x: Floats<S>) -> Floats<S> {
 /// in C.
 #[inline(always)]
 pub fn signed_power<S: Machine>(x: Floats<S>, y: Floats<S>, magnitude: Floats<S>) -> Floats<S> {
-    let (simd, magnitude) = (x.simd, y.simd_eq(2.0).select(x * x, magnitude));
+    let simd = x.simd;
+    let magnitude = y.simd_eq(2.0).select(x * x, magnitude);
     let half = y * 0.5;
     let signed = half.floor().simd_eq(half).select(magnitude, magnitude.copysign(x));
     let negative = y.floor().simd_eq(y).select(signed, simd.floats(f32::NAN));
@@ -87,7 +89,8 @@ pub fn sigmoid<S: Machine>(x: Floats<S>) -> Floats<S> {
 
 #[inline(always)]
 pub fn tanh<S: Machine>(x: Floats<S>) -> Floats<S> {
-    let (size, square) = (x.abs(), x * x);
+    let size = x.abs();
+    let square = x * x;
     let series =
         polynomial(square, [-0.333_333_2, 0.133_326_02, -0.053_853_86, 0.021_077_758, -0.006_282_471]);
     let small = (size * square).mul_add_precise(series, size);
@@ -109,7 +112,8 @@ pub fn erf<S: Machine>(x: Floats<S>) -> Floats<S> {
         [-0.034925774, -0.027219893, 0.01880734, 0.010976341, 5.9392514e-5, -0.0053275987, -0.0032056984, 0.0035557437],
     ];
     const LARGEST: f32 = 4f32.next_down();
-    let (simd, size) = (x.simd, x.abs());
+    let simd = x.simd;
+    let size = x.abs();
     let size = simd.less_or(simd.floats(LARGEST), size);
     let piece: Vector<S> = (size + size).to_int();
     let distance = piece.to_float::<Floats<S>>().mul_add_precise(-0.5, size);

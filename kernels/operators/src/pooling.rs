@@ -109,7 +109,7 @@ impl Pooling {
             let alike = if xs.len() == across.size { inner_end.min(across.outputs) - pixel.x } else { 1 };
             let offset =
                 pixel.image as isize * image_step + ys.start as isize * y_step + xs.start as isize * x_step;
-            let mut run = Run {
+            let mut run = WindowRun {
                 corner: base.wrapping_offset(offset).wrapping_add(tile.column * W::SIZE),
                 pixels: (alike.min(tile.rows - done), x_step * across.stride as isize),
                 window: [(ys.len(), y_step), (xs.len(), x_step)],
@@ -144,7 +144,7 @@ impl Pooling {
     /// # Safety
     ///
     /// `channels` must be readable in each pixel of each window, and each output hold their totals.
-    unsafe fn finish_floats<S: Machine>(&self, simd: S, run: Run, channels: usize) {
+    unsafe fn finish_floats<S: Machine>(&self, simd: S, run: WindowRun, channels: usize) {
         let divisor = if self.averages { run.window[0].0 * run.window[1].0 } else { 1 };
         let vectors = channels.div_ceil(LANES);
         simd.vectorize(
@@ -245,7 +245,7 @@ impl WindowFold for GreatestBytes {
 
 /// Pixels along a row, each with a window of the same size. Pairs are a count and a step in bytes.
 #[derive(Clone, Copy)]
-struct Run {
+struct WindowRun {
     corner: *const u8,
     pixels: (usize, isize),
     window: [(usize, isize); 2],
@@ -253,7 +253,7 @@ struct Run {
     output_step: usize,
 }
 
-impl Run {
+impl WindowRun {
     /// The address that lies `offset` bytes into each pixel of one window, row by row.
     fn addresses(&self, window: usize, offset: usize) -> impl Iterator<Item = *const u8> {
         let [(height, y_step), (width, x_step)] = self.window;
@@ -279,9 +279,12 @@ impl Run {
                     mut output,
                     output_step,
                 } = *self;
-                let (lanes, next_row) = (lanes, y_step - width as isize * x_step);
+                let lanes = lanes;
+                let next_row = y_step - width as isize * x_step;
                 for _ in 0..pixels.0 {
-                    let (mut totals, mut pixel, mut x) = ([simd.ints(W::IDENTITY); N], corner, 0);
+                    let mut totals = [simd.ints(W::IDENTITY); N];
+                    let mut pixel = corner;
+                    let mut x = 0;
                     // One loop, because windows are mostly too narrow to repay an inner one.
                     for _ in 0..height * width {
                         // SAFETY: the caller's promise.

@@ -61,7 +61,8 @@ impl Rescale {
         multiplier: Vector<S>,
         shift: Vector<S>,
     ) -> Vector<S> {
-        let (simd, value) = (value.simd, value - self.input_zero);
+        let simd = value.simd;
+        let value = value - self.input_zero;
         let (mut low, mut high) = value.widening_mul(multiplier);
         if self.double_round {
             let nudge = shift.simd_gt(31).select((value >> 31 | 1) << 30, simd.ints(0)).widen();

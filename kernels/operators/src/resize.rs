@@ -110,8 +110,12 @@ impl Resize {
         simd.vectorize(
             #[inline(always)]
             move || {
-                let (ys, xs, image_step) = (&self.axes[0][..], &self.axes[1][..], self.input.strides[0]);
-                let (tile, mut output, blends) = (tile, register, self.blends);
+                let ys = &self.axes[0][..];
+                let xs = &self.axes[1][..];
+                let image_step = self.input.strides[0];
+                let tile = tile;
+                let mut output = register;
+                let blends = self.blends;
                 let mut pixel = Pixel::new(tile.row, ys.len(), xs.len());
                 for _ in 0..tile.rows {
                     let (y, x) = (ys[pixel.y], xs[pixel.x]);
@@ -123,34 +127,8 @@ impl Resize {
                         // SAFETY: the offsets are clamped to the input, at most `left` channels are read, and
                         // the register has room for each vector of the tile.
                         unsafe {
-                            let value = if MODE == NEAREST {
-                                F::load(simd, channel.offset(y.offsets[0] + x.offsets[0]), left)
-                            } else {
-                                let top = sample_row::<S, F, MODE>(
-                                    simd,
-                                    channel.offset(y.offsets[0]),
-                                    x,
-                                    blends[1],
-                                    left,
-                                );
-                                if blends[0] {
-                                    mix::<S, MODE>(
-                                        top,
-                                        sample_row::<S, F, MODE>(
-                                            simd,
-                                            channel.offset(y.offsets[1]),
-                                            x,
-                                            blends[1],
-                                            left,
-                                        ),
-                                        y.weights,
-                                    )
-                                } else {
-                                    top
-                                }
-                            };
-                            simd.write(output, value);
-                        }
+                            simd.write(output, sample::<S, F, MODE>(simd, channel, [y, x], blends, left))
+                        };
                         channel = channel.wrapping_add(LANES * F::SIZE);
                         output = output.wrapping_add(VECTOR_BYTES);
                     }
@@ -158,6 +136,31 @@ impl Resize {
                 }
             },
         );
+    }
+}
+
+/// # Safety
+///
+/// `lanes` channels must be readable at all four neighbours in `image`.
+#[inline(always)]
+unsafe fn sample<S: Machine, F: Format, const MODE: u8>(
+    simd: S,
+    image: *const u8,
+    [y, x]: [Neighbours; 2],
+    blends: [bool; 2],
+    lanes: usize,
+) -> Vector<S> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if MODE == NEAREST {
+            return F::load(simd, image.offset(y.offsets[0] + x.offsets[0]), lanes);
+        }
+        let top = sample_row::<S, F, MODE>(simd, image.offset(y.offsets[0]), x, blends[1], lanes);
+        if !blends[0] {
+            return top;
+        }
+        let bottom = sample_row::<S, F, MODE>(simd, image.offset(y.offsets[1]), x, blends[1], lanes);
+        mix::<S, MODE>(top, bottom, y.weights)
     }
 }
 

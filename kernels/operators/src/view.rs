@@ -75,7 +75,8 @@ impl View {
     /// The same elements in the same order under another shape, if strides can express that.
     pub fn reshaped(&self, dims: &[usize]) -> Option<Self> {
         let mut runs = self.runs();
-        let (mut left, mut stride) = (1, self.element.size() as isize);
+        let mut left = 1;
+        let mut stride = self.element.size() as isize;
         let mut strides = SmallVec::from_elem(0, dims.len());
         for (axis, &dim) in dims.iter().enumerate().rev() {
             if left == 1 && dim > 1 {

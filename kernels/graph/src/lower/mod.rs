@@ -14,7 +14,7 @@ use softtensor_operators::Op;
 use softtensor_tensor::{Element, Isa};
 
 use self::primitives::{Primitive, Primitives, Value};
-use self::wide::Tensor;
+use self::wide::LoweredTensor;
 use crate::inspect::Purpose;
 use crate::ir::{Dataflow, Operation, TensorId, TensorType};
 use crate::{Inspection, PortInfo, Result};
@@ -26,11 +26,14 @@ pub(crate) fn lower(
 ) -> Result<(Primitives<'_>, Vec<PortInfo>)> {
     let Dataflow { tensors, nodes, buffers, ports, outputs } = graph;
     let mut prims = Primitives::new(isa, inspection, buffers);
-    let mut lowered: Vec<Option<Tensor>> = vec![None; tensors.len()];
+    let mut lowered: Vec<Option<LoweredTensor>> = vec![None; tensors.len()];
     // Inputs and constants get their values on first use.
-    let fetch = |prims: &mut Primitives, lowered: &mut [Option<Tensor>], id: TensorId| {
+    let fetch = |prims: &mut Primitives, lowered: &mut [Option<LoweredTensor>], id: TensorId| {
         *lowered[id.0].get_or_insert_with(|| {
-            Tensor::stored(prims, tensors[id.0].storage.clone().expect("a result comes before its uses"))
+            LoweredTensor::stored(
+                prims,
+                tensors[id.0].storage.clone().expect("a result comes before its uses"),
+            )
         })
     };
 
@@ -56,14 +59,14 @@ pub(crate) fn lower(
         let tensor = fetch(&mut prims, &mut lowered, id);
         prims.operator = prims[tensor.value].operator;
         let tensor = normalise_booleans(&mut prims, tensor);
-        prims.outputs.extend(tensor.words().zip(Tensor::word_views(port)));
+        prims.outputs.extend(tensor.words().zip(LoweredTensor::word_views(port)));
         prims.check_growth()?;
     }
     Ok((prims, ports))
 }
 
 /// Inputs and constants may store true as any byte but 0, and moving them keeps it. A program stores it as 1.
-fn normalise_booleans(prims: &mut Primitives, tensor: Tensor) -> Tensor {
+fn normalise_booleans(prims: &mut Primitives, tensor: LoweredTensor) -> LoweredTensor {
     let node = &prims[tensor.value];
     if node.element == Element::Bool && !matches!(node.primitive, Primitive::Map(_)) {
         prims.map(Op::Identity, &[tensor.value], Element::Bool).into()
@@ -75,7 +78,7 @@ fn normalise_booleans(prims: &mut Primitives, tensor: Tensor) -> Tensor {
 /// The lowering of one node.
 struct Lowering<'l, 'a> {
     prims: &'l mut Primitives<'a>,
-    inputs: Vec<Tensor>,
+    inputs: Vec<LoweredTensor>,
     /// The element type of the first input.
     element: Element,
     /// The type of each result.
@@ -87,11 +90,13 @@ impl Lowering<'_, '_> {
         self.inputs[0].value
     }
 
-    fn operation(&mut self, operation: &Operation) -> Result<Vec<Tensor>> {
+    fn operation(&mut self, operation: &Operation) -> Result<Vec<LoweredTensor>> {
         let first = self.first();
         let dims = &self.result.dims;
         let tensor = match *operation {
-            Operation::Fft { is_inverse } => return Ok(self.fft(is_inverse)?.map(Tensor::from).into()),
+            Operation::Fft { is_inverse } => {
+                return Ok(self.fft(is_inverse)?.map(LoweredTensor::from).into());
+            }
             Operation::Convolution(ref convolution) => self
                 .sums_of_products(convolution.zero_points, |prims, sums| sums.convolve(prims, convolution))?,
             Operation::TransposedConvolution { padding, strides, zero_points } => self

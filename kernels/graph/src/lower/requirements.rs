@@ -8,7 +8,7 @@ use softtensor_tensor::Element::{Bool, F32, I32};
 
 use super::convert::Scales;
 use super::primitives::{Primitive, Primitives, Value};
-use super::wide::Tensor;
+use super::wide::LoweredTensor;
 use crate::Result;
 use crate::inspect::Purpose;
 use crate::ir::Elementwise;
@@ -160,7 +160,7 @@ impl Primitives<'_> {
     }
 
     /// `apply_scale_16` must give an int32. The margin covers the rounding of the float estimate.
-    pub(super) fn require_scaled_fits(&mut self, input: Tensor, scales: &Scales) {
+    pub(super) fn require_scaled_fits(&mut self, input: LoweredTensor, scales: &Scales) {
         const LIMIT: f32 = ((1u32 << 31) + (1 << 10)) as f32;
         self.require("the scaled value fits int32", |prims| {
             let mut value = prims.map(Op::ToFloat, &[input.value], F32);
@@ -192,7 +192,8 @@ impl Primitives<'_> {
 
     /// Scatters each position's number and gathers it back: one that has changed was overwritten.
     pub(super) fn require_distinct(&mut self, indices: Value, rows: usize) -> Result<()> {
-        let (batches, count) = (self[indices].dims[0], self[indices].dims[1]);
+        let batches = self[indices].dims[0];
+        let count = self[indices].dims[1];
         let positions = self.positions(count)?;
         self.require("no index occurs twice", |prims| {
             let positions = prims.reshape(positions, &[1, count, 1]);

@@ -7,20 +7,20 @@ use super::primitives::{Primitives, Region, Value};
 use crate::ir::{TensorType, View};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Tensor {
+pub(super) struct LoweredTensor {
     /// The elements, or their low words.
     pub value: Value,
     /// The high words of 48-bit integers.
     pub high: Option<Value>,
 }
 
-impl From<Value> for Tensor {
+impl From<Value> for LoweredTensor {
     fn from(value: Value) -> Self {
         Self { value, high: None }
     }
 }
 
-impl Tensor {
+impl LoweredTensor {
     /// The view itself, or views of its low and high words.
     pub fn word_views(view: View) -> Vec<View> {
         if view.element != Element::I64 {

@@ -5,7 +5,7 @@ use softtensor_tensor::Element::{Bool, F32, I8, I16, I32};
 
 use super::Lowering;
 use super::primitives::{Primitives, Value};
-use super::wide::Tensor;
+use super::wide::LoweredTensor;
 use crate::Result;
 use crate::ir::{Dims, NanMode, Reduction, Sampling, Window, integer_range};
 
@@ -73,7 +73,7 @@ impl Lowering<'_, '_> {
         Ok(prims.map(op, &[sum, multipliers, shifts], element))
     }
 
-    pub fn resize(&mut self, samplings: [Sampling; 2], is_bilinear: bool) -> Result<Tensor> {
+    pub fn resize(&mut self, samplings: [Sampling; 2], is_bilinear: bool) -> Result<LoweredTensor> {
         let input = self.first();
         let prims = &mut *self.prims;
         prims.reserve_table((samplings[0].outputs + samplings[1].outputs) * size_of::<[isize; 3]>())?;
@@ -83,7 +83,7 @@ impl Lowering<'_, '_> {
             let high = prims.map_with(Op::ShiftRight, input, 8, I8);
             let [low, high] = [(low, 0), (high, 8)].map(|(byte, shift)| {
                 let sampled = prims.resize(byte, samplings, true);
-                Tensor::shifted(prims, sampled, shift)
+                LoweredTensor::shifted(prims, sampled, shift)
             });
             return Ok(low.plus(prims, high));
         }
@@ -92,7 +92,7 @@ impl Lowering<'_, '_> {
             prims.bound(sampled, 128 * (samplings[0].unit * samplings[1].unit) as u64);
         }
         let element = self.result.element;
-        Ok(Tensor::from(if is_bilinear {
+        Ok(LoweredTensor::from(if is_bilinear {
             prims.narrow(sampled, element)
         } else {
             prims.retype(sampled, element)

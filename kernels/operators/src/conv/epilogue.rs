@@ -28,7 +28,8 @@ pub(super) struct Epilogue {
 impl Epilogue {
     pub fn new(mut instructions: Vec<Instruction>, is_float: bool, rows: usize, columns: usize) -> Self {
         simplify(&mut instructions);
-        let (mut post_ops, mut table) = (PostOps::NONE, None);
+        let mut post_ops = PostOps::NONE;
+        let mut table = None;
         let mut produced = instructions.iter().position(|instruction| *instruction == Instruction::Produced);
         while let Some(current) = produced
             && let Some(user) = sole_user(&instructions, current)

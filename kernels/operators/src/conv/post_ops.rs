@@ -181,7 +181,8 @@ unsafe fn store_bytes<S: Machine, const HEIGHT: usize, const WIDTH: usize>(
         let bytes = bytes.max(rescale.min as i8).min(rescale.max as i8);
         let bytes = if let Some(table) = table { simd.look_up_bytes(table, bytes) } else { bytes };
         let (low, high) = bytes.split();
-        let (quarters, rows) = ([low.split(), high.split()], &rows[first..HEIGHT.min(first + 4 / width)]);
+        let quarters = [low.split(), high.split()];
+        let rows = &rows[first..HEIGHT.min(first + 4 / width)];
         macro_rules! write_rows {
             ($($piece:expr),*) => {{
                 let pieces = [$($piece.to_array()),*];

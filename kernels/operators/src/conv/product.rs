@@ -81,6 +81,8 @@ impl Packing {
         let wide = with_machine!(isa, simd => is_wide(simd));
         let offset = with_byte_dot!(isa.level(), _, Dot => Dot::INPUT_OFFSET).unwrap_or(0);
         let vectors = columns.div_ceil(LANES);
+        // Four vectors make the best use of 32 registers. Three are taken where they leave the last panel fuller,
+        // unless there are so many panels that the last hardly counts.
         let panel = match vectors {
             _ if !wide => 1,
             ..=4 => vectors,

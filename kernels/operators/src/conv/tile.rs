@@ -195,7 +195,8 @@ impl Block<'_> {
             simd.vectorize(
                 #[inline(always)]
                 move || {
-                    let (mut block, post_ops) = (*self, *self.post_ops);
+                    let mut block = *self;
+                    let post_ops = *self.post_ops;
                     let enough = block.upcoming.wrapping_add(block.offsets.len() * block.weight_step);
                     for (inputs, outputs) in inputs.iter().zip(outputs) {
                         // SAFETY: the caller's promise.

@@ -36,7 +36,8 @@ impl Borders {
 
     /// Takes on a copy to a part of the tensor, if it is of the right kind.
     pub fn add(&mut self, from: &View, to: &View) -> bool {
-        let (mut axes, size) = (to.runs().into_vec(), to.element.size());
+        let mut axes = to.runs().into_vec();
+        let size = to.element.size();
         let run_bytes = size * axes.pop_if(|axis| axis.1 == size as isize).map_or(1, |axis| axis.0);
         let is_packed = self.whole.is_dense_over(self.whole.elements());
         let fits = is_packed && from.is_uniform() && (2 * size..=MAX_RUN_BYTES).contains(&run_bytes);
@@ -85,7 +86,8 @@ impl Border {
 
 impl Kernel for Borders {
     fn run(&self, executor: &dyn Executor) {
-        let (size, elements) = (self.whole.element.size(), self.whole.elements());
+        let size = self.whole.element.size();
+        let elements = self.whole.elements();
         let tasks = (elements * size / MIN_SHARE_BYTES).clamp(1, executor.threads());
         executor.run(tasks, &|task, context| {
             for border in &self.borders {

@@ -123,7 +123,8 @@ impl Kernel for Transfer {
             let source = self.from.resolve(context.memory);
             let destination = self.to.resolve_mut(context.memory);
             for index in blocks {
-                let (row, plane) = (index / across, index / across / down);
+                let row = index / across;
+                let plane = index / across / down;
                 let mut from = source.wrapping_offset(self.stacks[0].locate(plane / deep).0);
                 let mut to = destination.wrapping_offset(self.stacks[1].locate(plane / deep).0);
                 let mut block = self.axes;

@@ -163,7 +163,8 @@ unsafe fn transpose_square<S: Machine, T: Pod, V: SimdBase<S, Array = [T; LANES]
                 }),*];
             }
             $(if $index < outer.len {
-                let (row, len) = (rows[$index].to_array(), inner.len * size_of::<T>());
+                let row = rows[$index].to_array();
+                let len = inner.len * size_of::<T>();
                 // SAFETY: a row of the block.
                 unsafe { write_first(simd, to.offset($index * outer.to), len, row) };
             })*

@@ -25,9 +25,20 @@ pub struct Chain {
     bounds: (f32, f32),
     scales: [f32; 2],
     multiplies: bool,
-    adds: bool,
-    /// How many stages after the curve, used or not, lie behind.
-    passed: u8,
+    /// The last stage in use. Only later ones can still be taken.
+    last: Stage,
+}
+
+/// The stages of a [`Chain`], in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Curve,
+    Offset,
+    Clamp,
+    FirstScale,
+    Product,
+    SecondScale,
+    Sum,
 }
 
 impl Chain {
@@ -37,8 +48,7 @@ impl Chain {
         bounds: (f32::NEG_INFINITY, f32::INFINITY),
         scales: [1.0; 2],
         multiplies: false,
-        adds: false,
-        passed: 0,
+        last: Stage::Curve,
     };
 
     /// This chain with its operands, followed by the instruction at `next` on the chain's `result`.
@@ -51,32 +61,49 @@ impl Chain {
     ) -> Option<(Self, [usize; 3])> {
         let Instruction::Apply(op, inputs) = &instructions[next] else { return None };
         let other = *inputs.iter().find(|&&input| input != result).unwrap_or(&result);
-        let constant = if let Instruction::Constant(bits) = instructions[other] {
-            Some(f32::from_bits(bits as u32))
-        } else {
-            None
+        let constant = match instructions[other] {
+            Instruction::Constant(bits) => Some(f32::from_bits(bits as u32)),
+            _ => None,
         };
-        let only_scales = Self { scales: [1.0; 2], passed: 0, ..self }.is_empty() && self.passed <= 3;
-        let curved = |curve| Self { curve: Some((curve, self.scales[0])), ..Self::EMPTY };
-        match (op, constant, self.passed) {
-            (Op::Sigmoid, ..) if only_scales => self = curved(Curve::Sigmoid),
-            (Op::Tanh, ..) if only_scales => self = curved(Curve::Tanh),
-            (Op::Erf, ..) if only_scales => self = curved(Curve::Erf),
-            (Op::Combine(Reducer::FloatAdd), Some(offset), 0) => (self.offset, self.passed) = (offset, 1),
-            (&Op::FloatClamp(min, max, NanMode::Propagate), _, ..=1) => {
-                (self.bounds, self.passed) = ((min, max), 2)
+        let stage = match (op, constant) {
+            (Op::Sigmoid, _) => return Some((self.as_slope_of(Curve::Sigmoid)?, operands)),
+            (Op::Tanh, _) => return Some((self.as_slope_of(Curve::Tanh)?, operands)),
+            (Op::Erf, _) => return Some((self.as_slope_of(Curve::Erf)?, operands)),
+            (Op::Combine(Reducer::FloatAdd), Some(offset)) if self.last < Stage::Offset => {
+                self.offset = offset;
+                Stage::Offset
             }
-            (Op::Combine(Reducer::FloatMul), Some(scale), ..=2) => (self.scales[0], self.passed) = (scale, 3),
-            (Op::Combine(Reducer::FloatMul), None, ..=3) => {
-                (self.multiplies, operands[1], self.passed) = (true, other, 4)
+            (&Op::FloatClamp(min, max, NanMode::Propagate), _) => {
+                self.bounds = (min, max);
+                Stage::Clamp
             }
-            (Op::Combine(Reducer::FloatMul), Some(scale), ..=4) => (self.scales[1], self.passed) = (scale, 5),
-            (Op::Combine(Reducer::FloatAdd), _, ..=5) => {
-                (self.adds, operands[2], self.passed) = (true, other, 6)
+            (Op::Combine(Reducer::FloatMul), Some(scale)) if self.last < Stage::FirstScale => {
+                self.scales[0] = scale;
+                Stage::FirstScale
+            }
+            (Op::Combine(Reducer::FloatMul), None) => {
+                self.multiplies = true;
+                operands[1] = other;
+                Stage::Product
+            }
+            (Op::Combine(Reducer::FloatMul), Some(scale)) => {
+                self.scales[1] = scale;
+                Stage::SecondScale
+            }
+            (Op::Combine(Reducer::FloatAdd), _) => {
+                operands[2] = other;
+                Stage::Sum
             }
             _ => return None,
-        }
-        Some((self, operands))
+        };
+        (stage > self.last).then_some((Self { last: stage, ..self }, operands))
+    }
+
+    /// A chain that starts with `curve`, if this one does no more than scale its input.
+    fn as_slope_of(self, curve: Curve) -> Option<Self> {
+        let only_scales = self.last <= Stage::FirstScale
+            && Self { scales: [1.0; 2], last: Stage::Curve, ..self }.is_empty();
+        only_scales.then_some(Self { curve: Some((curve, self.scales[0])), ..Self::EMPTY })
     }
 
     fn is_empty(&self) -> bool {
@@ -102,8 +129,8 @@ impl Chain {
             };
         }
         // Idle stages would lengthen a chain whose latency is already what limits it.
-        let only_multiplies =
-            Self { curve: None, multiplies: false, passed: 0, ..self }.is_empty() && self.multiplies;
+        let rest = Self { curve: None, multiplies: false, last: Stage::Curve, ..self };
+        let only_multiplies = self.last == Stage::Product && rest.is_empty();
         match self.curve {
             None => run!(|a, b, c| self.finish(a, b, c)),
             Some((Curve::Sigmoid, 1.0)) if only_multiplies => run!(|a, b, _c| math::sigmoid(a) * b),
@@ -122,9 +149,9 @@ impl Chain {
         value *= self.scales[0];
         if self.multiplies {
             value = value * b * self.scales[1];
-        } else if self.passed >= 5 {
+        } else if self.last >= Stage::SecondScale {
             value *= self.scales[1];
         }
-        if self.adds { value + c } else { value }
+        if self.last == Stage::Sum { value + c } else { value }
     }
 }

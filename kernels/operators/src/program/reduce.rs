@@ -69,9 +69,12 @@ unsafe fn refold_row(reducer: Reducer, stream: Stream, tile: Tile, row: usize) -
 /// The stream must cover the tile.
 #[inline(always)]
 unsafe fn fold_rows<S: Machine, F: Fold>(simd: S, stream: Stream, tile: Tile, first: usize) -> Vector<S> {
-    let (identity, mut starts, mut offset) = (simd.ints(F::IDENTITY), [stream.start; 4], 0);
+    let identity = simd.ints(F::IDENTITY);
+    let mut starts = [stream.start; 4];
+    let mut offset = 0;
     let lanes = i32x16::load_array(simd, std::array::from_fn(|lane| lane as i32));
-    let (in_last_vector, mut totals) = (lanes.simd_le(((tile.columns - 1) % LANES) as i32), [identity; 4]);
+    let in_last_vector = lanes.simd_le(((tile.columns - 1) % LANES) as i32);
+    let mut totals = [identity; 4];
     unroll!(row < 4 => starts[row] = stream.row((first + row).min(tile.rows - 1)));
     // SAFETY: the caller's promise.
     unsafe {

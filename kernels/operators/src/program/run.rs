@@ -154,7 +154,8 @@ impl Program {
                     continue;
                 }
                 Action::StoreCompact(operand, ref matrix) => {
-                    let (base, lanes) = (matrix.extent.resolve_mut(memory), stream(operand).start);
+                    let base = matrix.extent.resolve_mut(memory);
+                    let lanes = stream(operand).start;
                     // SAFETY: only a matrix of adjacent elements is stored so, and the tile lies in it.
                     with_format!(matrix.element, F => unsafe {
                         store_compact::<S, F>(simd, base, tile, lanes);

@@ -33,10 +33,12 @@ fn each_row(
     joins: bool,
     mut visit: impl FnMut(usize, *mut u8, usize),
 ) {
-    let (mut row, stride) = (0, matrix.rows.stride());
+    let mut row = 0;
+    let stride = matrix.rows.stride();
     while row < rows {
         let (offset, run) = matrix.rows.locate(first + row);
-        let (mut address, end) = (base.wrapping_offset(offset), rows.min(row + run));
+        let mut address = base.wrapping_offset(offset);
+        let end = rows.min(row + run);
         let count = if joins { end - row } else { 1 };
         while row < end {
             visit(row, address, count);
@@ -63,7 +65,9 @@ pub(super) unsafe fn load<S: Machine, F: Format>(
     simd.vectorize(
         #[inline(always)]
         move || {
-            let (mut output, columns, has_columns) = (register, tile.columns, matrix.has_columns);
+            let mut output = register;
+            let columns = tile.columns;
+            let has_columns = matrix.has_columns;
             // SAFETY: only the tile's elements are read, and the register has room for their vectors.
             each_row(
                 matrix,

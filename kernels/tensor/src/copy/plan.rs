@@ -87,7 +87,9 @@ impl Plan {
     #[inline]
     pub fn for_each_run(&self, cells: Range<usize>, mut visit: impl FnMut(usize, usize, usize)) {
         let mut position = [0; MAX_RANK];
-        let (mut source, mut destination, mut rest) = (0, 0, cells.start);
+        let mut source = 0;
+        let mut destination = 0;
+        let mut rest = cells.start;
         for (index, axis) in position.iter_mut().zip(&self.axes) {
             if rest == 0 {
                 break;

@@ -55,7 +55,8 @@ impl<'a> RowCopier<'a> {
         destination: *mut u8,
         count: usize,
     ) {
-        let (row_bytes, step) = (self.plan.row_bytes, self.plan.inner());
+        let row_bytes = self.plan.row_bytes;
+        let step = self.plan.inner();
         let last = row_bytes - WIDTH;
         // SAFETY: every word lies inside a row, for which the caller vouches.
         let copy_row = |from: usize, to: usize| unsafe {

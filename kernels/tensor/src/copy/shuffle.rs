@@ -30,7 +30,9 @@ impl Move {
     /// Takes as many of `rows` as lie within a vector of the first, on both sides.
     fn take(rows: &mut &[(usize, usize)], row_bytes: usize) -> Self {
         let (source, destination) = rows[0];
-        let (mut permutation, mut load_mask, mut store_mask) = ([0u8; VECTOR], 0, 0);
+        let mut permutation = [0u8; VECTOR];
+        let mut load_mask = 0;
+        let mut store_mask = 0;
         while let [(from, to), rest @ ..] = *rows
             && (from - source).max(to - destination) + row_bytes <= VECTOR
         {
@@ -77,7 +79,8 @@ impl Shuffle {
         let room = VECTOR.saturating_sub(from.max(to) + plan.row_bytes);
         let cells = (room / step.source.max(step.destination) + 1).min(step.count);
         let rows = step.repeat(&plan.cell, cells);
-        let (mut rest, mut moves) = (&rows[..], Vec::new());
+        let mut rest = &rows[..];
+        let mut moves = Vec::new();
         while !rest.is_empty() {
             moves.push(Move::take(&mut rest, plan.row_bytes));
         }
@@ -90,7 +93,9 @@ impl Shuffle {
     /// features hold whenever a `Shuffle` exists.
     #[target_feature(enable = "avx512bw,avx512vbmi")]
     pub unsafe fn copy(&self, source: *const u8, destination: *mut u8, count: usize) {
-        let (cells, step, first) = (self.cells, self.step, self.moves[0]);
+        let cells = self.cells;
+        let step = self.step;
+        let first = self.moves[0];
         let apply = |part: &Move, cell: usize| {
             // SAFETY: the masks select bytes of the cells alone.
             unsafe { part.apply(source.add(cell * step.source), destination.add(cell * step.destination)) }

@@ -59,7 +59,8 @@ fn copies_match_an_element_by_element_reference() {
 
 #[test]
 fn byte_copies_and_fills_cover_exactly_their_span() {
-    let (pool, mut rng) = (Pool::new(3), fastrand::Rng::with_seed(2));
+    let pool = Pool::new(3);
+    let mut rng = fastrand::Rng::with_seed(2);
     for len in [0, 1, 12, 4095, 1_000_003] {
         let mut memory = random_bytes(&mut rng, 2 * len + 2);
         let mut expected = memory.clone();

@@ -42,7 +42,8 @@ impl Pool {
     /// Calls `script` on the caller, and on each helper that comes, in the default floating-point mode.
     /// Every call must ask for the same phases. A helper that is late, or never comes, holds nobody up.
     pub fn together(&self, script: &(dyn Fn(&Member) + Sync)) {
-        let (progress, threads) = (&Progress::default(), self.threads);
+        let progress = &Progress::default();
+        let threads = self.threads;
         let play = |worker, recruit: Option<&dyn Fn(usize)>| {
             let [passed, known, unreported] = Default::default();
             script(&Member { progress, threads, worker, recruit, passed, known, unreported });
@@ -157,7 +158,8 @@ mod tests {
 
     #[test]
     fn a_panic_in_any_member_releases_the_others() {
-        let (pool, both_inside) = (Pool::new(2), std::sync::Barrier::new(2));
+        let pool = Pool::new(2);
+        let both_inside = std::sync::Barrier::new(2);
         for culprit in [0, 1] {
             let script = |member: &Member| {
                 member.phase(2, &|_| {

@@ -11,7 +11,7 @@ use softtensor_tensor::Element::{self, F32, I8, I16, I32};
 
 use super::Lowering;
 use super::primitives::{Primitives, Value};
-use super::wide::Tensor;
+use super::wide::LoweredTensor;
 use crate::error::limit;
 use crate::ir::{Convolution, Sweep};
 use crate::{MAX_DOT_LENGTH, Result};
@@ -38,7 +38,7 @@ pub(super) struct Sums {
     input: Factor,
     weights: Factor,
     /// One value for each column, or one for all.
-    bias: Option<Tensor>,
+    bias: Option<LoweredTensor>,
     result_element: Element,
 }
 
@@ -46,8 +46,8 @@ impl Lowering<'_, '_> {
     pub fn sums_of_products(
         &mut self,
         zero_points: [i32; 2],
-        lower: impl Fn(&mut Primitives, Sums) -> Result<Tensor>,
-    ) -> Result<Tensor> {
+        lower: impl Fn(&mut Primitives, Sums) -> Result<LoweredTensor>,
+    ) -> Result<LoweredTensor> {
         let [input, weights] =
             [0, 1].map(|index| Factor { value: self.inputs[index].value, zero: zero_points[index] });
         let sums =
@@ -103,7 +103,7 @@ impl Sums {
         product
     }
 
-    pub fn convolve(mut self, prims: &mut Primitives, convolution: &Convolution) -> Result<Tensor> {
+    pub fn convolve(mut self, prims: &mut Primitives, convolution: &Convolution) -> Result<LoweredTensor> {
         if let Some((product, tiling)) = self.winograd_tiling(prims, convolution) {
             let sums = self.winograd(prims, product, tiling);
             return Ok(prims.narrow(sums, self.result_element).into());
@@ -147,7 +147,7 @@ impl Sums {
     }
 
     /// A convolution along the rows, with one tap and weights for each batch.
-    pub fn matmul(mut self, prims: &mut Primitives) -> Result<Tensor> {
+    pub fn matmul(mut self, prims: &mut Primitives) -> Result<LoweredTensor> {
         let product = self.choose_product(prims, false);
         let columns = prims.permute(self.weights.value, &[0, 2, 1]);
         self.weights.value = prims.unsqueeze(columns, 2);

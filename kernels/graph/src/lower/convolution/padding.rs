@@ -10,7 +10,7 @@ use super::product::as_row;
 use crate::error::limit;
 use crate::ir::{Dims, Range, Sweep};
 use crate::lower::primitives::{Primitives, whole};
-use crate::lower::wide::Tensor;
+use crate::lower::wide::LoweredTensor;
 use crate::{MAX_TENSOR_BYTES, Result};
 
 /// A padded input of up to this many bytes is cheap whatever it surrounds.
@@ -106,7 +106,7 @@ impl Sums {
         prims: &mut Primitives,
         product: Product,
         axes: &[Sweep],
-    ) -> Result<Tensor> {
+    ) -> Result<LoweredTensor> {
         let dims = prims.dims(self.input.value);
         let margins: Vec<_> = axes.iter().zip(&dims[1..]).map(|(sweep, &len)| margins(sweep, len)).collect();
         if self.is_padding_wasteful(prims, &margins) {
@@ -133,7 +133,7 @@ impl Sums {
         prims: &mut Primitives,
         product: Product,
         axes: &[Vec<Segment>],
-    ) -> Result<Tensor> {
+    ) -> Result<LoweredTensor> {
         let mut dims = Dims::from(&prims[self.input.value].dims[..1]);
         dims.extend(axes.iter().map(|segments| segments.iter().map(|segment| segment.outputs.len).sum()));
         dims.push(prims[self.weights.value].dims[1]);
@@ -159,11 +159,11 @@ impl Sums {
             pieces.push((piece, region));
             prims.check_growth()?;
         }
-        Ok(Tensor::assemble(prims, &pieces, &dims, true))
+        Ok(LoweredTensor::assemble(prims, &pieces, &dims, true))
     }
 
     /// Outputs that no input reaches.
-    pub(super) fn bias_alone(&self, prims: &mut Primitives, dims: &[usize]) -> Tensor {
+    pub(super) fn bias_alone(&self, prims: &mut Primitives, dims: &[usize]) -> LoweredTensor {
         self.bias.expect("only a matrix product has no bias, and it has no padding").each(|word| {
             let row = as_row(prims, word, dims.len());
             prims.broadcast(row, dims)

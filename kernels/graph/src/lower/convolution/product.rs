@@ -8,7 +8,7 @@ use super::{Factor, Sums};
 use crate::Result;
 use crate::ir::{Dims, Sweep};
 use crate::lower::primitives::{Primitive, Primitives, Value};
-use crate::lower::wide::{Tensor, split_bytes};
+use crate::lower::wide::{LoweredTensor, split_bytes};
 
 /// This many products of two bytes less their zero points still sum to 32 bits.
 const MAX_EXACT_TERMS: usize = 1 << 15;
@@ -30,7 +30,7 @@ impl Sums {
         prims: &mut Primitives,
         product: Product,
         axes: &[Sweep],
-    ) -> Result<Tensor> {
+    ) -> Result<LoweredTensor> {
         if self.result_element == I64 {
             return self.over_windows_in_bytes(prims, product, axes);
         }
@@ -64,7 +64,7 @@ impl Sums {
         prims: &mut Primitives,
         product: Product,
         axes: &[Sweep],
-    ) -> Result<Tensor> {
+    ) -> Result<LoweredTensor> {
         let weight_bytes = bytes_of(prims, self.weights);
         let mut pending = Vec::new();
         for (input, input_shift) in bytes_of(prims, self.input) {
@@ -83,7 +83,7 @@ impl Sums {
                 continue;
             }
             let sums = multiply(prims, part.patches, part.weights, None, product);
-            let wide = Tensor::shifted(prims, sums, part.shift);
+            let wide = LoweredTensor::shifted(prims, sums, part.shift);
             total = Some(total.map_or(wide, |total| total.plus(prims, wide)));
             prims.check_growth()?;
         }
@@ -140,7 +140,8 @@ fn multiply(
     mut product: Product,
 ) -> Value {
     let shape = prims.dims(weights.value);
-    let (batches, columns) = (shape[0], shape[1]);
+    let batches = shape[0];
+    let columns = shape[1];
     let window_axes = shape.len() - 3;
     let terms: usize = shape[2..].iter().product();
     if product == Product::DepthwiseBytes && (weights.zero != 0 || terms < 3) {

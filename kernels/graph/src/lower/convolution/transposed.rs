@@ -11,7 +11,7 @@ use super::padding::{Segment, margins};
 use crate::Result;
 use crate::ir::{Range, Sweep};
 use crate::lower::primitives::{MAX_PHASES, Primitives, whole};
-use crate::lower::wide::Tensor;
+use crate::lower::wide::LoweredTensor;
 
 /// One spatial axis.
 #[derive(Clone, Copy)]
@@ -82,7 +82,7 @@ impl Sums {
         padding: [i64; 2],
         strides: [usize; 2],
         result: &[usize],
-    ) -> Result<Tensor> {
+    ) -> Result<LoweredTensor> {
         let axes = [0, 1].map(|axis| Axis {
             outputs: result[axis + 1],
             kernel: prims[self.weights.value].dims[axis + 1],
@@ -124,7 +124,7 @@ impl Sums {
         prims: &mut Primitives,
         product: Product,
         [down, across]: [Axis; 2],
-    ) -> Result<Tensor> {
+    ) -> Result<LoweredTensor> {
         let images = prims[self.input.value].dims[0];
         let channels = prims[self.weights.value].dims[0];
         let [rows, columns] =
@@ -146,14 +146,19 @@ impl Sums {
                 pieces.push((piece, region));
             }
         }
-        Ok(Tensor::assemble(prims, &pieces, &dims, false).each(|word| {
+        Ok(LoweredTensor::assemble(prims, &pieces, &dims, false).each(|word| {
             let image = prims.reshape(word, &[images, rows[0] * rows[1], columns[0] * columns[1], channels]);
             prims.slice(image, whole(&[images, down.outputs, across.outputs, channels]))
         }))
     }
 
     /// One convolution, with a column for each channel of each pair of phases.
-    fn over_band(mut self, prims: &mut Primitives, product: Product, bands: [&Band; 2]) -> Result<Tensor> {
+    fn over_band(
+        mut self,
+        prims: &mut Primitives,
+        product: Product,
+        bands: [&Band; 2],
+    ) -> Result<LoweredTensor> {
         let [channels, .., input_channels] = prims[self.weights.value].dims[..] else {
             unreachable!("weights have rank 4")
         };

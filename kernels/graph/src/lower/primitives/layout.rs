@@ -23,18 +23,18 @@ fn axis_of(strides: &[usize], step: usize) -> usize {
 }
 
 /// An axis of the finest shape that two shapes share.
-struct Factor {
+struct SubAxis {
     stride: usize,
     len: usize,
 }
 
 /// Cuts the elements at every boundary of either shape. `None` if some cut does not divide the one before it.
-fn common_factors(elements: usize, a: &[usize], b: &[usize]) -> Option<Vec<Factor>> {
+fn common_factors(elements: usize, a: &[usize], b: &[usize]) -> Option<Vec<SubAxis>> {
     let mut cuts = [&[elements], a, b].concat();
     cuts.sort_unstable_by_key(|&cut| Reverse(cut));
     cuts.dedup();
     let factor = |pair: &[usize]| {
-        pair[0].is_multiple_of(pair[1]).then(|| Factor { stride: pair[1], len: pair[0] / pair[1] })
+        pair[0].is_multiple_of(pair[1]).then(|| SubAxis { stride: pair[1], len: pair[0] / pair[1] })
     };
     cuts.windows(2).map(factor).collect()
 }
@@ -120,7 +120,8 @@ impl Primitives<'_> {
             Primitive::Resize { samplings: [down, across], is_bilinear }
                 if down.outputs > 2 * self[node.inputs[0]].dims[1] =>
             {
-                let (images, channels) = (node.dims[0], node.dims[3]);
+                let images = node.dims[0];
+                let channels = node.dims[3];
                 let rows = self[node.inputs[0]].dims[1];
                 let wide = self.resize(node.inputs[0], [Sampling::unchanged(rows), across], is_bilinear);
                 let planes = self.permute(wide, &[0, 3, 1, 2]);

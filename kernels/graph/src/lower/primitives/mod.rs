@@ -275,7 +275,8 @@ impl<'a> Primitives<'a> {
     }
 
     pub fn stored(&mut self, view: View) -> Value {
-        let (element, dims) = (view.element, view.dims.clone());
+        let element = view.element;
+        let dims = view.dims.clone();
         self.push(Primitive::Stored(view), &[], element, &dims)
     }
 

@@ -52,7 +52,8 @@ impl Operands<'_, '_> {
         let dilations = self.window(2, "dilation", spatial_axes, 1)?;
         let mut axes = Vec::new();
         for (axis, (&taps, pad)) in kernel.iter().zip(pad.chunks(2)).enumerate() {
-            let (stride, dilation) = (strides[axis], dilations[axis]);
+            let stride = strides[axis];
+            let dilation = dilations[axis];
             let outputs = window_count(axis + 1, image[axis + 1], pad, (taps - 1) * dilation + 1, stride)?;
             axes.push(Sweep { start: -(pad[0] as i64), taps, dilation, stride, outputs });
         }

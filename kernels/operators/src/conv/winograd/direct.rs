@@ -5,7 +5,7 @@
 
 use softtensor_tensor::Element;
 
-use super::{Run, Winograd};
+use super::{SquareRun, Winograd};
 use crate::Memory;
 use crate::overflow::read_float;
 
@@ -14,7 +14,7 @@ use crate::overflow::read_float;
 pub(super) struct DirectSums<'a> {
     pub kernel: &'a Winograd,
     pub memory: &'a dyn Memory,
-    pub run: Run,
+    pub run: SquareRun,
 }
 
 impl DirectSums<'_> {

@@ -1,6 +1,6 @@
 //! From the 4x4 inputs around a square to its 16 points.
 
-use super::{Run, Stage, Winograd, combine};
+use super::{SquareRun, Stage, Winograd, combine};
 use crate::LANES;
 use crate::format::Format;
 use crate::machine::{Machine, Vector, unroll};
@@ -18,13 +18,14 @@ impl Winograd {
         &self,
         simd: S,
         base: *const u8,
-        run: Run,
+        run: SquareRun,
         stage: Stage,
     ) {
         simd.vectorize(
             #[inline(always)]
             move || {
-                let (channels, zero) = (self.image.dims[3], self.tiling.zero);
+                let channels = self.image.dims[3];
+                let zero = self.tiling.zero;
                 let (whole, rest) = (channels / LANES * LANES, channels % LANES);
                 let image = base.wrapping_offset(run.image as isize * self.image.strides[0]);
                 for square in 0..run.squares {
@@ -47,7 +48,9 @@ impl Winograd {
     /// The inputs of the square whose first output is at `y` and `x`.
     #[inline(always)]
     pub(super) fn patch(&self, image: *const u8, y: usize, x: usize) -> Patch {
-        let (dims, steps, tiling) = (&self.image.dims[..4], &self.image.strides[..4], &self.tiling);
+        let dims = &self.image.dims[..4];
+        let steps = &self.image.strides[..4];
+        let tiling = &self.tiling;
         let mut patch = [[self.border.as_ptr(); 4]; 4];
         unroll!(row < 4 => unroll!(column < 4 => {
             let y = (y + row * tiling.dilation[0]).wrapping_sub(tiling.padding[0]);
@@ -74,7 +77,8 @@ unsafe fn transform<S: Machine, F: Format, T: Format>(
     zero: i32,
     points: Stage,
 ) {
-    let (is_float, mut rows) = (T::SIZE == 4, [[simd.ints(0); 4]; 4]);
+    let is_float = T::SIZE == 4;
+    let mut rows = [[simd.ints(0); 4]; 4];
     unroll!(column < 4 => {
         let mut values = [simd.ints(0); 4];
         for (value, pixel) in values.iter_mut().zip(patch[column]) {

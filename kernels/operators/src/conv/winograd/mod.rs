@@ -13,7 +13,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use self::direct::DirectSums;
-use self::output::Row;
+use self::output::OutputRow;
 use super::epilogue::Epilogue;
 use super::post_ops::PostOps;
 use super::tile::{self, Block};
@@ -28,6 +28,9 @@ use crate::{Context, Executor, Instruction, Kernel, LANES, Memory, OVERREAD, Vie
 const POINTS: usize = 16;
 /// The most squares of a block: a multiple of every tile height.
 const MAX_SQUARES: usize = 48;
+/// Fewer squares do not repay reading weights that are 16/9 as large.
+const MIN_SQUARES: usize = 32;
+/// Squares that interleave stay in one block.
 const MAX_DILATION: usize = 8;
 /// Integer sums come out four times too large, and must still fit 32 bits.
 const MAX_CHANNELS: usize = 768;
@@ -50,10 +53,12 @@ impl WinogradTiling {
     /// Whether the saved products repay the transforms, and the larger weights. Only shapes decide, so
     /// that floats get the same bits everywhere.
     pub fn is_worthwhile(&self, images: usize, channels: usize) -> bool {
-        let (squares, outputs) = (self.count(0) * self.count(1), self.outputs[0] * self.outputs[1]);
+        let squares = self.count(0) * self.count(1);
+        let outputs = self.outputs[0] * self.outputs[1];
         self.dilation[1] <= MAX_DILATION
             && (LANES..=MAX_CHANNELS).contains(&channels)
-            && images * squares >= 32
+            && images * squares >= MIN_SQUARES
+            // A square costs 16 products, or with its transforms as much as two and a half direct outputs.
             && outputs * 2 >= squares * 5
     }
 
@@ -70,7 +75,7 @@ impl WinogradTiling {
 
 /// Neighbouring squares of one row.
 #[derive(Clone, Copy)]
-struct Run {
+struct SquareRun {
     image: usize,
     y: usize,
     x: usize,
@@ -130,7 +135,9 @@ impl Winograd {
         instructions: Vec<Instruction>,
     ) -> Self {
         let ConvOperands { product, input: image, weights, bias } = operands;
-        let (channels, columns, panel) = (image.dims[3], bias.dims[1], weights.dims[3]);
+        let channels = image.dims[3];
+        let columns = bias.dims[1];
+        let panel = weights.dims[3];
         let steps = channels.div_ceil(product.inputs_per_step());
         assert!(tiling.is_worthwhile(image.dims[0], channels) && image.is_dense_over(channels));
         assert!(matches!((product, image.element.size()), (Product::Float, 2 | 4) | (Product::Shorts, 1)));
@@ -178,14 +185,18 @@ impl Winograd {
     }
 
     /// Cuts a block into runs of at most `longest` squares.
-    fn runs(&self, block: Range<usize>, longest: usize) -> impl Iterator<Item = Run> {
-        let (down, across, mut next) = (self.tiling.count(0), self.tiling.count(1), block.start);
+    fn runs(&self, block: Range<usize>, longest: usize) -> impl Iterator<Item = SquareRun> {
+        let down = self.tiling.count(0);
+        let across = self.tiling.count(1);
+        let mut next = block.start;
         std::iter::from_fn(move || {
-            let (row, column, slot) = (next / across, next % across, next - block.start);
+            let row = next / across;
+            let column = next % across;
+            let slot = next - block.start;
             let squares = (block.end - next).min(across - column).min(longest);
             next += squares;
             let (y, x) = (self.tiling.start(0, row % down), self.tiling.start(1, column));
-            (squares > 0).then_some(Run { image: row / down, y, x, squares, slot })
+            (squares > 0).then_some(SquareRun { image: row / down, y, x, squares, slot })
         })
     }
 
@@ -226,7 +237,8 @@ impl Winograd {
         squares: usize,
         [inputs, sums]: [Stage; 2],
     ) {
-        let (weights, panels) = (self.weights.resolve(memory), self.columns.div_ceil(self.panel));
+        let weights = self.weights.resolve(memory);
+        let panels = self.columns.div_ceil(self.panel);
         let matrix =
             |point: usize, panel: usize| weights.wrapping_add((point * panels + panel) * self.panel_bytes());
         let [mut from, mut to] = [[std::ptr::null_mut(); MAX_SQUARES]; 2];
@@ -251,16 +263,24 @@ impl Winograd {
     }
 
     /// Takes a run's upper and lower outputs from their sums through the epilogue.
-    fn transform_outputs<S: Machine>(&self, simd: S, context: &Context, panel: usize, run: Run, sums: Stage) {
+    fn transform_outputs<S: Machine>(
+        &self,
+        simd: S,
+        context: &Context,
+        panel: usize,
+        run: SquareRun,
+        sums: Stage,
+    ) {
         let memory = context.memory;
         let WinogradTiling { outputs: [height, width], dilation, .. } = self.tiling;
-        let (column, rows) = (panel * self.panel, (2 * run.squares).min(width - run.x));
+        let column = panel * self.panel;
+        let rows = (2 * run.squares).min(width - run.x);
         let pixels = &mut [std::ptr::null_mut(); 2 * MAX_SQUARES][..rows];
         for half in (0..2).filter(|half| run.y + half * dilation[0] < height) {
             let row = (run.image * height + run.y + half * dilation[0]) * width + run.x;
             let tile = Tile { row, rows, column, columns: self.panel.min(self.columns - column) };
             self.epilogue.output_addresses(simd, context, tile, pixels);
-            let row = Row {
+            let row = OutputRow {
                 sums: Stage { start: sums.at(4 * half, run.slot), ..sums },
                 is_lower: half == 1,
                 dilation: dilation[1],

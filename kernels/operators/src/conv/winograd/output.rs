@@ -11,7 +11,7 @@ use crate::overflow::{any_not_finite, recompute_lanes};
 
 /// The upper or the lower outputs of a run.
 #[derive(Clone, Copy)]
-pub(super) struct Row<'a> {
+pub(super) struct OutputRow<'a> {
     /// From the first of the three rows of points that these outputs take.
     pub sums: Stage,
     pub is_lower: bool,
@@ -25,7 +25,7 @@ pub(super) struct Row<'a> {
     pub direct: &'a DirectSums<'a>,
 }
 
-impl Row<'_> {
+impl OutputRow<'_> {
     /// Transforms the sums back, and finishes them.
     ///
     /// # Safety
@@ -36,7 +36,9 @@ impl Row<'_> {
             #[inline(always)]
             move || {
                 let row @ Self { dilation, pixels, columns: [first, end], post_ops, .. } = *self;
-                let (mut left, mut slot, mut group_end) = (0, 0, dilation);
+                let mut left = 0;
+                let mut slot = 0;
+                let mut group_end = dilation;
                 while left < pixels.len() {
                     // A square that overhangs the image stores its left output twice.
                     let right = pixels.get(left + dilation);
@@ -93,7 +95,8 @@ impl Row<'_> {
         slot: usize,
         column: usize,
     ) -> [Vector<S>; 2] {
-        let (skip, mut totals) = ((column - self.columns[0]) * 4, [simd.ints(0); 4]);
+        let skip = (column - self.columns[0]) * 4;
+        let mut totals = [simd.ints(0); 4];
         // SAFETY: the caller's promise.
         unsafe {
             unroll!(point < 4 => {
