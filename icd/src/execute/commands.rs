@@ -63,7 +63,7 @@ fn run_without_pipeline(device: &Device, objects: &UsedObjects, command: &Comman
             copy_each(pool, regions, |region| region.size as usize, copy_region);
         }
         Command::FillBuffer { destination, word } => {
-            fill(isa, pool, objects.span(destination), &word.to_le_bytes())
+            fill(pool, objects.span(destination), &word.to_le_bytes())
         }
         Command::UpdateBuffer { destination, ref bytes } => objects.span(destination).copy_from(bytes),
         Command::CopyTensor { source, destination } => {

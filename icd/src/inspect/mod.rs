@@ -117,7 +117,7 @@ impl Observer for Inspector {
     fn memory_allocated(&self, device: &Device, bytes: Span, imported: bool) {
         self.track(|hazards| hazards.forget(host_addresses(bytes)));
         if self.checks(Check::Uninitialized) && !imported {
-            poison::apply(device.settings.isa, &device.pool, bytes);
+            poison::apply(&device.pool, bytes);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Finds reads of memory that nobody wrote. The host writes through plain pointers, out of the driver's sight, so
 //! new memory is filled with a pattern and a read is judged by what it finds.
 
-use softtensor_tensor::{Isa, Pool, Span, fill};
+use softtensor_tensor::{Pool, Span, fill};
 
 /// A NaN as f16, bf16, f32 and f64, and a large number as any integer.
 const PATTERN: u64 = 0x7ffb_7fad_7fde_7fc5;
@@ -11,9 +11,9 @@ const LEAST_JUDGED: usize = 4;
 /// Filling commits the pages, which applications do not expect of huge allocations.
 const LARGEST_POISONED: usize = 1 << 30;
 
-pub fn apply(isa: Isa, pool: &Pool, memory: Span) {
+pub fn apply(pool: &Pool, memory: Span) {
     if memory.len() <= LARGEST_POISONED {
-        fill(isa, pool, memory, &PATTERN.to_le_bytes());
+        fill(pool, memory, &PATTERN.to_le_bytes());
     }
 }
 

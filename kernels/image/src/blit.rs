@@ -180,10 +180,10 @@ impl View<'_> {
             return rows.for_each(|row| merge_aspect(format, pattern.iter().copied().cycle(), row));
         }
         if level.row_pitch == row_bytes {
-            return fill(isa, pool, self.span().clamped(level.offset, level.slice_pitch * size[2]), pattern);
+            return fill(pool, self.span().clamped(level.offset, level.slice_pitch * size[2]), pattern);
         }
         for row in 0..size[1] * size[2] {
-            fill(isa, pool, self.span().clamped(level.offset + row * level.row_pitch, row_bytes), pattern);
+            fill(pool, self.span().clamped(level.offset + row * level.row_pitch, row_bytes), pattern);
         }
     }
 }

@@ -89,6 +89,28 @@ pub unsafe fn store<T: Pod>(to: *mut u8, value: T) {
     unsafe { for_each_word!(T, |W, at| from.add(at).cast::<W>().read_unaligned().store(to.add(at))) };
 }
 
+/// Copies `N` bytes, a power of two. Keep it out of code that is compiled for AVX, where SSE moves can stall.
+///
+/// # Safety
+///
+/// As for [`copy`], but the ranges give unspecified values if they overlap.
+#[inline(always)]
+pub unsafe fn copy_fixed<const N: usize>(from: *const u8, to: *mut u8) {
+    // SAFETY: the caller's promise. The instructions take any alignment.
+    unsafe {
+        if N < 16 {
+            return store::<[u8; N]>(to, load(from));
+        }
+        for offset in (0..N).step_by(16) {
+            let (from, to) = (from.add(offset), to.add(offset));
+            #[cfg(target_arch = "x86_64")]
+            asm!("movups {0}, [{1}]", "movups [{2}], {0}", out(xmm_reg) _, in(reg) from, in(reg) to, options(nostack, preserves_flags));
+            #[cfg(target_arch = "aarch64")]
+            asm!("ldr {0:q}, [{1}]", "str {0:q}, [{2}]", out(vreg) _, in(reg) from, in(reg) to, options(nostack, preserves_flags));
+        }
+    }
+}
+
 /// # Safety
 ///
 /// `len` bytes must be readable at `from` and writable at `to`. They may overlap.

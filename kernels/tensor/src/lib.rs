@@ -4,7 +4,7 @@
 //! # Safety contract
 //!
 //! Device memory belongs to the application, which may write it at any time. Kernels therefore reach
-//! it through [`Span`], and never trust a value read from it as a pointer or an unchecked offset.
+//! it through [`Span`], whose safe methods are atomic, and never trust a value read from it as a pointer or an unchecked offset.
 
 mod atomic_bytes;
 mod copy;

@@ -9,6 +9,7 @@ use softtensor_tensor::{Layout, Pool, Span, TensorRef};
 use crate::module::*;
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+thread_local!(static LARGEST_ALLOCATION: Cell<usize> = const { Cell::new(usize::MAX) });
 
 struct Counting;
 
@@ -16,6 +17,9 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: std::alloc::Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        if layout.size() > LARGEST_ALLOCATION.get() {
+            return std::ptr::null_mut();
+        }
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
     }
@@ -34,6 +38,26 @@ fn a_run_allocates_nothing() {
     let (module, mut counts) = (network(1), Vec::with_capacity(1000));
     module.dispatch(&module.compile().unwrap(), &Pool::new(1), &mut |_| counts.push(ALLOCATIONS.get()));
     assert!(counts.len() > 10 && counts.iter().all(|&count| count == counts[0]));
+}
+
+#[test]
+fn a_table_or_a_constant_that_finds_no_memory_is_an_error() {
+    const LENGTH: usize = 1 << 22;
+    let mut product = Module::default();
+    let zero = product.list(F32, &[0]);
+    let [a, b] = [[1, 1, LENGTH], [1, LENGTH, 1]].map(|dims| product.input::<u8>(F32, &dims, &[]));
+    product.output(MATMUL, F32, &[1, 1, 1], &[a, b, zero, zero]);
+    let mut constant = Module::default();
+    let one = constant.int(1);
+    let row = constant.replicated(I32, &[LENGTH], one);
+    let rows = constant.composite(I32, &[2, LENGTH], &[row, row]);
+    constant.set_output(I32, &[2, LENGTH], rows);
+    for module in [product, constant] {
+        LARGEST_ALLOCATION.set(LENGTH);
+        let result = module.compile();
+        LARGEST_ALLOCATION.set(usize::MAX);
+        assert!(matches!(result, Err(Error::OutOfMemory(_))));
+    }
 }
 
 #[test]

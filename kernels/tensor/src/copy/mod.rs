@@ -129,7 +129,7 @@ pub fn copy_bytes<A: Copy>(pool: &Pool, source: Span<'_, A>, destination: Span<'
 ///
 /// Unless the pattern's length divides 48, as that of every texel does.
 #[inline(always)]
-pub fn fill(_: Isa, pool: &Pool, destination: Span<'_>, pattern: &[u8]) {
+pub fn fill(pool: &Pool, destination: Span<'_>, pattern: &[u8]) {
     assert!(PERIOD.is_multiple_of(pattern.len()), "a pattern of {} bytes", pattern.len());
     let mut period = [0; PERIOD];
     period.chunks_exact_mut(pattern.len()).for_each(|chunk| chunk.copy_from_slice(pattern));
@@ -142,9 +142,11 @@ pub fn fill(_: Isa, pool: &Pool, destination: Span<'_>, pattern: &[u8]) {
 }
 
 fn fill_in_blocks(pool: &Pool, destination: Span<'_>, period: [u8; PERIOD]) {
-    let block = [period; BLOCK / PERIOD];
+    #[repr(align(64))]
+    struct Lines([[u8; PERIOD]; BLOCK / PERIOD]);
+    let block = Lines([period; _]);
     // Filling is about twice as fast as copying.
     in_parts(pool, destination.len().div_ceil(BLOCK), BLOCK / 2, |part| {
-        part.for_each(|index| destination.clamped(index * BLOCK, BLOCK).copy_from(block.as_flattened()));
+        part.for_each(|index| destination.clamped(index * BLOCK, BLOCK).copy_from(block.0.as_flattened()));
     });
 }

@@ -41,6 +41,7 @@ impl<'a> RowCopier<'a> {
                 8..16 => self.copy_in_words::<8, false>(source, destination, count),
                 16..32 => self.copy_in_words::<16, false>(source, destination, count),
                 32..64 => self.copy_in_words::<32, false>(source, destination, count),
+                64..128 => self.copy_in_words::<64, false>(source, destination, count),
                 _ => self.copy_in_words::<64, true>(source, destination, count),
             }
         }
@@ -64,9 +65,9 @@ impl<'a> RowCopier<'a> {
             if LONG {
                 return atomic_bytes::copy(from, to, row_bytes);
             }
-            atomic_bytes::store::<[u8; WIDTH]>(to, atomic_bytes::load(from));
+            atomic_bytes::copy_fixed::<WIDTH>(from, to);
             if last != 0 {
-                atomic_bytes::store::<[u8; WIDTH]>(to.add(last), atomic_bytes::load(from.add(last)));
+                atomic_bytes::copy_fixed::<WIDTH>(from.add(last), to.add(last));
             }
         };
         let starts = (0..count).map(|cell| (cell * step.source, cell * step.destination));

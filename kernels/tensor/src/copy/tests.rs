@@ -71,7 +71,7 @@ fn byte_copies_and_fills_cover_exactly_their_span() {
 
         for pattern in [&[7, 7][..], &[1, 2, 3]] {
             expected[1..=len].iter_mut().zip(pattern.iter().cycle()).for_each(|(byte, value)| *byte = *value);
-            fill(Isa::best(), &pool, Span::from_mut(&mut memory).clamped(1, len), pattern);
+            fill(&pool, Span::from_mut(&mut memory).clamped(1, len), pattern);
             assert!(memory == expected);
         }
     }
