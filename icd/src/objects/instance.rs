@@ -1,7 +1,9 @@
 //! `VkInstance`.
 
 use std::ffi::CStr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use softtensor_tensor::{Isa, os};
 
 use super::observer::ObserverFactory;
 use super::physical_device::PhysicalDevice;
@@ -35,6 +37,7 @@ pub fn create(
     make_observer: ObserverFactory,
 ) -> Result {
     ensure_room(0)?;
+    initialize_statics();
     // Chained messengers hear of this call alone.
     reporter.messengers.lock().extend(info.all_chained().map(|messenger| (0, Messenger::new(messenger))));
     capabilities::select_extensions(capabilities::INSTANCE_EXTENSIONS, &info.enabled_extension_names())?;
@@ -43,7 +46,6 @@ pub fn create(
     let settings = Arc::new(Settings::from_environment(reporter)?);
     // A path that cannot be written fails the instance, as any bad setting does.
     make_observer(&settings, reporter)?;
-    initialize_statics();
     let physical = PhysicalDevice::new(settings, minor, make_observer);
     *handle = Box::leak(Box::new(Instance { loader: LoaderSlot::default(), physical })).handle();
     Ok(())
@@ -51,8 +53,12 @@ pub fn create(
 
 /// A child that is forked while another thread initialises a static would wait for that thread for ever.
 fn initialize_statics() {
-    softtensor_tensor::os::without_fork(|| {
+    os::without_fork(|| {
         Format::find(vk::Format::UNDEFINED);
+        Isa::best();
+        LazyLock::force(&softtensor_image::SRGB_TO_LINEAR);
+        // The first hasher draws a seed for the process.
+        hashbrown::DefaultHashBuilder::default();
         // Rayon's workers share this.
         crossbeam::epoch::default_collector();
     });

@@ -6,19 +6,28 @@ use softtensor_conformance::*;
 
 use crate::common::*;
 
-/// Runs `body` in a forked child, which must neither fail nor hang.
-#[track_caller]
-fn in_child(body: impl FnOnce()) {
+/// Starts `body` in a forked child, which an alarm ends if it hangs.
+fn start_child(body: impl FnOnce()) -> libc::pid_t {
     let child = unsafe { libc::fork() };
     if child == 0 {
         unsafe {
-            libc::alarm(20);
+            libc::alarm(30);
             libc::_exit(catch_unwind(AssertUnwindSafe(body)).is_err().into());
         }
     }
+    child
+}
+
+#[track_caller]
+fn expect_success(child: libc::pid_t) {
     let mut status = 0;
     assert_eq!(unsafe { libc::waitpid(child, &mut status, 0) }, child);
     assert_eq!(status, 0, "the child's wait status");
+}
+
+#[track_caller]
+fn in_child(body: impl FnOnce()) {
+    expect_success(start_child(body));
 }
 
 fn increment(gpu: &Gpu, shader: &[u32]) {
@@ -78,6 +87,32 @@ fn a_child_makes_its_own_devices_while_the_parents_threads_sleep_in_waits() {
         for round in 0..40 {
             with_sleeping_queues(4, || in_child(|| with_sleeping_queues(1 + round % 16, || {})));
         }
+        Vec::new()
+    });
+}
+
+/// A process's first dispatch builds the assembler's tables, which takes about as long as a fork.
+#[test]
+fn children_that_are_forked_during_the_first_dispatch_can_dispatch() {
+    let fresh_processes: [&[(&str, &str)]; 8] = Default::default();
+    isolated(&fresh_processes, || {
+        let gpu = Gpu::open();
+        let shader = glsl(INCREMENT);
+        let tensor = gpu.tensor_from(&words(&[1000]), &iota(1000));
+        let kernel = gpu.kernel(&shader, Model::Set, bindings![&tensor, &tensor]);
+        let cmd = gpu.record(|cmd| kernel.dispatch(&gpu, cmd, [1000, 1, 1])).unwrap();
+        let fence = enqueue(&gpu, gpu.queues[0], None, cmd, None);
+        let mut children = Vec::new();
+        while children.len() < 32 && !unsafe { gpu.get_fence_status(fence) }.unwrap() {
+            children.push(start_child(|| {
+                // This leaves the cores to the parent while it forks.
+                std::thread::sleep(std::time::Duration::from_millis(30));
+                increment(&Gpu::on(gpu.instance.clone(), Config::default()), &shader);
+            }));
+            std::thread::sleep(std::time::Duration::from_micros(100));
+        }
+        children.into_iter().for_each(expect_success);
+        gpu.wait(fence).unwrap();
         Vec::new()
     });
 }
