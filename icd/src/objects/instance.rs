@@ -1,7 +1,7 @@
 //! `VkInstance`.
 
 use std::ffi::CStr;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use softtensor_tensor::{Isa, os};
 
@@ -56,7 +56,6 @@ fn initialize_statics() {
     os::without_fork(|| {
         Format::find(vk::Format::UNDEFINED);
         Isa::best();
-        LazyLock::force(&softtensor_image::SRGB_TO_LINEAR);
         // The first hasher draws a seed for the process.
         hashbrown::DefaultHashBuilder::default();
         // Rayon's workers share this.
