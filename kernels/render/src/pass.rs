@@ -1,0 +1,81 @@
+//! What all threads share while they work on a pass.
+
+use std::sync::OnceLock;
+
+use softtensor_image::{Encoding, Numeric};
+use softtensor_raster::{DepthFormat, Grid};
+use softtensor_shader::graphics::{FragmentStage, TargetFormats};
+use softtensor_tensor::Isa;
+
+use crate::surface::{SURFACES, Surface};
+use crate::{Attachment, Draw, Fault, MAX_FRAMEBUFFER_SIDE, Rect, Step, Target};
+
+pub struct Pass<'a> {
+    pub isa: Isa,
+    pub steps: &'a [Step<'a>],
+    pub area: Rect,
+    pub grid: Grid,
+    pub is_multiview: bool,
+    pub formats: TargetFormats,
+    pub depth_format: DepthFormat,
+    pub surfaces: [Option<Surface<'a>>; SURFACES],
+    /// For each step. The first thread that needs one makes it.
+    fragment_stages: Vec<OnceLock<FragmentStage<'a>>>,
+    /// The first fault of any thread, which stops the others.
+    fault: OnceLock<Fault>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(isa: Isa, target: &'a Target<'a>, steps: &'a [Step<'a>]) -> Result<Self, Fault> {
+        let format = |attachment: &Option<Attachment>| attachment.as_ref().map(|it| *it.view.format());
+        let formats = TargetFormats {
+            samples: target.samples,
+            colors: target.colors.each_ref().map(format),
+            depth: format(&target.depth),
+            stencil: format(&target.stencil),
+        };
+        let depth_format = match formats.depth.map(|format| (format.numeric, format.encoding)) {
+            Some((Numeric::Unorm, Encoding::Fields([field, ..]))) => DepthFormat::Unorm { bits: field.bits },
+            _ => DepthFormat::Float,
+        };
+        let area = target.area.intersection(&Rect { start: [0; 2], end: [MAX_FRAMEBUFFER_SIDE; 2] });
+        let mut fragment_stages = Vec::new();
+        fragment_stages.try_reserve_exact(steps.len()).map_err(|_| Fault::OutOfMemory)?;
+        fragment_stages.resize_with(steps.len(), OnceLock::new);
+        Ok(Self {
+            isa,
+            steps,
+            area,
+            grid: Grid::new(&area),
+            is_multiview: target.view_mask != 0,
+            formats,
+            depth_format,
+            surfaces: Surface::all(target, &formats),
+            fragment_stages,
+            fault: OnceLock::new(),
+        })
+    }
+
+    /// `draw` is the step of that index.
+    pub fn fragment_stage(&self, step: usize, draw: &Draw<'a>) -> &FragmentStage<'a> {
+        self.fragment_stages[step].get_or_init(|| {
+            draw.program.fragment_stage(
+                draw.fragment_resources,
+                &self.formats,
+                &draw.fragment,
+                &draw.constants,
+            )
+        })
+    }
+
+    /// Runs `work` unless the pass has failed, and keeps its fault.
+    pub fn attempt(&self, work: impl FnOnce() -> Result<(), Fault>) {
+        if let Err(fault) = self.outcome().and_then(|()| work()) {
+            self.fault.get_or_init(|| fault);
+        }
+    }
+
+    pub fn outcome(&self) -> Result<(), Fault> {
+        self.fault.get().copied().map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,77 @@
+//! Takes a pass through its layers and batches.
+
+use std::fmt;
+
+use antidote::Mutex;
+use crossbeam::utils::CachePadded;
+use softtensor_tensor::{Isa, Pool};
+
+use crate::geometry::{Feed, Geometry};
+use crate::pass::Pass;
+use crate::tile::{Batch, Painter};
+use crate::{Fault, Step, Target};
+
+/// What one pass works in, by worker.
+#[derive(Default)]
+struct Memory {
+    shares: Vec<CachePadded<Mutex<Geometry>>>,
+    painters: Vec<CachePadded<Mutex<Painter>>>,
+}
+
+/// Keeps its working memory from pass to pass. Any number of threads may render with it at once.
+#[derive(Default)]
+pub struct Renderer {
+    spare: Mutex<Vec<Memory>>,
+}
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Renderer").finish_non_exhaustive()
+    }
+}
+
+impl Renderer {
+    /// Loads or clears, runs the steps in order, stores and resolves. Shaders that read an attachment through a
+    /// descriptor do not see what the same call has drawn.
+    pub fn render(&self, isa: Isa, pool: &Pool, target: &Target, steps: &[Step]) -> Result<(), Fault> {
+        let pass = Pass::new(isa, target, steps)?;
+        let mut memory = self.spare.lock().pop().unwrap_or_default();
+        memory.shares.resize_with(pool.threads(), Default::default);
+        memory.painters.resize_with(pool.threads(), Default::default);
+        if pass.is_multiview {
+            let mut views = (0..u32::BITS).filter(|view| target.view_mask >> view & 1 != 0);
+            views.try_for_each(|view| memory.render_layer(pool, &pass, view))?;
+        } else {
+            (0..target.layers).try_for_each(|layer| memory.render_layer(pool, &pass, layer))?;
+        }
+        self.spare.lock().push(memory);
+        Ok(())
+    }
+}
+
+impl Memory {
+    fn render_layer(&mut self, pool: &Pool, pass: &Pass, layer: u32) -> Result<(), Fault> {
+        let mut feed = Mutex::new(Feed::default());
+        let mut is_first = true;
+        loop {
+            self.shares.iter_mut().for_each(|share| share.get_mut().is_current = false);
+            pool.for_each(pool.threads(), |_, worker| {
+                pass.attempt(|| self.shares[worker].lock().fill(pass, layer, &feed));
+            });
+            pass.outcome()?;
+
+            let is_last = feed.get_mut().end_batch(pass);
+            let shares = self.shares.iter_mut().map(|share| &*share.get_mut());
+            let shares: Vec<_> = shares.filter(|share| share.is_current).collect();
+            let batch = Batch { layer, is_first, is_last, shares: &shares };
+            pool.for_each(pass.grid.tile_count(), |tile, worker| {
+                pass.attempt(|| self.painters[worker].lock().paint(pass, &batch, tile));
+            });
+            pass.outcome()?;
+            if is_last {
+                return Ok(());
+            }
+            is_first = false;
+        }
+    }
+}
