@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +19,13 @@ import toolbox
 
 WORKER = toolbox.RELEASE / "bench"
 SHADERS = toolbox.ROOT / "conformance/shaders"
+SCENES = toolbox.ROOT / "conformance/scenes"
 DTYPES = {"u8": "u1", "i8": "i1", "u32": "u4", "i32": "i4", "f16": "f2", "f32": "f4"}
+# These need the peer's layers. All other scenes are compared with plain lavapipe.
+SCENES_WITH_GRAPHS = {"upscaling"}
+# How far a byte of a picture may be from the peer's, and the share of the pixels that may be further.
+PICTURE_TOLERANCE = 8
+PICTURE_OUTLIERS = 0.01
 
 
 class CaseError(Exception):
@@ -36,7 +42,7 @@ def run_case(arguments: Sequence[str], env: toolbox.Environment) -> Measured:
     with tempfile.TemporaryDirectory() as scratch:
         # Lavapipe compiles every shader afresh with an empty cache; with none it is slower still.
         env = env | {"MESA_SHADER_CACHE_DIR": f"{scratch}/cache"}
-        command = [str(WORKER), *arguments, *([scratch] if arguments[0] == "shader" else [])]
+        command = [str(WORKER), *arguments, *([scratch] if arguments[0] != "api" else [])]
         try:
             done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120, check=False)
         except subprocess.TimeoutExpired as error:
@@ -119,17 +125,19 @@ def selected(args: argparse.Namespace, name: str) -> bool:
     return not args.filter or re.search(args.filter, name) is not None
 
 
-def shader_table(args: argparse.Namespace, failures: list[str]) -> None:
-    heading("Shader", "Dispatch", "Peer", "Ratio", "First result", "Peer", "Ratio")
-    ratios: dict[str, list[float]] = {"dispatch": [], "first result": []}
-    for path in sorted(SHADERS.rglob("*.comp"), key=lambda path: (len(path.parts), path)):
-        name, source = str(path.relative_to(SHADERS).with_suffix("")), path.read_text()
-        if not selected(args, name):
-            continue
+def ratio_table(
+    kind: str,
+    metrics: Sequence[str],
+    names: Iterable[str],
+    compare: Callable[[str], tuple[Measured, Measured]],
+    failures: list[str],
+) -> None:
+    """Prints a row for each name, and the summaries. `compare` gives our results and the peer's."""
+    heading(kind, *(title for metric in metrics for title in (metric.capitalize(), "Peer", "Ratio")))
+    ratios: dict[str, list[float]] = {metric: [] for metric in metrics}
+    for name in names:
         try:
-            peer = run_peer(args, ["shader", str(path)], "tensorARM" in source, source)
-            ours = run_ours(args, ["shader", str(path)])
-            check_outputs(source, ours, peer)
+            ours, peer = compare(name)
         except CaseError as error:
             failures.append(f"{name}: {error}")
             continue
@@ -138,10 +146,47 @@ def shader_table(args: argparse.Namespace, failures: list[str]) -> None:
             values.append(peer.seconds[metric] / ours.seconds[metric])
             cells += [duration(ours.seconds[metric]), duration(peer.seconds[metric]), ratio(values[-1])]
         row(cells)
-    if ratios["dispatch"]:
+    if ratios[metrics[0]]:
         means, worst = [statistics.geometric_mean(v) for v in ratios.values()], [min(v) for v in ratios.values()]
         for title, summary in [("Geometric mean", means), ("Worst", worst)]:
             row([f"**{title}**", *(cell for value in summary for cell in ("", "", ratio(value)))])
+
+
+def shader_table(args: argparse.Namespace, failures: list[str]) -> None:
+    def compare(name: str) -> tuple[Measured, Measured]:
+        path = SHADERS / f"{name}.comp"
+        source = path.read_text()
+        peer = run_peer(args, ["shader", str(path)], "tensorARM" in source, source)
+        ours = run_ours(args, ["shader", str(path)])
+        check_outputs(source, ours, peer)
+        return ours, peer
+
+    paths = sorted(SHADERS.rglob("*.comp"), key=lambda path: (len(path.parts), path))
+    names = [str(path.relative_to(SHADERS).with_suffix("")) for path in paths]
+    ratio_table("Shader", ["dispatch", "first result"], (n for n in names if selected(args, n)), compare, failures)
+
+
+def check_picture(ours: Measured, peer: Measured) -> None:
+    """Vulkan leaves room in mip levels, filter weights and the rounding of edges, so a few pixels may differ."""
+    got, wanted = (measured.outputs["picture.u8"].astype(int).reshape(-1, 4) for measured in (ours, peer))
+    if wanted[:, :3].std(axis=0).max() < PICTURE_TOLERANCE:
+        raise CaseError("the peer's picture is blank")
+    wrong = np.mean(np.abs(got - wanted).max(axis=1) > PICTURE_TOLERANCE)
+    if wrong > PICTURE_OUTLIERS:
+        raise CaseError(f"{wrong:.2%} of the pixels differ from the peer's by more than {PICTURE_TOLERANCE}")
+
+
+def scene_table(args: argparse.Namespace, failures: list[str]) -> None:
+    sources = "".join(path.read_text() for path in sorted(SCENES.iterdir()))
+
+    def compare(name: str) -> tuple[Measured, Measured]:
+        peer = run_peer(args, ["scene", name], name in SCENES_WITH_GRAPHS, sources)
+        ours = run_ours(args, ["scene", name])
+        check_picture(ours, peer)
+        return ours, peer
+
+    names = subprocess.check_output([WORKER, "scenes"], text=True).split()
+    ratio_table("Scene", ["frame", "first frame"], (n for n in names if selected(args, n)), compare, failures)
 
 
 def api_table(args: argparse.Namespace, failures: list[str]) -> None:
@@ -165,7 +210,7 @@ def api_table(args: argparse.Namespace, failures: list[str]) -> None:
                 row([name, duration(seconds), *compared, duration(memcpy) if memcpy else ""])
 
 
-TABLES = {"api": api_table, "shaders": shader_table}
+TABLES = {"api": api_table, "shaders": shader_table, "scenes": scene_table}
 
 
 def main() -> None:

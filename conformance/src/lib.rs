@@ -10,6 +10,7 @@
 //! Tests of misuse break a stated rule on purpose, which Softtensor promises to survive.
 
 mod compile;
+mod draw;
 mod gpu;
 mod graph;
 mod graph_module;
@@ -17,6 +18,7 @@ mod isolate;
 mod shader_file;
 
 pub use compile::{assemble, glsl, glsl_with, run_spirv_tool};
+pub use draw::{DrawState, Framebuffer, Start, VertexBuffer, attachment_2d, rect};
 pub use gpu::{BoundExt, Gpu, Instance};
 pub use graph::{GraphInfos, GraphOptions, Session};
 pub use graph_module::{GraphModule, Value};

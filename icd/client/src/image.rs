@@ -27,7 +27,15 @@ pub fn image_2d(format: Format, width: u32, height: u32) -> vk::ImageCreateInfo<
 }
 
 fn aspect(format: Format) -> vk::ImageAspectFlags {
-    if format == Format::D32_SFLOAT { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR }
+    use vk::ImageAspectFlags as Aspect;
+    match format {
+        Format::D16_UNORM | Format::X8_D24_UNORM_PACK32 | Format::D32_SFLOAT => Aspect::DEPTH,
+        Format::D16_UNORM_S8_UINT | Format::D24_UNORM_S8_UINT | Format::D32_SFLOAT_S8_UINT => {
+            Aspect::DEPTH | Aspect::STENCIL
+        }
+        Format::S8_UINT => Aspect::STENCIL,
+        _ => Aspect::COLOR,
+    }
 }
 
 impl Image {
@@ -38,6 +46,10 @@ impl Image {
         base_array_layer: 0,
         layer_count: vk::REMAINING_ARRAY_LAYERS,
     };
+
+    pub fn aspects(&self) -> vk::ImageAspectFlags {
+        aspect(self.info.format)
+    }
 
     /// A copy region for all layers of one level.
     pub fn level(&self, mip_level: u32) -> vk::BufferImageCopy {

@@ -3,6 +3,7 @@
 //! Each measurement is printed as its name, a tab, and seconds.
 
 mod api;
+mod scenes;
 mod shader;
 
 use std::hint::black_box;
@@ -67,9 +68,13 @@ fn main() -> ExitCode {
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["list"] => cases.iter().for_each(|(name, _)| println!("{name}")),
         ["api", name] => cases.iter().find(|case| case.0 == name).expect("no such case").1(),
+        ["scenes"] => scenes::ALL.iter().for_each(|(name, _)| println!("{name}")),
+        ["scene", name, outputs] => scenes::run(name, Path::new(outputs)),
         ["shader", source, outputs] => shader::run(Path::new(source), Path::new(outputs)),
         _ => {
-            eprintln!("usage: bench list | bench api CASE | bench shader FILE OUTPUT_DIRECTORY");
+            eprintln!(
+                "usage: bench list | api CASE | shader FILE OUTPUT_DIRECTORY | scenes | scene NAME OUTPUT_DIRECTORY"
+            );
             return ExitCode::FAILURE;
         }
     }

@@ -1,0 +1,5 @@
+#include "post.glsl"
+
+void main() {
+    color = texture(source, uv);
+}
