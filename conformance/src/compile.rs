@@ -40,6 +40,12 @@ pub fn glsl_with(source: &str, options: &[&str]) -> Vec<u32> {
     run_spirv_tool("glslang", &arguments, format!("{prelude}{source}").as_bytes())
 }
 
+/// Compiles a vertex and a fragment shader.
+#[track_caller]
+pub fn glsl_stages([vertex, fragment]: [&str; 2]) -> [Vec<u32>; 2] {
+    [glsl_with(vertex, &["-S", "vert"]), glsl_with(fragment, &["-S", "frag"])]
+}
+
 #[track_caller]
 pub fn assemble(source: &str) -> Vec<u32> {
     run_spirv_tool("spirv-as", &["--target-env", "vulkan1.3"], source.as_bytes())

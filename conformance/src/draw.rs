@@ -15,7 +15,7 @@ pub fn attachment_2d(
     let usage = if is_depth { Usage::DEPTH_STENCIL_ATTACHMENT } else { Usage::COLOR_ATTACHMENT };
     image_2d(format, width, height)
         .samples(vk::SampleCountFlags::from_raw(samples))
-        .usage(usage | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST)
+        .usage(usage | Usage::INPUT_ATTACHMENT | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST)
 }
 
 pub fn rect([x, y]: [u32; 2], [width, height]: [u32; 2]) -> vk::Rect2D {

@@ -109,12 +109,13 @@ impl Gpu {
         self.allocate_with(needs, std::ptr::null())
     }
 
-    /// A zeroed buffer for shaders, transfers and indirect dispatches.
+    /// A zeroed buffer for shaders, transfers, draws and indirect commands.
     pub fn buffer(&self, size: u64) -> Buffer {
         use vk::BufferUsageFlags as U;
         let texels = U::UNIFORM_TEXEL_BUFFER | U::STORAGE_TEXEL_BUFFER;
         let transfers = U::TRANSFER_SRC | U::TRANSFER_DST | U::INDIRECT_BUFFER;
-        self.buffer_for(size, U::STORAGE_BUFFER | U::UNIFORM_BUFFER | texels | transfers)
+        let draws = U::VERTEX_BUFFER | U::INDEX_BUFFER;
+        self.buffer_for(size, draws | U::STORAGE_BUFFER | U::UNIFORM_BUFFER | texels | transfers)
     }
 
     pub fn buffer_from<T: Pod>(&self, data: &[T]) -> Buffer {
@@ -150,6 +151,24 @@ impl Gpu {
     pub fn kernel(&self, spirv: &[u32], model: Model, bindings: Vec<Binding>) -> Kernel {
         let bound = self.bound(model, bindings);
         Kernel { pipeline: self.try_pipeline(spirv, &bound, Default::default()).unwrap(), bound }
+    }
+
+    /// A graphics pipeline from the GLSL of its vertex and fragment shaders.
+    #[track_caller]
+    pub fn graphics(
+        &self,
+        sources: [&str; 2],
+        model: Model,
+        bindings: Vec<Binding>,
+        targets: &Targets,
+        options: DrawOptions,
+    ) -> Kernel {
+        let bound = self.bound_at(vk::PipelineBindPoint::GRAPHICS, model, bindings);
+        let [vertex, fragment] = glsl_stages(sources);
+        Kernel {
+            pipeline: self.try_graphics_pipeline([&vertex, &fragment], &bound, targets, options).unwrap(),
+            bound,
+        }
     }
 
     /// Runs a shader once, with a descriptor set.

@@ -17,7 +17,7 @@ mod graph_module;
 mod isolate;
 mod shader_file;
 
-pub use compile::{assemble, glsl, glsl_with, run_spirv_tool};
+pub use compile::{assemble, glsl, glsl_stages, glsl_with, run_spirv_tool};
 pub use draw::{DrawState, Framebuffer, Start, VertexBuffer, attachment_2d, rect};
 pub use gpu::{BoundExt, Gpu, Instance};
 pub use graph::{GraphInfos, GraphOptions, Session};

@@ -18,7 +18,7 @@ fn is_one_vulkan_1_3_cpu_device_with_compute_and_graph_queues() {
     for family in unsafe { instance.get_physical_device_queue_family_properties(instance.physical) } {
         use vk::QueueFlags as Q;
         assert!(family.queue_flags.contains(Q::COMPUTE | Q::TRANSFER | Q::DATA_GRAPH_ARM));
-        assert!(!family.queue_flags.contains(Q::GRAPHICS));
+        assert!(family.queue_flags.contains(Q::GRAPHICS));
         assert!(family.timestamp_valid_bits >= 36);
     }
 }

@@ -193,3 +193,19 @@ fn srgb_formats_encode_colour_but_not_alpha_wherever_alpha_lies() {
         assert_eq!(gpu.read_image::<u8>(&image, 0), [0, 124, 255, 51], "{format:?}");
     }
 }
+
+#[test]
+fn a_blit_makes_the_next_level() {
+    let gpu = Gpu::open();
+    let layout = vk::ImageLayout::GENERAL;
+    let image = gpu.image(image_2d(Format::R8G8B8A8_UNORM, 2, 2).mip_levels(2));
+    gpu.write_image(&image, 0, &[[0u8, 10, 255, 1], [40, 10, 255, 1], [80, 10, 255, 5], [120, 10, 255, 5]]);
+    let corners = |size| [Default::default(), vk::Offset3D { x: size, y: size, z: 1 }];
+    let [src_subresource, dst_subresource] = [0, 1].map(|level| image.level(level).image_subresource);
+    let blit =
+        vk::ImageBlit { src_subresource, src_offsets: corners(2), dst_subresource, dst_offsets: corners(1) };
+    gpu.run(|cmd| unsafe {
+        gpu.cmd_blit_image(cmd, image.handle, layout, image.handle, layout, &[blit], vk::Filter::LINEAR)
+    });
+    assert_eq!(gpu.read_image::<u8>(&image, 1), [60, 10, 255, 3]);
+}

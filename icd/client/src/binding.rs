@@ -71,6 +71,10 @@ impl Binding {
         binding
     }
 
+    pub fn input_attachment(image: &Image) -> Self {
+        Self { ty: Type::INPUT_ATTACHMENT, ..image.into() }
+    }
+
     pub fn texel_buffer(ty: Type, view: vk::BufferView) -> Self {
         Self { ty, texels: vec![view], ..Default::default() }
     }
@@ -116,7 +120,7 @@ pub struct Bound {
     pub model: Model,
     pub point: vk::PipelineBindPoint,
     pub set_layout: vk::DescriptorSetLayout,
-    /// Null for heaps. For compute pipelines it has 128 bytes of push constants.
+    /// Null for heaps. For shaders it has 128 bytes of push constants.
     pub layout: vk::PipelineLayout,
     pub set: vk::DescriptorSet,
     /// The descriptor buffer or heap.
@@ -176,16 +180,27 @@ impl Device {
 }
 
 impl Bound {
+    fn stages(&self) -> vk::ShaderStageFlags {
+        match self.point {
+            vk::PipelineBindPoint::GRAPHICS => vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::FRAGMENT,
+            vk::PipelineBindPoint::COMPUTE => vk::ShaderStageFlags::COMPUTE,
+            _ => vk::ShaderStageFlags::ALL,
+        }
+    }
+
     fn create_layouts(&mut self, device: &Device) -> VkResult<()> {
         use vk::DescriptorSetLayoutCreateFlags as Flags;
-        let compute = self.point == vk::PipelineBindPoint::COMPUTE;
-        let stage_flags = if compute { vk::ShaderStageFlags::COMPUTE } else { vk::ShaderStageFlags::ALL };
+        let stage_flags = self.stages();
         let entry = |(binding, b): (u32, &Binding)| {
             info!(DescriptorSetLayoutBinding {
                 binding,
                 descriptor_type: b.ty,
                 descriptor_count: b.count(),
-                stage_flags
+                stage_flags: if b.ty == Type::INPUT_ATTACHMENT {
+                    vk::ShaderStageFlags::FRAGMENT
+                } else {
+                    stage_flags
+                }
             })
         };
         let entries: Vec<_> = (0..).zip(&self.bindings).map(entry).collect();
@@ -202,7 +217,8 @@ impl Bound {
         let sets = [self.set_layout];
         let ranges = [vk::PushConstantRange { stage_flags, offset: 0, size: 128 }];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-        let info = if compute { info.push_constant_ranges(&ranges) } else { info };
+        let is_graph = self.point == vk::PipelineBindPoint::DATA_GRAPH_ARM;
+        let info = if is_graph { info } else { info.push_constant_ranges(&ranges) };
         self.layout = device.own(unsafe { device.create_pipeline_layout(&info, None) }?);
 
         Ok(())
@@ -430,7 +446,7 @@ impl Bound {
             let data = vk::HostAddressRangeConstEXT { address: bytes.as_ptr().cast(), size: bytes.len() };
             unsafe { device.arm.cmd_push_data_ext(cmd, &info!(PushDataInfoEXT { data })) }
         } else {
-            unsafe { device.cmd_push_constants(cmd, self.layout, vk::ShaderStageFlags::COMPUTE, 0, bytes) }
+            unsafe { device.cmd_push_constants(cmd, self.layout, self.stages(), 0, bytes) }
         }
     }
 }

@@ -21,10 +21,13 @@ const EXTENSIONS: &[&str] = &[
     "VK_EXT_shader_float8",
     "VK_EXT_shader_replicated_composites",
     "VK_KHR_deferred_host_operations",
+    "VK_KHR_dynamic_rendering_local_read",
     "VK_KHR_external_memory_fd",
+    "VK_KHR_index_type_uint8",
     "VK_KHR_maintenance5",
     "VK_KHR_push_descriptor",
     "VK_KHR_shader_bfloat16",
+    "VK_KHR_vertex_attribute_divisor",
 ];
 
 /// What to open. By default every feature of Vulkan 1.3 and of the extensions above is enabled.
@@ -199,12 +202,14 @@ impl Device {
                 T::DEVICE_MEMORY => self.free_memory(of(raw), None),
                 T::EVENT => self.destroy_event(of(raw), None),
                 T::FENCE => self.destroy_fence(of(raw), None),
+                T::FRAMEBUFFER => self.destroy_framebuffer(of(raw), None),
                 T::IMAGE => self.destroy_image(of(raw), None),
                 T::IMAGE_VIEW => self.destroy_image_view(of(raw), None),
                 T::PIPELINE => self.destroy_pipeline(of(raw), None),
                 T::PIPELINE_CACHE => self.destroy_pipeline_cache(of(raw), None),
                 T::PIPELINE_LAYOUT => self.destroy_pipeline_layout(of(raw), None),
                 T::QUERY_POOL => self.destroy_query_pool(of(raw), None),
+                T::RENDER_PASS => self.destroy_render_pass(of(raw), None),
                 T::SAMPLER => self.destroy_sampler(of(raw), None),
                 T::SEMAPHORE => self.destroy_semaphore(of(raw), None),
                 T::SHADER_MODULE => self.destroy_shader_module(of(raw), None),

@@ -26,7 +26,7 @@ pub fn image_2d(format: Format, width: u32, height: u32) -> vk::ImageCreateInfo<
     })
 }
 
-fn aspect(format: Format) -> vk::ImageAspectFlags {
+pub(crate) fn aspect(format: Format) -> vk::ImageAspectFlags {
     use vk::ImageAspectFlags as Aspect;
     match format {
         Format::D16_UNORM | Format::X8_D24_UNORM_PACK32 | Format::D32_SFLOAT => Aspect::DEPTH,

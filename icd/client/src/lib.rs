@@ -1,4 +1,4 @@
-//! A small Vulkan client for tensors, buffers, images and compute shaders, on whatever driver the loader finds.
+//! A small Vulkan client for tensors, buffers, images, compute shaders and draws, on whatever driver the loader finds.
 //!
 //! A [`Device`] owns every object made through it and destroys them when it is dropped. Whatever Vulkan can refuse
 //! returns a `VkResult`.
@@ -12,6 +12,7 @@
 mod binding;
 mod command;
 mod device;
+mod graphics;
 mod image;
 mod instance;
 mod memory;
@@ -22,6 +23,7 @@ pub use ash::prelude::VkResult;
 pub use binding::{Binding, Bound, Model};
 pub use command::TIMEOUT_NS;
 pub use device::{Config, Device};
+pub use graphics::{DrawOptions, OPAQUE, Targets};
 pub use image::{Image, image_2d};
 pub use instance::{Instance, Message};
 pub use memory::{Buffer, HOST, Memory};

@@ -36,7 +36,7 @@ pub fn with_specialization<R>(values: &[u32], consume: impl FnOnce(&vk::Speciali
     consume(&vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::cast_slice(values)))
 }
 
-/// A compute pipeline with its resources.
+/// A pipeline with its resources.
 pub struct Kernel {
     pub pipeline: vk::Pipeline,
     pub bound: Bound,
@@ -44,7 +44,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn bind(&self, device: &Device, cmd: vk::CommandBuffer) {
-        unsafe { device.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::COMPUTE, self.pipeline) };
+        unsafe { device.cmd_bind_pipeline(cmd, self.bound.point, self.pipeline) };
         self.bound.bind(device, cmd);
     }
 
@@ -99,4 +99,5 @@ impl Device {
 }
 
 /// `VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT`
-const DESCRIPTOR_HEAP: vk::PipelineCreateFlags2KHR = vk::PipelineCreateFlags2KHR::from_raw(1 << 36);
+pub(crate) const DESCRIPTOR_HEAP: vk::PipelineCreateFlags2KHR =
+    vk::PipelineCreateFlags2KHR::from_raw(1 << 36);

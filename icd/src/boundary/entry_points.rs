@@ -10,8 +10,8 @@ use crate::objects::{
     graph_session, image, image_view, instance, memory, pipeline, pipeline_cache, pipeline_layout,
     private_data_slot, query_pool, render_pass, sampler, semaphore, shader_module, tensor, tensor_view,
 };
-use crate::record::image::{blit, clear, copy};
-use crate::record::{self, bind, dispatch, draw, push, sync, transfer};
+use crate::record::image::{blit, clear, copy, resolve};
+use crate::record::{self, bind, dispatch, draw, dynamic_state, push, rendering, sync, transfer};
 use crate::{execute, inspect};
 
 pub trait Command {
@@ -253,6 +253,8 @@ entry_points! {
     vkCmdCopyImageToBuffer2 => copy::download2,
     vkCmdBlitImage => blit::blit,
     vkCmdBlitImage2 => blit::blit2,
+    vkCmdResolveImage => resolve::resolve,
+    vkCmdResolveImage2 => resolve::resolve2,
     vkCmdClearColorImage => clear::color,
     vkCmdClearDepthStencilImage => clear::depth_stencil,
     vkCmdPipelineBarrier => sync::pipeline_barrier,
@@ -264,6 +266,8 @@ entry_points! {
     vkCmdWaitEvents2 => sync::wait_events2,
     vkCmdResetQueryPool => record::query::reset_queries,
     vkCmdWriteTimestamp | vkCmdWriteTimestamp2 => record::query::write_timestamp,
+    vkCmdBeginQuery => record::query::begin,
+    vkCmdEndQuery => record::query::end,
     vkCmdCopyQueryPoolResults => record::query::copy_queries,
     vkCmdBindPipeline => bind::pipeline,
     vkCmdBindDescriptorSets => bind::descriptor_sets,
@@ -283,25 +287,64 @@ entry_points! {
 
     // Graphics.
     vkCreateGraphicsPipelines => pipeline::graphics::create,
-    vkCreateRenderPass | vkCreateRenderPass2 => render_pass::create,
+    vkCreateRenderPass => render_pass::create,
+    vkCreateRenderPass2 => render_pass::create2,
     vkCreateFramebuffer => framebuffer::create,
     vkGetRenderAreaGranularity => render_pass::render_area_granularity,
     vkGetRenderingAreaGranularity => |device, info, out| render_pass::render_area_granularity(device, info, out),
-    vkCmdEndRenderPass | vkCmdEndRendering => draw::refuse,
-    vkCmdBeginRendering | vkCmdEndRenderPass2 | vkCmdNextSubpass | vkCmdResolveImage2 | vkCmdSetBlendConstants
-        | vkCmdSetCullMode | vkCmdSetDepthBiasEnable | vkCmdSetDepthBoundsTestEnable | vkCmdSetDepthCompareOp
-        | vkCmdSetDepthTestEnable | vkCmdSetDepthWriteEnable | vkCmdSetFrontFace | vkCmdSetLineWidth
-        | vkCmdSetPrimitiveRestartEnable | vkCmdSetPrimitiveTopology | vkCmdSetRasterizerDiscardEnable
-        | vkCmdSetScissorWithCount | vkCmdSetStencilTestEnable
-        | vkCmdSetViewportWithCount => |recorder, _| draw::refuse(recorder),
-    vkCmdBeginRenderPass | vkCmdBeginRenderPass2 | vkCmdClearAttachments | vkCmdEndQuery | vkCmdNextSubpass2
-        | vkCmdSetDepthBounds | vkCmdSetScissor | vkCmdSetStencilCompareMask | vkCmdSetStencilReference
-        | vkCmdSetStencilWriteMask | vkCmdSetViewport => |recorder, _, _| draw::refuse(recorder),
-    vkCmdBeginQuery | vkCmdBindIndexBuffer | vkCmdBindVertexBuffers
-        | vkCmdSetDepthBias => |recorder, _, _, _| draw::refuse(recorder),
-    vkCmdBindIndexBuffer2 | vkCmdDraw | vkCmdDrawIndexedIndirect
-        | vkCmdDrawIndirect => |recorder, _, _, _, _| draw::refuse(recorder),
-    vkCmdBindVertexBuffers2 | vkCmdDrawIndexed | vkCmdResolveImage
-        | vkCmdSetStencilOp => |recorder, _, _, _, _, _| draw::refuse(recorder),
-    vkCmdDrawIndexedIndirectCount | vkCmdDrawIndirectCount => |recorder, _, _, _, _, _, _| draw::refuse(recorder),
+    vkCmdBeginRendering => rendering::begin,
+    vkCmdEndRendering => rendering::end,
+    vkCmdClearAttachments => rendering::clear_attachments,
+    vkCmdSetRenderingAttachmentLocations => rendering::set_locations,
+    // Shaders find their input attachments by descriptors, never by index.
+    vkCmdSetRenderingInputAttachmentIndices => |_, _| Ok(()),
+    vkCmdBeginRenderPass => record::render_pass::begin,
+    vkCmdBeginRenderPass2 => |recorder, info, contents| record::render_pass::begin(recorder, info, contents),
+    vkCmdNextSubpass => |recorder, _| record::render_pass::next_subpass(recorder),
+    vkCmdNextSubpass2 => |recorder, _, _| record::render_pass::next_subpass(recorder),
+    vkCmdEndRenderPass => record::render_pass::end,
+    vkCmdEndRenderPass2 => |recorder, _| record::render_pass::end(recorder),
+    vkCmdBindVertexBuffers => |recorder, first, buffers, offsets| {
+        draw::bind_vertex_buffers(recorder, first, buffers, offsets, &[], &[])
+    },
+    vkCmdBindVertexBuffers2 => draw::bind_vertex_buffers,
+    vkCmdBindIndexBuffer => |recorder, buffer, offset, index_type| {
+        draw::bind_index_buffer(recorder, buffer, offset, vk::WHOLE_SIZE, index_type)
+    },
+    vkCmdBindIndexBuffer2 => draw::bind_index_buffer,
+    vkCmdDraw => draw::vertices,
+    vkCmdDrawIndexed => draw::indexed,
+    vkCmdDrawIndirect => draw::indirect::<false>,
+    vkCmdDrawIndexedIndirect => draw::indirect::<true>,
+    vkCmdDrawIndirectCount => draw::indirect_count::<false>,
+    vkCmdDrawIndexedIndirectCount => draw::indirect_count::<true>,
+
+    // Dynamic state.
+    vkCmdSetViewport => dynamic_state::viewports,
+    vkCmdSetViewportWithCount => |recorder, viewports| dynamic_state::viewports(recorder, 0, viewports),
+    vkCmdSetScissor => dynamic_state::scissors,
+    vkCmdSetScissorWithCount => |recorder, scissors| dynamic_state::scissors(recorder, 0, scissors),
+    vkCmdSetPrimitiveTopology => dynamic_state::topology,
+    vkCmdSetPrimitiveRestartEnable => dynamic_state::restarts,
+    vkCmdSetRasterizerDiscardEnable => dynamic_state::discards,
+    vkCmdSetCullMode => dynamic_state::cull_mode,
+    vkCmdSetFrontFace => dynamic_state::front_face,
+    vkCmdSetLineWidth => dynamic_state::line_width,
+    vkCmdSetDepthBiasEnable => dynamic_state::biases_depth,
+    vkCmdSetDepthBias => dynamic_state::depth_bias,
+    vkCmdSetDepthTestEnable => dynamic_state::tests_depth,
+    vkCmdSetDepthWriteEnable => dynamic_state::writes_depth,
+    vkCmdSetDepthCompareOp => dynamic_state::depth_test,
+    vkCmdSetDepthBoundsTestEnable => dynamic_state::tests_depth_bounds,
+    vkCmdSetDepthBounds => dynamic_state::depth_bounds,
+    vkCmdSetStencilTestEnable => dynamic_state::tests_stencil,
+    vkCmdSetStencilOp => dynamic_state::stencil_ops,
+    vkCmdSetStencilCompareMask => dynamic_state::stencil_compare_mask,
+    vkCmdSetStencilWriteMask => dynamic_state::stencil_write_mask,
+    vkCmdSetStencilReference => dynamic_state::stencil_reference,
+    vkCmdSetLogicOpEXT => dynamic_state::logic_op,
+    vkCmdSetBlendConstants => dynamic_state::blend_constants,
+    // No pipeline can use these: there are no stippled lines and no patches.
+    vkCmdSetLineStipple => |_, _, _| Ok(()),
+    vkCmdSetPatchControlPointsEXT => |_, _| Ok(()),
 }

@@ -125,6 +125,14 @@ impl Format {
         if stencil { self.stencil } else { self.texel }
     }
 
+    pub fn features(&self) -> Features {
+        Self::features_of(self.vulkan)
+    }
+
+    pub fn has_color(&self) -> bool {
+        !self.has_depth && self.stencil.is_none()
+    }
+
     pub fn features_of(format: vk::Format) -> Features {
         let Some(format) = Self::find(format) else { return Features::default() };
         let mut features = format.texel.map_or_else(Features::default, |texel| format.texel_features(texel));
@@ -141,7 +149,6 @@ impl Format {
         features
     }
 
-    /// The attachment and vertex bits are there because Vulkan demands them of every device.
     fn texel_features(&self, texel: Texel) -> Features {
         let mut image = TRANSFER | Feature::SAMPLED_IMAGE | Feature::BLIT_SRC;
         let mut buffer = Feature::empty();
@@ -154,9 +161,12 @@ impl Format {
         if self.has_depth || self.stencil.is_some() {
             image |= Feature::DEPTH_STENCIL_ATTACHMENT | Feature::BLIT_DST;
         } else if let Encoding::Fields(fields) = texel.encoding {
-            image |= Feature::BLIT_DST | Feature::COLOR_ATTACHMENT | Feature::TENSOR_IMAGE_ALIASING_ARM;
-            if !texel.is_integer() {
-                image |= Feature::COLOR_ATTACHMENT_BLEND;
+            image |= Feature::BLIT_DST | Feature::TENSOR_IMAGE_ALIASING_ARM;
+            if texel.size.is_power_of_two() {
+                image |= Feature::COLOR_ATTACHMENT;
+                if !texel.is_integer() {
+                    image |= Feature::COLOR_ATTACHMENT_BLEND;
+                }
             }
             // SPIR-V has no signed format with a 2-bit alpha, and the CTS has no consistent reference for storing one.
             let tiny_signed_alpha = texel.numeric == Numeric::Sint && fields[3].bits == 2;

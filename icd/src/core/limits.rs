@@ -1,5 +1,7 @@
 //! The device's limits.
 
+use softtensor_render::{MAX_FRAMEBUFFER_SIDE, MAX_LINE_WIDTH, MAX_POINT_SIZE, SUBPIXEL_BITS};
+use softtensor_shader::graphics::{MAX_COLOR_ATTACHMENTS, MAX_DISTANCES, MAX_VERTEX_ATTRIBUTES};
 use softtensor_shader::{MAX_PUSH_CONSTANTS, MAX_SHARED_MEMORY, MAX_WORKGROUP_INVOCATIONS};
 use softtensor_sys::vk;
 
@@ -23,6 +25,10 @@ pub const MAX_IMAGE_EXTENT_3D: u32 = 2048;
 pub const MAX_IMAGE_LAYERS: u32 = 2048;
 pub const MAX_IMAGE_SIZE: u64 = 1 << 40;
 pub const MAX_LOD_BIAS: f32 = 16.0;
+pub const MAX_ANISOTROPY: f32 = 16.0;
+pub const MAX_VERTEX_BINDINGS: u32 = 32;
+pub const MAX_VIEWS: u32 = 8;
+
 pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1 | 4);
 
 pub fn core_limits(profile: &Profile) -> vk::PhysicalDeviceLimits {
@@ -61,7 +67,7 @@ pub fn core_limits(profile: &Profile) -> vk::PhysicalDeviceLimits {
         sub_texel_precision_bits: 8,
         mipmap_precision_bits: 8,
         max_sampler_lod_bias: MAX_LOD_BIAS,
-        max_sampler_anisotropy: 1.0,
+        max_sampler_anisotropy: MAX_ANISOTROPY,
         min_memory_map_alignment: 4096,
         min_texel_buffer_offset_alignment: profile.descriptor_offset_alignment,
         min_uniform_buffer_offset_alignment: profile.descriptor_offset_alignment,
@@ -81,40 +87,52 @@ pub fn core_limits(profile: &Profile) -> vk::PhysicalDeviceLimits {
         optimal_buffer_copy_offset_alignment: 1,
         optimal_buffer_copy_row_pitch_alignment: 1,
         non_coherent_atom_size: 64,
-        ..graphics_minimums()
+        ..graphics_limits()
     }
 }
 
-/// Vulkan's lower bounds hold without a graphics queue too, though nothing here can reach them.
-fn graphics_minimums() -> vk::PhysicalDeviceLimits {
+const _: () = assert!(MAX_IMAGE_EXTENT <= MAX_FRAMEBUFFER_SIDE);
+
+fn graphics_limits() -> vk::PhysicalDeviceLimits {
+    const VIEWPORT_BOUND: f32 = 2.0 * MAX_IMAGE_EXTENT as f32;
     vk::PhysicalDeviceLimits {
-        max_per_stage_descriptor_input_attachments: 4,
-        max_descriptor_set_input_attachments: 4,
-        max_vertex_input_attributes: 16,
-        max_vertex_input_bindings: 16,
+        max_per_stage_descriptor_input_attachments: MAX_DESCRIPTORS,
+        max_descriptor_set_input_attachments: MAX_DESCRIPTORS,
+        max_vertex_input_attributes: MAX_VERTEX_ATTRIBUTES,
+        max_vertex_input_bindings: MAX_VERTEX_BINDINGS,
         max_vertex_input_attribute_offset: 2047,
         max_vertex_input_binding_stride: 2048,
-        max_vertex_output_components: 64,
-        max_fragment_input_components: 64,
-        max_fragment_output_attachments: 4,
-        max_fragment_combined_output_resources: 4,
-        sub_pixel_precision_bits: 4,
-        max_draw_indexed_index_value: (1 << 24) - 1,
-        max_draw_indirect_count: 1,
+        max_vertex_output_components: 4 * MAX_VERTEX_ATTRIBUTES,
+        max_fragment_input_components: 4 * MAX_VERTEX_ATTRIBUTES,
+        max_fragment_output_attachments: MAX_COLOR_ATTACHMENTS as u32,
+        max_fragment_dual_src_attachments: 1,
+        max_fragment_combined_output_resources: MAX_DESCRIPTORS,
+        sub_pixel_precision_bits: SUBPIXEL_BITS,
+        max_draw_indexed_index_value: u32::MAX,
+        max_draw_indirect_count: u32::MAX,
         max_viewports: 1,
-        max_viewport_dimensions: [4096; 2],
-        viewport_bounds_range: [-8192.0, 8191.0],
-        max_framebuffer_width: 4096,
-        max_framebuffer_height: 4096,
-        max_framebuffer_layers: 256,
+        max_viewport_dimensions: [MAX_IMAGE_EXTENT; 2],
+        viewport_bounds_range: [-VIEWPORT_BOUND, VIEWPORT_BOUND - 1.0],
+        min_interpolation_offset: -0.5,
+        max_interpolation_offset: 0.4375,
+        sub_pixel_interpolation_offset_bits: 4,
+        max_framebuffer_width: MAX_IMAGE_EXTENT,
+        max_framebuffer_height: MAX_IMAGE_EXTENT,
+        max_framebuffer_layers: MAX_IMAGE_LAYERS,
         framebuffer_color_sample_counts: SAMPLE_COUNTS,
         framebuffer_depth_sample_counts: SAMPLE_COUNTS,
         framebuffer_stencil_sample_counts: SAMPLE_COUNTS,
         framebuffer_no_attachments_sample_counts: SAMPLE_COUNTS,
-        max_color_attachments: 4,
+        max_color_attachments: MAX_COLOR_ATTACHMENTS as u32,
         max_sample_mask_words: 1,
-        point_size_range: [1.0; 2],
-        line_width_range: [1.0; 2],
+        max_clip_distances: MAX_DISTANCES,
+        max_cull_distances: MAX_DISTANCES,
+        max_combined_clip_and_cull_distances: MAX_DISTANCES,
+        point_size_range: [1.0, MAX_POINT_SIZE],
+        line_width_range: [1.0, MAX_LINE_WIDTH],
+        point_size_granularity: 1.0 / 128.0,
+        line_width_granularity: 1.0 / 128.0,
+        standard_sample_locations: vk::TRUE,
         ..Default::default()
     }
 }

@@ -4,6 +4,7 @@
 
 use std::fmt::Display;
 
+use hashbrown::HashSet;
 use softtensor_graph::PortInfo;
 use softtensor_tensor::TensorRef;
 
@@ -11,6 +12,7 @@ use super::state::{BoundPipeline, BoundSet, replay};
 use crate::core::handle::Header;
 use crate::objects::command_buffer::{Command, Recording};
 use crate::objects::descriptor::RawDescriptor;
+use crate::objects::descriptor_set::DescriptorSet;
 use crate::objects::descriptor_set_layout::{LayoutBinding, SetLayout};
 use crate::objects::pipeline::{BindPoint, DescriptorUse, Pipeline};
 use crate::objects::prelude::*;
@@ -32,11 +34,12 @@ pub fn check_recording(
             dead.destroyed_or_freed()
         ));
     }
+    let mut checked_arrays = HashSet::new();
     replay(device, recording, |recorded, bound| match (&recorded.command, bound) {
         (Command::Secondary(secondary), _) => check_recording(device, secondary, buffer, vuid),
         (_, Some(bound)) => {
-            check_descriptor_memory(bound, vuid)?;
-            check_sets(bound, vuid)
+            check_descriptor_memory(&bound, vuid)?;
+            check_sets(&bound, vuid, &mut checked_arrays)
         }
         _ => Ok(()),
     })
@@ -67,7 +70,11 @@ fn check_descriptor_memory(bound: &BoundPipeline, vuid: &'static str) -> Result 
     Ok(())
 }
 
-fn check_sets(bound: &BoundPipeline, vuid: &'static str) -> Result {
+/// A long array is checked once for each pipeline, use and set, however many commands have it bound.
+const LONG_ARRAY: usize = 16;
+type CheckedArrays = HashSet<(vk::Pipeline, usize, *const DescriptorSet)>;
+
+fn check_sets(bound: &BoundPipeline, vuid: &'static str, checked_arrays: &mut CheckedArrays) -> Result {
     let pipeline = bound.pipeline;
     for (position, used) in pipeline.uses.iter().enumerate() {
         let set = &bound.sets[used.set as usize];
@@ -79,6 +86,14 @@ fn check_sets(bound: &BoundPipeline, vuid: &'static str) -> Result {
         let optional = port.is_none() && binding.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND);
         if optional || binding.is_inline() {
             continue;
+        }
+        if let BoundSet::Set(set, ..) = *set
+            && binding.descriptors() >= LONG_ARRAY
+        {
+            checked_arrays.try_reserve(1)?;
+            if !checked_arrays.insert((pipeline.handle(), position, set)) {
+                continue;
+            }
         }
         for element in used.elements.start..used.elements.end.min(binding.descriptors() as u32) {
             let Some(descriptor) = set.descriptor(binding.first + element as usize) else { break };

@@ -3,12 +3,13 @@
 use std::fmt::Display;
 
 use softtensor_graph::Graph;
-use softtensor_shader::{Fault, Resources};
+use softtensor_shader::{Fault, Program, Resources};
 
 use super::check::check_port;
 use super::resources::BoundResources;
 use super::state::BoundPipeline;
 use crate::core::error::Message;
+use crate::core::handle::Header;
 use crate::objects::command_buffer::{UsedObjects, Work, check_group_counts};
 use crate::objects::descriptor::slot_of_port;
 use crate::objects::graph_session::Session;
@@ -24,10 +25,10 @@ pub fn dispatch(
     observer: Option<&dyn CommandObserver>,
 ) -> Result {
     match (&bound.pipeline.kind, work) {
-        (PipelineKind::Compute(stage), &Work::Groups { base, count }) => {
-            run_shader(bound, stage, base, count, observer)
+        (PipelineKind::Compute(program, stage), &Work::Groups { base, count }) => {
+            run_shader(bound, program, stage, base, count, observer)
         }
-        (PipelineKind::Compute(stage), &Work::Indirect(range)) => {
+        (PipelineKind::Compute(program, stage), &Work::Indirect(range)) => {
             let count = objects.span(range).read(0).unwrap_or_default();
             let rules = [
                 "VUID-VkDispatchIndirectCommand-x-00417",
@@ -35,7 +36,7 @@ pub fn dispatch(
                 "VUID-VkDispatchIndirectCommand-z-00419",
             ];
             check_group_counts(count, rules)?;
-            run_shader(bound, stage, [0; 3], count, observer)
+            run_shader(bound, program, stage, [0; 3], count, observer)
         }
         (PipelineKind::Graph(graph), &Work::Graph(session)) => {
             run_graph(bound, graph, &objects[session], observer)
@@ -46,6 +47,7 @@ pub fn dispatch(
 
 fn run_shader(
     bound: &BoundPipeline,
+    program: &Program,
     stage: &Stage,
     base: [u32; 3],
     count: [u32; 3],
@@ -53,8 +55,10 @@ fn run_shader(
 ) -> Result {
     let device = bound.device;
     let resources = BoundResources::new(bound, &stage.heap_mappings);
-    let program = &stage.program;
-    let watcher = observer.map(|observer| observer.watch_shader(&resources, program.resources()));
+
+    let watcher = observer.map(|observer| {
+        observer.watch_shader(vk::PipelineStageFlags2::COMPUTE_SHADER, &resources, &stage.resources)
+    });
     let seen: &dyn Resources = match &watcher {
         Some(watcher) => &**watcher,
         None => &resources,
@@ -63,13 +67,18 @@ fn run_shader(
     if let Some(watcher) = watcher {
         watcher.finish();
     }
-    outcome.map_err(|fault| match (fault, device.settings.time_limit) {
+    outcome.map_err(|fault| shader_stopped(device, bound.pipeline.header(), fault))
+}
+
+/// The error for a shader of `pipeline` that did not finish.
+pub fn shader_stopped(device: &Device, pipeline: &Header, fault: Fault) -> Error {
+    match (fault, device.settings.time_limit) {
         (Fault::Cancelled, _) if device.signals.is_lost() => vk::Result::ERROR_DEVICE_LOST.into(),
         (Fault::Cancelled, Some(limit)) => {
-            device_lost(bound, format_args!("it ran past SOFTTENSOR_TIME_LIMIT, {limit:?}"))
+            device_lost(pipeline, format_args!("it ran past SOFTTENSOR_TIME_LIMIT, {limit:?}"))
         }
-        _ => device_lost(bound, fault),
-    })
+        _ => device_lost(pipeline, fault),
+    }
 }
 
 fn run_graph(
@@ -88,17 +97,18 @@ fn run_graph(
     let transient = session.memory_binding().span();
     let Some(observer) = observer else {
         // SAFETY: Vulkan has the application keep all else off this memory until the dispatch ends.
-        return unsafe { graph.run(pool, &tensors, transient) }.map_err(|error| device_lost(bound, error));
+        return unsafe { graph.run(pool, &tensors, transient) }
+            .map_err(|error| device_lost(bound.pipeline.header(), error));
     };
     let watcher = observer.watch_graph(&resources, session, graph.ports(), &tensors);
     // SAFETY: as above.
     let outcome =
         unsafe { graph.run_observed(pool, &tensors, transient, &mut |event| observer.graph_event(event)) };
     watcher.finish();
-    outcome.map_err(|error| device_lost(bound, error))
+    outcome.map_err(|error| device_lost(bound.pipeline.header(), error))
 }
 
-fn device_lost(bound: &BoundPipeline, cause: impl Display) -> Error {
-    let text = format!("{} stopped: {cause}", bound.pipeline);
-    Error::new(vk::Result::ERROR_DEVICE_LOST, Message::new("device-lost", &[bound.pipeline.header()], text))
+fn device_lost(pipeline: &Header, cause: impl Display) -> Error {
+    let text = format!("{pipeline} stopped: {cause}");
+    Error::new(vk::Result::ERROR_DEVICE_LOST, Message::new("device-lost", &[pipeline], text))
 }

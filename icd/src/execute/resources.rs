@@ -1,6 +1,6 @@
 //! How a running kernel finds a resource among what is bound. Every binding model looks the same to it.
 
-use std::sync::atomic::AtomicU8;
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -37,6 +37,7 @@ pub struct BoundResources<'a> {
     heap_mappings: &'a [Mapping],
     addresses: OnceLock<Arc<Addresses>>,
     deadline: Option<Instant>,
+    was_cancelled: AtomicBool,
     /// A copy that a shader cannot harm, for push data that is mapped as a buffer.
     push_copy: OnceLock<Box<[AtomicU8]>>,
 }
@@ -61,9 +62,15 @@ impl<'a> BoundResources<'a> {
             bound,
             heap_mappings,
             deadline,
+            was_cancelled: AtomicBool::new(false),
             addresses: OnceLock::new(),
             push_copy: OnceLock::new(),
         }
+    }
+
+    /// Whether a shader has been told to stop.
+    pub fn was_cancelled(&self) -> bool {
+        self.was_cancelled.load(Ordering::Relaxed)
     }
 
     fn addresses(&self) -> &Addresses {
@@ -173,8 +180,7 @@ impl<'a> BoundResources<'a> {
 
     fn pushed<T: Pod>(&self, offset: u32) -> Option<T> {
         self.bound
-            .shared
-            .push_constants
+            .push_constants()
             .get(offset as usize..)?
             .get(..size_of::<T>())
             .map(bytemuck::pod_read_unaligned)
@@ -198,7 +204,7 @@ impl<'a> BoundResources<'a> {
             ),
             MappingSource::PushData { push_offset } => {
                 let copy =
-                    self.push_copy.get_or_init(|| self.bound.shared.push_constants.map(AtomicU8::new).into());
+                    self.push_copy.get_or_init(|| self.bound.push_constants().map(AtomicU8::new).into());
                 Found::Bytes(Span::from_atomic(copy).clamped(push_offset as usize, usize::MAX))
             }
             MappingSource::PushAddress { push_offset } => at(self.pushed(push_offset)?),
@@ -259,7 +265,7 @@ impl Resources for BoundResources<'_> {
     }
 
     fn push_constants(&self) -> &[u8] {
-        &self.bound.shared.push_constants
+        self.bound.push_constants()
     }
 
     fn buffer(&self, slot: Slot, index: u32) -> Span<'_> {
@@ -290,7 +296,12 @@ impl Resources for BoundResources<'_> {
     }
 
     fn cancelled(&self) -> bool {
-        self.device.signals.is_lost() || self.deadline.is_some_and(|deadline| Instant::now() > deadline)
+        let is_over =
+            self.device.signals.is_lost() || self.deadline.is_some_and(|deadline| Instant::now() > deadline);
+        if is_over {
+            self.was_cancelled.store(true, Ordering::Relaxed);
+        }
+        is_over
     }
 
     fn print(&self, text: &str) {

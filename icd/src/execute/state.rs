@@ -1,5 +1,7 @@
 //! What is bound. A recording holds only the changes, and is played to get the state in which each pipeline runs.
 
+use std::sync::Arc;
+
 use softtensor_shader::MAX_PUSH_CONSTANTS;
 
 use crate::core::rule_names::own_name;
@@ -7,16 +9,16 @@ use crate::objects::command_buffer::{Command, Recorded, Recording, SetSource, St
 use crate::objects::descriptor::{Descriptor, RawDescriptor};
 use crate::objects::descriptor_set::{DescriptorSet, Snapshot};
 use crate::objects::descriptor_set_layout::SetLayout;
-use crate::objects::pipeline::{BindPointRules, PerBindPoint, Pipeline};
+use crate::objects::pipeline::{BindPoint, BindPointRules, PerBindPoint, Pipeline};
 use crate::objects::prelude::*;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub enum BoundSet<'a> {
     #[default]
     Nothing,
     /// With its descriptors as they were at the bind, and its dynamic offsets.
     Set(&'a DescriptorSet, Snapshot, &'a [u32]),
-    Pushed(&'a Object<SetLayout>, Vec<RawDescriptor>, &'a UsedObjects),
+    Pushed(&'a Object<SetLayout>, Arc<Vec<RawDescriptor>>, &'a UsedObjects),
     /// At this address in a descriptor buffer. Embedded samplers need none, and have 0.
     Buffer(u64),
 }
@@ -44,25 +46,35 @@ impl<'a> BoundSet<'a> {
     }
 }
 
-/// The state that all bind points share.
+type PushConstants = [u8; MAX_PUSH_CONSTANTS as usize];
+
+/// The state that belongs to no one bind point.
+#[derive(Clone)]
 pub struct SharedState {
-    pub push_constants: [u8; MAX_PUSH_CONSTANTS as usize],
+    /// For graphics and for compute.
+    push_constants: [PushConstants; 2],
     pub resource_heap: vk::DeviceAddressRangeKHR,
     pub sampler_heap: vk::DeviceAddressRangeKHR,
 }
 
-/// A pipeline with all that is bound for it, at the command that runs it.
+/// A pipeline with all that is bound for it, at the command that runs it. The state is copied on write, so a draw can
+/// keep it until it runs.
+#[derive(Clone)]
 pub struct BoundPipeline<'a> {
     pub device: &'a Device,
     pub pipeline: &'a Object<Pipeline>,
-    pub sets: &'a [BoundSet<'a>],
-    pub shared: &'a SharedState,
+    pub sets: Arc<Vec<BoundSet<'a>>>,
+    pub shared: Arc<SharedState>,
     /// Whether the command buffer is protected.
     pub protected: bool,
     command_name: &'static str,
 }
 
 impl BoundPipeline<'_> {
+    pub fn push_constants(&self) -> &PushConstants {
+        &self.shared.push_constants[usize::from(self.pipeline.bind_point() != BindPoint::Graphics)]
+    }
+
     pub fn rules(&self) -> &'static BindPointRules {
         self.pipeline.bind_point().rules()
     }
@@ -74,17 +86,17 @@ impl BoundPipeline<'_> {
 }
 
 /// Plays the changes of state, and visits every other command, with its pipeline if it runs one.
-pub fn replay(
-    device: &Device,
-    recording: &Recording,
-    mut visit: impl FnMut(&Recorded, Option<&BoundPipeline>) -> Result,
+pub fn replay<'a>(
+    device: &'a Device,
+    recording: &'a Recording,
+    mut visit: impl FnMut(&'a Recorded, Option<BoundPipeline<'a>>) -> Result,
 ) -> Result {
-    let mut sets = PerBindPoint::<Vec<BoundSet>>::default();
-    let mut shared = SharedState {
-        push_constants: [0; _],
+    let mut sets = PerBindPoint::<Option<Arc<Vec<BoundSet>>>>::default();
+    let mut shared = Arc::new(SharedState {
+        push_constants: [[0; _]; 2],
         resource_heap: Default::default(),
         sampler_heap: Default::default(),
-    };
+    });
     for recorded in &recording.commands {
         let Command::SetState(change) = &recorded.command else {
             let bound = recorded.command.pipeline().map(|handle| {
@@ -92,27 +104,32 @@ pub fn replay(
                 BoundPipeline {
                     device,
                     pipeline,
-                    sets: &sets[pipeline.bind_point()],
-                    shared: &shared,
+                    sets: sets[pipeline.bind_point()].get_or_insert_default().clone(),
+                    shared: shared.clone(),
                     protected: recording.protected,
                     command_name: recorded.name,
                 }
             });
-            visit(recorded, bound.as_ref())?;
+            visit(recorded, bound)?;
             continue;
         };
         match *change {
             StateChange::BindSet { point, set, ref source } => {
-                let sets = &mut sets[point];
+                let sets = Arc::make_mut(sets[point].get_or_insert_default());
                 sets.resize_with(sets.len().max(set + 1), BoundSet::default);
                 let previous = std::mem::take(&mut sets[set]);
                 sets[set] = rebind(device, recording, set, previous, source)?;
             }
-            StateChange::PushConstants { offset, ref bytes } => {
-                shared.push_constants[offset..][..bytes.len()].copy_from_slice(bytes)
+            StateChange::PushConstants { stages, offset, ref bytes } => {
+                let owners = [vk::ShaderStageFlags::ALL_GRAPHICS, vk::ShaderStageFlags::COMPUTE];
+                for (constants, owner) in Arc::make_mut(&mut shared).push_constants.iter_mut().zip(owners) {
+                    if stages.intersects(owner) {
+                        constants[offset..][..bytes.len()].copy_from_slice(bytes);
+                    }
+                }
             }
-            StateChange::ResourceHeap(heap) => shared.resource_heap = heap,
-            StateChange::SamplerHeap(heap) => shared.sampler_heap = heap,
+            StateChange::ResourceHeap(heap) => Arc::make_mut(&mut shared).resource_heap = heap,
+            StateChange::SamplerHeap(heap) => Arc::make_mut(&mut shared).sampler_heap = heap,
         }
     }
     Ok(())
@@ -135,13 +152,15 @@ fn rebind<'a>(
             let layout = recording.layouts[layout].set(number as u32).expect("the push was checked");
             // Earlier pushes stay, as long as their layout has the same shape.
             let mut contents = match previous {
-                BoundSet::Pushed(_, contents, _) if contents.len() == layout.descriptors => contents,
+                BoundSet::Pushed(_, contents, _) if contents.len() == layout.descriptors => {
+                    Arc::unwrap_or_clone(contents)
+                }
                 _ => try_collect(std::iter::repeat_n(RawDescriptor::NOTHING, layout.descriptors))?,
             };
             for &(index, descriptor) in descriptors {
                 contents[index] = descriptor;
             }
-            BoundSet::Pushed(layout, contents, &recording.objects)
+            BoundSet::Pushed(layout, Arc::new(contents), &recording.objects)
         }
     })
 }

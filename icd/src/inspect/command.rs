@@ -7,6 +7,7 @@ use std::time::Instant;
 use antidote::Mutex;
 use serde_json::{Value, json};
 use softtensor_graph::{Event, Operator, PortInfo};
+use softtensor_render::{Draw, Target};
 use softtensor_shader::Resource;
 use softtensor_tensor::{Element, Span, TensorRef};
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
@@ -14,11 +15,11 @@ use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use super::hazards::{AccessKind, MemoryAccess};
 use super::resources::WatchedResources;
 use super::transfers::stages_of;
-use super::{Inspector, poison, report_failure};
+use super::{Inspector, drawing, poison, report_failure};
 use crate::core::error::{Message, Subject};
 use crate::core::handle::Header;
 use crate::core::settings::Check;
-use crate::objects::command_buffer::{Barrier, Recorded, Recording, Scope, host_addresses};
+use crate::objects::command_buffer::{Barrier, Command, Recorded, Recording, Scope, host_addresses};
 use crate::objects::graph_session::Session;
 use crate::objects::memory::Bindable;
 use crate::objects::observer::{CommandObserver, NamedResources, ResourceWatcher};
@@ -37,6 +38,8 @@ pub struct CommandInspector<'a> {
     dispatch: OnceLock<u64>,
     /// Set once a graph has shown its first NaN.
     nan: OnceLock<()>,
+    /// The host addresses that a draw renders to.
+    attachments: OnceLock<Vec<Range<usize>>>,
 }
 
 /// How a message names a resource.
@@ -89,6 +92,7 @@ impl<'a> CommandInspector<'a> {
             noted: Mutex::default(),
             dispatch: OnceLock::new(),
             nan: OnceLock::new(),
+            attachments: OnceLock::new(),
         }
     }
 
@@ -104,6 +108,12 @@ impl<'a> CommandInspector<'a> {
 
     pub fn checks(&self, check: Check) -> bool {
         self.inspector.checks(check)
+    }
+
+    /// Whether the bytes overlap an attachment of the draw. The rules for reading those are not a barrier's.
+    pub fn is_attachment(&self, bytes: Span) -> bool {
+        let bytes = host_addresses(bytes);
+        self.attachments.get().into_iter().flatten().any(|own| own.start < bytes.end && bytes.start < own.end)
     }
 
     /// `text` follows the name of the command.
@@ -129,20 +139,22 @@ impl<'a> CommandInspector<'a> {
         true
     }
 
-    /// `accesses` are the access types, other than those for all memory, of which a barrier needs one.
+    /// The scope has the access types, other than those for all memory, of which a barrier needs one.
     /// `runs` are in order and apart.
-    pub fn note_access(&self, name: Name, kind: AccessKind, accesses: Access, mut runs: Vec<Range<usize>>) {
+    pub fn note_access(
+        &self,
+        name: Name,
+        kind: AccessKind,
+        Scope { stages, accesses }: Scope,
+        mut runs: Vec<Range<usize>>,
+    ) {
         runs.retain(|run| !run.is_empty());
         let general = match kind {
             AccessKind::Read => Access::MEMORY_READ,
             AccessKind::Write => Access::MEMORY_WRITE,
             AccessKind::Atomic => Access::MEMORY_READ | Access::MEMORY_WRITE,
         };
-        let stages = if accesses == Access::INDIRECT_COMMAND_READ {
-            Stage::DRAW_INDIRECT
-        } else {
-            stages_of(&self.recorded.command)
-        };
+
         if !runs.is_empty() {
             let scope = Scope { stages, accesses: accesses | general };
             let command = self.command();
@@ -182,7 +194,18 @@ impl<'a> CommandInspector<'a> {
                 return self.note_lack_of_memory();
             }
         }
-        self.note_access(name, if reads { AccessKind::Read } else { AccessKind::Write }, accesses, runs);
+        let stages = match accesses {
+            Access::INDIRECT_COMMAND_READ => Stage::DRAW_INDIRECT,
+            Access::INDEX_READ => Stage::INDEX_INPUT,
+            Access::VERTEX_ATTRIBUTE_READ => Stage::VERTEX_ATTRIBUTE_INPUT,
+            _ => stages_of(&self.recorded.command),
+        };
+        self.note_access(
+            name,
+            if reads { AccessKind::Read } else { AccessKind::Write },
+            Scope { stages, accesses },
+            runs,
+        );
     }
 
     pub fn access_tensor(&self, name: Name, accesses: Access, tensor: &TensorRef) {
@@ -212,10 +235,11 @@ impl<'a> CommandInspector<'a> {
 impl CommandObserver for CommandInspector<'_> {
     fn watch_shader<'a>(
         &'a self,
+        stage: Stage,
         resources: &'a dyn NamedResources,
         declared: &'a [Resource],
     ) -> Box<dyn ResourceWatcher + 'a> {
-        Box::new(WatchedResources::new(resources, self, declared))
+        Box::new(WatchedResources::new(resources, self, stage, declared))
     }
 
     fn watch_graph<'a>(
@@ -225,7 +249,7 @@ impl CommandObserver for CommandInspector<'_> {
         ports: &[PortInfo],
         tensors: &[TensorRef<'a>],
     ) -> Box<dyn ResourceWatcher + 'a> {
-        let watched = WatchedResources::new(resources, self, &[]);
+        let watched = WatchedResources::new(resources, self, Stage::DATA_GRAPH_ARM, &[]);
         for (port, &tensor) in ports.iter().zip(tensors) {
             watched.note_port(port, tensor);
         }
@@ -237,6 +261,21 @@ impl CommandObserver for CommandInspector<'_> {
             std::iter::once(transient),
         );
         Box::new(watched)
+    }
+
+    fn draw_starts(
+        &self,
+        draw: &Draw,
+        target: &Target,
+        vertex_buffers: &[Option<&Header>],
+        index_buffer: Option<&Header>,
+    ) {
+        self.attachments.get_or_init(|| drawing::attachment_bytes(target));
+        let is_wanted =
+            [Check::Hazards, Check::Uninitialized, Check::Bounds].into_iter().any(|check| self.checks(check));
+        if is_wanted && drawing::announce_fetches(self, draw, vertex_buffers, index_buffer).is_err() {
+            self.note_lack_of_memory();
+        }
     }
 
     fn graph_event(&self, event: Event) {
@@ -289,7 +328,10 @@ impl CommandObserver for CommandInspector<'_> {
             let title = self.pipeline_name().unwrap_or_else(|| name.to_string());
             (title, json!({ "command": name, "index": index }))
         };
-        self.inspector.trace(self.queue, "command", (self.start, Instant::now()), label);
+        // Draws run together, so their rendering has one slice for them all.
+        if !matches!(command, Command::BeginRendering(_) | Command::Draw(_)) {
+            self.inspector.trace(self.queue, "command", (self.start, Instant::now()), label);
+        }
         let noted = self.noted.into_inner();
         let findings =
             self.inspector.track(|hazards| hazards.record(self.queue.number, self.continues_call, noted));

@@ -1,6 +1,7 @@
 //! The debugging tools: checks, dumps and traces. The driver knows them only as an [`Observer`].
 
 mod command;
+mod drawing;
 mod dump;
 mod footprint;
 mod hazards;
@@ -167,6 +168,12 @@ impl Observer for Inspector {
         let probe = CommandInspector::new(self, queue, recording, recorded, continues_call);
         transfers::announce(&probe, &recorded.command, &recording.objects);
         Box::new(probe)
+    }
+
+    fn rendered(&self, queue: &Queue, begin: &Recorded, draws: usize, start: Instant) {
+        let label =
+            || (begin.name.into(), json!({ "command": begin.name, "index": begin.index, "draws": draws }));
+        self.trace(queue, "command", (start, Instant::now()), label);
     }
 
     fn device_destroyed(&self, device: &Device, left: &[Option<AnyRef>]) {

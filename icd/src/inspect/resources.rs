@@ -1,4 +1,4 @@
-//! A dispatch's resources, with every use of them noted.
+//! A shader's resources, with every use of them noted.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -15,7 +15,7 @@ use super::command::{CommandInspector, Name};
 use super::footprint::Footprint;
 use super::hazards::AccessKind;
 use crate::core::settings::Check;
-use crate::objects::command_buffer::host_addresses;
+use crate::objects::command_buffer::{Scope, host_addresses};
 use crate::objects::descriptor::{describe_slot, slot_of_port};
 use crate::objects::observer::{NamedResources, ResourceWatcher};
 use crate::objects::prelude::*;
@@ -49,6 +49,7 @@ struct UsedResource<'a> {
 pub struct WatchedResources<'a> {
     resources: &'a dyn NamedResources,
     probe: &'a CommandInspector<'a>,
+    stage: vk::PipelineStageFlags2,
     declared: &'a [Resource],
     places: Mutex<BTreeSet<Place>>,
     /// Every access searches this, so it is read with no lock.
@@ -61,11 +62,13 @@ impl<'a> WatchedResources<'a> {
     pub fn new(
         resources: &'a dyn NamedResources,
         probe: &'a CommandInspector<'a>,
+        stage: vk::PipelineStageFlags2,
         declared: &'a [Resource],
     ) -> Self {
         Self {
             resources,
             probe,
+            stage,
             declared,
             places: Mutex::default(),
             used: boxcar::Vec::new(),
@@ -104,6 +107,7 @@ impl<'a> WatchedResources<'a> {
                         ResourceKind::SampledImage
                         | ResourceKind::CombinedImageSampler
                         | ResourceKind::UniformTexelBuffer => Access::SHADER_SAMPLED_READ,
+                        ResourceKind::InputAttachment => Access::INPUT_ATTACHMENT_READ,
                         _ => STORAGE_READ,
                     }
             });
@@ -182,7 +186,7 @@ impl<'a> WatchedResources<'a> {
             self.probe.note_access(
                 used.name.clone(),
                 kind,
-                accesses,
+                Scope { stages: self.stage, accesses },
                 try_collect(spans.map(host_addresses))?,
             );
         }
@@ -259,6 +263,9 @@ impl Resources for WatchedResources<'_> {
         let view = self.resources.image(slot, index)?;
         self.note(slot, index, view.span(), |used| {
             used.is_image = true;
+            if self.probe.is_attachment(view.level_span(0)) {
+                return;
+            }
             let kind = match (self.declarations(slot).any(|resource| resource.read), used.written) {
                 (false, false) => return,
                 (_, false) => AccessKind::Read,

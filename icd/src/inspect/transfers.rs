@@ -6,8 +6,9 @@ use softtensor_image::Corners;
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use super::command::CommandInspector;
+use super::drawing;
 use crate::objects::buffer::BufferRange;
-use crate::objects::command_buffer::{Command, Subresource, UsedObjects, Work};
+use crate::objects::command_buffer::{Command, Draw, DrawSource, Subresource, UsedObjects, Work};
 use crate::objects::prelude::*;
 
 const READ: Access = Access::TRANSFER_READ;
@@ -24,6 +25,8 @@ pub fn stages_of(command: &Command) -> Stage {
         Command::FillBuffer { .. } | Command::UpdateBuffer { .. } => Stage::CLEAR | Stage::COPY,
         Command::Clear { .. } => Stage::CLEAR,
         Command::Blit(_) => Stage::BLIT,
+        Command::Resolve(_) => Stage::RESOLVE,
+        Command::BeginRendering(_) | Command::Draw(_) => Stage::ALL_GRAPHICS,
         Command::Dispatch { work: Work::Graph(_), .. } => Stage::DATA_GRAPH_ARM,
         Command::Dispatch { .. } => Stage::COMPUTE_SHADER,
         _ => Stage::NONE,
@@ -75,8 +78,20 @@ pub fn announce(probe: &CommandInspector, command: &Command, objects: &UsedObjec
             access_box(&blit.source, blit.source_corners, READ);
             access_box(&blit.destination, blit.destination_corners, WRITE);
         }
-        Command::Clear { ref subresource, .. } => {
-            access_box(subresource, [[0; 3], subresource.level.extent.map(|side| side as i32)], WRITE)
+        Command::Clear { ref subresource, .. } => access_box(subresource, subresource.whole(), WRITE),
+        Command::Resolve(ref resolve) => {
+            access_box(&resolve.source, resolve.source.whole(), READ);
+            access_box(&resolve.destination, resolve.destination.whole(), WRITE);
+        }
+        Command::BeginRendering(ref rendering) => drawing::announce_attachments(probe, rendering, objects),
+        Command::Draw(ref draw) => {
+            if let DrawSource::Indirect { arguments, count, .. } = draw.source {
+                // What lies between or beyond the arguments that are read may be anything.
+                let size = arguments.size.min(Draw::indirect_size(draw.indices.is_some()) as u64);
+                for range in iter::once(BufferRange { size, ..arguments }).chain(count) {
+                    access_range(range, Access::INDIRECT_COMMAND_READ);
+                }
+            }
         }
         Command::Barriers { ref barriers, ref events } if events.is_empty() => probe.barriers(barriers, None),
         Command::Barriers { ref barriers, ref events } => {

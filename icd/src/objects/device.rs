@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
 use antidote::RwLock;
+use softtensor_render::Renderer;
 use softtensor_sys::registry::Origin;
 use softtensor_sys::vk::Handle as _;
 use softtensor_tensor::Pool;
@@ -46,6 +47,7 @@ pub struct Device {
     pub addresses: AddressSpace,
     pub signals: Signals,
     pub pool: Pool,
+    pub renderer: Renderer,
     pub observer: Option<Box<dyn Observer>>,
     /// The observer's, or none.
     pub interests: Interests,
@@ -101,6 +103,7 @@ pub fn create(
         addresses: AddressSpace::default(),
         signals: Signals::new(),
         pool: Pool::new(settings.threads),
+        renderer: Renderer::default(),
         interests: observer.as_ref().map(|observer| observer.interests()).unwrap_or_default(),
         observer,
         faults: Faults::new(&settings),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use softtensor_image::{Component, Dimension, Level, View};
+use softtensor_render::Aspect;
 
 use super::image::Image;
 use super::memory::Bindable;
@@ -91,6 +92,14 @@ impl ImageView {
 
     pub fn texels(&self) -> Option<View<'_>> {
         self.parameters.of(&self.image, self.format)
+    }
+
+    /// An attachment has all the aspects of its format, whichever the view names.
+    pub fn as_attachment(&self, aspect: Aspect) -> Option<View<'_>> {
+        let [first_level, _] = self.parameters.levels;
+        let stencil = (aspect == Aspect::Stencil).into();
+        ViewParameters { stencil, levels: [first_level, first_level + 1], ..self.parameters }
+            .of(&self.image, self.format)
     }
 }
 

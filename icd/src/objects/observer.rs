@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use softtensor_graph::{Event, Inspection, PortInfo};
+use softtensor_render::{Draw, Target};
 use softtensor_shader::{Resource, Resources, Slot};
 use softtensor_tensor::{Span, TensorRef};
 
@@ -60,6 +61,9 @@ pub trait Observer: Send + Sync {
         continues_call: bool,
     ) -> Box<dyn CommandObserver + 'a>;
 
+    /// So many draws of the rendering that `begin` began have run since `start`.
+    fn rendered(&self, queue: &Queue, begin: &Recorded, draws: usize, start: Instant);
+
     /// `left` holds what the application had not destroyed.
     fn device_destroyed(&self, device: &Device, left: &[Option<AnyRef>]);
 }
@@ -69,6 +73,7 @@ pub trait CommandObserver {
     /// The resources to give to one shader stage in place of its own.
     fn watch_shader<'a>(
         &'a self,
+        stage: vk::PipelineStageFlags2,
         resources: &'a dyn NamedResources,
         declared: &'a [Resource],
     ) -> Box<dyn ResourceWatcher + 'a>;
@@ -81,6 +86,15 @@ pub trait CommandObserver {
         ports: &[PortInfo],
         tensors: &[TensorRef<'a>],
     ) -> Box<dyn ResourceWatcher + 'a>;
+
+    /// Call before a draw runs, with the buffer of each of its attributes and that of its indices.
+    fn draw_starts(
+        &self,
+        draw: &Draw,
+        target: &Target,
+        vertex_buffers: &[Option<&Header>],
+        index_buffer: Option<&Header>,
+    );
 
     fn graph_event(&self, event: Event);
 

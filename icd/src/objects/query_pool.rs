@@ -1,6 +1,6 @@
-//! `VkQueryPool`, for timestamps.
+//! `VkQueryPool`, for timestamps and occlusion.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use softtensor_tensor::{Span, os};
 use vk::QueryResultFlags as Flags;
@@ -8,34 +8,48 @@ use vk::QueryResultFlags as Flags;
 use super::prelude::*;
 
 const MAX_QUERIES: u32 = 1 << 24;
-/// The monotonic clock has left zero behind before any program runs.
-const UNAVAILABLE: u64 = 0;
 
-pub struct QueryPool(Vec<AtomicU64>);
+pub struct QueryPool {
+    pub kind: vk::QueryType,
+    queries: Vec<Query>,
+}
+
+#[derive(Default)]
+struct Query {
+    value: AtomicU64,
+    available: AtomicBool,
+}
 
 object_kind!(QueryPool, vk::QueryPool, "query pool", "VUID-vkDestroyQueryPool-queryPool-parameter");
 
 /// Some queries of a pool.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct QueryRange {
     pub pool: vk::QueryPool,
     first: u32,
     count: u32,
 }
 
-pub struct Queries<'a>(&'a [AtomicU64]);
+#[derive(Clone, Copy)]
+pub struct Queries<'a>(&'a [Query]);
 
 impl Object<QueryPool> {
     /// The pool must have these queries, by the rule `vuid`.
     pub fn range(&self, first: u32, count: u32, vuid: &'static str) -> Result<QueryRange> {
         let range = first as usize..first as usize + count as usize;
-        let total = self.0.len();
+        let total = self.queries.len();
         require!(range.end <= total, vuid, [self], "the queries {range:?} exceed the {total} of {self}");
         Ok(QueryRange { pool: self.handle(), first, count })
     }
 
     pub fn queries(&self, range: QueryRange) -> Queries<'_> {
-        Queries(&self.0[range.first as usize..][..range.count as usize])
+        Queries(&self.queries[range.first as usize..][..range.count as usize])
+    }
+
+    /// With multiview, a command takes a query for each view, from the first of `range` on.
+    pub fn queries_of_views(&self, range: QueryRange, views: u32) -> Queries<'_> {
+        let rest = &self.queries[range.first as usize..];
+        Queries(&rest[..rest.len().min(views as usize)])
     }
 }
 
@@ -50,19 +64,32 @@ impl QueryRange {
     }
 }
 
-impl Queries<'_> {
+impl<'a> Queries<'a> {
     pub fn reset(&self) {
-        self.0.iter().for_each(|value| value.store(UNAVAILABLE, Ordering::Release));
+        for query in self.0 {
+            query.available.store(false, Ordering::Release);
+            query.value.store(0, Ordering::Relaxed);
+        }
+    }
+
+    /// Where an occlusion query counts. The first of its queries counts for all views.
+    pub fn counter(&self) -> &'a AtomicU64 {
+        &self.0[0].value
     }
 
     pub fn write_timestamp(&self, device: &Device) {
         let nanoseconds = os::monotonic_nanoseconds();
-        self.0.iter().for_each(|value| value.store(nanoseconds, Ordering::Release));
+        self.0.iter().for_each(|query| query.value.store(nanoseconds, Ordering::Relaxed));
+        self.make_available(device);
+    }
+
+    pub fn make_available(&self, device: &Device) {
+        self.0.iter().for_each(|query| query.available.store(true, Ordering::Release));
         device.signals.notify();
     }
 
     pub fn wait_if_asked(&self, device: &Device, flags: Flags) -> Result {
-        let available = || self.0.iter().all(|value| value.load(Ordering::Acquire) != UNAVAILABLE);
+        let available = || self.0.iter().all(|query| query.available.load(Ordering::Acquire));
         if flags.contains(Flags::WAIT) { device.signals.wait(u64::MAX, available) } else { Ok(()) }
     }
 
@@ -70,17 +97,17 @@ impl Queries<'_> {
     pub fn write_results(&self, out: Span, stride: u64, flags: Flags) -> bool {
         let size = word_size(flags);
         let mut complete = true;
-        for (index, value) in self.0.iter().enumerate() {
+        for (index, query) in self.0.iter().enumerate() {
             let put = |word: usize, value: u64| {
                 out.clamped(index * stride as usize + word * size, size).copy_from(&value.to_le_bytes())
             };
-            let value = value.load(Ordering::Acquire);
-            complete &= value != UNAVAILABLE;
-            if value != UNAVAILABLE || flags.contains(Flags::PARTIAL) {
-                put(0, value);
+            let available = query.available.load(Ordering::Acquire);
+            complete &= available;
+            if available || flags.contains(Flags::PARTIAL) {
+                put(0, query.value.load(Ordering::Relaxed));
             }
             if flags.contains(Flags::WITH_AVAILABILITY) {
-                put(1, (value != UNAVAILABLE).into());
+                put(1, available.into());
             }
         }
         complete
@@ -92,7 +119,6 @@ fn word_size(flags: Flags) -> usize {
 }
 
 pub fn create(device: &Device, info: &Input<vk::QueryPoolCreateInfo>, handle: &mut vk::QueryPool) -> Result {
-    // Occlusion pools are core Vulkan, though without a graphics queue their queries never become available.
     let vuid = match info.query_type {
         vk::QueryType::PIPELINE_STATISTICS => "VUID-VkQueryPoolCreateInfo-queryType-00791",
         _ => "VUID-VkQueryPoolCreateInfo-queryType-parameter",
@@ -110,8 +136,8 @@ pub fn create(device: &Device, info: &Input<vk::QueryPoolCreateInfo>, handle: &m
             format!("the pool has {} queries, and the limit is {MAX_QUERIES}", info.query_count),
         ));
     }
-    let values = try_collect((0..info.query_count).map(|_| AtomicU64::new(UNAVAILABLE)))?;
-    device.create(QueryPool(values), handle)
+    let queries = try_collect((0..info.query_count).map(|_| Query::default()))?;
+    device.create(QueryPool { kind: info.query_type, queries }, handle)
 }
 
 pub fn reset(device: &Device, pool: vk::QueryPool, first: u32, count: u32) -> Result {

@@ -4,13 +4,16 @@ use bytemuck::{Pod, Zeroable};
 use softtensor_image::{AddressMode, Comparison};
 
 use super::prelude::*;
-use crate::core::limits::MAX_LOD_BIAS;
+use crate::core::limits::{MAX_ANISOTROPY, MAX_LOD_BIAS};
 
 /// A sampler, in the form that descriptor buffers and heaps hold too. Any bytes make a valid one.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Sampler {
-    address_modes: [u8; 3],
+    /// A `VkSamplerAddressMode` for each axis, in four bits.
+    address_modes: u16,
+    /// In steps of [`ANISOTROPY_STEP`] above 1.
+    anisotropy: u8,
     /// The three bits of a `VkCompareOp`, then the switches below.
     switches: u8,
     lod_bias: f32,
@@ -18,6 +21,8 @@ pub struct Sampler {
     max_lod: f32,
     border: [u32; 4],
 }
+
+const ANISOTROPY_STEP: f32 = 1.0 / 16.0;
 
 const LINEAR_MAGNIFICATION: u8 = 1 << 3;
 const LINEAR_MINIFICATION: u8 = 1 << 4;
@@ -35,6 +40,12 @@ const ADDRESS_MODES: [AddressMode; 5] = [
 
 object_kind!(Sampler, vk::Sampler, "sampler", "VUID-vkDestroySampler-sampler-parameter");
 
+/// The low three bits of a `VkCompareOp` say which outcomes pass.
+pub fn comparison(op: vk::CompareOp) -> Comparison {
+    let [less, equal, greater] = [1, 2, 4].map(|bit| op.as_raw() & bit != 0);
+    Comparison { less, equal, greater }
+}
+
 impl Sampler {
     pub fn new(info: &Input<vk::SamplerCreateInfo>) -> Self {
         let switches = [
@@ -46,9 +57,12 @@ impl Sampler {
         ];
         let one = 1f32.to_bits();
         let custom = info.chained::<vk::SamplerCustomBorderColorCreateInfoEXT>();
+        let [u, v, w] = [info.address_mode_u, info.address_mode_v, info.address_mode_w]
+            .map(|mode| mode.as_raw() as u16 & 0xf);
+        let anisotropy = if info.anisotropy_enable == vk::FALSE { 1.0 } else { info.max_anisotropy };
         Self {
-            address_modes: [info.address_mode_u, info.address_mode_v, info.address_mode_w]
-                .map(|mode| mode.as_raw() as u8),
+            address_modes: u | v << 4 | w << 8,
+            anisotropy: ((anisotropy - 1.0) / ANISOTROPY_STEP) as u8,
             switches: switches.iter().filter(|(on, _)| *on).map(|(_, bits)| bits).sum(),
             lod_bias: info.mip_lod_bias.clamp(-MAX_LOD_BIAS, MAX_LOD_BIAS),
             min_lod: info.min_lod,
@@ -73,14 +87,14 @@ impl Sampler {
             linear_minification: on(LINEAR_MINIFICATION),
             linear_mipmaps: on(LINEAR_MIPMAPS),
             unnormalized: on(UNNORMALIZED),
-            address_modes: self
-                .address_modes
-                .map(|mode| ADDRESS_MODES[usize::from(mode) % ADDRESS_MODES.len()]),
+            address_modes: [0, 4, 8].map(|shift| {
+                ADDRESS_MODES[usize::from(self.address_modes >> shift & 0xf) % ADDRESS_MODES.len()]
+            }),
             lod_bias: self.lod_bias,
             min_lod: self.min_lod,
             max_lod: self.max_lod,
-            max_anisotropy: 1.0,
-            comparison: Comparison { less: on(1), equal: on(2), greater: on(4) },
+            max_anisotropy: (1.0 + f32::from(self.anisotropy) * ANISOTROPY_STEP).min(MAX_ANISOTROPY),
+            comparison: comparison(vk::CompareOp::from_raw(self.switches.into())),
             border: self.border,
         }
     }

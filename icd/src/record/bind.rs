@@ -81,6 +81,9 @@ pub fn pipeline(recorder: &mut Recorder, point: vk::PipelineBindPoint, handle: v
         rules.name
     );
     recorder.bound.points[point].pipeline = Some(handle);
+    if point == BindPoint::Graphics {
+        recorder.bound.graphics.current_values = None;
+    }
     Ok(())
 }
 
@@ -105,7 +108,13 @@ pub fn descriptor_sets(
     Ok(())
 }
 
-fn push_bytes(recorder: &mut Recorder, offset: u32, bytes: &[u8], vuid: &'static str) -> Result {
+fn push_bytes(
+    recorder: &mut Recorder,
+    stages: vk::ShaderStageFlags,
+    offset: u32,
+    bytes: &[u8],
+    vuid: &'static str,
+) -> Result {
     let offset = offset as usize;
     let size = bytes.len();
     require!(
@@ -114,7 +123,7 @@ fn push_bytes(recorder: &mut Recorder, offset: u32, bytes: &[u8], vuid: &'static
         [],
         "{size} bytes at offset {offset} exceed the limit of {MAX_PUSH_CONSTANTS}"
     );
-    recorder.push(Command::SetState(StateChange::PushConstants { offset, bytes: bytes.to_vec() }))
+    recorder.push(Command::SetState(StateChange::PushConstants { stages, offset, bytes: bytes.to_vec() }))
 }
 
 pub fn push_constants(
@@ -124,14 +133,17 @@ pub fn push_constants(
     offset: u32,
     bytes: &[u8],
 ) -> Result {
-    if !stages.intersects(SHADER_STAGES) {
-        return Ok(());
-    }
-    push_bytes(recorder, offset, bytes, "VUID-vkCmdPushConstants-size-00371")
+    push_bytes(recorder, stages, offset, bytes, "VUID-vkCmdPushConstants-size-00371")
 }
 
 pub fn push_data(recorder: &mut Recorder, info: &Input<vk::PushDataInfoEXT>) -> Result {
-    push_bytes(recorder, info.offset, info.data().address(), "VUID-VkPushDataInfoEXT-offset-11243")
+    push_bytes(
+        recorder,
+        SHADER_STAGES,
+        info.offset,
+        info.data().address(),
+        "VUID-VkPushDataInfoEXT-offset-11243",
+    )
 }
 
 pub fn descriptor_buffers(

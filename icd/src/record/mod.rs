@@ -3,16 +3,21 @@
 pub mod bind;
 pub mod dispatch;
 pub mod draw;
+pub mod dynamic_state;
 pub mod image;
 pub mod push;
 pub mod query;
+pub mod render_pass;
+pub mod rendering;
 pub mod sync;
 pub mod transfer;
 
 use std::sync::Arc;
 
 use crate::objects::buffer::BufferRange;
-use crate::objects::command_buffer::{BoundSoFar, Command, CommandBuffer, Draft, Recorded, Recording, State};
+use crate::objects::command_buffer::{
+    BoundSoFar, Command, CommandBuffer, Draft, Recorded, Recording, RenderingState, State,
+};
 use crate::objects::memory::Bindable;
 use crate::objects::object::HandleOf;
 use crate::objects::prelude::*;
@@ -40,8 +45,32 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    fn is_rendering(&self) -> bool {
+        !matches!(self.bound.graphics.rendering, RenderingState::Outside)
+    }
+
+    /// The command is for use inside a rendering.
+    fn expect_rendering(&self) -> Result {
+        let command = self.command_name;
+        require!(
+            self.is_rendering(),
+            format!("VUID-{command}-renderpass"),
+            [],
+            "{command} is recorded outside any render pass"
+        );
+        Ok(())
+    }
+
     fn push(&mut self, command: Command) -> Result {
-        let recorded = Recorded { command, name: self.command_name, index: self.call_index };
+        let name = self.command_name;
+        advise!(
+            self.device.reporter,
+            !self.is_rendering() || command.may_be_in_rendering(),
+            &format!("VUID-{name}-renderpass"),
+            [],
+            "{name} is recorded inside a render pass; it runs after the draws so far"
+        );
+        let recorded = Recorded { command, name, index: self.call_index };
         self.recording.commands.try_push(recorded).map(drop)
     }
 
@@ -75,8 +104,12 @@ impl<'a> Recorder<'a> {
 pub fn begin(buffer: &CommandBuffer, info: &Input<vk::CommandBufferBeginInfo>) -> Result {
     let vuid = "VUID-vkBeginCommandBuffer-commandBuffer-parameter";
     require!(buffer.is_allocated(), vuid, [buffer], "{} was freed", buffer.header());
-    let mut draft = Draft::default();
+    let mut draft = Box::<Draft>::default();
     draft.recording.protected = buffer.protected;
+    if buffer.secondary && info.flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE) {
+        draft.recording.continues_rendering = true;
+        draft.bound.graphics.rendering = RenderingState::Inherited;
+    }
     // A primary buffer's inheritance pointer may be garbage.
     if buffer.secondary
         && let Some(inherited) = info.inheritance_info()
@@ -122,6 +155,16 @@ pub fn end(buffer: &CommandBuffer) -> Result {
         *state = State::Failed;
         return Err(code.into());
     }
+    if matches!(draft.bound.graphics.rendering, RenderingState::Dynamic | RenderingState::Pass(_)) {
+        *state = State::Failed;
+        let vuid = "VUID-vkEndCommandBuffer-commandBuffer-00060";
+        return Err(invalid!(vuid, [buffer], "{} is still inside a render pass", buffer.header()));
+    }
+    if draft.bound.graphics.active_query.is_some() {
+        *state = State::Failed;
+        let vuid = "VUID-vkEndCommandBuffer-commandBuffer-00061";
+        return Err(invalid!(vuid, [buffer], "{} has begun a query, and not ended it", buffer.header()));
+    }
     *state = State::Executable(Arc::new(std::mem::take(&mut draft.recording)));
     Ok(())
 }
@@ -148,6 +191,19 @@ pub fn execute_secondaries(recorder: &mut Recorder, buffers: &[vk::CommandBuffer
             buffer.header()
         );
         let recording = buffer.executable("VUID-vkCmdExecuteCommands-pCommandBuffers-00089")?;
+        let name = buffer.header();
+        require!(
+            recording.continues_rendering || !recorder.is_rendering(),
+            "VUID-vkCmdExecuteCommands-pCommandBuffers-00096",
+            [buffer],
+            "{name} is executed inside a render pass, but was begun without RENDER_PASS_CONTINUE"
+        );
+        require!(
+            recorder.is_rendering() || !recording.continues_rendering,
+            "VUID-vkCmdExecuteCommands-pCommandBuffers-00100",
+            [buffer],
+            "{name} was begun with RENDER_PASS_CONTINUE, but is executed outside any render pass"
+        );
         recorder.push(Command::Secondary(recording))?;
     }
     Ok(())

@@ -26,6 +26,33 @@ pub fn reset_queries(recorder: &mut Recorder, pool: vk::QueryPool, first: u32, c
     recorder.push(Command::ResetQueries(queries))
 }
 
+pub fn begin(recorder: &mut Recorder, handle: vk::QueryPool, query: u32, _: vk::QueryControlFlags) -> Result {
+    let pool = recorder.get(handle, "VUID-vkCmdBeginQuery-queryPool-parameter")?;
+    require!(
+        pool.kind == vk::QueryType::OCCLUSION,
+        "VUID-vkCmdBeginQuery-queryType-02804",
+        [pool],
+        "{pool} is for timestamps, which are written and not begun"
+    );
+    let range = pool.range(query, 1, "VUID-vkCmdBeginQuery-query-00802")?;
+    let earlier = recorder.bound.graphics.active_query.replace(range);
+    require!(
+        earlier.is_none(),
+        "VUID-vkCmdBeginQuery-queryPool-01922",
+        [],
+        "another occlusion query has begun, and not ended"
+    );
+    recorder.push(Command::BeginQuery(range))
+}
+
+pub fn end(recorder: &mut Recorder, pool: vk::QueryPool, query: u32) -> Result {
+    let rules = ["VUID-vkCmdEndQuery-queryPool-parameter", "VUID-vkCmdEndQuery-query-00810"];
+    let range = queries(recorder, pool, query, 1, rules)?;
+    let active = recorder.bound.graphics.active_query.take();
+    require!(active == Some(range), "VUID-vkCmdEndQuery-None-01923", [], "query {query} has not begun");
+    recorder.push(Command::EndQuery(range))
+}
+
 pub fn write_timestamp<Stage>(recorder: &mut Recorder, _: Stage, pool: vk::QueryPool, query: u32) -> Result {
     let queries = queries(
         recorder,

@@ -5,11 +5,9 @@ use std::ops::Range;
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use super::Recorder;
-use crate::objects::command_buffer::{Barrier, Command, Scope, host_addresses};
+use crate::objects::command_buffer::{ALL_MEMORY, Barrier, Command, Scope, host_addresses};
 use crate::objects::memory::Bindable;
 use crate::objects::prelude::*;
-
-const ALL_MEMORY: Range<usize> = 0..usize::MAX;
 
 /// The barriers of one command. They are checked in any case, and kept only for an observer that asks.
 struct BarrierList(Option<Vec<Barrier>>);
@@ -33,7 +31,7 @@ impl BarrierList {
             recorder.get(event, "VUID-vkCmdWaitEvents-pEvents-parameter")?;
             recorder.push(Command::WaitEvent(event))?;
         }
-        let Some(barriers) = self.0 else { return Ok(()) };
+        let Some(barriers) = self.0.or_else(|| recorder.is_rendering().then(Vec::new)) else { return Ok(()) };
         recorder.push(Command::Barriers { barriers, events: try_collect(events.iter().copied())? })
     }
 }

@@ -14,6 +14,8 @@ from vulkan_object.vulkan_object import Command, Member, Param, Struct
 RECEIVERS = {"VkInstance", "VkPhysicalDevice", "VkDevice", "VkQueue", "VkCommandBuffer"}
 # These take or give up ownership of their first argument, or run before there is one.
 HANDWRITTEN = {"vkGetInstanceProcAddr", "vkGetDeviceProcAddr", "vkDestroyInstance", "vkDestroyDevice"}
+# These arrays have one element on this device.
+ONE_ELEMENT = {"pSampleMask"}
 # The specification writes the rules of these parameters by hand, and numbers them.
 NUMBERED_RULES = {
     ("vkCmdClearColorImage", "pColor"): "04961",
@@ -83,7 +85,7 @@ def reader(struct: Struct, member: Member) -> str | None:
         return f"{head}: Vec<&CStr> = strings({field}, {count})" if member.type == "char" else None
     if member.type == "char":
         return f"{head}: Option<&CStr> = string({field})"
-    if member.length:
+    if member.length and member.name not in ONE_ELEMENT:
         return f"{head}: &[{inner}] = slice({field}, {count})" if count else None
     return None if member.type == "void" else f"{head}: Option<&{inner}> = optional({field})"
 
@@ -111,6 +113,8 @@ def argument(command: Command, param: Param) -> str | None:
     vuid = f'"VUID-{command.name}-{param.name}-{rule}"'
     if param.name == "pAllocator" or any(other.length == param.name for other in command.params):
         return None
+    if param.fixedSizeArray:
+        return f"Option<&[{rust_type(param.type)}; {param.fixedSizeArray[0]}]> = optional({name})"
     if not param.pointer or (param.type == "void" and not param.length and param.fullType.count("*") == 1):
         return f"{c_type(param)} = {name}"
     inner = "*mut c_void" if param.fullType.count("*") == 2 else element_type(param)

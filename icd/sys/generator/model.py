@@ -18,6 +18,7 @@ C_TYPES = {
     "float": "f32",
     "size_t": "usize",
     "uint8_t": "u8",
+    "uint16_t": "u16",
     "uint32_t": "u32",
     "uint64_t": "u64",
     "int32_t": "i32",

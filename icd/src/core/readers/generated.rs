@@ -100,6 +100,9 @@ readers!(vk::PipelineColorBlendStateCreateInfo<'_> {
 readers!(vk::PipelineDynamicStateCreateInfo<'_> {
     dynamic_states: &[vk::DynamicState] = slice(p_dynamic_states, dynamic_state_count / 1);
 });
+readers!(vk::PipelineMultisampleStateCreateInfo<'_> {
+    sample_mask: Option<&vk::SampleMask> = optional(p_sample_mask);
+});
 readers!(vk::PipelineVertexInputStateCreateInfo<'_> {
     vertex_binding_descriptions: &[vk::VertexInputBindingDescription] = slice(p_vertex_binding_descriptions, vertex_binding_description_count / 1);
     vertex_attribute_descriptions: &[vk::VertexInputAttributeDescription] = slice(p_vertex_attribute_descriptions, vertex_attribute_description_count / 1);
@@ -275,8 +278,19 @@ readers!(vk::DeviceImageSubresourceInfoKHR<'_> {
     create_info: Option<&Input<vk::ImageCreateInfo<'static>>> = optional(p_create_info);
     subresource: Option<&Input<vk::ImageSubresource2KHR<'static>>> = optional(p_subresource);
 });
+readers!(vk::PipelineVertexInputDivisorStateCreateInfoKHR<'_> {
+    vertex_binding_divisors: &[vk::VertexInputBindingDivisorDescriptionKHR] = slice(p_vertex_binding_divisors, vertex_binding_divisor_count / 1);
+});
 readers!(vk::RenderingAreaInfoKHR<'_> {
     color_attachment_formats: &[vk::Format] = slice(p_color_attachment_formats, color_attachment_count / 1);
+});
+readers!(vk::RenderingAttachmentLocationInfoKHR<'_> {
+    color_attachment_locations: &[u32] = slice(p_color_attachment_locations, color_attachment_count / 1);
+});
+readers!(vk::RenderingInputAttachmentIndexInfoKHR<'_> {
+    color_attachment_input_indices: &[u32] = slice(p_color_attachment_input_indices, color_attachment_count / 1);
+    depth_input_attachment_index: Option<&u32> = optional(p_depth_input_attachment_index);
+    stencil_input_attachment_index: Option<&u32> = optional(p_stencil_input_attachment_index);
 });
 readers!(vk::DeviceGroupPresentInfoKHR<'_> {
     device_masks: &[u32] = slice(p_device_masks, swapchain_count / 1);

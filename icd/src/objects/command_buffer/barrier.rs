@@ -8,6 +8,29 @@ use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 use crate::objects::prelude::*;
 
 const EVERY_STAGE: Stage = Stage::from_raw(u64::MAX);
+pub const ALL_MEMORY: Range<usize> = 0..usize::MAX;
+
+/// The stages of a draw and of a dispatch, each in their logical order.
+const GRAPHICS_ORDER: &[Stage] = &[
+    Stage::DRAW_INDIRECT,
+    Stage::INDEX_INPUT,
+    Stage::VERTEX_ATTRIBUTE_INPUT,
+    Stage::VERTEX_SHADER,
+    Stage::EARLY_FRAGMENT_TESTS,
+    Stage::FRAGMENT_SHADER,
+    Stage::LATE_FRAGMENT_TESTS,
+    Stage::COLOR_ATTACHMENT_OUTPUT,
+];
+const COMPUTE_ORDER: &[Stage] = &[Stage::DRAW_INDIRECT, Stage::COMPUTE_SHADER];
+
+/// Each stage that stands for others.
+const SHORTHANDS: [(Stage, &[Stage]); 5] = [
+    (Stage::ALL_COMMANDS, &[EVERY_STAGE]),
+    (Stage::ALL_TRANSFER, &[Stage::COPY, Stage::BLIT, Stage::CLEAR, Stage::RESOLVE]),
+    (Stage::ALL_GRAPHICS, GRAPHICS_ORDER),
+    (Stage::VERTEX_INPUT, &[Stage::INDEX_INPUT, Stage::VERTEX_ATTRIBUTE_INPUT]),
+    (Stage::PRE_RASTERIZATION_SHADERS, &[Stage::VERTEX_SHADER]),
+];
 
 #[derive(Clone)]
 pub struct Barrier {
@@ -29,16 +52,24 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// The second generation of flags has the same bits in wider fields.
+    pub fn widened(stages: vk::PipelineStageFlags, accesses: vk::AccessFlags) -> Self {
+        Self {
+            stages: Stage::from_raw(stages.as_raw().into()),
+            accesses: Access::from_raw(accesses.as_raw().into()),
+        }
+    }
+
     pub fn covers(&self, access: &Self) -> bool {
         self.stages.intersects(access.stages) && self.accesses.intersects(access.accesses)
     }
 
     /// With the stages that stand for several spelled out.
     pub fn expanded(mut self) -> Self {
-        if self.stages.contains(Stage::ALL_COMMANDS) {
-            self.stages = EVERY_STAGE;
-        } else if self.stages.contains(Stage::ALL_TRANSFER) {
-            self.stages |= Stage::COPY | Stage::BLIT | Stage::CLEAR | Stage::RESOLVE;
+        for (shorthand, meant) in SHORTHANDS {
+            if self.stages.contains(shorthand) {
+                self.stages = meant.iter().fold(self.stages, |all, &stage| all | stage);
+            }
         }
         self
     }
@@ -47,8 +78,11 @@ impl Scope {
     pub fn stages_and_earlier(&self) -> Stage {
         match self.expanded().stages {
             stages if stages.contains(Stage::BOTTOM_OF_PIPE) => EVERY_STAGE,
-            stages if stages.contains(Stage::COMPUTE_SHADER) => stages | Stage::DRAW_INDIRECT,
-            stages => stages,
+            stages => {
+                stages
+                    | from_first(stages, GRAPHICS_ORDER.iter().rev())
+                    | from_first(stages, COMPUTE_ORDER.iter().rev())
+            }
         }
     }
 
@@ -56,8 +90,14 @@ impl Scope {
     pub fn stages_and_later(&self) -> Stage {
         match self.expanded().stages {
             stages if stages.contains(Stage::TOP_OF_PIPE) => EVERY_STAGE,
-            stages if stages.contains(Stage::DRAW_INDIRECT) => stages | Stage::COMPUTE_SHADER,
-            stages => stages,
+            stages => {
+                stages | from_first(stages, GRAPHICS_ORDER.iter()) | from_first(stages, COMPUTE_ORDER.iter())
+            }
         }
     }
+}
+
+/// The stages of `order`, from the first that is among `stages` on.
+fn from_first<'a>(stages: Stage, order: impl Iterator<Item = &'a Stage>) -> Stage {
+    order.skip_while(|&&stage| !stages.contains(stage)).fold(Stage::NONE, |all, &stage| all | stage)
 }

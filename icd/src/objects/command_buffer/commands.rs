@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use softtensor_image::Corners;
 
-use super::{Barrier, Subresource, TexelRegion, UsedObjects};
+use super::{Barrier, Draw, Locations, Rendering, Subresource, TexelRegion, UsedObjects};
 use crate::objects::buffer::BufferRange;
 use crate::objects::descriptor::RawDescriptor;
 use crate::objects::pipeline::BindPoint;
@@ -18,6 +18,8 @@ pub struct Recording {
     /// Pipeline layouts, which the application may destroy once the call has returned.
     pub layouts: UsedObjects,
     pub protected: bool,
+    /// Whether it is a secondary's, for use inside a rendering.
+    pub continues_rendering: bool,
 }
 
 /// A command with what messages say of it.
@@ -34,6 +36,11 @@ pub enum Command {
         pipeline: vk::Pipeline,
         work: Work,
     },
+    BeginRendering(Box<Rendering>),
+    Draw(Box<Draw>),
+    ClearAttachment(softtensor_render::Clear),
+    SetLocations(Box<Locations>),
+    EndRendering,
     CopyBuffer {
         source: vk::Buffer,
         destination: vk::Buffer,
@@ -58,11 +65,13 @@ pub enum Command {
         regions: Vec<TexelRegion>,
     },
     Blit(Box<Blit>),
+    Resolve(Box<Resolve>),
     Clear {
         subresource: Box<Subresource>,
         value: [u32; 4],
     },
-    /// With the events that they wait for. Recorded only for an observer that asks.
+    /// With the events that they wait for. Only an observer that asks gets them; inside a rendering the
+    /// command is recorded in any case, because the draws so far must end.
     Barriers {
         barriers: Vec<Barrier>,
         events: Vec<vk::Event>,
@@ -73,6 +82,8 @@ pub enum Command {
     },
     WaitEvent(vk::Event),
     ResetQueries(QueryRange),
+    BeginQuery(QueryRange),
+    EndQuery(QueryRange),
     WriteTimestamp(QueryRange),
     CopyQueries {
         queries: QueryRange,
@@ -84,19 +95,39 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn may_be_in_rendering(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            SetState(_)
+                | BeginRendering(_)
+                | Draw(_)
+                | ClearAttachment(_)
+                | SetLocations(_)
+                | EndRendering
+                | Barriers { .. }
+                | WaitEvent(_)
+                | BeginQuery(_)
+                | EndQuery(_)
+                | WriteTimestamp(_)
+                | Secondary(_)
+        )
+    }
+
     /// The pipeline that it runs, with the state that is bound to that pipeline's bind point.
     pub fn pipeline(&self) -> Option<vk::Pipeline> {
         match *self {
             Self::Dispatch { pipeline, .. } => Some(pipeline),
+            Self::Draw(ref draw) => Some(draw.pipeline),
             _ => None,
         }
     }
 }
 
-/// Sets belong to one bind point; push constants and heaps to all.
+/// Sets belong to one bind point, push constants to some stages, and heaps to all.
 pub enum StateChange {
     BindSet { point: BindPoint, set: usize, source: SetSource },
-    PushConstants { offset: usize, bytes: Vec<u8> },
+    PushConstants { stages: vk::ShaderStageFlags, offset: usize, bytes: Vec<u8> },
     ResourceHeap(vk::DeviceAddressRangeKHR),
     SamplerHeap(vk::DeviceAddressRangeKHR),
 }
@@ -128,6 +159,12 @@ pub struct Blit {
     pub destination: Subresource,
     pub destination_corners: Corners,
     pub linear: bool,
+}
+
+/// Each is cut down to the region.
+pub struct Resolve {
+    pub source: Subresource,
+    pub destination: Subresource,
 }
 
 /// The numbers of workgroups must be within the limits, by one of `rules` for each axis.

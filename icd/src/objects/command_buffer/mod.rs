@@ -2,6 +2,7 @@
 
 mod barrier;
 mod commands;
+mod drawing;
 mod subresource;
 mod used;
 
@@ -10,8 +11,14 @@ use std::sync::{Arc, Weak};
 
 use antidote::{Mutex, MutexGuard};
 
-pub use barrier::{Barrier, Scope, host_addresses};
-pub use commands::{Blit, Command, Recorded, Recording, SetSource, StateChange, Work, check_group_counts};
+pub use barrier::{ALL_MEMORY, Barrier, Scope, host_addresses};
+pub use commands::{
+    Blit, Command, Recorded, Recording, Resolve, SetSource, StateChange, Work, check_group_counts,
+};
+pub use drawing::{
+    Attachment, Draw, DrawArguments, DrawSource, GraphicsSoFar, IndexBuffer, Locations, PassAttachment,
+    PassInstance, Rendering, RenderingState, VertexBuffer, color_resolve_mode, rect_of,
+};
 pub use subresource::{BoxLayout, Subresource, TexelRegion};
 pub use used::UsedObjects;
 
@@ -36,7 +43,7 @@ pub struct CommandBuffer {
 
 pub enum State {
     Initial,
-    Recording(Draft),
+    Recording(Box<Draft>),
     /// A submit shares the recording, so resetting a pending buffer harms nothing.
     Executable(Arc<Recording>),
     Failed,
@@ -58,6 +65,7 @@ pub struct Draft {
 pub struct BoundSoFar {
     pub points: PerBindPoint<BindPointSummary>,
     pub descriptor_buffers: Vec<vk::DeviceAddress>,
+    pub graphics: GraphicsSoFar,
 }
 
 /// The masks have a bit for each set. A pushed set suits both kinds of pipeline, and is in both.

@@ -69,6 +69,7 @@ impl TexelRegion {
 pub struct Subresource {
     pub image: vk::Image,
     volume: bool,
+    samples: u32,
     pub texel: Texel,
     pub level: Level,
     /// Where the aspect lies in a texel, in bytes.
@@ -101,12 +102,42 @@ impl Subresource {
             }
             _ => (0, texel.size),
         };
-        Ok(Self { image: image.handle(), volume: image.volume, texel, level, aspect_offset, aspect_size })
+        Ok(Self {
+            image: image.handle(),
+            volume: image.volume,
+            samples: image.samples,
+            texel,
+            level,
+            aspect_offset,
+            aspect_size,
+        })
     }
 
     pub fn view<'a>(&self, objects: &'a UsedObjects) -> Option<View<'a>> {
         let dimension = if self.volume { Dimension::Volume } else { Dimension::Plane };
-        View::new(objects[self.image].memory_binding().span(), self.texel, dimension, [self.level])
+        let mut view =
+            View::new(objects[self.image].memory_binding().span(), self.texel, dimension, [self.level])?;
+        view.samples = self.samples;
+        Some(view)
+    }
+
+    /// The corners of all of it.
+    pub fn whole(&self) -> Corners {
+        [[0; 3], self.level.extent.map(|side| side as i32)]
+    }
+
+    /// Only the box of `extent` at `offset`, which must lie inside by the rule `vuid`. It is of single texels.
+    pub fn cropped(
+        mut self,
+        image: &Object<Image>,
+        offset: vk::Offset3D,
+        extent: vk::Extent3D,
+        vuid: &'static str,
+    ) -> Result<Self> {
+        let dims = self.dims(extent);
+        self.level.offset = self.box_layout(image, offset, dims, vuid)?.offset;
+        self.level.extent = [extent.width, extent.height, dims[0] as u32];
+        Ok(self)
     }
 
     /// An extent in blocks, with the layers as its slices unless the image is 3D.

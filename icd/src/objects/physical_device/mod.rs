@@ -52,8 +52,10 @@ impl PhysicalDevice {
     }
 
     fn queue_family(&self) -> vk::QueueFamilyProperties {
-        let mut queue_flags =
-            vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER | vk::QueueFlags::DATA_GRAPH_ARM;
+        let mut queue_flags = vk::QueueFlags::GRAPHICS
+            | vk::QueueFlags::COMPUTE
+            | vk::QueueFlags::TRANSFER
+            | vk::QueueFlags::DATA_GRAPH_ARM;
         if self.settings.profile.has_protected_memory() {
             queue_flags |= vk::QueueFlags::PROTECTED;
         }

@@ -56,7 +56,25 @@ pub fn properties2(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDevic
         vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default()
             .min_imported_host_pointer_alignment(HOST_POINTER_ALIGNMENT),
     );
-    out.offer(vk::PhysicalDeviceMaintenance5PropertiesKHR::default().depth_stencil_swizzle_one_support(true));
+    out.offer(vk::PhysicalDeviceMaintenance5PropertiesKHR {
+        depth_stencil_swizzle_one_support: vk::TRUE,
+        non_strict_single_pixel_wide_lines_use_parallelogram: vk::TRUE,
+        non_strict_wide_lines_use_parallelogram: vk::TRUE,
+        ..Default::default()
+    });
+    out.offer(
+        vk::PhysicalDeviceLineRasterizationPropertiesKHR::default()
+            .line_sub_pixel_precision_bits(softtensor_render::SUBPIXEL_BITS),
+    );
+    out.offer(
+        vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR::default()
+            .max_vertex_attrib_divisor(u32::MAX)
+            .supports_non_zero_first_instance(true),
+    );
+    out.offer(
+        vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX),
+    );
+    out.offer(vk::PhysicalDeviceComputeShaderDerivativesPropertiesKHR::default());
     out.offer(vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(256));
     out.offer(vk::PhysicalDeviceRobustness2PropertiesEXT {
         robust_storage_buffer_access_size_alignment: 1,
@@ -92,7 +110,9 @@ fn vulkan_1_1(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties
             | Subgroup::QUAD
             | Subgroup::ROTATE_KHR
             | Subgroup::ROTATE_CLUSTERED_KHR,
-        max_multiview_view_count: 6,
+        subgroup_quad_operations_in_all_stages: vk::TRUE,
+        point_clipping_behavior: vk::PointClippingBehavior::ALL_CLIP_PLANES,
+        max_multiview_view_count: limits::MAX_VIEWS,
         max_multiview_instance_index: (1 << 27) - 1,
         max_per_set_descriptors: MAX_DESCRIPTORS,
         max_memory_allocation_size: physical.heap_size.max(1 << 30),
@@ -101,6 +121,8 @@ fn vulkan_1_1(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties
 }
 
 fn vulkan_1_2(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan12Properties<'static> {
+    let exact_resolves =
+        vk::ResolveModeFlags::SAMPLE_ZERO | vk::ResolveModeFlags::MIN | vk::ResolveModeFlags::MAX;
     vk::PhysicalDeviceVulkan12Properties {
         driver_name: fill_text("Softtensor"),
         driver_info: fill_text(&format!("{VERSION} ({})", physical.settings.isa)),
@@ -122,7 +144,7 @@ fn vulkan_1_2(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan12Properties
         max_per_stage_descriptor_update_after_bind_storage_buffers: MAX_DESCRIPTORS,
         max_per_stage_descriptor_update_after_bind_sampled_images: MAX_DESCRIPTORS,
         max_per_stage_descriptor_update_after_bind_storage_images: MAX_DESCRIPTORS,
-        max_per_stage_descriptor_update_after_bind_input_attachments: 4,
+        max_per_stage_descriptor_update_after_bind_input_attachments: MAX_DESCRIPTORS,
         max_per_stage_update_after_bind_resources: MAX_DESCRIPTORS,
         max_descriptor_set_update_after_bind_samplers: MAX_DESCRIPTORS,
         max_descriptor_set_update_after_bind_uniform_buffers: MAX_DESCRIPTORS,
@@ -131,11 +153,13 @@ fn vulkan_1_2(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan12Properties
         max_descriptor_set_update_after_bind_storage_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
         max_descriptor_set_update_after_bind_sampled_images: MAX_DESCRIPTORS,
         max_descriptor_set_update_after_bind_storage_images: MAX_DESCRIPTORS,
-        max_descriptor_set_update_after_bind_input_attachments: 4,
-        supported_depth_resolve_modes: vk::ResolveModeFlags::SAMPLE_ZERO,
-        supported_stencil_resolve_modes: vk::ResolveModeFlags::SAMPLE_ZERO,
+        max_descriptor_set_update_after_bind_input_attachments: MAX_DESCRIPTORS,
+        supported_depth_resolve_modes: exact_resolves | vk::ResolveModeFlags::AVERAGE,
+        supported_stencil_resolve_modes: exact_resolves,
+        independent_resolve_none: vk::TRUE,
+        independent_resolve: vk::TRUE,
         max_timeline_semaphore_value_difference: u64::MAX,
-        framebuffer_integer_color_sample_counts: vk::SampleCountFlags::TYPE_1,
+        framebuffer_integer_color_sample_counts: limits::SAMPLE_COUNTS,
         ..Default::default()
     }
 }

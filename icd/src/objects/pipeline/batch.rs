@@ -32,6 +32,14 @@ pub trait CreateInfo {
     ) -> Result<Pipeline>;
 }
 
+/// The flags of a create info, which a chained structure replaces.
+pub fn widened_flags<T: vk::TaggedStructure>(info: &Input<T>, own: vk::PipelineCreateFlags) -> Flags {
+    match info.chained::<vk::PipelineCreateFlags2CreateInfoKHR>() {
+        Some(chained) => chained.flags,
+        None => Flags::from_raw(own.as_raw().into()),
+    }
+}
+
 pub struct Request<'a> {
     pub layout: Option<Ref<PipelineLayout>>,
     /// `None` for a pipeline that is named by its key alone.

@@ -8,16 +8,18 @@ use crate::objects::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BindPoint {
+    Graphics,
     Compute,
     Graph,
 }
 
 impl BindPoint {
-    const COUNT: usize = 2;
+    const COUNT: usize = 3;
 
     /// `None` for one that the device lacks.
     pub fn from_vulkan(point: vk::PipelineBindPoint) -> Option<Self> {
         match point {
+            vk::PipelineBindPoint::GRAPHICS => Some(Self::Graphics),
             vk::PipelineBindPoint::COMPUTE => Some(Self::Compute),
             vk::PipelineBindPoint::DATA_GRAPH_ARM => Some(Self::Graph),
             _ => None,
@@ -26,6 +28,7 @@ impl BindPoint {
 
     pub fn rules(self) -> &'static BindPointRules {
         match self {
+            Self::Graphics => &GRAPHICS,
             Self::Compute => &COMPUTE,
             Self::Graph => &GRAPH,
         }
@@ -67,6 +70,21 @@ pub struct BindPointRules {
     pub tensor_usage_name: &'static str,
     pub has_tensor_usage: &'static str,
 }
+
+const GRAPHICS: BindPointRules = BindPointRules {
+    name: "graphics",
+    right_pipeline: "VUID-vkCmdBindPipeline-pipelineBindPoint-00780",
+    descriptor_in_buffer_valid: "VUID-vkCmdDraw-None-08116",
+    pipeline_bound: "VUID-vkCmdDraw-None-08606",
+    set_bound: "VUID-vkCmdDraw-None-08600",
+    takes_sets: "VUID-vkCmdDraw-None-08117",
+    takes_descriptor_buffers: "VUID-vkCmdDraw-None-08115",
+    descriptor_valid: "VUID-vkCmdDraw-None-08114",
+    protection: ["VUID-vkCmdDraw-commandBuffer-02707", "VUID-vkCmdDraw-commandBuffer-02712"],
+    tensor_usage: Usage::SHADER,
+    tensor_usage_name: "SHADER",
+    has_tensor_usage: "VUID-vkCmdDraw-pDescription-09900",
+};
 
 const COMPUTE: BindPointRules = BindPointRules {
     name: "compute",

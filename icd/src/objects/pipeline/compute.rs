@@ -2,8 +2,8 @@
 
 use vk::PipelineCreateFlags2KHR as Flags;
 
-use super::batch::{CreateInfo, Request, create_all};
-use super::source::Code;
+use super::batch::{CreateInfo, Request, create_all, widened_flags};
+use super::source::{Code, PipelineSource, SourceKind};
 use super::stage::{StageRules, read_source};
 use super::{Pipeline, PipelineKind, Stage};
 use crate::objects::pipeline_cache::Key;
@@ -34,10 +34,7 @@ pub fn create(
 
 impl CreateInfo for ComputeInfo {
     fn flags(&self) -> Flags {
-        match self.chained::<vk::PipelineCreateFlags2CreateInfoKHR>() {
-            Some(chained) => chained.flags,
-            None => Flags::from_raw(self.flags.as_raw().into()),
-        }
+        widened_flags(self, self.flags)
     }
 
     fn read(&self, device: &Device, has_cache: bool) -> Result<Request<'_>> {
@@ -46,7 +43,11 @@ impl CreateInfo for ComputeInfo {
         } else {
             Some(device.get(self.layout, "VUID-VkComputePipelineCreateInfo-layout-parameter")?)
         };
-        Ok(Request::of_source(layout, read_source(device, self.stage())?, has_cache))
+        Ok(Request::of_source(
+            layout,
+            PipelineSource { module: read_source(device, self.stage())?, kind: SourceKind::Compute },
+            has_cache,
+        ))
     }
 
     fn finish(
@@ -56,9 +57,9 @@ impl CreateInfo for ComputeInfo {
         key: Option<Key>,
         layout: Option<Ref<PipelineLayout>>,
     ) -> Result<Pipeline> {
-        let Code::Shader(program) = code else { unreachable!("a shader's source gives a shader") };
+        let Code::Compute(program) = code else { unreachable!("a shader's source gives a shader") };
         let mut uses = Vec::new();
-        let stage = Stage::new(self.stage(), program, layout.as_deref(), &RULES, &mut uses)?;
-        Ok(Pipeline::new(PipelineKind::Compute(stage), key, self.flags(), layout, uses))
+        let stage = Stage::new(self.stage(), program.resources(), layout.as_deref(), &RULES, &mut uses)?;
+        Ok(Pipeline::new(PipelineKind::Compute(program, stage), key, self.flags(), layout, uses))
     }
 }

@@ -8,7 +8,7 @@ use softtensor_tensor::{ReadSpan, Span, TensorRef};
 use vk::PipelineCreateFlags2KHR as Flags;
 
 use super::batch::{CreateInfo, Request, create_all};
-use super::source::{Code, GraphInputs, PipelineSource, Shape, broken_rule};
+use super::source::{Code, GraphInputs, ModuleSource, PipelineSource, Shape, SourceKind, broken_rule};
 use super::{DescriptorUse, Pipeline, PipelineKind};
 use crate::objects::pipeline_cache::Key;
 use crate::objects::pipeline_layout::PipelineLayout;
@@ -170,7 +170,7 @@ fn read_module<'a>(
         );
     }
     let name = present(given.name(), "VUID-VkDataGraphPipelineShaderModuleCreateInfoARM-pName-parameter")?;
-    let mut source = PipelineSource::new(words, name, given.specialization_info())?;
+    let module = ModuleSource::new(words, name, given.specialization_info())?;
     let resources = info.resource_infos().iter().map(|resource| {
         let port = [resource.descriptor_set, resource.binding, resource.array_element];
         let chained = resource.chained().ok_or_else(|| {
@@ -191,11 +191,11 @@ fn read_module<'a>(
         ))
     });
     let constants = given.constants().iter().map(|constant| read_constant(device, constant));
-    source.graph = Some(GraphInputs {
+    let kind = SourceKind::Graph(GraphInputs {
         constants: constants.collect::<Result<_>>()?,
         resources: resources.collect::<Result<_>>()?,
     });
-    Ok(source)
+    Ok(PipelineSource { module, kind })
 }
 
 fn graph_description(

@@ -1,4 +1,4 @@
-//! `VkPipeline`, for shaders and for graphs.
+//! `VkPipeline`, for draws, dispatches and graphs.
 
 mod batch;
 mod bind_point;
@@ -13,10 +13,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use softtensor_graph::{Graph, Port, PortInfo};
-use softtensor_shader::Slot;
+use softtensor_shader::{Program, Slot};
 use vk::PipelineCreateFlags2KHR as Flags;
 
 pub use bind_point::{BindPoint, BindPointRules, PerBindPoint};
+pub use graphics::GraphicsPipeline;
 pub use stage::Stage;
 
 use super::descriptor::update::type_name;
@@ -38,7 +39,8 @@ pub struct Pipeline {
 }
 
 pub enum PipelineKind {
-    Compute(Stage),
+    Graphics(Box<GraphicsPipeline>),
+    Compute(Arc<Program>, Stage),
     Graph(Arc<Graph>),
 }
 
@@ -59,7 +61,8 @@ impl Pipeline {
 
     pub fn bind_point(&self) -> BindPoint {
         match self.kind {
-            PipelineKind::Compute(_) => BindPoint::Compute,
+            PipelineKind::Graphics(_) => BindPoint::Graphics,
+            PipelineKind::Compute(..) => BindPoint::Compute,
             PipelineKind::Graph(_) => BindPoint::Graph,
         }
     }
@@ -71,9 +74,16 @@ impl Pipeline {
     /// Empty for a graph.
     pub fn stages(&self) -> &[Stage] {
         match &self.kind {
-            PipelineKind::Compute(stage) => std::slice::from_ref(stage),
+            PipelineKind::Graphics(graphics) => &graphics.stages,
+            PipelineKind::Compute(_, stage) => std::slice::from_ref(stage),
             PipelineKind::Graph(_) => &[],
         }
+    }
+
+    /// Only for a pipeline that was bound for graphics.
+    pub fn graphics(&self) -> &GraphicsPipeline {
+        let PipelineKind::Graphics(graphics) = &self.kind else { unreachable!("the bind was checked") };
+        graphics
     }
 
     /// Empty unless it is a graph.
@@ -87,7 +97,7 @@ impl Pipeline {
     /// Whether the code is known to write through a descriptor. All of a heap is one slot, so for that it is not.
     pub fn writes(&self, slot: Slot, element: u32) -> bool {
         let Slot::Binding { set, binding, .. } = slot else { return false };
-        let mut resources = self.stages().iter().flat_map(|stage| stage.program.resources());
+        let mut resources = self.stages().iter().flat_map(|stage| &stage.resources);
         resources.any(|resource| resource.slot == slot && resource.written)
             || self.ports().iter().any(|info| info.is_output && info.port == Port { set, binding, element })
     }

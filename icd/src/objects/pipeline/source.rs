@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use softtensor_graph::{Graph, Port, Request};
-use softtensor_shader::{Options, Program, Specialization};
+use softtensor_shader::graphics::GraphicsProgram;
+use softtensor_shader::{Options, Program, Source, Specialization};
 use softtensor_tensor::{Element, Layout, ReadSpan, TensorRef};
 
 use crate::core::error::Message;
@@ -15,18 +16,34 @@ use crate::objects::tensor::Description;
 
 #[derive(Clone)]
 pub enum Code {
-    Shader(Arc<Program>),
+    Graphics(Arc<GraphicsProgram>),
+    Compute(Arc<Program>),
     Graph(Arc<Graph>),
 }
 
 #[derive(BorshSerialize, BorshDeserialize)]
 pub struct PipelineSource<'a> {
+    /// The compute shader, the graph or the vertex shader.
+    pub module: ModuleSource<'a>,
+    pub kind: SourceKind<'a>,
+}
+
+#[derive(BorshSerialize, BorshDeserialize)]
+pub enum SourceKind<'a> {
+    Compute,
+    Graph(GraphInputs<'a>),
+    /// The code depends on no other state of the pipeline until it draws.
+    Graphics {
+        fragment: Option<ModuleSource<'a>>,
+    },
+}
+
+#[derive(BorshSerialize, BorshDeserialize)]
+pub struct ModuleSource<'a> {
     words: Arc<Vec<u32>>,
     entry_point: Cow<'a, str>,
     /// Each constant's id and bytes.
     specialization: Vec<(u32, Cow<'a, [u8]>)>,
-    /// `None` for a shader.
-    pub graph: Option<GraphInputs<'a>>,
 }
 
 #[derive(BorshSerialize, BorshDeserialize)]
@@ -104,7 +121,7 @@ pub fn broken_rule(error: &softtensor_graph::Error) -> &'static str {
     }
 }
 
-impl<'a> PipelineSource<'a> {
+impl<'a> ModuleSource<'a> {
     pub fn new(
         words: Arc<Vec<u32>>,
         entry_point: &'a std::ffi::CStr,
@@ -125,33 +142,68 @@ impl<'a> PipelineSource<'a> {
             )),
         };
         let specialization = entries.iter().map(value).collect::<Result<_>>()?;
-        Ok(Self { words, entry_point: entry_point.to_string_lossy(), specialization, graph: None })
+        Ok(Self { words, entry_point: entry_point.to_string_lossy(), specialization })
     }
 
-    pub fn compile(&self, device: &Device) -> Result<Code> {
-        let stack = if self.graph.is_none() { SHADER_COMPILER_STACK } else { 0 };
-        ensure_room(stack + working_memory(self.words.len()))?;
+    fn specialization(&self) -> Specialization {
         let mut specialization = Specialization::new();
         self.specialization.iter().for_each(|(id, bytes)| specialization.insert(*id, bytes));
-        let words = &self.words;
-        let entry_point = &self.entry_point;
-        let isa = device.settings.isa;
+        specialization
+    }
+
+    fn as_shader<'s>(&'s self, specialization: &'s Specialization) -> Source<'s> {
+        Source { words: &self.words, entry_point: &self.entry_point, specialization }
+    }
+}
+
+impl From<softtensor_shader::Error> for Error {
+    fn from(error: softtensor_shader::Error) -> Self {
+        refusal(matches!(error, softtensor_shader::Error::Unsupported(_)), error.to_string())
+    }
+}
+
+/// Call just before shaders of so many words are compiled.
+fn shader_options(device: &Device, words: usize) -> Result<Options> {
+    ensure_room(SHADER_COMPILER_STACK + working_memory(words))?;
+    let mut options = Options::new(device.settings.isa);
+    options.native = device.settings.native_shaders;
+    options.observed = device.interests.shader_accesses;
+    options.verifies = device.settings.verifies_shaders;
+    options.dump = device.observer.as_ref().and_then(|observer| observer.shader_compiling(device));
+    Ok(options)
+}
+
+impl PipelineSource<'_> {
+    pub fn compile(&self, device: &Device) -> Result<Code> {
         let _mode = softtensor_tensor::DefaultFloatMode::enter();
-        let Some(inputs) = &self.graph else {
-            let mut options = Options::new(isa);
-            options.native = device.settings.native_shaders;
-            options.observed = device.interests.shader_accesses;
-            options.verifies = device.settings.verifies_shaders;
-            options.dump = device.observer.as_ref().and_then(|observer| observer.shader_compiling(device));
-            let program = Program::compile(
-                softtensor_shader::Source { words, entry_point, specialization: &specialization },
-                &options,
-            );
-            let program = program.map_err(|error| {
-                refusal(matches!(error, softtensor_shader::Error::Unsupported(_)), error.to_string())
-            })?;
-            return Ok(Code::Shader(Arc::new(program)));
-        };
+        let module = &self.module;
+        let specialization = module.specialization();
+        match &self.kind {
+            SourceKind::Compute => {
+                let options = shader_options(device, module.words.len())?;
+                Ok(Code::Compute(Arc::new(Program::compile(module.as_shader(&specialization), &options)?)))
+            }
+            SourceKind::Graphics { fragment } => {
+                let fragment_words = fragment.as_ref().map_or(0, |fragment| fragment.words.len());
+                let options = shader_options(device, module.words.len() + fragment_words)?;
+                let fragment = fragment.as_ref().map(|fragment| (fragment, fragment.specialization()));
+                let fragment = fragment.as_ref().map(|(fragment, values)| fragment.as_shader(values));
+                let program =
+                    GraphicsProgram::compile(module.as_shader(&specialization), fragment, &options)?;
+                Ok(Code::Graphics(Arc::new(program)))
+            }
+            SourceKind::Graph(inputs) => self.compile_graph(device, &specialization, inputs),
+        }
+    }
+
+    fn compile_graph(
+        &self,
+        device: &Device,
+        specialization: &Specialization,
+        inputs: &GraphInputs,
+    ) -> Result<Code> {
+        let ModuleSource { words, entry_point, .. } = &self.module;
+        ensure_room(working_memory(words.len()))?;
         let constants = inputs.constants.iter().map(|(id, shape, bytes)| {
             let (element, layout) = shape.decode()?;
             Some((*id, TensorRef::new(ReadSpan::from_slice(bytes), element, layout.to_packed())?))
@@ -165,10 +217,10 @@ impl<'a> PipelineSource<'a> {
         let request = Request {
             words,
             entry_point,
-            specialization: &specialization,
+            specialization,
             constants: &constants,
             resources: &resources,
-            isa,
+            isa: device.settings.isa,
         };
         let inspection = device.interests.graphs;
         Ok(Code::Graph(Arc::new(Graph::compile_inspected(&request, inspection, &device.pool)?)))

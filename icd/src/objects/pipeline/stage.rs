@@ -1,22 +1,22 @@
 //! One shader stage of a pipeline.
 
-use std::sync::Arc;
-
-use softtensor_shader::{Program, ResourceKind, Slot};
+use softtensor_shader::{Resource, ResourceKind, Slot};
 use vk::DescriptorType as Type;
 
 use super::DescriptorUse;
-use super::source::PipelineSource;
+use super::source::ModuleSource;
 use crate::objects::descriptor::mapping;
 use crate::objects::descriptor::mapping::Mapping;
 use crate::objects::pipeline_layout::PipelineLayout;
 use crate::objects::prelude::*;
 use crate::objects::shader_module;
 
-type StageInfo = Input<vk::PipelineShaderStageCreateInfo<'static>>;
+pub type StageInfo = Input<vk::PipelineShaderStageCreateInfo<'static>>;
 
+#[derive(Default)]
 pub struct Stage {
-    pub program: Arc<Program>,
+    /// The variables that its shader uses.
+    pub resources: Vec<Resource>,
     /// Empty unless the pipeline uses descriptor heaps.
     pub heap_mappings: Vec<Mapping>,
 }
@@ -28,7 +28,7 @@ pub struct StageRules {
     pub mapped_to_heap: &'static str,
 }
 
-pub fn read_source<'a>(device: &Device, info: &'a StageInfo) -> Result<PipelineSource<'a>> {
+pub fn read_source<'a>(device: &Device, info: &'a StageInfo) -> Result<ModuleSource<'a>> {
     let module = device.get_optional(info.module, "VUID-VkPipelineShaderStageCreateInfo-module-parameter")?;
     let words = match (module, info.chained()) {
         (Some(module), _) => module.words.clone(),
@@ -39,20 +39,20 @@ pub fn read_source<'a>(device: &Device, info: &'a StageInfo) -> Result<PipelineS
         }
     };
     let name = present(info.name(), "VUID-VkPipelineShaderStageCreateInfo-pName-parameter")?;
-    PipelineSource::new(words, name, info.specialization_info())
+    ModuleSource::new(words, name, info.specialization_info())
 }
 
 impl Stage {
-    /// Finds each of the program's variables in the layout, and adds it to `uses`; with no layout, in the heaps.
+    /// Finds each of a shader's variables in the layout, and adds it to `uses`; with no layout, in the heaps.
     pub fn new(
         info: &StageInfo,
-        program: Arc<Program>,
+        resources: &[Resource],
         layout: Option<&Object<PipelineLayout>>,
         rules: &StageRules,
         uses: &mut Vec<DescriptorUse>,
     ) -> Result<Self> {
         let mut heap_mappings = Vec::new();
-        for resource in program.resources() {
+        for resource in resources {
             let Slot::Binding { set, binding, declared } = resource.slot else { continue };
             let Some(layout) = layout else {
                 heap_mappings.extend(mapping::map(
@@ -68,7 +68,7 @@ impl Stage {
             used.check(layout, descriptor_types(resource.kind), rules.in_layout)?;
             uses.push(used);
         }
-        Ok(Self { program, heap_mappings })
+        Ok(Self { resources: resources.to_vec(), heap_mappings })
     }
 }
 

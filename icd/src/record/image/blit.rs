@@ -1,6 +1,6 @@
 //! Blits.
 
-use super::{aspects, note_graphics_only};
+use super::aspects;
 use crate::objects::command_buffer::{Blit, Command, Subresource};
 use crate::objects::prelude::*;
 use crate::record::Recorder;
@@ -14,7 +14,6 @@ pub fn blit(
     regions: &[vk::ImageBlit],
     filter: vk::Filter,
 ) -> Result {
-    note_graphics_only(recorder);
     recorder.get_bound(
         source,
         ["VUID-vkCmdBlitImage-srcImage-parameter", "VUID-vkCmdBlitImage-srcImage-00220"],

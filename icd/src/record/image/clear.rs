@@ -2,7 +2,7 @@
 
 use vk::ImageAspectFlags as Aspect;
 
-use super::{aspects, note_graphics_only};
+use super::aspects;
 use crate::objects::command_buffer::{Command, Subresource};
 use crate::objects::image_view::subrange;
 use crate::objects::prelude::*;
@@ -93,7 +93,6 @@ pub fn depth_stencil(
     value: &vk::ClearDepthStencilValue,
     ranges: &[vk::ImageSubresourceRange],
 ) -> Result {
-    note_graphics_only(recorder);
     clear(recorder, &DEPTH_STENCIL, image, ranges, |aspect| {
         [if aspect == Aspect::STENCIL { value.stencil & 0xff } else { value.depth.to_bits() }; 4]
     })

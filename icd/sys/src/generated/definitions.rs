@@ -89,6 +89,8 @@ pub mod prelude {
         PHYSICAL_DEVICE_QUEUE_FAMILY_DATA_GRAPH_PROCESSING_ENGINE_INFO_ARM = 1000507019,
         DATA_GRAPH_PIPELINE_CONSTANT_TENSOR_SEMI_STRUCTURED_SPARSITY_INFO_ARM = 1000507015,
         QUEUE_FAMILY_DATA_GRAPH_TOSA_PROPERTIES_ARM = 1000508000,
+        PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR = 1000201000,
+        PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_PROPERTIES_KHR = 1000511000,
         PHYSICAL_DEVICE_UNIFIED_IMAGE_LAYOUTS_FEATURES_KHR = 1000527000,
         ATTACHMENT_FEEDBACK_LOOP_INFO_EXT = 1000527001,
         PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT = 1000564000,
@@ -193,6 +195,18 @@ structure!(
     PHYSICAL_DEVICE_SHADER_UNTYPED_POINTERS_FEATURES_KHR,
     ExtendsPhysicalDeviceFeatures2,
     ExtendsDeviceCreateInfo
+);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PhysicalDeviceComputeShaderDerivativesPropertiesKHR {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub mesh_and_task_shader_derivatives: Bool32,
+}
+structure!(
+    PhysicalDeviceComputeShaderDerivativesPropertiesKHR,
+    PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_PROPERTIES_KHR,
+    ExtendsPhysicalDeviceProperties2
 );
 #[repr(C)]
 #[derive(Clone, Copy)]

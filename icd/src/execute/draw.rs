@@ -1,0 +1,275 @@
+//! Turns a recorded draw into what the renderer takes.
+
+use std::sync::atomic::AtomicU64;
+
+use softtensor_render::{
+    self as render, DepthBias, Indices, LineMode, PolygonMode, RasterState, Target, Topology, Viewport,
+};
+use softtensor_shader::Resources;
+use softtensor_shader::graphics::{
+    Attribute, ColorState, FragmentConstants, FragmentState, StencilFace, StencilOp,
+};
+use softtensor_tensor::Span;
+
+use super::rendering::{ColorSlots, Origin};
+use super::resources::BoundResources;
+use super::state::BoundPipeline;
+use crate::core::handle::Header;
+use crate::objects::buffer::BufferRange;
+use crate::objects::command_buffer::{Draw, DrawArguments, DrawSource, UsedObjects, VertexBuffer, rect_of};
+use crate::objects::observer::{CommandObserver, ResourceWatcher};
+use crate::objects::pipeline::graphics::{DynamicValues, FixedState, StencilOps, VertexAttribute};
+use crate::objects::prelude::*;
+use crate::objects::queue::Queue;
+use crate::objects::sampler::comparison;
+
+/// One of the draws that a command makes.
+pub struct PendingDraw<'a> {
+    pub origin: Origin<'a>,
+    pub draw: &'a Draw,
+    pub bound: BoundPipeline<'a>,
+    pub arguments: DrawArguments,
+    /// Among the draws of its command.
+    pub index: u32,
+    pub samples_passed: Option<&'a AtomicU64>,
+}
+
+pub fn read_arguments(device: &Device, objects: &UsedObjects, draw: &Draw, index: u32) -> DrawArguments {
+    let (range, stride) = match draw.source {
+        DrawSource::Direct(arguments) => return arguments,
+        DrawSource::Indirect { arguments, stride, .. } => (arguments, stride),
+    };
+    let _in_use = device.memory_in_use.read();
+    let bytes = objects.span(range);
+    let offset = index as usize * stride as usize;
+    if draw.indices.is_some() {
+        let [count, instances, first, vertex_offset, first_instance]: [u32; 5] =
+            bytes.read(offset).unwrap_or_default();
+        DrawArguments { count, first, instances, first_instance, vertex_offset: vertex_offset as i32 }
+    } else {
+        let [count, instances, first, first_instance] = bytes.read(offset).unwrap_or_default();
+        DrawArguments { count, first, instances, first_instance, vertex_offset: 0 }
+    }
+}
+
+/// The memory that a draw reads, for as long as it runs.
+pub struct DrawInputs<'a> {
+    pending: &'a PendingDraw<'a>,
+    /// Of the vertex and of the fragment stage.
+    resources: [BoundResources<'a>; 2],
+    attributes: Vec<Attribute<'a>>,
+    observer: Option<Box<dyn CommandObserver + 'a>>,
+}
+
+/// What the two stages get in place of their resources, if the device has an observer.
+pub type Watchers<'a> = Option<[Box<dyn ResourceWatcher + 'a>; 2]>;
+
+impl<'a> PendingDraw<'a> {
+    fn vertex_buffer(&self, attribute: &VertexAttribute) -> VertexBuffer {
+        self.draw.vertex_buffers.get(attribute.binding).copied().unwrap_or_default()
+    }
+
+    /// Empty for a null buffer.
+    fn bytes(&self, range: Option<BufferRange>) -> Span<'a> {
+        range.map_or(Span::EMPTY, |range| self.origin.recording.objects.span(range))
+    }
+
+    fn owner(&self, range: Option<BufferRange>) -> Option<&'a Header> {
+        Some(self.origin.recording.objects[range?.buffer].header())
+    }
+}
+
+impl<'a> DrawInputs<'a> {
+    pub fn new(queue: &'a Queue, pending: &'a PendingDraw<'a>) -> Self {
+        let graphics = pending.bound.pipeline.graphics();
+        let has_dynamic_strides = graphics.dynamic.contains(&vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE);
+        let attribute = |given: &VertexAttribute| {
+            let buffer = pending.vertex_buffer(given);
+            Attribute {
+                location: given.location,
+                format: given.format,
+                bytes: pending.bytes(buffer.range).clamped(given.offset as usize, usize::MAX),
+                stride: if has_dynamic_strides { buffer.dynamic_stride } else { given.stride },
+                divisor: given.divisor,
+            }
+        };
+        let Origin { recording, recorded } = pending.origin;
+        let observer = queue.device.observer.as_ref();
+        Self {
+            pending,
+            resources: graphics
+                .stages
+                .each_ref()
+                .map(|stage| BoundResources::new(&pending.bound, &stage.heap_mappings)),
+            attributes: graphics.attributes.iter().map(attribute).collect(),
+            observer: observer
+                .map(|observer| observer.command_started(queue, recording, recorded, pending.index > 0)),
+        }
+    }
+
+    pub fn pipeline(&self) -> &Header {
+        self.pending.bound.pipeline.header()
+    }
+
+    pub fn was_cancelled(&self) -> bool {
+        self.resources.iter().any(BoundResources::was_cancelled)
+    }
+
+    pub fn watch(&self) -> Watchers<'_> {
+        let observer = self.observer.as_ref()?;
+        let stages = &self.pending.bound.pipeline.graphics().stages;
+        let names = [vk::PipelineStageFlags2::VERTEX_SHADER, vk::PipelineStageFlags2::FRAGMENT_SHADER];
+        Some([0, 1].map(|stage| {
+            observer.watch_shader(names[stage], &self.resources[stage], &stages[stage].resources)
+        }))
+    }
+
+    pub fn describe<'s>(
+        &'s self,
+        watchers: &'s Watchers,
+        target: &Target,
+        slots: &ColorSlots,
+    ) -> render::Draw<'s> {
+        let pending = self.pending;
+        let graphics = pending.bound.pipeline.graphics();
+        let values = &*pending.draw.values;
+        let DrawArguments { count, first, instances, first_instance, vertex_offset } = pending.arguments;
+        let [vertex_resources, fragment_resources] = [0, 1].map(|stage| -> &dyn Resources {
+            match watchers {
+                Some(watchers) => &*watchers[stage],
+                None => &self.resources[stage],
+            }
+        });
+        let draw = render::Draw {
+            program: &graphics.program,
+            vertex_resources,
+            fragment_resources,
+            attributes: &self.attributes,
+            indices: pending.draw.indices.map(|buffer| Indices {
+                bytes: pending.bytes(buffer.range),
+                size: buffer.index_size,
+                vertex_offset,
+                restarts: values.restarts,
+            }),
+            first,
+            count,
+            first_instance,
+            instances,
+            draw_index: pending.index,
+            topology: topology(values.topology),
+            raster: raster_state(&graphics.fixed, values),
+            fragment: FragmentState {
+                counts_samples: pending.samples_passed.is_some(),
+                ..fragment_state(&graphics.fixed, values, target, slots)
+            },
+            constants: fragment_constants(&graphics.fixed, values),
+            samples_passed: pending.samples_passed,
+        };
+        if let Some(observer) = &self.observer {
+            let owner = |attribute| pending.owner(pending.vertex_buffer(attribute).range);
+            let vertex_buffers: Vec<_> = graphics.attributes.iter().map(owner).collect();
+            let index_buffer = pending.draw.indices.and_then(|buffer| pending.owner(buffer.range));
+            observer.draw_starts(&draw, target, &vertex_buffers, index_buffer);
+        }
+        draw
+    }
+
+    pub fn finish(self) {
+        if let Some(observer) = self.observer {
+            observer.finish();
+        }
+    }
+}
+
+fn topology(topology: vk::PrimitiveTopology) -> Topology {
+    use vk::PrimitiveTopology as Given;
+    match topology {
+        Given::POINT_LIST => Topology::PointList,
+        Given::LINE_LIST => Topology::LineList,
+        Given::LINE_STRIP => Topology::LineStrip,
+        Given::TRIANGLE_STRIP => Topology::TriangleStrip,
+        Given::TRIANGLE_FAN => Topology::TriangleFan,
+        Given::LINE_LIST_WITH_ADJACENCY => Topology::LineListWithAdjacency,
+        Given::LINE_STRIP_WITH_ADJACENCY => Topology::LineStripWithAdjacency,
+        Given::TRIANGLE_LIST_WITH_ADJACENCY => Topology::TriangleListWithAdjacency,
+        Given::TRIANGLE_STRIP_WITH_ADJACENCY => Topology::TriangleStripWithAdjacency,
+        _ => Topology::TriangleList,
+    }
+}
+
+fn raster_state(fixed: &FixedState, values: &DynamicValues) -> RasterState {
+    let vk::Viewport { x, y, width, height, min_depth, max_depth } = values.viewport.unwrap_or_default();
+    let [constant, clamp, slope] = values.depth_bias;
+    RasterState {
+        discards: values.discards,
+        viewport: Viewport { origin: [x, y], size: [width, height], depth: [min_depth, max_depth] },
+        scissor: rect_of(values.scissor.unwrap_or_default()),
+        culls_front: values.cull_mode.contains(vk::CullModeFlags::FRONT),
+        culls_back: values.cull_mode.contains(vk::CullModeFlags::BACK),
+        is_front_clockwise: values.front_face == vk::FrontFace::CLOCKWISE,
+        polygon_mode: match fixed.polygon_mode {
+            vk::PolygonMode::LINE => PolygonMode::Line,
+            vk::PolygonMode::POINT => PolygonMode::Point,
+            _ => PolygonMode::Fill,
+        },
+        clips_depth: !fixed.clamps_depth,
+        depth_bias: values.biases_depth.then_some(DepthBias { constant, slope, clamp }),
+        line_width: values.line_width,
+        line_mode: match fixed.line_mode {
+            vk::LineRasterizationModeKHR::BRESENHAM => LineMode::Bresenham,
+            _ => LineMode::Parallelogram,
+        },
+    }
+}
+
+/// What cannot apply is left out, so that draws which differ only in that share their code.
+fn fragment_state(
+    fixed: &FixedState,
+    values: &DynamicValues,
+    target: &Target,
+    slots: &ColorSlots,
+) -> FragmentState {
+    let tests_depth = values.tests_depth && target.depth.is_some();
+    let mut colors = [ColorState { write_mask: 0, blend: None }; _];
+    for (index, &slot) in slots.slot_of.iter().enumerate() {
+        if slots.has_location[index] && target.colors[slot].is_some() {
+            colors[slot] = fixed.colors[index];
+        }
+    }
+    FragmentState {
+        sample_mask: fixed.sample_mask,
+        shades_samples: fixed.shades_samples,
+        alpha_to_coverage: fixed.alpha_to_coverage,
+        alpha_to_one: fixed.alpha_to_one,
+        depth_test: tests_depth.then(|| comparison(values.depth_test)),
+        writes_depth: tests_depth && values.writes_depth,
+        tests_depth_bounds: values.tests_depth_bounds && target.depth.is_some(),
+        stencil: (values.tests_stencil && target.stencil.is_some())
+            .then(|| values.stencil_ops.map(stencil_face)),
+        logic_op: fixed.has_logic_op.then_some(values.logic_op.as_raw() as u8 & 0xf),
+        colors,
+        counts_samples: false,
+    }
+}
+
+fn stencil_face(ops: StencilOps) -> StencilFace {
+    let [on_fail, on_depth_fail, on_pass] = [ops.on_fail, ops.on_depth_fail, ops.on_pass]
+        .map(|op| StencilOp::ALL[op.as_raw() as usize % StencilOp::ALL.len()]);
+    StencilFace { test: comparison(ops.test), on_fail, on_depth_fail, on_pass }
+}
+
+fn fragment_constants(fixed: &FixedState, values: &DynamicValues) -> FragmentConstants {
+    let vk::Viewport { min_depth, max_depth, .. } = values.viewport.unwrap_or_default();
+    FragmentConstants {
+        blend: values.blend_constants,
+        depth_range: if fixed.clamps_depth {
+            [min_depth.min(max_depth), min_depth.max(max_depth)]
+        } else {
+            [0.0, 1.0]
+        },
+        depth_bounds: values.depth_bounds,
+        stencil_reference: values.stencil_reference,
+        stencil_compare_mask: values.stencil_compare_mask,
+        stencil_write_mask: values.stencil_write_mask,
+    }
+}
