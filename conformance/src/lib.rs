@@ -18,7 +18,7 @@ mod isolate;
 mod shader_file;
 
 pub use compile::{assemble, glsl, glsl_stages, glsl_with, run_spirv_tool};
-pub use draw::{DrawState, Framebuffer, Start, VertexBuffer, attachment_2d, rect};
+pub use draw::{DrawOptionsExt, Start, VertexBuffer, attachment_2d, rect};
 pub use gpu::{BoundExt, Gpu, Instance};
 pub use graph::{GraphInfos, GraphOptions, Session};
 pub use graph_module::{GraphModule, Value};

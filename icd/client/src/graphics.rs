@@ -24,6 +24,11 @@ pub struct Targets {
     /// Where the first colour is resolved to.
     pub resolve: Option<Image>,
     pub view_mask: u32,
+    /// The render area, if it is not the whole images.
+    pub part: Option<vk::Rect2D>,
+    pub clear_color: [f32; 4],
+    /// Whether depth, stencil and a resolved colour are dropped at the end.
+    pub is_transient: bool,
 }
 
 /// A graphics pipeline's state. The viewport and the scissor are always dynamic.
@@ -33,6 +38,7 @@ pub struct DrawOptions<'a> {
     pub attributes: &'a [vk::VertexInputAttributeDescription],
     pub divisors: &'a [vk::VertexInputBindingDivisorDescriptionKHR],
     pub topology: vk::PrimitiveTopology,
+    pub restarts: bool,
     pub rasterization: vk::PipelineRasterizationStateCreateInfo<'a>,
     pub depth_stencil: vk::PipelineDepthStencilStateCreateInfo<'a>,
     /// For every colour attachment.
@@ -51,6 +57,7 @@ impl Default for DrawOptions<'_> {
             attributes: &[],
             divisors: &[],
             topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+            restarts: false,
             rasterization: info!(PipelineRasterizationStateCreateInfo { line_width: 1.0 }),
             depth_stencil: Default::default(),
             blend: OPAQUE,
@@ -81,7 +88,7 @@ impl Targets {
         self.depth_stencil.as_ref().filter(|image| aspect(image.info.format).contains(wanted))
     }
 
-    /// Sets the viewport and the scissor to the whole area.
+    /// Sets the viewport to the whole images, and the scissor to the render area.
     pub fn set_viewport(&self, device: &Device, cmd: vk::CommandBuffer) {
         let area = self.area();
         let viewport = info!(Viewport {
@@ -91,11 +98,11 @@ impl Targets {
         });
         unsafe {
             device.cmd_set_viewport(cmd, 0, &[viewport]);
-            device.cmd_set_scissor(cmd, 0, &[area]);
+            device.cmd_set_scissor(cmd, 0, &[self.part.unwrap_or(area)]);
         }
     }
 
-    /// Colours are cleared to zero, the depth to 1 and the stencil to 0.
+    /// The depth is cleared to 1, and the stencil to 0.
     pub fn begin(
         &self,
         device: &Device,
@@ -104,21 +111,27 @@ impl Targets {
         flags: vk::RenderingFlags,
     ) {
         let image_layout = vk::ImageLayout::GENERAL;
-        let attachment =
-            |image: &Image| info!(RenderingAttachmentInfo { image_view: image.view, image_layout, load_op });
+        let clear_value = vk::ClearValue { color: vk::ClearColorValue { float32: self.clear_color } };
+        let attachment = |image: &Image| {
+            info!(RenderingAttachmentInfo { image_view: image.view, image_layout, load_op, clear_value })
+        };
+        let store_op =
+            if self.is_transient { vk::AttachmentStoreOp::DONT_CARE } else { vk::AttachmentStoreOp::STORE };
         let mut colors: Vec<_> = self.colors.iter().map(attachment).collect();
         if let Some(target) = &self.resolve {
             colors[0].resolve_image_view = target.view;
             colors[0].resolve_image_layout = image_layout;
             colors[0].resolve_mode = vk::ResolveModeFlags::AVERAGE;
+            colors[0].store_op = store_op;
         }
         let far = vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 } };
-        let [depth, stencil] = [vk::ImageAspectFlags::DEPTH, vk::ImageAspectFlags::STENCIL]
-            .map(|wanted| self.having(wanted).map(attachment).unwrap_or_default().clear_value(far));
+        let [depth, stencil] = [vk::ImageAspectFlags::DEPTH, vk::ImageAspectFlags::STENCIL].map(|wanted| {
+            self.having(wanted).map(attachment).unwrap_or_default().clear_value(far).store_op(store_op)
+        });
         let info = info!(RenderingInfo {
             flags,
-            render_area: self.area(),
-            layer_count: 1,
+            render_area: self.part.unwrap_or(self.area()),
+            layer_count: self.first().info.array_layers,
             view_mask: self.view_mask
         });
         let info = info.color_attachments(&colors).depth_attachment(&depth).stencil_attachment(&stencil);
@@ -135,7 +148,7 @@ impl Targets {
 }
 
 impl Device {
-    /// `shaders` are the vertex and the fragment shader.
+    /// `shaders` are the vertex and the fragment shader, which may be empty.
     pub fn try_graphics_pipeline(
         &self,
         shaders: [&[u32]; 2],
@@ -149,8 +162,10 @@ impl Device {
             p_mappings: mappings.as_ptr()
         });
         let mut stages = Vec::new();
-        for (spirv, stage) in
-            shaders.into_iter().zip([vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT])
+        for (spirv, stage) in shaders
+            .into_iter()
+            .zip([vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT])
+            .filter(|(spirv, _)| !spirv.is_empty())
         {
             let p_next = if bound.model == Model::Heap { next(&mapped) } else { std::ptr::null() };
             stages.push(
@@ -167,7 +182,8 @@ impl Device {
         if !options.divisors.is_empty() {
             input = input.push_next(&mut divisors);
         }
-        let assembly = info!(PipelineInputAssemblyStateCreateInfo { topology: options.topology });
+        let assembly = info!(PipelineInputAssemblyStateCreateInfo { topology: options.topology })
+            .primitive_restart_enable(options.restarts);
         let viewports = info!(PipelineViewportStateCreateInfo { viewport_count: 1, scissor_count: 1 });
         let multisample =
             info!(PipelineMultisampleStateCreateInfo { rasterization_samples: targets.first().info.samples });

@@ -47,10 +47,6 @@ impl Image {
         layer_count: vk::REMAINING_ARRAY_LAYERS,
     };
 
-    pub fn aspects(&self) -> vk::ImageAspectFlags {
-        aspect(self.info.format)
-    }
-
     /// A copy region for all layers of one level.
     pub fn level(&self, mip_level: u32) -> vk::BufferImageCopy {
         let vk::Extent3D { width, height, depth } = self.info.extent;

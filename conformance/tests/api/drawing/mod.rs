@@ -3,6 +3,7 @@
 mod inputs;
 mod passes;
 mod state;
+mod tiles;
 
 use softtensor_conformance::*;
 

@@ -109,7 +109,7 @@ impl Mesh {
                 indices.extend([first, below, first + 1, first + 1, below, below + 1]);
             }
         }
-        Self { vertices: gpu.geometry(&vertices), indices: gpu.geometry(&indices) }
+        Self { vertices: gpu.buffer_from(&vertices), indices: gpu.buffer_from(&indices) }
     }
 
     pub fn draw(&self, gpu: &Gpu, cmd: vk::CommandBuffer, instances: u32) {

@@ -4,14 +4,13 @@ use bytemuck::{Pod, Zeroable};
 use fastrand::Rng;
 use glam::{Vec2, Vec3, Vec4, vec2};
 use softtensor_conformance::*;
-use vk::{BlendFactor, PrimitiveTopology};
+use vk::PrimitiveTopology;
 
 use super::Scene;
 use super::assets;
-use super::studio::{Material, SCREEN, SIZE, Studio};
+use super::studio::{SCREEN, SIZE, Studio};
 
 const DARK: Start = Start::Cleared([0.02, 0.02, 0.04, 1.0]);
-const OVER: Option<[BlendFactor; 2]> = Some([BlendFactor::SRC_ALPHA, BlendFactor::ONE_MINUS_SRC_ALPHA]);
 const EXTENT: Vec2 = vec2(SIZE[0] as f32, SIZE[1] as f32);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -41,9 +40,9 @@ fn random_color(rng: &mut Rng, alpha: u8) -> [u8; 4] {
     [rng.u8(60..), rng.u8(60..), rng.u8(60..), alpha]
 }
 
-fn bind(gpu: &Gpu, cmd: vk::CommandBuffer, material: &Material, vertices: &Buffer) {
+fn bind(gpu: &Gpu, cmd: vk::CommandBuffer, material: &Kernel, vertices: &Buffer) {
     material.bind(gpu, cmd);
-    gpu.push_graphics(cmd, &material.bound, &[2.0 / EXTENT]);
+    material.bound.push_constants(gpu, cmd, &[2.0 / EXTENT]);
     unsafe { gpu.cmd_bind_vertex_buffers(cmd, 0, &[vertices.handle], &[0]) };
 }
 
@@ -51,21 +50,21 @@ fn instances<'a>(
     studio: &'a Studio,
     sprites: &[Sprite],
     texture: Binding,
-    state: DrawState,
-    to: Framebuffer,
+    state: DrawOptions,
+    to: Targets,
 ) -> Scene<'a> {
     const SPRITE: VertexBuffer = VertexBuffer {
         formats: &[Format::R32G32B32A32_SFLOAT, Format::R32G32_SFLOAT, Format::R8G8B8A8_UNORM],
         rate: vk::VertexInputRate::INSTANCE,
     };
     let gpu = &studio.gpu;
-    let state = DrawState { vertex_buffers: &[SPRITE], topology: PrimitiveTopology::TRIANGLE_STRIP, ..state };
+    let state = DrawOptions { topology: PrimitiveTopology::TRIANGLE_STRIP, ..state }.with_vertices(&[SPRITE]);
     let material = studio.material(&["sprite.vert", "tinted.frag"], vec![texture], state, &to);
     let count = sprites.len() as u32;
-    let sprites = gpu.geometry(sprites);
+    let sprites = gpu.buffer_from(sprites);
     let output = to.colors[0];
     let frame = move |cmd| {
-        to.render(gpu, cmd, DARK, || {
+        gpu.pass(cmd, &to, DARK, || {
             bind(gpu, cmd, &material, &sprites);
             unsafe { gpu.cmd_draw(cmd, 4, count, 0, 0) };
         });
@@ -84,7 +83,7 @@ pub fn overdraw(studio: &Studio) -> Scene<'_> {
         color: random_color(rng, 255),
     };
     let sheets: Vec<_> = (0..56).map(sheet).collect();
-    let state = DrawState::default().with_depth(vk::CompareOp::LESS);
+    let state = DrawOptions::default().with_depth(vk::CompareOp::LESS);
     instances(
         studio,
         &sheets,
@@ -105,13 +104,13 @@ pub fn sprites(studio: &Studio) -> Scene<'_> {
         color: random_color(rng, 200),
     };
     let particles: Vec<_> = (0..6000).map(particle).collect();
-    let state = DrawState { blend: OVER, ..DrawState::default() };
+    let state = DrawOptions::default().with_transparency();
     instances(
         studio,
         &particles,
         studio.texture(64, assets::puff),
         state,
-        Framebuffer::of(studio.target(SCREEN, SIZE)),
+        Targets::color(studio.target(SCREEN, SIZE)),
     )
 }
 
@@ -140,16 +139,16 @@ pub fn overlay(studio: &Studio) -> Scene<'_> {
             quad(place + vec2(f32::from(8 * glyph - 7), 0.0), Vec2::splat(8.0), uv, 1.0 / 16.0, [255; 4]);
         }
     }
-    let vertices = gpu.geometry(&vertices);
+    let vertices = gpu.buffer_from(&vertices);
     let indices = (0..QUADS).flat_map(|quad| [0, 1, 2, 0, 2, 3].map(|corner| 4 * quad + corner));
-    let indices = gpu.geometry(&Vec::from_iter(indices));
-    let screen = Framebuffer::of(studio.target(Format::B8G8R8A8_UNORM, SIZE));
-    let state = DrawState { vertex_buffers: &[VERTEX], blend: OVER, ..DrawState::default() };
+    let indices = gpu.buffer_from(&Vec::from_iter(indices));
+    let screen = Targets::color(studio.target(Format::B8G8R8A8_UNORM, SIZE));
+    let state = DrawOptions::default().with_transparency().with_vertices(&[VERTEX]);
     let material =
         studio.material(&["flat.vert", "tinted.frag"], vec![studio.texture(128, font)], state, &screen);
     let output = screen.colors[0];
     let frame = move |cmd| {
-        screen.render(gpu, cmd, DARK, || unsafe {
+        gpu.pass(cmd, &screen, DARK, || unsafe {
             bind(gpu, cmd, &material, &vertices);
             gpu.cmd_bind_index_buffer(cmd, indices.handle, 0, vk::IndexType::UINT16);
             for (label, &place) in (0..).zip(&places) {
@@ -177,15 +176,16 @@ pub fn plot(studio: &Studio) -> Scene<'_> {
         let places = (0..=500).map(|step| step as f32 * 2.56).map(|x| vec2(x, height(x)));
         vertices.extend(places.map(|place| Vertex { place, uv: Vec2::ZERO, color }));
     }
-    let vertices = gpu.geometry(&vertices);
-    let screen = Framebuffer::of(studio.target(Format::B8G8R8A8_UNORM, SIZE));
+    let vertices = gpu.buffer_from(&vertices);
+    let screen = Targets::color(studio.target(Format::B8G8R8A8_UNORM, SIZE));
     let [points, lines] = [PrimitiveTopology::POINT_LIST, PrimitiveTopology::LINE_STRIP].map(|topology| {
-        let state = DrawState { vertex_buffers: &[VERTEX], topology, blend: OVER, ..DrawState::default() };
+        let state =
+            DrawOptions { topology, ..DrawOptions::default() }.with_transparency().with_vertices(&[VERTEX]);
         studio.material(&["flat.vert", "plain.frag"], vec![], state, &screen)
     });
     let output = screen.colors[0];
     let frame = move |cmd| {
-        screen.render(gpu, cmd, DARK, || unsafe {
+        gpu.pass(cmd, &screen, DARK, || unsafe {
             bind(gpu, cmd, &points, &vertices);
             gpu.cmd_draw(cmd, POINTS, 1, 0, 0);
             lines.bind(gpu, cmd);

@@ -57,7 +57,7 @@ fn network() -> GraphModule {
 pub fn upscaling(studio: &Studio) -> Scene<'_> {
     let gpu = &studio.gpu;
     let world = World::new(studio, 16);
-    let low = Framebuffer { drops_depth: false, ..studio.with_depth(PACKED, LOW, 1) };
+    let low = Targets { is_transient: false, ..studio.with_depth(PACKED, LOW, 1) };
     let look = world.look(studio, LIT, &[], opaque(), &low);
 
     let graph = network();
@@ -76,7 +76,7 @@ pub fn upscaling(studio: &Studio) -> Scene<'_> {
     let before = kernel("features.comp", bindings![color.clone(), depth, &tensors[0]]);
     let after = kernel("upscale.comp", bindings![color, &tensors[1], &output]);
     let frame = move |cmd| {
-        low.render(gpu, cmd, SKY, || world.draw(gpu, cmd, &look));
+        gpu.pass(cmd, &low, SKY, || world.draw(gpu, cmd, &look));
         before.dispatch(gpu, cmd, [LOW[0] / 8, LOW[1] / 8, 1]);
         gpu.barrier(cmd);
         session.dispatch(gpu, cmd);

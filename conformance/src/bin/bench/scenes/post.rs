@@ -17,16 +17,14 @@ pub fn in_turn(studio: &Studio, passes: Vec<FullScreen>) -> Scene<'_> {
 /// Shares no shader with any scene.
 pub fn warm_up(studio: &Studio) -> Scene<'_> {
     let gpu = &studio.gpu;
-    let framebuffer = Framebuffer::of(studio.target(BYTES, [256; 2]));
+    let targets = Targets::color(studio.target(BYTES, [256; 2]));
     let vertex = "void main() { gl_Position = vec4(gl_VertexIndex & 1, gl_VertexIndex >> 1, 0, 1); }";
     let fragment = "layout(location = 0) out vec4 color; void main() { color = gl_FragCoord; }";
-    let shaders = [glsl_with(vertex, &["-S", "vert"]), glsl_with(fragment, &["-S", "frag"])];
-    let pipeline =
-        gpu.graphics_pipeline(&shaders, &gpu.graphics_bound(vec![]), &DrawState::default(), &framebuffer);
-    let output = framebuffer.colors[0];
+    let pipeline = gpu.graphics([vertex, fragment], Model::Set, vec![], &targets, DrawOptions::default());
+    let output = targets.colors[0];
     let frame = move |cmd| {
-        framebuffer.render(gpu, cmd, Start::Undefined, || unsafe {
-            gpu.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::GRAPHICS, pipeline);
+        gpu.pass(cmd, &targets, Start::Undefined, || unsafe {
+            pipeline.bind(gpu, cmd);
             gpu.cmd_draw(cmd, 3, 1, 0, 0);
         });
     };

@@ -5,24 +5,18 @@ use softtensor_conformance::*;
 
 use super::Scene;
 use super::assets::{self, MESH_VERTEX, Mesh};
-use super::studio::{Material, SCREEN, SIZE, Studio};
+use super::studio::{SCREEN, SIZE, Studio};
 use super::world::{SKY, World, camera, opaque};
 
 pub const LIT: &[&str] = &["mesh.vert", "lit.frag"];
 
 /// One draw of a mesh, which is instanced if it has `places`.
-fn one_draw<'a>(
-    gpu: &'a Gpu,
-    framebuffer: Framebuffer,
-    material: Material,
-    mesh: Mesh,
-    places: &[Mat4],
-) -> Scene<'a> {
+fn one_draw<'a>(gpu: &'a Gpu, targets: Targets, material: Kernel, mesh: Mesh, places: &[Mat4]) -> Scene<'a> {
     let instances = places.len() as u32;
-    let places = gpu.geometry(places);
-    let output = framebuffer.colors[0];
+    let places = gpu.buffer_from(places);
+    let output = targets.colors[0];
     let frame = move |cmd| {
-        framebuffer.render(gpu, cmd, SKY, || {
+        gpu.pass(cmd, &targets, SKY, || {
             material.bind(gpu, cmd);
             unsafe { gpu.cmd_bind_vertex_buffers(cmd, 1, &[places.handle], &[0]) };
             mesh.draw(gpu, cmd, instances);
@@ -31,10 +25,10 @@ fn one_draw<'a>(
     Scene(output, Box::new(frame))
 }
 
-fn instanced(state: DrawState) -> DrawState {
+fn instanced(state: DrawOptions<'static>) -> DrawOptions<'static> {
     const TRANSFORM: VertexBuffer =
         VertexBuffer { formats: &[Format::R32G32B32A32_SFLOAT; 4], rate: vk::VertexInputRate::INSTANCE };
-    DrawState { vertex_buffers: &[MESH_VERTEX, TRANSFORM], ..state }
+    state.with_vertices(&[MESH_VERTEX, TRANSFORM])
 }
 
 /// A square of `side` by `side` places, each turned and moved a little.
@@ -50,11 +44,11 @@ fn scattered(side: u32, spacing: f32) -> Vec<Mat4> {
 
 /// Lit instances of a brick mesh, seen from `eye`.
 fn lit_instances<'a>(studio: &'a Studio, eye: Vec3, mesh: Mesh, places: &[Mat4]) -> Scene<'a> {
-    let framebuffer = studio.with_depth(SCREEN, SIZE, 1);
+    let targets = studio.with_depth(SCREEN, SIZE, 1);
     let bindings = vec![camera(studio, eye, 1.3 * Vec3::Y), studio.texture(512, assets::bricks(1))];
     let material =
-        studio.material(&["mesh.vert -DINSTANCED", "lit.frag"], bindings, instanced(opaque()), &framebuffer);
-    one_draw(&studio.gpu, framebuffer, material, mesh, places)
+        studio.material(&["mesh.vert -DINSTANCED", "lit.frag"], bindings, instanced(opaque()), &targets);
+    one_draw(&studio.gpu, targets, material, mesh, places)
 }
 
 pub fn model(studio: &Studio) -> Scene<'_> {
@@ -75,43 +69,37 @@ pub fn crowd(studio: &Studio) -> Scene<'_> {
     let joint =
         |index: usize| Mat4::from_rotation_z(0.02 * (index % 16) as f32 * ((index / 16) as f32).sin());
     let joints = gpu.buffer_from(&Vec::from_iter((0..16 * places.len()).map(joint)));
-    let framebuffer = studio.with_depth(SCREEN, SIZE, 1);
+    let targets = studio.with_depth(SCREEN, SIZE, 1);
     let eye = camera(studio, vec3(0.0, 11.0, 20.0), Vec3::ZERO);
     let bindings = bindings![eye, studio.texture(256, assets::bricks(2)), &joints];
     let shaders = ["mesh.vert -DINSTANCED -DSKINNED", "lit.frag"];
-    let material = studio.material(&shaders, bindings, instanced(opaque()), &framebuffer);
-    one_draw(
-        gpu,
-        framebuffer,
-        material,
-        Mesh::surface(gpu, [20, 32], vec2(2.0, 3.0), assets::column),
-        &places,
-    )
+    let material = studio.material(&shaders, bindings, instanced(opaque()), &targets);
+    one_draw(gpu, targets, material, Mesh::surface(gpu, [20, 32], vec2(2.0, 3.0), assets::column), &places)
 }
 
 /// Cards whose shader discards the gaps between leaves.
 pub fn foliage(studio: &Studio) -> Scene<'_> {
     let card = |uv: Vec2| vec3(1.6 * uv.x - 0.8, 1.2 - 1.2 * uv.y, 0.0);
-    let framebuffer = studio.with_depth(SCREEN, SIZE, 1);
+    let targets = studio.with_depth(SCREEN, SIZE, 1);
     let bindings =
         vec![camera(studio, vec3(0.0, 3.0, 17.0), vec3(0.0, 0.0, 9.0)), studio.texture(256, assets::fern)];
-    let state = DrawState { raster: DrawState::default().raster, ..instanced(opaque()) };
-    let material = studio.material(&["mesh.vert -DINSTANCED", "leaves.frag"], bindings, state, &framebuffer);
+    let state = DrawOptions { rasterization: DrawOptions::default().rasterization, ..instanced(opaque()) };
+    let material = studio.material(&["mesh.vert -DINSTANCED", "leaves.frag"], bindings, state, &targets);
     one_draw(
         &studio.gpu,
-        framebuffer,
+        targets,
         material,
         Mesh::surface(&studio.gpu, [1, 1], Vec2::ONE, card),
         &scattered(64, 0.5),
     )
 }
 
-fn lit_world(studio: &Studio, detail: u32, framebuffer: Framebuffer) -> Scene<'_> {
+fn lit_world(studio: &Studio, detail: u32, targets: Targets) -> Scene<'_> {
     let gpu = &studio.gpu;
     let world = World::new(studio, detail);
-    let look = world.look(studio, LIT, &[], opaque(), &framebuffer);
-    let output = framebuffer.resolve.unwrap_or(framebuffer.colors[0]);
-    Scene(output, Box::new(move |cmd| framebuffer.render(gpu, cmd, SKY, || world.draw(gpu, cmd, &look))))
+    let look = world.look(studio, LIT, &[], opaque(), &targets);
+    let output = targets.resolve.unwrap_or(targets.colors[0]);
+    Scene(output, Box::new(move |cmd| gpu.pass(cmd, &targets, SKY, || world.draw(gpu, cmd, &look))))
 }
 
 pub fn world(studio: &Studio) -> Scene<'_> {
@@ -120,7 +108,7 @@ pub fn world(studio: &Studio) -> Scene<'_> {
 
 pub fn multisampled(studio: &Studio) -> Scene<'_> {
     let resolve = Some(studio.target(SCREEN, SIZE));
-    lit_world(studio, 16, Framebuffer { resolve, ..studio.with_depth(SCREEN, SIZE, 4) })
+    lit_world(studio, 16, Targets { resolve, ..studio.with_depth(SCREEN, SIZE, 4) })
 }
 
 /// A biased shadow map, filtered with nine comparisons.
@@ -128,10 +116,13 @@ pub fn shadows(studio: &Studio) -> Scene<'_> {
     let gpu = &studio.gpu;
     let world = World::new(studio, 16);
     let map = studio.target(Format::D16_UNORM, [2048; 2]);
-    let sun = Framebuffer { depth_stencil: Some(map), ..Framebuffer::default() };
-    let raster =
-        opaque().raster.depth_bias_enable(true).depth_bias_constant_factor(4.0).depth_bias_slope_factor(2.5);
-    let caster = world.look(studio, &["shadow.vert"], &[], DrawState { raster, ..opaque() }, &sun);
+    let sun = Targets { depth_stencil: Some(map), ..Targets::default() };
+    let rasterization = opaque()
+        .rasterization
+        .depth_bias_enable(true)
+        .depth_bias_constant_factor(4.0)
+        .depth_bias_slope_factor(2.5);
+    let caster = world.look(studio, &["shadow.vert"], &[], DrawOptions { rasterization, ..opaque() }, &sun);
 
     let comparing = info!(SamplerCreateInfo {
         mag_filter: vk::Filter::LINEAR,
@@ -146,8 +137,8 @@ pub fn shadows(studio: &Studio) -> Scene<'_> {
     let receiver = world.look(studio, &["mesh.vert", "lit.frag -DSHADOWS"], &[map], opaque(), &screen);
     let output = screen.colors[0];
     let frame = move |cmd| {
-        sun.render(gpu, cmd, SKY, || world.draw(gpu, cmd, &caster));
-        screen.render(gpu, cmd, SKY, || world.draw(gpu, cmd, &receiver));
+        gpu.pass(cmd, &sun, SKY, || world.draw(gpu, cmd, &caster));
+        gpu.pass(cmd, &screen, SKY, || world.draw(gpu, cmd, &receiver));
     };
     Scene(output, Box::new(frame))
 }
@@ -159,7 +150,7 @@ pub fn deferred(studio: &Studio) -> Scene<'_> {
     let formats = [Format::R8G8B8A8_SRGB, Format::A2B10G10R10_UNORM_PACK32, Format::R16G16B16A16_SFLOAT];
     let colors = formats.map(|format| studio.target(format, SIZE)).to_vec();
     let depth_stencil = Some(studio.target(Format::D32_SFLOAT, SIZE));
-    let surfaces = Framebuffer { colors, depth_stencil, ..Framebuffer::default() };
+    let surfaces = Targets { colors, depth_stencil, ..Targets::default() };
     let look = world.look(studio, &["mesh.vert", "surfaces.frag"], &[], opaque(), &surfaces);
 
     let lamp = |index: u8| {
@@ -174,7 +165,7 @@ pub fn deferred(studio: &Studio) -> Scene<'_> {
     let lighting = studio.full_screen("deferred.frag", bindings, SCREEN, SIZE);
     let output = lighting.output;
     let frame = move |cmd| {
-        surfaces.render(gpu, cmd, SKY, || world.draw(gpu, cmd, &look));
+        gpu.pass(cmd, &surfaces, SKY, || world.draw(gpu, cmd, &look));
         lighting.record(gpu, cmd);
     };
     Scene(output, Box::new(frame))

@@ -18,29 +18,16 @@ pub struct Studio {
     pub clamping: vk::Sampler,
 }
 
-/// A pipeline with one set of resources.
-pub struct Material {
-    pub pipeline: vk::Pipeline,
-    pub bound: Bound,
-}
-
-impl Material {
-    pub fn bind(&self, gpu: &Gpu, cmd: vk::CommandBuffer) {
-        unsafe { gpu.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::GRAPHICS, self.pipeline) };
-        self.bound.bind(gpu, cmd);
-    }
-}
-
 /// A pass of one triangle that covers its image.
 pub struct FullScreen {
-    material: Material,
-    framebuffer: Framebuffer,
+    material: Kernel,
+    targets: Targets,
     pub output: Image,
 }
 
 impl FullScreen {
     pub fn record(&self, gpu: &Gpu, cmd: vk::CommandBuffer) {
-        self.framebuffer.render(gpu, cmd, Start::Undefined, || {
+        gpu.pass(cmd, &self.targets, Start::Undefined, || {
             self.material.bind(gpu, cmd);
             unsafe { gpu.cmd_draw(cmd, 3, 1, 0, 0) };
         });
@@ -80,12 +67,14 @@ impl Studio {
         &self,
         shaders: &[&str],
         bindings: Vec<Binding>,
-        state: DrawState,
-        to: &Framebuffer,
-    ) -> Material {
-        let shaders: Vec<_> = shaders.iter().map(|name| self.shader(name)).collect();
-        let bound = self.gpu.graphics_bound(bindings);
-        Material { pipeline: self.timed(|| self.gpu.graphics_pipeline(&shaders, &bound, &state, to)), bound }
+        state: DrawOptions,
+        to: &Targets,
+    ) -> Kernel {
+        let vertex = self.shader(shaders[0]);
+        let fragment = shaders.get(1).map(|name| self.shader(name)).unwrap_or_default();
+        let bound = self.gpu.bound_at(vk::PipelineBindPoint::GRAPHICS, Model::Set, bindings);
+        let pipeline = self.timed(|| self.gpu.try_graphics_pipeline([&vertex, &fragment], &bound, to, state));
+        Kernel { pipeline: pipeline.unwrap(), bound }
     }
 
     pub fn full_screen(
@@ -96,10 +85,10 @@ impl Studio {
         size: [u32; 2],
     ) -> FullScreen {
         let output = self.target(format, size);
-        let framebuffer = Framebuffer::of(output);
+        let targets = Targets::color(output);
         let material =
-            self.material(&["full_screen.vert", shader], bindings, DrawState::default(), &framebuffer);
-        FullScreen { material, framebuffer, output }
+            self.material(&["full_screen.vert", shader], bindings, DrawOptions::default(), &targets);
+        FullScreen { material, targets, output }
     }
 
     pub fn target(&self, format: Format, size: [u32; 2]) -> Image {
@@ -107,10 +96,10 @@ impl Studio {
     }
 
     /// One colour, and depth that is not kept.
-    pub fn with_depth(&self, format: Format, size: [u32; 2], samples: u32) -> Framebuffer {
+    pub fn with_depth(&self, format: Format, size: [u32; 2], samples: u32) -> Targets {
         let [color, depth] =
             [format, Format::D32_SFLOAT].map(|format| self.gpu.image(attachment_2d(format, size, samples)));
-        Framebuffer { depth_stencil: Some(depth), drops_depth: true, ..Framebuffer::of(color) }
+        Targets { depth_stencil: Some(depth), is_transient: true, ..Targets::color(color) }
     }
 
     pub fn clamped(&self, image: &Image) -> Binding {

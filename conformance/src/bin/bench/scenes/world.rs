@@ -4,7 +4,7 @@ use glam::{Mat4, Quat, Vec3, vec2, vec3};
 use softtensor_conformance::*;
 
 use super::assets::{self, MESH_VERTEX, Mesh};
-use super::studio::{Material, SIZE, Studio};
+use super::studio::{SIZE, Studio};
 
 pub const SKY: Start = Start::Cleared([0.35, 0.5, 0.8, 1.0]);
 const TEXTURES: usize = 12;
@@ -23,9 +23,9 @@ pub fn camera(studio: &Studio, eye: Vec3, target: Vec3) -> Binding {
 }
 
 /// For meshes that hide what lies behind them.
-pub fn opaque() -> DrawState {
-    let state = DrawState { vertex_buffers: &[MESH_VERTEX], ..DrawState::default() };
-    DrawState { raster: state.raster.cull_mode(vk::CullModeFlags::BACK), ..state }
+pub fn opaque() -> DrawOptions<'static> {
+    let state = DrawOptions::default().with_vertices(&[MESH_VERTEX]);
+    DrawOptions { rasterization: state.rasterization.cull_mode(vk::CullModeFlags::BACK), ..state }
         .with_depth(vk::CompareOp::LESS)
 }
 
@@ -44,7 +44,7 @@ pub struct World {
 
 /// A pipeline for the world's objects, with a set for each texture.
 pub struct Look {
-    material: Material,
+    material: Kernel,
     sets: Vec<Bound>,
 }
 
@@ -80,13 +80,19 @@ impl World {
         studio: &Studio,
         shaders: &[&str],
         further: &[Binding],
-        state: DrawState,
-        to: &Framebuffer,
+        state: DrawOptions,
+        to: &Targets,
     ) -> Look {
         let bindings = |texture: &Binding| [&[self.camera.clone(), texture.clone()], further].concat();
         Look {
             material: studio.material(shaders, bindings(&self.textures[0]), state, to),
-            sets: self.textures.iter().map(|texture| studio.gpu.graphics_bound(bindings(texture))).collect(),
+            sets: self
+                .textures
+                .iter()
+                .map(|texture| {
+                    studio.gpu.bound_at(vk::PipelineBindPoint::GRAPHICS, Model::Set, bindings(texture))
+                })
+                .collect(),
         }
     }
 
@@ -96,7 +102,7 @@ impl World {
             let set = &look.sets[objects[0].texture];
             set.bind(gpu, cmd);
             for object in objects {
-                gpu.push_graphics(cmd, set, &[object.transform]);
+                set.push_constants(gpu, cmd, &[object.transform]);
                 object.mesh.draw(gpu, cmd, 1);
             }
         }
