@@ -1,4 +1,5 @@
 //! The sRGB transfer function. Tables and powers do not vectorise, so fitted polynomials stand in.
+//! `scripts/fit_polynomials.py` fits them again.
 
 use crate::lanes::clamp;
 
@@ -17,7 +18,7 @@ pub static TO_LINEAR: [f32; 256] = {
 
 /// Up to here, a linear value is only scaled.
 pub const LINEAR_END: f32 = 0.0031308;
-/// Beyond that, its byte as a polynomial in its fourth root, lowest power first. `scripts/fit-polynomials` makes it.
+/// Beyond that, its byte as a polynomial in its fourth root, lowest power first.
 pub const BYTE_FROM_FOURTH_ROOT: [f32; 6] =
     [-15.678197, 41.690895, 318.6953, -144.68596, 71.649025, -16.672417];
 

@@ -1,7 +1,7 @@
 //! Transcendental functions from IEEE operations alone, so that every CPU gives the same bits.
 //!
 //! The polynomials are minimax fits, lowest power first, unless they are plain series.
-//! `conformance/graphs/fit_polynomials.py` fits them again, and the tests below hold each function to its bound.
+//! `scripts/fit_polynomials.py` fits them again, and the tests below hold each function to its bound.
 
 use std::f32::consts::{LOG2_E, SQRT_2};
 use std::f64::consts::{FRAC_1_PI, PI};
@@ -15,6 +15,10 @@ use crate::machine::{Floats, Machine, Vector};
 const ROUNDER: f32 = 12_582_912.0;
 /// ln 2 in two parts, the first short enough that its products with exponents are exact.
 const LN_2_PARTS: [f32; 2] = [0.693_359_4, -2.121_944_4e-4];
+/// (exp(x) - 1 - x) / x², within half of ln 2.
+const EXP: [f32; 5] = [0.499_999_94, 0.166_665_21, 0.041_668_39, 0.008_368_737, 0.001_381_462_6];
+/// (tanh(x) - x) / x³, in powers of x², up to 0.55.
+const TANH: [f32; 5] = [-0.333_333_2, 0.133_326_02, -0.053_853_86, 0.021_077_758, -0.006_282_471];
 
 /// Sums the even and the odd powers apart, which halves the chain of dependent operations.
 #[inline(always)]
@@ -47,7 +51,7 @@ pub fn exp<S: Machine>(x: Floats<S>) -> Floats<S> {
     let x = clamp(x, -104.0, 89.0);
     let power = x.mul_add_precise(LOG2_E, ROUNDER) - ROUNDER;
     let rest = power.mul_add_precise(-LN_2_PARTS[1], power.mul_add_precise(-LN_2_PARTS[0], x));
-    let series = polynomial(rest, [0.499_999_94, 0.166_665_21, 0.041_668_39, 0.008_368_737, 0.001_381_462_6]);
+    let series = polynomial(rest, EXP);
     x.simd.scale((rest * rest).mul_add_precise(series, rest) + 1.0, power)
 }
 
@@ -91,8 +95,7 @@ pub fn sigmoid<S: Machine>(x: Floats<S>) -> Floats<S> {
 pub fn tanh<S: Machine>(x: Floats<S>) -> Floats<S> {
     let size = x.abs();
     let square = x * x;
-    let series =
-        polynomial(square, [-0.333_333_2, 0.133_326_02, -0.053_853_86, 0.021_077_758, -0.006_282_471]);
+    let series = polynomial(square, TANH);
     let small = (size * square).mul_add_precise(series, size);
     let large = x.simd.floats(-2.0) / (exp(size + size) + 1.0) + 1.0;
     size.simd_lt(0.55).select(small, large).copysign(x)

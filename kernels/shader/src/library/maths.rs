@@ -1,6 +1,6 @@
 //! Elementary functions on singles, built from IR operations so that every executor gives the same bits.
 //!
-//! The coefficients are minimax fits, lowest power first.
+//! The coefficients are minimax fits, lowest power first. `scripts/fit_polynomials.py` fits them again.
 
 use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, FRAC_PI_2, LN_2, LOG2_E, PI, TAU};
 
