@@ -156,7 +156,7 @@ fn run_without_pipeline(device: &Device, objects: &UsedObjects, command: &Comman
         }
         Command::Clear { ref subresource, value } => {
             if let Some(view) = subresource.view(objects) {
-                view.clear(isa, pool, value);
+                view.clear(pool, value);
             }
         }
         Command::SetEvent { event, value } => objects[event].store(device, value),

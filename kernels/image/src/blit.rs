@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use softtensor_tensor::{Isa, Pool, Span, fill};
+use softtensor_tensor::{DefaultFloatMode, Isa, Pool, Span, fill};
 
 use crate::lanes::LANES;
 use crate::raw::{for_size, merge_aspect, unpack};
@@ -12,9 +12,6 @@ use crate::{Dimension, Encoding, Field, Format, ImageLayout, Level, Numeric, Vie
 
 /// Two opposite corners of a box. Along an axis where the second is the lower, a blit mirrors.
 pub type Corners = [[i32; 3]; 2];
-
-/// Enough work to be worth a task.
-pub const TASK_TEXELS: usize = 1 << 14;
 
 const FLOATS: Format = Format {
     size: 16,
@@ -70,6 +67,7 @@ impl Mapping {
 impl View<'_> {
     /// Scales the box `from` of the first level of `source` onto the box `to` of this view's.
     pub fn blit(&self, isa: Isa, pool: &Pool, to: Corners, source: &View, from: Corners, linear: bool) {
+        let _mode = DefaultFloatMode::enter();
         let axes = [0, 1, 2].map(|axis| Mapping::new(from.map(|at| at[axis]), to.map(|at| at[axis])));
         let blends_slices = linear
             && axes[2].scales()
@@ -167,7 +165,8 @@ impl View<'_> {
     }
 
     /// Sets every texel of the first level.
-    pub fn clear(&self, isa: Isa, pool: &Pool, color: [u32; 4]) {
+    pub fn clear(&self, pool: &Pool, color: [u32; 4]) {
+        let _mode = DefaultFloatMode::enter();
         let (level, format, components) =
             (&self.levels()[0], self.format(), color.map(|value| [value; LANES]));
         let size = level.extent.map(|side| side as usize);

@@ -1,11 +1,12 @@
 //! Between the raw words of texels and their components.
 
+use bytemuck::{cast_slice, cast_slice_mut};
+use half::f16;
+use half::slice::HalfFloatSliceExt;
 use softtensor_tensor::SmallFloat;
 
 use crate::lanes::{clamp, mask, merge, to_int};
 use crate::{Encoding, Field, Format, Numeric, srgb};
-
-const HALF: SmallFloat = SmallFloat::with_half_exponent(10);
 
 impl Field {
     #[inline]
@@ -105,7 +106,7 @@ impl Format {
 }
 
 #[inline(always)]
-fn decode_field(words: &[u32], field: Field, numeric: Numeric, out: &mut [u32]) {
+fn decode_field<const N: usize>(words: &[u32; N], field: Field, numeric: Numeric, out: &mut [u32]) {
     let (max, shift, unused) = (field.max(), field.shift(), 32 - u32::from(field.bits));
     let unsigned = |word: &u32| word >> shift & max;
     let signed = |word: &u32| (word << (unused - shift)) as i32 >> unused;
@@ -125,19 +126,20 @@ fn decode_field(words: &[u32], field: Field, numeric: Numeric, out: &mut [u32]) 
         (Numeric::Float, bits) => {
             // The unsigned formats are binary16 without the sign and the end of the mantissa.
             let widen = 15u32.saturating_sub(bits.into());
-            merge(out, words, |word, _| {
-                let half = unsigned(word) << widen;
-                HALF.decode(half & 0x7fff).to_bits() | (half & 0x8000) << 16
-            });
+            let halves = &mut [f16::ZERO; N][..out.len()];
+            for (half, word) in halves.iter_mut().zip(words) {
+                *half = f16::from_bits((unsigned(word) << widen) as u16);
+            }
+            halves.convert_to_f32_slice(cast_slice_mut(out));
         }
     }
 }
 
 /// Integers that do not fit are clamped.
 #[inline(always)]
-fn encode_field(values: &[u32], field: Field, numeric: Numeric, words: &mut [u32]) {
+fn encode_field<const N: usize>(values: &[u32; N], field: Field, numeric: Numeric, words: &mut [u32]) {
     #[inline(always)]
-    fn insert(words: &mut [u32], values: &[u32], field: Field, bits: impl Fn(u32) -> u32) {
+    fn insert<T: Copy>(words: &mut [u32], values: &[T], field: Field, bits: impl Fn(T) -> u32) {
         let (shift, own) = (field.shift(), field.max() << field.shift());
         merge(
             words,
@@ -172,7 +174,9 @@ fn encode_field(values: &[u32], field: Field, numeric: Numeric, words: &mut [u32
             |value| nearest(srgb::from_linear(float(value))),
         ),
         (Numeric::Float, 16) => {
-            insert(words, values, field, |value| HALF.encode(float(value), false) | value >> 16 & 0x8000)
+            let halves = &mut [f16::ZERO; N][..words.len()];
+            halves.convert_from_f32_slice(cast_slice(&values[..words.len()]));
+            insert(words, halves, field, |half| half.to_bits().into());
         }
         (Numeric::Float, bits) => {
             let format = SmallFloat::with_half_exponent(u32::from(bits) - 5);

@@ -9,12 +9,16 @@ use std::ops::Range;
 use bytemuck::{Zeroable, bytes_of, bytes_of_mut};
 use softtensor_tensor::{Isa, Pool, Span};
 
-use crate::blit::{Mapping, TASK_TEXELS};
+use crate::blit::Mapping;
 use crate::lanes::{Aligned, LANES, merge, to_int};
 use crate::pick::{pick, prefetch};
 use crate::raw::{for_size, merge_aspect, pack, unpack};
 use crate::{Encoding, Field, Format, Numeric, View, srgb};
 
+/// Enough work to be worth a task.
+const TASK_TEXELS: usize = 1 << 14;
+/// About 100 microseconds of work, from which it pays to wake other threads.
+const PARALLEL_TEXELS: usize = 1 << 17;
 /// The most columns of a strip, with which its working memory stays in the first-level cache.
 const STRIP: usize = 256;
 /// So many rows hide the cost of setting a strip up.
@@ -70,7 +74,7 @@ impl<'a> Scaler<'a> {
         // A task takes whole rows, because neighbouring strips on two cores would fight for cache lines.
         let band = (height / (4 * pool.threads())).min(BAND).max(TASK_TEXELS / width.max(LANES)).max(1);
         let bands = height.div_ceil(band);
-        pool.for_each(bands * depth, |task, _| {
+        let run_band = |task: usize| {
             let rows = task % bands * band..height.min((task % bands + 1) * band);
             self.isa.vectorize(
                 #[inline(always)]
@@ -87,7 +91,12 @@ impl<'a> Scaler<'a> {
                     }
                 },
             );
-        });
+        };
+        if width * height * depth < PARALLEL_TEXELS {
+            (0..bands * depth).for_each(run_band);
+        } else {
+            pool.par_for_each(bands * depth, run_band);
+        }
     }
 
     /// The taps of `count` texels from `first`, with their indices times `unit`.
