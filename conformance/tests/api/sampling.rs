@@ -1,202 +1,188 @@
-//! Sampling against a plain reading of the specification's "Image Operations" chapter.
+//! Sampling and fetching in shaders, and blits, against the model in `texture`.
+
+mod blits;
+mod blocks;
+mod bptc;
+mod cubes;
+mod texture;
 
 use fastrand::Rng;
 use softtensor_conformance::*;
-use vk::{Filter, SamplerAddressMode as Address, SamplerMipmapMode as Mipmap};
 
-const SIZE: [u32; 2] = [13, 6];
-const LEVELS: u32 = 4;
+use self::blocks::Codec;
+use self::texture::{Texture, random_probes, random_sampler};
+
 const PROBES: usize = 64;
+const AT_LEVEL: &str = "textureLod(image, p.xy, p.z)";
 
-/// The first component of each level's texels.
-struct Texture(Vec<Vec<f64>>);
-
-impl Texture {
-    /// `encode` makes a texel from random bits, and says what its first component is.
-    fn new(gpu: &Gpu, rng: &mut Rng, format: Format, encode: fn(u32) -> (u32, f64)) -> (Self, Image) {
-        let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
-        let image = gpu.image(image_2d(format, SIZE[0], SIZE[1]).mip_levels(LEVELS).usage(usage));
-        let level = |level| {
-            let (texels, values): (Vec<_>, _) =
-                (0..image.bytes(level) / 4).map(|_| encode(rng.u32(..))).unzip();
-            gpu.write_image(&image, level, &texels);
-            values
-        };
-        (Self((0..LEVELS).map(level).collect()), image)
-    }
-
-    fn texel(
-        &self,
-        sampler: &vk::SamplerCreateInfo,
-        level: usize,
-        position: [i64; 2],
-        reference: f64,
-    ) -> f64 {
-        let sides = SIZE.map(|side| i64::from(side >> level).max(1));
-        let mirror = |n: i64| if n >= 0 { n } else { -(1 + n) };
-        let [x, y] = [0, 1].map(|axis| {
-            match ([sampler.address_mode_u, sampler.address_mode_v][axis], position[axis], sides[axis]) {
-                (Address::REPEAT, i, size) => i.rem_euclid(size),
-                (Address::MIRRORED_REPEAT, i, size) => size - 1 - mirror(i.rem_euclid(2 * size) - size),
-                (Address::CLAMP_TO_EDGE, i, size) => i.clamp(0, size - 1),
-                (Address::MIRROR_CLAMP_TO_EDGE, i, size) => mirror(i).clamp(0, size - 1),
-                (_, i, _) => i,
-            }
-        });
-        let is_inside = (0..sides[0]).contains(&x) && (0..sides[1]).contains(&y);
-        let value = if is_inside { self.0[level][(y * sides[0] + x) as usize] } else { 1.0 };
-        if sampler.compare_enable != 0 { f64::from(reference < value) } else { value }
-    }
-
-    fn sample(&self, sampler: &vk::SamplerCreateInfo, [u, v, lod, reference]: [f64; 4]) -> f64 {
-        let lod =
-            (lod + f64::from(sampler.mip_lod_bias)).clamp(sampler.min_lod.into(), sampler.max_lod.into());
-        let filter = if lod <= 0.0 { sampler.mag_filter } else { sampler.min_filter };
-        let in_level = |level: f64| {
-            let level = (level as usize).min(self.0.len() - 1);
-            let [x, y] =
-                [(u, SIZE[0]), (v, SIZE[1])].map(|(at, side)| at * f64::from((side >> level).max(1)));
-            let texel =
-                |x: f64, y: f64| self.texel(sampler, level, [x.floor() as i64, y.floor() as i64], reference);
-            let mix = |at: f64, value: &dyn Fn(f64) -> f64| {
-                let weight = (at - 0.5).rem_euclid(1.0);
-                (1.0 - weight) * value(at - 0.5) + weight * value(at + 0.5)
-            };
-            if filter == Filter::NEAREST { texel(x, y) } else { mix(y, &|y| mix(x, &|x| texel(x, y))) }
-        };
-        let depth = lod.clamp(0.0, f64::from(LEVELS - 1));
-        match sampler.mipmap_mode {
-            Mipmap::NEAREST => in_level((depth + 0.5).ceil() - 1.0),
-            _ => {
-                (1.0 - depth.fract()) * in_level(depth.floor())
-                    + depth.fract() * in_level(depth.floor() + 1.0)
-            }
-        }
-    }
-}
-
-/// `lookup` reads `image` at `p`, whose components are the coordinates, the level of detail and the reference.
-fn check(format: Format, encode: fn(u32) -> (u32, f64), kind: &str, lookup: &str) {
-    let (gpu, mut rng) = (Gpu::open(), Rng::with_seed(format.as_raw() as u64));
-    let (texture, image) = Texture::new(&gpu, &mut rng, format, encode);
-    let shader = glsl(&format!(
+/// A shader that replaces each probe `p` by the result of a `lookup`. The probes are binding 0.
+fn prober(declarations: &str, lookup: &str) -> Vec<u32> {
+    glsl(&format!(
         "layout(local_size_x = {PROBES}) in;
-        layout(binding = 0) uniform {kind} image;
-        layout(binding = 1) buffer Probes {{ vec4 probes[]; }};
-        void main() {{ vec4 p = probes[gl_LocalInvocationIndex]; probes[gl_LocalInvocationIndex].x = {lookup}; }}"
-    ));
-    for _ in 0..30 {
-        let [mag_filter, min_filter] = [(); 2].map(|()| Filter::from_raw(rng.i32(0..2)));
-        let [address_mode_u, address_mode_v] = [(); 2].map(|()| Address::from_raw(rng.i32(0..5)));
-        let sampler = info!(SamplerCreateInfo {
-            mag_filter,
-            min_filter,
-            mipmap_mode: Mipmap::from_raw(rng.i32(0..2)),
-            address_mode_u,
-            address_mode_v,
-            mip_lod_bias: rng.choice([0.0, 0.0, -0.75, 0.5]).unwrap(),
-            min_lod: 0.0,
-            max_lod: rng.choice([0.0, 1.25, vk::LOD_CLAMP_NONE, vk::LOD_CLAMP_NONE]).unwrap(),
-            compare_enable: kind.ends_with("Shadow").into(),
-            compare_op: vk::CompareOp::LESS,
-            border_color: vk::BorderColor::FLOAT_OPAQUE_WHITE,
-        });
-        let handle = gpu.own(unsafe { gpu.create_sampler(&sampler, None) }.unwrap());
-        let probe = |_| {
-            [[-2.0, 5.0], [-2.0, 5.0], [-1.0, 5.0], [0.0, 1.0]].map(|[low, range]| low + range * rng.f32())
-        };
-        let probes: Vec<_> = (0..PROBES).map(probe).collect();
-        let buffer = gpu.buffer_from(&probes);
-        gpu.compute(&shader, bindings![Binding::sampled(&image, handle), &buffer], [1; 3]);
-        for (probe, result) in probes.into_iter().zip(buffer.read::<[f32; 4]>()) {
-            let expected = texture.sample(&sampler, probe.map(f64::from));
-            let error = (f64::from(result[0]) - expected).abs();
-            assert!(error < 1e-4, "{} for {expected} at {probe:?} with {sampler:?}", result[0]);
-        }
-    }
+        layout(binding = 0) buffer Probes {{ vec4 probes[]; }};
+        {declarations}
+        void main() {{ uint i = gl_GlobalInvocationID.x; vec4 p = probes[i]; probes[i] = vec4({lookup}); }}"
+    ))
 }
 
-fn unorm(bits: u32) -> (u32, f64) {
-    (bits, f64::from(bits as u8) / 255.0)
+/// Each probe with its result. They fill whole workgroups.
+fn probe(
+    gpu: &Gpu,
+    shader: &[u32],
+    bindings: Vec<Binding>,
+    probes: Vec<[f32; 4]>,
+) -> Vec<([f64; 4], [f32; 4])> {
+    let buffer = gpu.buffer_from(&probes);
+    gpu.compute(shader, [bindings![&buffer], bindings].concat(), [(probes.len() / PROBES) as u32, 1, 1]);
+    probes.into_iter().map(|probe| probe.map(f64::from)).zip(buffer.read()).collect()
+}
+
+/// Runs a `lookup` in an `image` of each format, with some random samplers.
+fn check(formats: impl IntoIterator<Item = Format>, samplers: usize, kind: &str, lookup: &str) {
+    let gpu = Gpu::open();
+    let shader = prober(&format!("layout(binding = 1) uniform {kind} image;"), lookup);
+    for format in formats {
+        let rng = &mut Rng::with_seed(format.as_raw() as u64);
+        let texture = Texture::new(&gpu, rng, format, [13, 6]);
+        for _ in 0..samplers {
+            let (sampler, handle) = random_sampler(&gpu, rng, kind.ends_with("Shadow"));
+            let bindings = vec![Binding::sampled(&texture.image, handle)];
+            for (at, result) in probe(&gpu, &shader, bindings, random_probes(rng, PROBES)) {
+                let expected = texture.sample(&sampler, at);
+                assert!(
+                    texture.accepts_filtered(result, expected),
+                    "{format:?}: {result:?} for {expected:?} at {at:?} with {sampler:?}"
+                );
+            }
+        }
+    }
 }
 
 #[test]
 fn levels_filters_and_address_modes_combine_as_specified() {
-    check(Format::R8G8B8A8_UNORM, unorm, "sampler2D", "textureLod(image, p.xy, p.z).r");
+    check([Format::R8G8B8A8_UNORM], 30, "sampler2D", AT_LEVEL);
 }
 
 #[test]
 fn the_longer_gradient_gives_the_level() {
     let lookup =
-        "textureGrad(image, p.xy, vec2(0.5 / 13, 0) * exp2(p.z), vec2(0.6 / 13, 0.8 / 6) * exp2(p.z)).r";
-    check(Format::R8G8B8A8_UNORM, unorm, "sampler2D", lookup);
+        "textureGrad(image, p.xy, vec2(0.5 / 13, 0) * exp2(p.z), vec2(0.6 / 13, 0.8 / 6) * exp2(p.z))";
+    check([Format::R8G8B8A8_UNORM], 30, "sampler2D", lookup);
 }
 
 #[test]
 fn srgb_is_decoded_before_filtering() {
-    let srgb = |bits| match unorm(bits).1 {
-        encoded @ ..=0.04045 => (bits, encoded / 12.92),
-        encoded => (bits, ((encoded + 0.055) / 1.055).powf(2.4)),
-    };
-    check(Format::R8G8B8A8_SRGB, srgb, "sampler2D", "textureLod(image, p.xy, p.z).r");
+    check([Format::R8G8B8A8_SRGB], 30, "sampler2D", AT_LEVEL);
 }
 
 #[test]
 fn packed_floats_are_filtered() {
-    let red = |bits: u32| {
-        let (exponent, mantissa) = (10 + (bits >> 6 & 3), bits & 63);
-        (
-            bits & !0x7ff | exponent << 6 | mantissa,
-            (1.0 + f64::from(mantissa) / 64.0) * 2f64.powi(exponent as i32 - 15),
-        )
-    };
-    check(Format::B10G11R11_UFLOAT_PACK32, red, "sampler2D", "textureLod(image, p.xy, p.z).r");
+    check([Format::B10G11R11_UFLOAT_PACK32], 30, "sampler2D", AT_LEVEL);
 }
 
 #[test]
 fn uploaded_depths_are_compared_before_filtering() {
-    let depth = |bits| Some(unorm(bits).1 as f32).map(|depth| (depth.to_bits(), depth.into())).unwrap();
-    check(Format::D32_SFLOAT, depth, "sampler2DShadow", "textureLod(image, p.xyw, p.z)");
-}
-
-/// The direction of a point of a face, from the specification's table of face selection.
-fn on_cube(face: usize, s: f32, t: f32) -> [f32; 3] {
-    [[1.0, -t, -s], [-1.0, -t, s], [s, 1.0, t], [s, -1.0, -t], [s, -t, 1.0], [-s, -t, -1.0]][face]
+    check([Format::D32_SFLOAT], 30, "sampler2DShadow", "textureLod(image, p.xyw, p.z)");
 }
 
 #[test]
-fn cube_maps_blend_across_their_edges() {
-    const SIDE: usize = 4;
-    let (gpu, mut rng) = (Gpu::open(), Rng::with_seed(5));
-    let info = image_2d(Format::R32_SFLOAT, SIDE as u32, SIDE as u32).array_layers(6);
-    let image = gpu.image(info.flags(vk::ImageCreateFlags::CUBE_COMPATIBLE));
-    let centre = |index: usize| (2 * (index % SIDE) + 1) as f32 / SIDE as f32 - 1.0;
-    let texel = |index| (on_cube(index / (SIDE * SIDE), centre(index), centre(index / SIDE)), rng.f32());
-    let (centres, values): (Vec<_>, Vec<_>) = (0..6 * SIDE * SIDE).map(texel).unzip();
-    gpu.write_image(&image, 0, &values);
+fn compressed_formats_are_filtered() {
+    check(Codec::formats(), 6, "sampler2D", AT_LEVEL);
+}
 
-    // Each texel's centre, and the point on an edge between two texels of different faces.
-    let mut probes: Vec<_> = centres.iter().copied().zip(values.iter().copied()).collect();
-    for (first, second) in (0..centres.len()).flat_map(|first| (0..first).map(move |second| (first, second)))
-    {
-        let [a, b] = [centres[first], centres[second]];
-        let distance: f32 = (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum();
-        if distance == 2.0 / (SIDE * SIDE) as f32 {
-            let edge = [0, 1, 2].map(|axis| if a[axis].abs() > b[axis].abs() { a[axis] } else { b[axis] });
-            probes.push((edge, (values[first] + values[second]) / 2.0));
+#[test]
+fn every_texel_of_random_compressed_blocks_is_fetched_on_every_isa() {
+    each_isa(|| {
+        let gpu = Gpu::open();
+        let shader = prober(
+            "layout(binding = 1) uniform sampler2D image;",
+            "texelFetch(image, ivec2(p.xy), int(p.z))",
+        );
+        let sampler = gpu.sampler(vk::Filter::NEAREST, vk::SamplerAddressMode::REPEAT);
+        let mut results = Vec::new();
+        for format in Codec::formats() {
+            let texture = Texture::new(&gpu, &mut Rng::with_seed(1), format, [150, 90]);
+            let texels = (0..8).flat_map(|level| {
+                let [width, height] = texture.size(level);
+                (0..width * height).map(move |i| [i % width, i / width, level as i64, 0].map(|n| n as f32))
+            });
+            let mut probes = Vec::from_iter(texels);
+            probes.resize(probes.len().next_multiple_of(PROBES), [0.0; 4]);
+            for (at, result) in probe(&gpu, &shader, vec![Binding::sampled(&texture.image, sampler)], probes)
+            {
+                let expected = texture.fetch(at[2] as usize, [at[0] as i64, at[1] as i64]);
+                assert!(
+                    texture.accepts_texel(result, expected),
+                    "{format:?}: {result:?} for {expected:?} at {at:?}"
+                );
+                results.extend_from_slice(bytemuck::bytes_of(&result));
+            }
+        }
+        results
+    });
+}
+
+/// Samples arrays of images and of samplers that all differ. `index` is the GLSL for `choose`, given the invocation `i`.
+fn check_indexed(index: &str, qualifier: &str, choose: fn(usize) -> usize) {
+    use vk::DescriptorType as Type;
+    const FORMATS: [Format; 7] = [
+        Format::R8G8B8A8_UNORM,
+        Format::BC1_RGBA_UNORM_BLOCK,
+        Format::R8G8B8A8_SRGB,
+        Format::R32_SFLOAT,
+        Format::BC7_UNORM_BLOCK,
+        Format::B8G8R8A8_UNORM,
+        Format::R8G8B8A8_UNORM,
+    ];
+    let gpu = Gpu::open();
+    let rng = &mut Rng::with_seed(7);
+    let textures = FORMATS.map(|format| {
+        let size = [rng.u32(1..20), rng.u32(1..20)];
+        Texture::new(&gpu, rng, format, size)
+    });
+    let samplers = [(); 5].map(|()| random_sampler(&gpu, rng, false));
+    let array = |ty, count| {
+        Binding::images((0..count).map(|n| Binding::separate(ty, &textures[n].image, samplers[n % 5].1)))
+    };
+    let declarations = "layout(binding = 1) uniform texture2D images[7];
+        layout(binding = 2) uniform sampler samplers[5];
+        layout(binding = 3) uniform sampler2D combined[7];";
+    for (image, is_combined) in [
+        (
+            format!(
+                "{qualifier}(sampler2D(images[{qualifier}({index} % 7)], samplers[{qualifier}({index} % 5)]))"
+            ),
+            false,
+        ),
+        (format!("combined[{qualifier}({index} % 7)]"), true),
+    ] {
+        let shader = prober(declarations, &format!("textureLod({image}, p.xy, p.z)"));
+        let bindings = vec![
+            array(Type::SAMPLED_IMAGE, 7),
+            array(Type::SAMPLER, 5),
+            array(Type::COMBINED_IMAGE_SAMPLER, 7),
+        ];
+        for (i, (at, result)) in
+            probe(&gpu, &shader, bindings, random_probes(rng, 35 * PROBES)).into_iter().enumerate()
+        {
+            let texture = &textures[choose(i) % 7];
+            let (sampler, _) = &samplers[if is_combined { choose(i) % 7 } else { choose(i) } % 5];
+            let expected = texture.sample(sampler, at);
+            assert!(
+                texture.accepts_filtered(result, expected),
+                "{image}, {i}: {result:?} for {expected:?} at {at:?}"
+            );
         }
     }
-    assert_eq!(probes.len(), 6 * SIDE * SIDE + 12 * SIDE);
+}
 
-    let shader = glsl(
-        "layout(binding = 0) uniform samplerCube image;
-        layout(binding = 1) buffer Probes { vec4 probes[]; };
-        void main() { probes[gl_WorkGroupID.x].w = textureLod(image, 3 * probes[gl_WorkGroupID.x].xyz, 0).r; }",
-    );
-    let buffer = gpu.buffer_from(&Vec::from_iter(probes.iter().map(|&([x, y, z], _)| [x, y, z, 0.0])));
-    let sampled = Binding::sampled(&image, gpu.sampler(Filter::LINEAR, Address::REPEAT));
-    gpu.compute(&shader, bindings![sampled, &buffer], [probes.len() as u32, 1, 1]);
-    for ((direction, expected), [.., result]) in probes.into_iter().zip(buffer.read::<[f32; 4]>()) {
-        assert!((result - expected).abs() < 1e-5, "{result} for {expected} towards {direction:?}");
-    }
+#[test]
+fn each_workgroup_samples_the_descriptors_that_it_computes() {
+    check_indexed("gl_WorkGroupID.x", "", |i| i / PROBES);
+}
+
+#[test]
+fn each_invocation_samples_the_descriptors_that_it_computes() {
+    check_indexed("(i * i / 3)", "nonuniformEXT", |i| i * i / 3);
+    check_indexed("(i / 23)", "nonuniformEXT", |i| i / 23);
 }

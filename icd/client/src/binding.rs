@@ -75,6 +75,18 @@ impl Binding {
         Self { ty: Type::INPUT_ATTACHMENT, ..image.into() }
     }
 
+    /// An image with no sampler, or a sampler with no image.
+    pub fn separate(ty: Type, image: &Image, sampler: vk::Sampler) -> Self {
+        Self { ty, ..Self::sampled(image, sampler) }
+    }
+
+    /// An array of images or samplers of one type.
+    pub fn images(elements: impl IntoIterator<Item = Self>) -> Self {
+        let join =
+            |array: Self, element: Self| Self { images: [array.images, element.images].concat(), ..element };
+        elements.into_iter().fold(Self::default(), join)
+    }
+
     pub fn texel_buffer(ty: Type, view: vk::BufferView) -> Self {
         Self { ty, texels: vec![view], ..Default::default() }
     }

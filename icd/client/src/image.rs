@@ -62,12 +62,13 @@ impl Image {
     /// The size of all layers of one level, packed.
     pub fn bytes(&self, level: u32) -> u64 {
         let vk::Extent3D { width, height, depth } = self.level(level).image_extent;
-        let texel = FORMATS
+        let format = FORMATS
             .iter()
             .find(|row| row.value == self.info.format.as_raw())
-            .expect("a format of the registry")
-            .size as u64;
-        u64::from(width * height * depth * self.info.array_layers) * texel
+            .expect("a format of the registry");
+        let side = if format.class.starts_with("BC") { 4 } else { 1 };
+        u64::from(width.div_ceil(side) * height.div_ceil(side) * depth * self.info.array_layers)
+            * format.size as u64
     }
 }
 
