@@ -69,6 +69,9 @@ fn element(name: &str) -> Element {
         "i32" => (Format::R32_SINT, Format::R32G32B32A32_SINT, |v| (v.floor() as i32).to_ne_bytes().into()),
         "f16" => (Format::R16_SFLOAT, Format::R16G16B16A16_SFLOAT, |v| f16::from_f64(v).to_ne_bytes().into()),
         "f32" => (Format::R32_SFLOAT, Format::R32G32B32A32_SFLOAT, |v| (v as f32).to_ne_bytes().into()),
+        "bc1" => (Format::R8_UINT, Format::BC1_RGB_SRGB_BLOCK, |v| vec![v as u8]),
+        "bc5" => (Format::R8_UINT, Format::BC5_UNORM_BLOCK, |v| vec![v as u8]),
+        "bc7" => (Format::R8_UINT, Format::BC7_SRGB_BLOCK, |v| vec![v as u8]),
         _ => panic!("unknown element type {name}"),
     }
 }
@@ -109,14 +112,20 @@ impl Resource {
                 (binding, Box::new(move || gpu.read_image(&image, 0)))
             }
             "mipmapped" => {
-                let [height, width] = [0, 1].map(|axis| shape[axis] as u32);
+                let [height, width] = [3, 2].map(|from_end| shape[shape.len() - from_end] as u32);
                 let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
                 let levels = width.max(height).ilog2() + 1;
-                let image = gpu.image(image_2d(image_format, width, height).mip_levels(levels).usage(usage));
-                (0..levels)
-                    .for_each(|level| gpu.write_image(&image, level, &bytes[..image.bytes(level) as usize]));
                 let sampler = gpu.sampler(vk::Filter::LINEAR, vk::SamplerAddressMode::MIRRORED_REPEAT);
-                (Binding::sampled(&image, sampler), Box::new(Vec::new))
+                let texture = |bytes: &[u8]| {
+                    let image =
+                        gpu.image(image_2d(image_format, width, height).mip_levels(levels).usage(usage));
+                    (0..levels).for_each(|level| {
+                        gpu.write_image(&image, level, &bytes[..image.bytes(level) as usize])
+                    });
+                    Binding::sampled(&image, sampler)
+                };
+                let count = if shape.len() == 4 { shape[0] as usize } else { 1 };
+                (Binding::images(bytes.chunks(bytes.len() / count).map(texture)), Box::new(Vec::new))
             }
             _ => panic!("unknown resource {}", self.kind),
         }
