@@ -17,4 +17,4 @@ pub use bindings::{Bindings, HUGE_BYTES, Record};
 pub use context::{Context, Launch};
 pub use resources::{Fault, Resources};
 pub use scratch::{Footprint, MAX_PUSH_CONSTANTS, Parts, Scratch};
-pub use services::{ImageRoutine, ImageRoutines, ROUTINE_LANES};
+pub use services::{ImageRoutine, ImageRoutines, RESULT_ROWS, ROUTINE_LANES, Row, Usage};

@@ -5,26 +5,32 @@
 use std::sync::Arc;
 
 use softtensor_image::{Sampler, View};
-use softtensor_tensor::Span;
 
 use super::cache::Cache;
 use crate::back::{self, Executable, Runner};
-use crate::ir::{
-    Builder, ImageCall, ImageOperation, Interface, LAUNCH_WORDS, Node, Op, SUBGROUP_SIZE, Stability, Values,
-    region,
-};
+use crate::ir::{Builder, ImageCall, Interface, LAUNCH_WORDS, Op, SUBGROUP_SIZE, Stability, Values, region};
 use crate::library::image::{Request, ViewState};
 use crate::options::Options;
 use crate::runtime::{
-    Bindings, Fault, Footprint, ImageRoutine, ImageRoutines, Launch, ROUTINE_LANES, Resources,
+    Bindings, Fault, Footprint, ImageRoutine, ImageRoutines, Launch, RESULT_ROWS, ROUTINE_LANES, Resources,
+    Row, Usage,
 };
+
+/// All that a routine's code depends on.
+#[derive(PartialEq)]
+struct State {
+    call: ImageCall,
+    usage: Usage,
+    view: ViewState,
+    sampler: Option<Sampler>,
+}
 
 /// The routines of one program.
 pub struct Routines {
     options: Options,
     /// They have no resources of their own.
     interface: Interface,
-    compiled: Cache<(ImageCall, ViewState, Option<Sampler>), Executable>,
+    compiled: Cache<State, Executable>,
 }
 
 impl Routines {
@@ -32,33 +38,28 @@ impl Routines {
         Self { options: options.clone(), interface: Interface::default(), compiled: Cache::default() }
     }
 
-    fn compile(
-        &self,
-        call: &ImageCall,
-        view: ViewState,
-        sampler: Option<Sampler>,
-        is_native: bool,
-    ) -> Option<Executable> {
+    fn compile(&self, state: &State, is_native: bool) -> Option<Executable> {
+        let State { ref call, ref usage, view, sampler } = *state;
         let lanes = if is_native { SUBGROUP_SIZE } else { ROUTINE_LANES as u32 };
         let row_bytes = 4 * ROUTINE_LANES as u32;
-        let rows = 4 + call.roles.len() as u32;
+        let rows = RESULT_ROWS as u32 + call.roles.len() as u32;
         let b = Builder::new();
         b.count(b.word(0), b.launch(0), lanes, |first| {
             let lane = b.add(first, b.lane());
-            let place =
-                |row: u32| [b.word(region::PRIVATE), b.add(b.shl(lane, 2), row * row_bytes), b.boolean(true)];
-            b.open(Node::If(b.ult(lane, b.launch(0))));
-            let operands: Values = (4..rows)
-                .map(|row| b.access(|access| Op::Load(access, Stability::Epoch(0)), 4, place(row), &[]))
-                .collect();
+            let place = |row: u32, lane| {
+                [b.word(region::PRIVATE), b.add(b.shl(lane, 2), row * row_bytes), b.boolean(true)]
+            };
+            let load = |(row, &is_uniform)| {
+                let place = place(row, if is_uniform { b.word(0) } else { lane });
+                b.access(|access| Op::Load(access, Stability::Epoch(0)), 4, place, &[])
+            };
+            let operands: Values = (RESULT_ROWS as u32..).zip(&usage.are_uniform).map(load).collect();
             let request = Request::new(call, view, b.word(region::FIRST_DESCRIPTOR), &operands);
-            let results = request.expand(&b, call.operation, sampler, b.boolean(true));
-            if call.operation != ImageOperation::Write {
-                (0..)
-                    .zip(results)
-                    .for_each(|(row, result)| _ = b.access(Op::Store, 4, place(row), &[result]));
+            // Lanes past the last read with whatever operands are left in the rows, which is harmless.
+            let results = request.expand(&b, call.operation, sampler, b.ult(lane, b.launch(0)));
+            for (row, result) in (0..).zip(results).take(usage.results) {
+                b.access(Op::Store, 4, place(row, lane), &[result]);
             }
-            b.close();
         });
         let private_bytes = rows * row_bytes / lanes;
         let footprint = Footprint {
@@ -77,18 +78,17 @@ impl ImageRoutines for Routines {
     fn prepare<'a>(
         &'a self,
         call: &ImageCall,
+        usage: Usage,
         view: &View<'a>,
         sampler: Option<Sampler>,
         resources: &'a dyn Resources,
     ) -> Result<Box<dyn ImageRoutine + 'a>, Fault> {
         // Instructions that differ only in what was stored before them can share a routine.
         let call = ImageCall { stability: Stability::Epoch(0), ..call.clone() };
-        let executable = self.compiled.get((call, ViewState::of(view), sampler), |(call, view, sampler)| {
-            let native =
-                back::vector_lanes(&self.options).and_then(|_| self.compile(call, *view, *sampler, true));
-            native
-                .or_else(|| self.compile(call, *view, *sampler, false))
-                .expect("the interpreter takes any function")
+        let state = State { call, usage, view: ViewState::of(view), sampler };
+        let executable = self.compiled.get(state, |state| {
+            let native = back::vector_lanes(&self.options).and_then(|_| self.compile(state, true));
+            native.or_else(|| self.compile(state, false)).expect("the interpreter takes any function")
         });
         let bindings = Bindings::of_view(&self.interface, resources, view);
         let launch = Launch { bindings: &bindings, routines: self, words: [0; LAUNCH_WORDS], regions: &[] };
@@ -97,8 +97,10 @@ impl ImageRoutines for Routines {
 }
 
 impl ImageRoutine for Runner<'_, Arc<Executable>> {
-    fn rows(&self) -> Span<'_> {
-        self.private()
+    fn rows(&mut self) -> &mut [Row] {
+        let private = self.private();
+        // SAFETY: the memory is this runner's own, initialised and aligned, and its code cannot run while it is borrowed.
+        unsafe { std::slice::from_raw_parts_mut(private.as_ptr().cast(), private.len() / size_of::<Row>()) }
     }
 
     fn run(&mut self, lanes: usize) -> Result<(), Fault> {

@@ -286,9 +286,19 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
         Op::Call { service, .. } => {
             let (args, results) = (args.to_vec(), results.to_vec());
             let declarations = function.declarations.clone();
-            Box::new(move |wave| {
-                services::perform(wave, &declarations.services[service as usize], service, &args, &results)
-            })
+            vectorized(
+                isa,
+                #[inline(always)]
+                move |wave| {
+                    services::perform(
+                        wave,
+                        &declarations.services[service as usize],
+                        service,
+                        &args,
+                        &results,
+                    )
+                },
+            )
         }
         Op::Builtin(_)
         | Op::Active

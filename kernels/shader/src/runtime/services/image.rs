@@ -2,24 +2,38 @@
 //!
 //! The lanes that have the same descriptors go together to a routine that was compiled for those.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use softtensor_image::{Sampler, View};
-use softtensor_tensor::Span;
 
 use crate::ir::{ImageCall, ImageOperation};
-use crate::runtime::kernels::{CHUNK, Chunk, Place, Wave};
-use crate::runtime::{Fault, Resources};
+use crate::runtime::kernels::{CHUNK, Chunk, Frame, Place, Wave, lanes_of};
+use crate::runtime::{Context, Fault, Resources};
 
 /// The most lanes that a routine takes at once.
 pub const ROUTINE_LANES: usize = 64;
+pub const RESULT_ROWS: usize = 4;
+
+/// A word for each lane of a routine.
+pub type Row = [u32; ROUTINE_LANES];
 
 /// One image instruction, for one view and one sampler.
 pub trait ImageRoutine {
-    /// Rows of [`ROUTINE_LANES`] words: four for the results, and then one for each operand.
-    fn rows(&self) -> Span<'_>;
+    /// The rows of the results, and then one for each operand.
+    fn rows(&mut self) -> &mut [Row];
 
     /// Does the instruction in the first `lanes` words of the rows.
     fn run(&mut self, lanes: usize) -> Result<(), Fault>;
+}
+
+/// How an instruction is used, which spares its routine some work.
+#[derive(PartialEq)]
+pub struct Usage {
+    /// For each operand. The routine reads only the first lane of those that are.
+    pub are_uniform: Vec<bool>,
+    /// How many of the results are wanted.
+    pub results: usize,
 }
 
 /// Where routines come from.
@@ -27,6 +41,7 @@ pub trait ImageRoutines: Sync {
     fn prepare<'a>(
         &'a self,
         call: &ImageCall,
+        usage: Usage,
         view: &View<'a>,
         sampler: Option<Sampler>,
         resources: &'a dyn Resources,
@@ -36,7 +51,6 @@ pub trait ImageRoutines: Sync {
 /// The routines that a run has needed so far.
 pub struct ImageService<'a> {
     routines: &'a dyn ImageRoutines,
-    /// By the service's number and the handles of the image and the sampler. A null image has none.
     prepared: FxHashMap<[u32; 3], Option<Box<dyn ImageRoutine + 'a>>>,
 }
 
@@ -46,126 +60,163 @@ impl<'a> ImageService<'a> {
     }
 }
 
-/// Up to [`ROUTINE_LANES`] lanes of a wave, from the chunk `first` on.
+impl<'a> Context<'a> {
+    /// The routine for a service's number and the handles of an image and a sampler. A null image has none.
+    #[inline(always)]
+    fn routine(
+        &mut self,
+        call: &ImageCall,
+        batch: Batch,
+        key: [u32; 3],
+    ) -> Result<Option<&mut (dyn ImageRoutine + 'a)>, Fault> {
+        let [image, sampler] = [key[1], key[2]].map(|handle| self.record(handle).descriptor);
+        let entry = match self.images.prepared.entry(key) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let resources = self.resources;
+                let samples = !matches!(call.operation, ImageOperation::Fetch | ImageOperation::Write);
+                let view = image.and_then(|(slot, index)| resources.image(slot, index));
+                let sampler =
+                    sampler.filter(|_| samples).and_then(|(slot, index)| resources.sampler(slot, index));
+                let are_uniform = batch.operands.iter().map(|place| place.is_uniform()).collect();
+                let usage = Usage { are_uniform, results: batch.results.len() };
+                let routines = self.images.routines;
+                entry.insert(
+                    view.map(|view| routines.prepare(call, usage, &view, sampler, resources)).transpose()?,
+                )
+            }
+        };
+        Ok(entry.as_deref_mut())
+    }
+}
+
+/// Up to [`ROUTINE_LANES`] lanes of a wave, from the chunk `first` on. A set of them is a bit for each.
 #[derive(Clone, Copy)]
 struct Batch<'p> {
+    frame: Frame,
     first: usize,
-    chunks: usize,
     operands: &'p [Place],
     results: &'p [Place],
 }
 
 /// `args` are the mask, the image, the sampler and then the call's operands.
+#[inline(always)]
 pub fn serve(wave: &mut Wave, call: &ImageCall, service: u32, args: &[Place], results: &[Place]) {
     let frame = wave.frame;
     for first in wave.chunks.clone().step_by(ROUTINE_LANES / CHUNK) {
-        let batch = Batch {
-            first,
-            chunks: (wave.chunks.end - first).min(ROUTINE_LANES / CHUNK),
-            operands: &args[3..],
-            results,
-        };
-        let chunks = first..first + batch.chunks;
-        let handles =
-            |lane: usize| [args[1], args[2]].map(|place| frame.lane(place, first + lane / CHUNK, lane));
-        let mut pending =
-            chunks.clone().rev().fold(0, |bits, chunk| bits << CHUNK | u64::from(frame.bits(args[0], chunk)));
-        let active = pending;
+        let chunks = (wave.chunks.end - first).min(ROUTINE_LANES / CHUNK);
+        let batch = Batch { frame, first, operands: &args[3..], results };
+        let mut pending = !batch.lanes_equal_to(0, args[0], chunks) & u64::MAX >> (64 - chunks * CHUNK);
         while pending != 0 {
-            let [image, sampler] = handles(pending.trailing_zeros() as usize);
-            let alike = |chunk| {
-                let [images, samplers] = [args[1], args[2]].map(|place| frame.read::<u32>(place, chunk));
-                (0..CHUNK).fold(0u16, |bits, lane| {
-                    bits | u16::from((images[lane] == image) & (samplers[lane] == sampler)) << lane
-                })
-            };
-            let lanes =
-                pending & chunks.clone().rev().fold(0, |bits, chunk| bits << CHUNK | u64::from(alike(chunk)));
-            pending &= !lanes;
-            // Idle lanes may read too, but must not write.
-            let is_whole = lanes == active
-                && (call.operation != ImageOperation::Write
-                    || lanes.count_ones() as usize == batch.chunks * CHUNK);
-            if let Err(fault) =
-                run(wave, call, [service, image, sampler], batch, (!is_whole).then_some(lanes))
-            {
-                wave.context.fault = Some(fault);
+            let leader = pending.trailing_zeros() as usize;
+            let image = batch.lane(args[1], leader);
+            let sampler = batch.lane(args[2], leader);
+            let mut lanes = pending & batch.lanes_equal_to(image, args[1], chunks);
+            if args[2] != args[1] {
+                lanes &= batch.lanes_equal_to(sampler, args[2], chunks);
             }
+            pending &= !lanes;
+            let outcome = match wave.context.routine(call, batch, [service, image, sampler]) {
+                // Other lanes may read too, but must not write.
+                Ok(Some(routine)) if call.operation == ImageOperation::Write => {
+                    batch.run_lanes(routine, lanes)
+                }
+                Ok(Some(routine)) if is_scattered(lanes) => batch.run_lanes(routine, lanes),
+                Ok(Some(routine)) => batch.run_chunks(routine, lanes),
+                Ok(None) => {
+                    batch.take_chunks(&[[0; ROUTINE_LANES]; RESULT_ROWS], lanes);
+                    Ok(())
+                }
+                Err(fault) => Err(fault),
+            };
+            wave.context.fault = outcome.err().or(wave.context.fault);
         }
     }
 }
 
-/// Runs the routine for `key` on the `lanes` of a batch, or on all of them.
-fn run(
-    wave: &mut Wave,
-    call: &ImageCall,
-    key: [u32; 3],
-    batch: Batch,
-    lanes: Option<u64>,
-) -> Result<(), Fault> {
-    let (frame, context) = (wave.frame, &mut *wave.context);
-    if !context.images.prepared.contains_key(&key) {
-        let resources = context.resources;
-        let view = context.record(key[1]).descriptor.and_then(|(slot, index)| resources.image(slot, index));
-        let samples = !matches!(call.operation, ImageOperation::Fetch | ImageOperation::Write);
-        let sampler = context
-            .record(key[2])
-            .descriptor
-            .filter(|_| samples)
-            .and_then(|(slot, index)| resources.sampler(slot, index));
-        let routine =
-            view.map(|view| context.images.routines.prepare(call, &view, sampler, resources)).transpose()?;
-        context.images.prepared.insert(key, routine);
+/// The chunks that have any of the `lanes`, each with its share of them.
+#[inline(always)]
+fn chunks_of(lanes: u64) -> impl Iterator<Item = (usize, u16)> {
+    (0..ROUTINE_LANES / CHUNK)
+        .map(move |chunk| (chunk, (lanes >> (chunk * CHUNK)) as u16))
+        .filter(|chunk| chunk.1 != 0)
+}
+
+/// Whether moving the `lanes` together saves enough chunks to pay for it.
+#[inline(always)]
+fn is_scattered(lanes: u64) -> bool {
+    2 * (lanes.count_ones() as usize).div_ceil(CHUNK) <= chunks_of(lanes).count()
+}
+
+impl Batch<'_> {
+    #[inline(always)]
+    fn lane(self, place: Place, lane: usize) -> u32 {
+        self.frame.lane(place, self.first + lane / CHUNK, lane)
     }
-    let mut routine = context.images.prepared.get_mut(&key).and_then(Option::as_mut);
-    let at = |row: usize, lane: usize| 4 * (row * ROUTINE_LANES + lane);
 
-    let Some(lanes) = lanes else {
-        let each_chunk = |places: &'_ [Place]| {
-            (0..places.len()).flat_map(|row| (0..batch.chunks).map(move |chunk| (row, chunk)))
-        };
-        if let Some(routine) = &mut routine {
-            for (row, chunk) in each_chunk(batch.operands) {
-                routine.rows().write(
-                    at(4 + row, chunk * CHUNK),
-                    frame.read::<u32>(batch.operands[row], batch.first + chunk),
-                );
+    #[inline(always)]
+    fn lanes_equal_to(self, word: u32, place: Place, chunks: usize) -> u64 {
+        let mut lanes = 0;
+        for chunk in 0..chunks {
+            let mut bits = 0;
+            for (lane, own) in self.frame.read::<u32>(place, self.first + chunk).into_iter().enumerate() {
+                bits |= u32::from(own == word).wrapping_neg() & 1 << lane;
             }
-            routine.run(batch.chunks * CHUNK)?;
+            lanes |= u64::from(bits) << (chunk * CHUNK);
         }
-        let rows = routine.map_or(Span::EMPTY, |routine| routine.rows());
-        for (row, chunk) in each_chunk(batch.results) {
-            frame.write(
-                batch.results[row],
-                batch.first + chunk,
-                rows.read::<Chunk<u32>>(at(row, chunk * CHUNK)).unwrap_or_default(),
-            );
-        }
-        return Ok(());
-    };
+        lanes
+    }
 
-    let members =
-        std::iter::successors(Some(lanes), |&rest| Some(rest & (rest - 1)).filter(|&rest| rest != 0));
-    let members = members.map(|rest| rest.trailing_zeros() as usize).enumerate();
-    if let Some(routine) = &mut routine {
+    /// Runs the routine on the whole of each chunk that has any of the `lanes`, and keeps the results of those.
+    #[inline(always)]
+    fn run_chunks(self, routine: &mut dyn ImageRoutine, lanes: u64) -> Result<(), Fault> {
         let rows = routine.rows();
-        for (index, lane) in members.clone() {
-            for (row, &place) in batch.operands.iter().enumerate() {
-                rows.write(at(4 + row, index), frame.lane(place, batch.first + lane / CHUNK, lane));
+        let mut count = 0;
+        for (chunk, _) in chunks_of(lanes) {
+            for (row, &place) in self.operands.iter().enumerate() {
+                rows[RESULT_ROWS + row].as_chunks_mut().0[count] = self.frame.read(place, self.first + chunk);
+            }
+            count += 1;
+        }
+        routine.run(count * CHUNK)?;
+        self.take_chunks(routine.rows(), lanes);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn take_chunks(self, rows: &[Row], lanes: u64) {
+        for (index, (chunk, bits)) in chunks_of(lanes).enumerate() {
+            for (row, &place) in rows.iter().zip(self.results) {
+                let new: &Chunk<u32> = &row.as_chunks().0[index];
+                let mut words = self.frame.read::<u32>(place, self.first + chunk);
+                for lane in 0..CHUNK {
+                    let is_own = u32::from(u32::from(bits) & 1 << lane != 0).wrapping_neg();
+                    words[lane] = new[lane] & is_own | words[lane] & !is_own;
+                }
+                self.frame.write(place, self.first + chunk, words);
             }
         }
+    }
+
+    /// Runs the routine on just the `lanes`, side by side.
+    fn run_lanes(self, routine: &mut dyn ImageRoutine, lanes: u64) -> Result<(), Fault> {
+        let members = || {
+            chunks_of(lanes)
+                .flat_map(|(chunk, bits)| lanes_of(bits.into()).map(move |lane| (self.first + chunk, lane)))
+        };
+        let rows = &mut routine.rows()[RESULT_ROWS..];
+        members().enumerate().for_each(|(index, (chunk, lane))| {
+            rows.iter_mut()
+                .zip(self.operands)
+                .for_each(|(row, &place)| row[index] = self.frame.lane(place, chunk, lane));
+        });
         routine.run(lanes.count_ones() as usize)?;
+        let rows = routine.rows();
+        members().enumerate().for_each(|(index, (chunk, lane))| {
+            rows.iter()
+                .zip(self.results)
+                .for_each(|(row, &place)| self.frame.write_lanes(place, chunk, lane, [row[index]]));
+        });
+        Ok(())
     }
-    let rows = routine.map_or(Span::EMPTY, |routine| routine.rows());
-    for (index, lane) in members {
-        for (row, &place) in batch.results.iter().enumerate() {
-            frame.write_lanes(
-                place,
-                batch.first + lane / CHUNK,
-                lane % CHUNK,
-                [rows.read::<u32>(at(row, index)).unwrap_or(0)],
-            );
-        }
-    }
-    Ok(())
 }

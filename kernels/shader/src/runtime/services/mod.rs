@@ -5,11 +5,12 @@ mod image;
 mod print;
 mod report;
 
-pub use self::image::{ImageRoutine, ImageRoutines, ImageService, ROUTINE_LANES};
+pub use self::image::{ImageRoutine, ImageRoutines, ImageService, RESULT_ROWS, ROUTINE_LANES, Row, Usage};
 use super::kernels::{Place, Wave};
 use crate::ir::Service;
 
 /// Performs `service`, which has this `number` in its function.
+#[inline(always)]
 pub fn perform(wave: &mut Wave, service: &Service, number: u32, args: &[Place], results: &[Place]) {
     match *service {
         Service::Print { ref format, ref numbers } => print::print(wave, format, numbers, args),
