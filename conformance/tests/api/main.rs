@@ -16,6 +16,7 @@ mod images;
 mod memory;
 mod misuse;
 mod outputs;
+mod presenting;
 mod reordering;
 mod sampling;
 mod shader_language;

@@ -52,6 +52,10 @@ settings! {
     shader_dump: "DIR",
     /// Whether the shader compiler verifies its own work: on or off
     shader_verify: "SWITCH",
+    /// Save each presented frame as a PNG file in this directory
+    frames: "DIR",
+    /// The conformance version to report, for programs that hide devices with none, such as 1.3.8.0
+    conformance_version: "VERSION",
 }
 
 const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
@@ -63,6 +67,9 @@ const LAYER_LISTS: [(&str, &str); 2] = [("VK_INSTANCE_LAYERS", ":"), ("VK_LOADER
 const LAYER_FILTER: &str = "VK_LOADER_LAYERS_DISABLE";
 /// Arm's emulation layers would take the tensor and graph calls for themselves.
 const EMULATION_PREFIX: &str = "VK_LAYER_ML_";
+
+/// wgpu hides a device that reports no conformance version, unless this is set.
+const WGPU_SWITCH: &str = "WGPU_ALLOW_UNDERLYING_NONCOMPLIANT_ADAPTER";
 
 /// The manifest of an installation, or of the checkout that this program was built in.
 pub fn manifest() -> Result<PathBuf> {
@@ -112,6 +119,7 @@ pub fn select_driver(settings: &Settings) -> Result<()> {
     let disabled = format!("{EMULATION_PREFIX}*,{}", env::var(LAYER_FILTER).unwrap_or_default());
     changes.push((LAYER_FILTER, disabled.trim_end_matches(',').into()));
 
+    changes.push((WGPU_SWITCH, "1".into()));
     let changes = changes.into_iter().map(|(name, value)| (name.to_owned(), value));
     for (name, value) in changes.chain(settings.variables()) {
         // SAFETY: `main` calls this before anything starts a thread.

@@ -27,6 +27,7 @@ const EXTENSIONS: &[&str] = &[
     "VK_KHR_maintenance5",
     "VK_KHR_push_descriptor",
     "VK_KHR_shader_bfloat16",
+    "VK_KHR_swapchain",
     "VK_KHR_vertex_attribute_divisor",
 ];
 

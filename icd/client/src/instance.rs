@@ -57,7 +57,12 @@ impl Instance {
     pub fn new(loader: &ash::Entry) -> VkResult<Self> {
         use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type};
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-        let extensions = [ash::ext::debug_utils::NAME.as_ptr()];
+        let extensions =
+            [ash::ext::debug_utils::NAME, ash::khr::surface::NAME, ash::ext::headless_surface::NAME];
+        let offered = unsafe { loader.enumerate_instance_extension_properties(None) }?;
+        let is_offered =
+            |name: &&CStr| offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name));
+        let extensions: Vec<_> = extensions.into_iter().filter(is_offered).map(CStr::as_ptr).collect();
         let info = vk::InstanceCreateInfo::default()
             .application_info(&application)
             .enabled_extension_names(&extensions);

@@ -10,6 +10,7 @@ use crate::objects::{
     graph_session, image, image_view, instance, memory, pipeline, pipeline_cache, pipeline_layout,
     private_data_slot, query_pool, render_pass, sampler, semaphore, shader_module, tensor, tensor_view,
 };
+use crate::present::{surface, swapchain, x11};
 use crate::record::image::{blit, clear, copy, resolve};
 use crate::record::{self, bind, dispatch, draw, dynamic_state, push, rendering, sync, transfer};
 use crate::{execute, inspect};
@@ -118,7 +119,7 @@ entry_points! {
         | vkDestroySemaphore | vkDestroyEvent | vkDestroyQueryPool | vkDestroyShaderModule | vkDestroyPipeline
         | vkDestroyPipelineCache | vkDestroyPipelineLayout | vkDestroyDescriptorSetLayout | vkDestroyDescriptorPool
         | vkDestroyDescriptorUpdateTemplate | vkDestroyCommandPool | vkDestroyPrivateDataSlot
-        | vkDestroyDeferredOperationKHR | vkDestroyRenderPass | vkDestroyFramebuffer => Device::destroy,
+        | vkDestroyDeferredOperationKHR | vkDestroyRenderPass | vkDestroyFramebuffer | vkDestroySwapchainKHR => Device::destroy,
 
     // Memory.
     vkAllocateMemory => memory::allocate,
@@ -318,6 +319,28 @@ entry_points! {
     vkCmdDrawIndexedIndirect => draw::indirect::<true>,
     vkCmdDrawIndirectCount => draw::indirect_count::<false>,
     vkCmdDrawIndexedIndirectCount => draw::indirect_count::<true>,
+
+    // Presentation.
+    vkCreateHeadlessSurfaceEXT => |instance, _, handle| instance.physical.surfaces.create(None, handle),
+    vkCreateXcbSurfaceKHR => x11::create_xcb_surface,
+    vkCreateXlibSurfaceKHR => x11::create_xlib_surface,
+    vkDestroySurfaceKHR => |instance, surface| instance.physical.surfaces.destroy(surface),
+    vkGetPhysicalDeviceXcbPresentationSupportKHR => x11::xcb_support,
+    vkGetPhysicalDeviceXlibPresentationSupportKHR => x11::xlib_support,
+    vkGetPhysicalDeviceSurfaceSupportKHR => surface::support,
+    vkGetPhysicalDeviceSurfaceCapabilitiesKHR => surface::capabilities,
+    vkGetPhysicalDeviceSurfaceCapabilities2KHR => surface::capabilities2,
+    vkGetPhysicalDeviceSurfaceFormatsKHR => surface::formats,
+    vkGetPhysicalDeviceSurfaceFormats2KHR => surface::formats2,
+    vkGetPhysicalDeviceSurfacePresentModesKHR => surface::present_modes,
+    vkGetPhysicalDevicePresentRectanglesKHR => surface::present_rectangles,
+    vkGetDeviceGroupPresentCapabilitiesKHR => surface::group_capabilities,
+    vkGetDeviceGroupSurfacePresentModesKHR => surface::group_present_modes,
+    vkCreateSwapchainKHR => swapchain::create,
+    vkGetSwapchainImagesKHR => swapchain::images,
+    vkAcquireNextImageKHR => swapchain::acquire,
+    vkAcquireNextImage2KHR => swapchain::acquire2,
+    vkQueuePresentKHR => swapchain::present,
 
     // Dynamic state.
     vkCmdSetViewport => dynamic_state::viewports,

@@ -21,11 +21,16 @@ pub const SHADER_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
 
 pub const INSTANCE_EXTENSIONS: &[&str] = &[
     "VK_EXT_debug_utils",
+    "VK_EXT_headless_surface",
     "VK_KHR_device_group_creation",
     "VK_KHR_external_fence_capabilities",
     "VK_KHR_external_memory_capabilities",
     "VK_KHR_external_semaphore_capabilities",
     "VK_KHR_get_physical_device_properties2",
+    "VK_KHR_get_surface_capabilities2",
+    "VK_KHR_surface",
+    "VK_KHR_xcb_surface",
+    "VK_KHR_xlib_surface",
 ];
 
 pub const DEVICE_EXTENSIONS: &[&str] = &[
@@ -61,6 +66,8 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_KHR_shader_relaxed_extended_instruction",
     "VK_KHR_shader_subgroup_rotate",
     "VK_KHR_shader_untyped_pointers",
+    "VK_KHR_swapchain",
+    "VK_KHR_swapchain_mutable_format",
     "VK_KHR_unified_image_layouts",
     "VK_KHR_vertex_attribute_divisor",
     "VK_KHR_workgroup_memory_explicit_layout",

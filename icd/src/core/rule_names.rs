@@ -4,6 +4,13 @@ use super::prelude::*;
 
 /// A command, how one or more of the handler's VUIDs start, and how the command's own do. The first match counts.
 const OWN_NAMES: &[(&str, &str, &str)] = &[
+    (
+        "vkAcquireNextImage2KHR",
+        "vkAcquireNextImageKHR-semaphore-03265",
+        "VkAcquireNextImageInfoKHR-semaphore-03266",
+    ),
+    ("vkAcquireNextImage2KHR", "vkAcquireNextImageKHR-surface-07783", "vkAcquireNextImage2KHR-surface-07784"),
+    ("vkAcquireNextImage2KHR", "vkAcquireNextImageKHR-", "VkAcquireNextImageInfoKHR-"),
     ("vkBindBufferMemory", "VkBindBufferMemoryInfo-", "vkBindBufferMemory-"),
     ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01615", "vkBindImageMemory-memory-01047"),
     ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01616", "vkBindImageMemory-None-10735"),

@@ -29,6 +29,8 @@ const NAMES: &[&str] = &[
     "SOFTTENSOR_TIME_LIMIT",
     "SOFTTENSOR_SHADER_DUMP",
     "SOFTTENSOR_SHADER_VERIFY",
+    "SOFTTENSOR_FRAMES",
+    "SOFTTENSOR_CONFORMANCE_VERSION",
 ];
 
 /// Far above any machine, and low enough that a typing error does not exhaust the process.
@@ -69,10 +71,13 @@ pub struct Settings {
     pub shader_dump: Option<PathBuf>,
     pub dump: Option<PathBuf>,
     pub trace: Option<PathBuf>,
+    pub frames: Option<PathBuf>,
     pub fail_allocation: Option<u64>,
     pub fail_submit: Option<u64>,
     pub heap_size: Option<u64>,
     pub time_limit: Option<Duration>,
+    /// Softtensor has passed no conformance process, so this is 0.0.0.0 unless the user says otherwise.
+    pub conformance_version: vk::ConformanceVersion,
 }
 
 impl Settings {
@@ -89,6 +94,7 @@ impl Settings {
         let check_lists = format!("all, or a comma-separated list of {}", list_names(&CHECKS));
         let sizes = "1 byte to 16T, such as 1048576, 512M or 2G";
         let durations = "a positive time, such as 0.2, 2s or 500ms";
+        let versions = "up to four numbers with dots between them, such as 1.3.8.0";
         Ok(Self {
             threads,
             isa: choice("SOFTTENSOR_ISA", &isas)?.unwrap_or_else(Isa::best),
@@ -100,6 +106,9 @@ impl Settings {
             shader_dump: path("SOFTTENSOR_SHADER_DUMP")?,
             dump: path("SOFTTENSOR_DUMP")?,
             trace: path("SOFTTENSOR_TRACE")?,
+            frames: path("SOFTTENSOR_FRAMES")?,
+            conformance_version: read("SOFTTENSOR_CONFORMANCE_VERSION", versions, parse_version)?
+                .unwrap_or_default(),
             fail_allocation: number("SOFTTENSOR_FAIL_ALLOCATION", u64::MAX)?,
             fail_submit: number("SOFTTENSOR_FAIL_SUBMIT", u64::MAX)?,
             heap_size: read("SOFTTENSOR_HEAP_SIZE", sizes, parse_size)?,
@@ -213,6 +222,15 @@ fn parse_size(text: &str) -> Option<u64> {
     let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == prefix)?;
     let bytes = (count * 1024f64.powi(power as i32)) as u64;
     (1..=MAX_BUFFER_SIZE).contains(&bytes).then_some(bytes)
+}
+
+fn parse_version(text: &str) -> Option<vk::ConformanceVersion> {
+    let mut parts = [0; 4];
+    for (index, part) in text.split('.').enumerate() {
+        *parts.get_mut(index)? = part.parse().ok()?;
+    }
+    let [major, minor, subminor, patch] = parts;
+    Some(vk::ConformanceVersion { major, minor, subminor, patch })
 }
 
 fn parse_duration(text: &str) -> Option<Duration> {

@@ -81,6 +81,13 @@ impl<T: TaggedStructure> Input<T> {
     }
 }
 
+impl Input<vk::ImageCreateInfo<'static>> {
+    /// For an image of the driver's own. The pointers are dropped.
+    pub fn of_driver(info: vk::ImageCreateInfo<'static>) -> Self {
+        Self(vk::ImageCreateInfo { p_next: ptr::null(), p_queue_family_indices: ptr::null(), ..info })
+    }
+}
+
 impl Input<vk::DeviceCreateInfo<'_>> {
     /// The name of each feature that the application enables, among the structures that `known` accepts.
     pub fn requested_features(&self, known: impl Fn(&FeatureStruct) -> bool) -> Vec<&'static str> {

@@ -17,6 +17,7 @@ use super::observer::{Interests, Observer};
 use super::physical_device::PhysicalDevice;
 use super::prelude::*;
 use super::queue::Queue;
+use super::surface::Surfaces;
 use crate::core::capabilities;
 use crate::core::faults::Faults;
 use crate::core::handle::{Dispatchable, Header, LoaderSlot};
@@ -43,6 +44,7 @@ pub struct Device {
     features: HashSet<&'static str>,
     pub objects: ObjectTable,
     pub command_buffers: CommandBuffers,
+    pub surfaces: Arc<Surfaces>,
     pub heap: Heap,
     pub addresses: AddressSpace,
     pub signals: Signals,
@@ -99,6 +101,7 @@ pub fn create(
         features: features.into_iter().collect(),
         objects: ObjectTable::new(),
         command_buffers: CommandBuffers::default(),
+        surfaces: physical.surfaces.clone(),
         heap: Heap::new(physical.heap_size),
         addresses: AddressSpace::default(),
         signals: Signals::new(),

@@ -8,6 +8,7 @@ use super::memory::{
 use super::object::AnyObject;
 use super::physical_device::formats::is_known_kind;
 use super::prelude::*;
+use super::swapchain;
 use crate::core::format::Format;
 use crate::core::limits::{MAX_IMAGE_EXTENT, MAX_IMAGE_LAYERS, SAMPLE_COUNTS};
 
@@ -207,11 +208,16 @@ pub fn bind_one(device: &Device, image: vk::Image, memory: vk::DeviceMemory, off
 }
 
 pub fn bind(device: &Device, infos: &[Input<vk::BindImageMemoryInfo>]) -> Result {
-    bind_all::<Image>(
-        device,
-        "vkBindImageMemory2",
-        infos.iter().map(|info| (info.image, info.memory, info.memory_offset)),
-    )
+    let mut requests = Vec::new();
+    for info in infos {
+        requests.try_push(match info.chained::<vk::BindImageMemorySwapchainInfoKHR>() {
+            Some(alias) if alias.swapchain != vk::SwapchainKHR::null() => {
+                (info.image, swapchain::memory_of(device, alias)?, 0)
+            }
+            _ => (info.image, info.memory, info.memory_offset),
+        })?;
+    }
+    bind_all::<Image>(device, "vkBindImageMemory2", requests.into_iter())
 }
 
 pub fn subresource_layout(

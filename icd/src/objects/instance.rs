@@ -19,7 +19,7 @@ use crate::core::settings::Settings;
 #[repr(C)]
 pub struct Instance {
     loader: LoaderSlot,
-    physical: PhysicalDevice,
+    pub physical: PhysicalDevice,
 }
 
 impl Dispatchable for Instance {

@@ -38,6 +38,8 @@ pub mod render_pass;
 pub mod sampler;
 pub mod semaphore;
 pub mod shader_module;
+pub mod surface;
+pub mod swapchain;
 pub mod tensor;
 pub mod tensor_view;
 

@@ -24,6 +24,11 @@ impl Semaphore {
         self.value.fetch_max(value, Ordering::AcqRel);
     }
 
+    /// For a binary semaphore, with no submit.
+    pub fn signal_from_host(&self) {
+        self.signal(self.enqueue_signal(0));
+    }
+
     /// Of a binary semaphore, the submitted signals that no submitted wait consumes.
     pub fn unconsumed_signals(&self) -> u64 {
         self.signals.load(Ordering::Relaxed).saturating_sub(self.waits.load(Ordering::Relaxed))

@@ -8,12 +8,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from model import C_TYPES, CRATE, REGISTRY, ash_types, snake_case, type_name
+from model import C_TYPES, CRATE, PLATFORMS, REGISTRY, ash_types, snake_case, type_name
 from vulkan_object.vulkan_object import Command, Member, Param, Struct
 
 RECEIVERS = {"VkInstance", "VkPhysicalDevice", "VkDevice", "VkQueue", "VkCommandBuffer"}
 # These take or give up ownership of their first argument, or run before there is one.
 HANDWRITTEN = {"vkGetInstanceProcAddr", "vkGetDeviceProcAddr", "vkDestroyInstance", "vkDestroyDevice"}
+# Pointers to these are passed on, and never followed.
+OPAQUE = {"xcb_connection_t", "Display"}
 # These arrays have one element on this device.
 ONE_ELEMENT = {"pSampleMask"}
 # The specification writes the rules of these parameters by hand, and numbers them.
@@ -32,7 +34,7 @@ def advertised() -> set[str]:
 
 def is_provided(item: Command | Struct) -> bool:
     in_core = item.version.name <= "VK_VERSION_1_3" if item.version else not item.extensions
-    return not item.protect and (in_core or not advertised().isdisjoint(item.extensions))
+    return item.protect in PLATFORMS and (in_core or not advertised().isdisjoint(item.extensions))
 
 
 def struct_named(c_name: str) -> Struct | None:
@@ -71,7 +73,7 @@ def element_type(field: Member | Param) -> str:
 def reader(struct: Struct, member: Member) -> str | None:
     field = snake_case(member.name)
     head = f"{re.sub('^pp?_', '', field)}"
-    if member.name == "pNext" or not is_known(member.type):
+    if member.name == "pNext" or member.type in OPAQUE or not is_known(member.type):
         return None
     if not member.pointer:
         wanted = (struct.union or needs_readers(member.type)) and not member.bitFieldWidth
@@ -115,7 +117,8 @@ def argument(command: Command, param: Param) -> str | None:
         return None
     if param.fixedSizeArray:
         return f"Option<&[{rust_type(param.type)}; {param.fixedSizeArray[0]}]> = optional({name})"
-    if not param.pointer or (param.type == "void" and not param.length and param.fullType.count("*") == 1):
+    is_untyped = param.type == "void" and not param.length and param.fullType.count("*") == 1
+    if not param.pointer or is_untyped or param.type in OPAQUE:
         return f"{c_type(param)} = {name}"
     inner = "*mut c_void" if param.fullType.count("*") == 2 else element_type(param)
     checked = f'tagged({{}}, reporter, "{param.type}")' if inner.startswith("Output<") else "{}"

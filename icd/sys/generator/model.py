@@ -26,6 +26,10 @@ C_TYPES = {
 }
 
 
+# The window systems that the driver reaches, by the macros that guard their declarations.
+PLATFORMS = {None, "VK_USE_PLATFORM_XCB_KHR", "VK_USE_PLATFORM_XLIB_KHR"}
+
+
 @cache
 def ash_source() -> str:
     command = ["cargo", "metadata", "--format-version=1"]

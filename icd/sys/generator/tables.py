@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from model import REGISTRY, snake_case, stype_value, type_name
+from model import PLATFORMS, REGISTRY, snake_case, stype_value, type_name
 from vulkan_object.vulkan_object import Command, Format, Struct
 
 # The driver has no use for the extensions of other vendors.
@@ -24,14 +24,14 @@ def origin(item: Command | Struct) -> str | None:
         core = f"Some({item.version.name[-1]})"
     else:
         core = "None" if item.extensions else "Some(0)"
-    if item.protect or (core == "None" and not extensions):
+    if item.protect not in PLATFORMS or (core == "None" and not extensions):
         return None
     return f"Origin {{ core_minor: {core}, extensions: &{json.dumps(extensions)} }}"
 
 
 def extensions() -> Iterator[str]:
     for name, extension in sorted(REGISTRY.extensions.items()):
-        if name.startswith(VENDORS) and not extension.protect:
+        if name.startswith(VENDORS) and extension.protect in PLATFORMS:
             yield f'("{name}", {extension.specVersionValue})'
 
 

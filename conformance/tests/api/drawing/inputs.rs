@@ -159,6 +159,26 @@ fn both_stages_read_tensors_through_every_binding_model() {
 }
 
 #[test]
+fn a_draw_is_in_the_dump_and_its_rendering_in_the_trace() {
+    let folder = tempfile::tempdir().unwrap();
+    let [dump, trace] = ["dump", "trace.json"].map(|name| folder.path().join(name));
+    isolated(
+        &[&[("SOFTTENSOR_DUMP", dump.to_str().unwrap()), ("SOFTTENSOR_TRACE", trace.to_str().unwrap())]],
+        || {
+            both_stages_read_tensors_through_every_binding_model();
+            Vec::new()
+        },
+    );
+    let read =
+        |path| serde_json::from_slice::<Vec<serde_json::Value>>(&std::fs::read(path).unwrap()).unwrap();
+    let dumped = read(dump.join("index.json"));
+    assert_eq!(dumped.len(), 2 * Model::ALL.len());
+    assert!(dumped.iter().all(|entry| entry["command"] == "vkCmdDraw"));
+    let slices = read(trace).into_iter().filter(|event| event["name"] == "vkCmdBeginRendering");
+    assert_eq!(Vec::from_iter(slices.map(|event| event["args"]["draws"].clone())), [1; Model::ALL.len()]);
+}
+
+#[test]
 fn a_dispatch_between_draws_has_its_own_sets_and_push_constants() {
     let gpu = Gpu::open();
     let targets = float_target(&gpu);

@@ -1,7 +1,7 @@
 //! Draws. The rasteriser and the shader stages have their own tests; these are for what Vulkan's commands mean.
 
 mod inputs;
-mod passes;
+pub mod passes;
 mod state;
 mod tiles;
 

@@ -5,6 +5,7 @@ mod bind;
 mod checks;
 mod codes;
 mod commands;
+mod drawing;
 mod graphs;
 mod memory;
 mod shaders;

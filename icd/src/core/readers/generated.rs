@@ -292,6 +292,15 @@ readers!(vk::RenderingInputAttachmentIndexInfoKHR<'_> {
     depth_input_attachment_index: Option<&u32> = optional(p_depth_input_attachment_index);
     stencil_input_attachment_index: Option<&u32> = optional(p_stencil_input_attachment_index);
 });
+readers!(vk::SwapchainCreateInfoKHR<'_> {
+    queue_family_indices: &[u32] = slice(p_queue_family_indices, queue_family_index_count / 1);
+});
+readers!(vk::PresentInfoKHR<'_> {
+    wait_semaphores: &[vk::Semaphore] = slice(p_wait_semaphores, wait_semaphore_count / 1);
+    swapchains: &[vk::SwapchainKHR] = slice(p_swapchains, swapchain_count / 1);
+    image_indices: &[u32] = slice(p_image_indices, swapchain_count / 1);
+    results: &[Cell<vk::Result>] = slice(p_results, swapchain_count / 1);
+});
 readers!(vk::DeviceGroupPresentInfoKHR<'_> {
     device_masks: &[u32] = slice(p_device_masks, swapchain_count / 1);
 });

@@ -131,6 +131,26 @@ pub fn allocate(
     device.create_addressable(memory, request, handle)
 }
 
+/// Memory that the driver itself needs for a resource.
+pub fn allocate_for(device: &Device, requirements: &Requirements) -> Result<vk::DeviceMemory> {
+    let vk::MemoryRequirements { size, memory_type_bits, .. } = requirements.to_vulkan(device);
+    let type_index = memory_type_bits.trailing_zeros();
+    let memory = Memory {
+        reservation: device.heap.reserve(size)?,
+        backing: Backing::private(size as usize, &device.heap.mapping_cache)?,
+        size,
+        type_index,
+        properties: device.profile.memory_types[type_index as usize],
+        flags: Flags::empty(),
+        dedicated_to: None,
+        exports: HandleType::empty(),
+        imported_from: HandleType::empty(),
+        address: Address::default(),
+    };
+    device.notify(|observer| observer.memory_allocated(device, memory.backing.span(), false));
+    device.objects.insert(memory)
+}
+
 fn dedication(
     device: &Device,
     info: &Input<vk::MemoryAllocateInfo>,

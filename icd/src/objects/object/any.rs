@@ -89,6 +89,7 @@ any_ref! {
     Session in graph_session,
     SetLayout in descriptor_set_layout,
     ShaderModule in shader_module,
+    Swapchain in swapchain,
     Template in descriptor_update_template,
     Tensor in tensor,
     TensorView in tensor_view,

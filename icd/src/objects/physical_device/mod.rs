@@ -12,6 +12,7 @@ use softtensor_tensor::os;
 
 use super::observer::ObserverFactory;
 use super::prelude::*;
+use super::surface::Surfaces;
 use crate::core::arguments::Enumeration;
 use crate::core::capabilities;
 use crate::core::handle::{Dispatchable, LoaderSlot};
@@ -29,6 +30,7 @@ pub struct PhysicalDevice {
     /// The machine's memory or the control group's limit, unless a setting gives it.
     pub heap_size: u64,
     pub make_observer: ObserverFactory,
+    pub surfaces: Arc<Surfaces>,
 }
 
 impl Dispatchable for PhysicalDevice {
@@ -46,6 +48,7 @@ impl PhysicalDevice {
             reporter: Arc::new(Reporter::new(settings.on_finding)),
             api_minor,
             make_observer,
+            surfaces: Arc::default(),
             heap_size: settings.heap_size.unwrap_or_else(os::usable_memory),
             settings,
         }

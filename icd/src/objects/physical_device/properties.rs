@@ -126,6 +126,7 @@ fn vulkan_1_2(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan12Properties
     vk::PhysicalDeviceVulkan12Properties {
         driver_name: fill_text("Softtensor"),
         driver_info: fill_text(&format!("{VERSION} ({})", physical.settings.isa)),
+        conformance_version: physical.settings.conformance_version,
         denorm_behavior_independence: vk::ShaderFloatControlsIndependence::ALL,
         rounding_mode_independence: vk::ShaderFloatControlsIndependence::ALL,
         shader_signed_zero_inf_nan_preserve_float16: vk::TRUE,

@@ -307,6 +307,8 @@ pub static EXTENSION_REVISIONS: &[(&str, u32)] = &[
     ("VK_KHR_video_queue", 8),
     ("VK_KHR_vulkan_memory_model", 3),
     ("VK_KHR_workgroup_memory_explicit_layout", 1),
+    ("VK_KHR_xcb_surface", 6),
+    ("VK_KHR_xlib_surface", 6),
     ("VK_KHR_zero_initialize_workgroup_memory", 1),
 ];
 #[rustfmt::skip]
@@ -658,6 +660,8 @@ pub static COMMANDS: &[Command] = &[
     Command { name: "vkCreateValidationCacheEXT", target: "vkCreateValidationCacheEXT", level: Level::Device, origin: Origin { core_minor: None, extensions: &["VK_EXT_validation_cache"] }, errors: &[-1, -13, -1000011001] },
     Command { name: "vkCreateVideoSessionKHR", target: "vkCreateVideoSessionKHR", level: Level::Device, origin: Origin { core_minor: None, extensions: &["VK_KHR_video_queue"] }, errors: &[-1, -2, -3, -1000023005, -1000299000, -13, -1000011001] },
     Command { name: "vkCreateVideoSessionParametersKHR", target: "vkCreateVideoSessionParametersKHR", level: Level::Device, origin: Origin { core_minor: None, extensions: &["VK_KHR_video_queue"] }, errors: &[-1, -2, -3, -1000299000, -13, -1000011001] },
+    Command { name: "vkCreateXcbSurfaceKHR", target: "vkCreateXcbSurfaceKHR", level: Level::Instance, origin: Origin { core_minor: None, extensions: &["VK_KHR_xcb_surface"] }, errors: &[-1, -2, -13, -1000011001] },
+    Command { name: "vkCreateXlibSurfaceKHR", target: "vkCreateXlibSurfaceKHR", level: Level::Instance, origin: Origin { core_minor: None, extensions: &["VK_KHR_xlib_surface"] }, errors: &[-1, -2, -13, -1000011001] },
     Command { name: "vkDebugMarkerSetObjectNameEXT", target: "vkDebugMarkerSetObjectNameEXT", level: Level::Device, origin: Origin { core_minor: None, extensions: &["VK_EXT_debug_marker"] }, errors: &[-1, -2, -13, -1000011001] },
     Command { name: "vkDebugMarkerSetObjectTagEXT", target: "vkDebugMarkerSetObjectTagEXT", level: Level::Device, origin: Origin { core_minor: None, extensions: &["VK_EXT_debug_marker"] }, errors: &[-1, -2, -13, -1000011001] },
     Command { name: "vkDebugReportMessageEXT", target: "vkDebugReportMessageEXT", level: Level::Instance, origin: Origin { core_minor: None, extensions: &["VK_EXT_debug_report"] }, errors: &[] },
@@ -861,6 +865,8 @@ pub static COMMANDS: &[Command] = &[
     Command { name: "vkGetPhysicalDeviceVideoCapabilitiesKHR", target: "vkGetPhysicalDeviceVideoCapabilitiesKHR", level: Level::PhysicalDevice, origin: Origin { core_minor: None, extensions: &["VK_KHR_video_queue"] }, errors: &[-1, -2, -1000023002, -1000023003, -1000023001, -1000023004, -13, -1000011001] },
     Command { name: "vkGetPhysicalDeviceVideoEncodeQualityLevelPropertiesKHR", target: "vkGetPhysicalDeviceVideoEncodeQualityLevelPropertiesKHR", level: Level::PhysicalDevice, origin: Origin { core_minor: None, extensions: &["VK_KHR_video_encode_queue"] }, errors: &[-1, -2, -1000023002, -1000023003, -1000023001, -1000023004, -13, -1000011001] },
     Command { name: "vkGetPhysicalDeviceVideoFormatPropertiesKHR", target: "vkGetPhysicalDeviceVideoFormatPropertiesKHR", level: Level::PhysicalDevice, origin: Origin { core_minor: None, extensions: &["VK_KHR_video_queue"] }, errors: &[-1, -2, -1000023000, -1000023002, -1000023003, -1000023001, -1000023004, -13, -1000011001] },
+    Command { name: "vkGetPhysicalDeviceXcbPresentationSupportKHR", target: "vkGetPhysicalDeviceXcbPresentationSupportKHR", level: Level::PhysicalDevice, origin: Origin { core_minor: None, extensions: &["VK_KHR_xcb_surface"] }, errors: &[] },
+    Command { name: "vkGetPhysicalDeviceXlibPresentationSupportKHR", target: "vkGetPhysicalDeviceXlibPresentationSupportKHR", level: Level::PhysicalDevice, origin: Origin { core_minor: None, extensions: &["VK_KHR_xlib_surface"] }, errors: &[] },
     Command { name: "vkGetPipelineBinaryDataKHR", target: "vkGetPipelineBinaryDataKHR", level: Level::Device, origin: Origin { core_minor: None, extensions: &["VK_KHR_pipeline_binary"] }, errors: &[-1, -2, -1000483000, -13, -1000011001] },
     Command { name: "vkGetPipelineCacheData", target: "vkGetPipelineCacheData", level: Level::Device, origin: Origin { core_minor: Some(0), extensions: &[] }, errors: &[-1, -2, -13, -1000011001] },
     Command { name: "vkGetPipelineExecutableInternalRepresentationsKHR", target: "vkGetPipelineExecutableInternalRepresentationsKHR", level: Level::Device, origin: Origin { core_minor: None, extensions: &["VK_KHR_pipeline_executable_properties"] }, errors: &[-1, -2, -13, -1000011001] },

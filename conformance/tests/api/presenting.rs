@@ -1,0 +1,157 @@
+//! Swapchains, on a headless surface. `programs/test_windows.py` has those of X11.
+
+use std::io::Cursor;
+
+use softtensor_conformance::*;
+
+const SIZE: vk::Extent2D = vk::Extent2D { width: 5, height: 3 };
+
+pub struct Screen<'a> {
+    gpu: &'a Gpu,
+    surfaces: ash::khr::surface::Instance,
+    pub swapchains: ash::khr::swapchain::Device,
+    surface: vk::SurfaceKHR,
+}
+
+impl<'a> Screen<'a> {
+    pub fn new(gpu: &'a Gpu) -> Self {
+        let headless = ash::ext::headless_surface::Instance::new(Instance::loader(), &gpu.instance);
+        Self {
+            gpu,
+            surfaces: ash::khr::surface::Instance::new(Instance::loader(), &gpu.instance),
+            swapchains: ash::khr::swapchain::Device::new(&gpu.instance, gpu),
+            surface: unsafe { headless.create_headless_surface(&Default::default(), None) }.unwrap(),
+        }
+    }
+
+    pub fn swapchain(
+        &self,
+        image_format: Format,
+        old_swapchain: vk::SwapchainKHR,
+    ) -> VkResult<vk::SwapchainKHR> {
+        let info = info!(SwapchainCreateInfoKHR {
+            surface: self.surface,
+            min_image_count: 2,
+            image_format,
+            image_extent: SIZE,
+            image_array_layers: 1,
+            image_usage: vk::ImageUsageFlags::TRANSFER_DST,
+            pre_transform: vk::SurfaceTransformFlagsKHR::IDENTITY,
+            composite_alpha: vk::CompositeAlphaFlagsKHR::OPAQUE,
+            present_mode: vk::PresentModeKHR::FIFO,
+            old_swapchain,
+        });
+        unsafe { self.swapchains.create_swapchain(&info, None) }
+    }
+
+    pub fn acquire(&self, swapchain: vk::SwapchainKHR, timeout: u64) -> VkResult<u32> {
+        let fence = self.gpu.fence();
+        let (index, _) =
+            unsafe { self.swapchains.acquire_next_image(swapchain, timeout, Default::default(), fence) }?;
+        self.gpu.wait(fence).map(|()| index)
+    }
+
+    pub fn present(
+        &self,
+        swapchain: vk::SwapchainKHR,
+        index: u32,
+        waits: &[vk::Semaphore],
+    ) -> VkResult<bool> {
+        let swapchains = [swapchain];
+        let indices = [index];
+        let info = vk::PresentInfoKHR::default()
+            .wait_semaphores(waits)
+            .swapchains(&swapchains)
+            .image_indices(&indices);
+        unsafe { self.swapchains.queue_present(self.gpu.queues[0], &info) }
+    }
+
+    /// Acquires an image, copies the texels to it and presents it, with semaphores between the three.
+    fn show(&self, swapchain: vk::SwapchainKHR, texels: &[[u8; 4]]) {
+        let gpu = self.gpu;
+        let [acquired, copied] = [(); 2].map(|()| [gpu.semaphore(vk::SemaphoreType::BINARY)]);
+        let (index, _) = unsafe {
+            self.swapchains.acquire_next_image(swapchain, u64::MAX, acquired[0], Default::default())
+        }
+        .unwrap();
+        let handle = unsafe { self.swapchains.get_swapchain_images(swapchain) }.unwrap()[index as usize];
+        let image = Image {
+            handle,
+            view: Default::default(),
+            info: image_2d(Format::R8G8B8A8_UNORM, SIZE.width, SIZE.height),
+        };
+        let staging = gpu.buffer_from(texels);
+        let cmd = gpu.record(|cmd| {
+            gpu.transition(cmd, &image, vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL);
+            gpu.upload(cmd, &staging, &image, 0);
+            gpu.transition(cmd, &image, vk::ImageLayout::GENERAL, vk::ImageLayout::PRESENT_SRC_KHR);
+        });
+        let cmds = [cmd.unwrap()];
+        let submit = vk::SubmitInfo::default()
+            .wait_semaphores(&acquired)
+            .wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS])
+            .command_buffers(&cmds)
+            .signal_semaphores(&copied);
+        unsafe { gpu.queue_submit(gpu.queues[0], &[submit], Default::default()) }.unwrap();
+        assert_eq!(self.present(swapchain, index, &copied), Ok(false));
+    }
+
+    pub fn close(self, swapchains: &[vk::SwapchainKHR]) {
+        unsafe {
+            self.gpu.device_wait_idle().unwrap();
+            swapchains.iter().for_each(|&swapchain| self.swapchains.destroy_swapchain(swapchain, None));
+            self.surfaces.destroy_surface(self.surface, None);
+        }
+    }
+}
+
+#[test]
+fn presented_frames_are_saved_beside_what_the_folder_holds() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |number| folder.path().join(format!("frame-{number:06}.png"));
+    std::fs::write(path(1), "the user's").unwrap();
+    let texels = |frame: u8| Vec::from_iter((0..15).map(|pixel| [pixel, 100 + frame, 200, 7]));
+    isolated(&[&[("SOFTTENSOR_FRAMES", folder.path().to_str().unwrap())]], || {
+        let gpu = Gpu::open();
+        let screen = Screen::new(&gpu);
+        let red_first = screen.swapchain(Format::R8G8B8A8_UNORM, Default::default()).unwrap();
+        (0..3).for_each(|frame| screen.show(red_first, &texels(frame)));
+        let blue_first = screen.swapchain(Format::B8G8R8A8_SRGB, red_first).unwrap();
+        screen.show(blue_first, &texels(3));
+        screen.close(&[red_first, blue_first]);
+        Vec::new()
+    });
+    assert_eq!(std::fs::read(path(1)).unwrap(), b"the user's");
+    for (frame, number) in (0..).zip([0, 2, 3, 4]) {
+        let mut reader =
+            png::Decoder::new(Cursor::new(std::fs::read(path(number)).unwrap())).read_info().unwrap();
+        let mut pixels = [[0; 3]; 15];
+        assert_eq!(reader.next_frame(pixels.as_flattened_mut()).unwrap().width, SIZE.width);
+        let order = if frame == 3 { [2, 1, 0] } else { [0, 1, 2] };
+        assert_eq!(
+            pixels[..],
+            Vec::from_iter(texels(frame).iter().map(|texel| order.map(|index| texel[index])))
+        );
+    }
+}
+
+#[test]
+fn a_swapchain_with_no_image_left_is_not_ready() {
+    let gpu = Gpu::open();
+    let screen = Screen::new(&gpu);
+    let swapchain = screen.swapchain(Format::B8G8R8A8_UNORM, Default::default()).unwrap();
+    assert_eq!([(); 2].map(|()| screen.acquire(swapchain, 0)), [Ok(0), Ok(1)]);
+    assert_eq!(screen.acquire(swapchain, 0), Err(vk::Result::NOT_READY));
+    assert_eq!(screen.acquire(swapchain, 1000), Err(vk::Result::TIMEOUT));
+    screen.close(&[swapchain]);
+}
+
+#[test]
+fn the_conformance_version_is_zero_unless_the_user_sets_it() {
+    let runs = isolated(&[&[], &[("SOFTTENSOR_CONFORMANCE_VERSION", "1.3.8")]], || {
+        let driver: vk::PhysicalDeviceDriverProperties = Instance::new().unwrap().properties();
+        let vk::ConformanceVersion { major, minor, subminor, patch } = driver.conformance_version;
+        vec![major, minor, subminor, patch]
+    });
+    assert_eq!([&runs[0].result, &runs[1].result], [&[0; 4], &[1, 3, 8, 0]]);
+}
