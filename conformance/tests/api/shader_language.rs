@@ -364,6 +364,12 @@ fn exp_takes_a_precise_product_as_it_was_rounded() {
 }
 
 #[test]
+fn the_difference_of_equal_products_is_zero() {
+    let inputs = Vec::from_iter((1..100).map(|step| step as f32 / 7.0));
+    assert_eq!(evaluate("x = x * 0.37 - abs(x) * 0.37;", &inputs), [0.0; 99]);
+}
+
+#[test]
 fn sines_and_cosines_are_accurate_at_any_angle() {
     let magnitudes = (0..1270).map(|step| 2f32.powf(step as f32 / 10.0)).chain([2e7, f32::MAX]);
     let inputs = Vec::from_iter(magnitudes.flat_map(|x| [x, -x]));

@@ -48,6 +48,8 @@ pub fn sum(cx: &Lowering, inst: Instruction, alu: Alu, x: Value, y: Value) -> Va
     };
     let signed = |value| if alu == Alu::FSub { b.fneg(value) } else { value };
     match (factors(x), factors(y)) {
+        // Rounding only one of two equal products would leave a difference, and shaders test such for zero.
+        (Some(_), Some(_)) if alu == Alu::FSub => b.alu(alu, &[x, y]),
         (_, Some([p, q])) => b.fma(p, signed(q), x),
         (Some([p, q]), _) => b.fma(p, q, signed(y)),
         _ => b.alu(alu, &[x, y]),
