@@ -264,6 +264,7 @@ const FEATURES: &[&str] = &[
     // Drawing.
     "alphaToOne",
     "bresenhamLines",
+    "rectangularLines",
     "depthBiasClamp",
     "depthBounds",
     "depthClamp",

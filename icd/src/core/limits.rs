@@ -133,6 +133,7 @@ fn graphics_limits() -> vk::PhysicalDeviceLimits {
         point_size_granularity: 1.0 / 128.0,
         line_width_granularity: 1.0 / 128.0,
         standard_sample_locations: vk::TRUE,
+        strict_lines: vk::TRUE,
         ..Default::default()
     }
 }

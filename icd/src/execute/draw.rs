@@ -217,7 +217,7 @@ fn raster_state(fixed: &FixedState, values: &DynamicValues) -> RasterState {
         line_width: values.line_width,
         line_mode: match fixed.line_mode {
             vk::LineRasterizationModeKHR::BRESENHAM => LineMode::Bresenham,
-            _ => LineMode::Parallelogram,
+            _ => LineMode::Rectangle,
         },
     }
 }

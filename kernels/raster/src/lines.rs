@@ -1,4 +1,4 @@
-//! Lines, which are parallelograms with their ends along the minor axis.
+//! Lines, as rectangles or by the diamond-exit rule.
 
 use std::collections::TryReserveError;
 
@@ -32,13 +32,14 @@ impl Chunk<'_> {
         let segment = Segment { start, end, major };
         let width = self.setup.state.line_width;
         let width = if width > 1.0 { width.min(MAX_LINE_WIDTH) } else { 1.0 };
-        let shape = match self.setup.state.line_mode {
-            LineMode::Parallelogram => {
-                segment.parallelogram(self.setup, (width * (PIXEL / 2) as f32 + 0.5) as i32)
-            }
-            LineMode::Bresenham => segment.bresenham(self.setup, (width + 0.5) as i32),
+        let (shape, direction) = match self.setup.state.line_mode {
+            LineMode::Rectangle => (segment.rectangle(self.setup, width), segment.direction()),
+            LineMode::Bresenham => (
+                segment.bresenham(self.setup, (width + 0.5) as i32),
+                [0, 1].map(|axis| f32::from(axis == major)),
+            ),
         };
-        self.bins.add_shape(shape, face.primitive(in_pixels(start), along_line(ends, major)))
+        self.bins.add_shape(shape, face.primitive(in_pixels(start), along_line(ends, direction)))
     }
 }
 
@@ -60,22 +61,30 @@ impl Segment {
         point
     }
 
-    /// The first and the third edge are the long ones.
-    fn parallelogram(&self, setup: &Setup, half_width: i32) -> Shape {
-        let corners = [
-            self.beside(self.start, -half_width),
-            self.beside(self.end, -half_width),
-            self.beside(self.end, half_width),
-            self.beside(self.start, half_width),
-        ];
-        Shape::polygon(setup, corners, self.is_forwards() == (self.major == 0))
+    fn direction(&self) -> [f32; 2] {
+        [0, 1].map(|axis| (self.end[axis] - self.start[axis]) as f32)
+    }
+
+    /// The parallelogram that reaches `offset` to either side. The first and the third edge are the long ones.
+    fn widened(&self, setup: &Setup, offset: [i32; 2], is_clockwise: bool) -> Shape {
+        let corners = [(self.start, -1), (self.end, -1), (self.end, 1), (self.start, 1)]
+            .map(|([x, y], side)| [x + side * offset[0], y + side * offset[1]]);
+        Shape::polygon(setup, corners, is_clockwise)
+    }
+
+    fn rectangle(&self, setup: &Setup, width: f32) -> Shape {
+        let [x, y] = self.direction();
+        let scale = width * (PIXEL / 2) as f32 / (x * x + y * y).sqrt();
+        self.widened(setup, [-y, x].map(|normal| (normal * scale).round() as i32), true)
     }
 
     /// Where the line crosses the middle of a column or a row, the diamond that it meets is that of the pixel whose
     /// centre is nearest. So only the ends differ from a parallelogram that is sampled at pixel centres.
     fn bresenham(&self, setup: &Setup, width: i32) -> Shape {
         let half_width = width * PIXEL / 2;
-        let [first_side, _, second_side, _] = self.parallelogram(setup, half_width).edges;
+        let is_clockwise = self.is_forwards() == (self.major == 0);
+        let [first_side, _, second_side, _] =
+            self.widened(setup, self.beside([0; 2], half_width), is_clockwise).edges;
         let [start, end] =
             [self.start, self.end].map(|point| self.next_diamond(self.beside(point, PIXEL / 2 - half_width)));
         let [first, last] = if self.is_forwards() { [start, end] } else { [end + 1, start + 1] };

@@ -126,12 +126,12 @@ pub fn across_triangle([first, second, third]: [&Corner; 3], origin: [i32; 2]) -
     })
 }
 
-/// The planes of a line that has a length, from its start. They change along one axis only.
-pub fn along_line([start, end]: [&Corner; 2], axis: usize) -> [Plane; QUANTITIES] {
-    let length = (end.at[axis] - start.at[axis]) as f32 / PIXEL as f32;
+/// The planes of a line that has a length, from its start. They change only in one `direction`.
+pub fn along_line([start, end]: [&Corner; 2], direction: [f32; 2]) -> [Plane; QUANTITIES] {
+    let [x, y] = [0, 1].map(|axis| (end.at[axis] - start.at[axis]) as f32 / PIXEL as f32);
+    let length = x * direction[0] + y * direction[1];
     std::array::from_fn(|index| {
-        let mut slopes = [0.0; 2];
-        slopes[axis] = (end.values[index] - start.values[index]) / length;
-        Plane { at_origin: start.values[index], per_x: slopes[0], per_y: slopes[1] }
+        let slope = (end.values[index] - start.values[index]) / length;
+        Plane { at_origin: start.values[index], per_x: slope * direction[0], per_y: slope * direction[1] }
     })
 }

@@ -56,9 +56,9 @@ pub enum PolygonMode {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LineMode {
-    /// Vulkan's non-strict lines.
+    /// Vulkan's strict lines.
     #[default]
-    Parallelogram,
+    Rectangle,
     Bresenham,
 }
 

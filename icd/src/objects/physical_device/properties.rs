@@ -58,8 +58,7 @@ pub fn properties2(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDevic
     );
     out.offer(vk::PhysicalDeviceMaintenance5PropertiesKHR {
         depth_stencil_swizzle_one_support: vk::TRUE,
-        non_strict_single_pixel_wide_lines_use_parallelogram: vk::TRUE,
-        non_strict_wide_lines_use_parallelogram: vk::TRUE,
+
         ..Default::default()
     });
     out.offer(

@@ -37,7 +37,7 @@ fn points_are_squares_whose_coordinates_run_from_0_to_1() {
 }
 
 #[test]
-fn lines_are_parallelograms_that_interpolate_along_their_major_axis() {
+fn lines_are_rectangles_that_interpolate_along_their_length() {
     for seed in 0..100 {
         let rng = &mut Rng::with_seed(seed);
         let [start, end] = [random_point(rng), random_point(rng)];
@@ -45,16 +45,18 @@ fn lines_are_parallelograms_that_interpolate_along_their_major_axis() {
         let mut canvas = Canvas::new([1, 4][seed as usize % 2]);
         canvas.state.line_width = half as f32 / 128.0;
         let fragments = canvas.draw(&[position(start), position(end)], Primitives::Lines(&[[0, 1]]));
-        let major = usize::from((end[0] - start[0]).abs() < (end[1] - start[1]).abs());
-        let corners = [(start, half), (end, half), (end, -half), (start, -half)]
-            .map(|([x, y], offset)| if major == 0 { [x, y + offset] } else { [x + offset, y] });
+        let [dx, dy] = [0, 1].map(|axis| f64::from(end[axis] - start[axis]));
+        let corners = [(start, half), (end, half), (end, -half), (start, -half)].map(|([x, y], offset)| {
+            let [right, down] =
+                [-dy, dx].map(|normal| (normal / dx.hypot(dy) * f64::from(offset)).round() as i32);
+            [x + right, y + down]
+        });
         assert!(samples_of(&fragments) == covered_by(&corners, canvas.samples), "seed {seed}");
         for fragment in fragments {
-            let along = 256.0 * fragment.place(canvas.samples)[major] - f64::from(start[major]);
-            assert!(
-                (fragment.weights(canvas.samples)[0] - along / f64::from(end[major] - start[major])).abs()
-                    < 1e-6
-            );
+            let [x, y] =
+                [0, 1].map(|axis| 256.0 * fragment.place(canvas.samples)[axis] - f64::from(start[axis]));
+            let along = (x * dx + y * dy) / (dx * dx + dy * dy);
+            assert!((fragment.weights(canvas.samples)[0] - along).abs() < 1e-6, "seed {seed}");
         }
     }
 }

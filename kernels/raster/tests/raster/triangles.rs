@@ -145,7 +145,7 @@ fn wild_positions_and_viewports_stay_inside_the_scissor() {
         canvas.state.scissor = Rect { start: [61, 59], end: [75, 70] };
         canvas.state.polygon_mode =
             [PolygonMode::Fill, PolygonMode::Line, PolygonMode::Point][seed as usize % 3];
-        canvas.state.line_mode = [LineMode::Parallelogram, LineMode::Bresenham][seed as usize % 2];
+        canvas.state.line_mode = [LineMode::Rectangle, LineMode::Bresenham][seed as usize % 2];
         let order: Vec<u32> = (0..60).collect();
         let (lines, triangles) = (order.as_chunks().0, order.as_chunks().0);
         for primitives in
