@@ -10,7 +10,7 @@ fn on_cube(face: usize, s: f32, t: f32) -> [f32; 3] {
 }
 
 #[test]
-fn cube_maps_blend_across_their_edges() {
+fn cube_maps_blend_across_their_edges_and_corners() {
     const SIDE: usize = 4;
     let (gpu, mut rng) = (Gpu::open(), Rng::with_seed(5));
     let info = image_2d(Format::R32_SFLOAT, SIDE as u32, SIDE as u32).array_layers(6);
@@ -32,6 +32,12 @@ fn cube_maps_blend_across_their_edges() {
         }
     }
     assert_eq!(probes.len(), 6 * SIDE * SIDE + 12 * SIDE);
+    for signs in 0..8 {
+        let corner = [0, 1, 2].map(|axis| if signs >> axis & 1 == 0 { 1.0 } else { -1.0 });
+        let touches = |centre: &[f32; 3]| (0..3).all(|axis| centre[axis] * corner[axis] >= 0.75);
+        let around = centres.iter().zip(&values).filter(|(centre, _)| touches(centre));
+        probes.push((corner, around.map(|(_, value)| value / 3.0).sum()));
+    }
 
     let shader = glsl(
         "layout(binding = 0) uniform samplerCube image;

@@ -42,10 +42,17 @@ impl Filter<'_> {
         let lines = slices.iter().flat_map(|&(z, _)| rows.iter().map(move |&(y, _)| [y, z]));
         let texels: Vec<_> = lines.flat_map(|line| self.read_row(b, &level, &columns, line)).collect();
         match self.gathered {
-            None => self.results(b, &texels, &[&columns, &rows, &slices]),
+            None if self.is_cube && self.is_linear => {
+                let weights = weights_on_cube(b, level.extents[0], &columns, &rows);
+                let weigh = |sum, (value, &weight)| b.fma(value, weight, sum);
+                self.results(b, &texels, |values| values.into_iter().zip(&weights).fold(b.word(0), weigh))
+            }
+            None => self.results(b, &texels, |values| blend(b, &[&columns, &rows, &slices], values)),
             // Vulkan orders gathered texels anticlockwise from the lower left.
             Some(component) => [2, 3, 1, 0]
-                .map(|corner| self.results(b, &texels[corner % texels.len()..][..1], &[])[component % 4])
+                .map(|corner| {
+                    self.results(b, &texels[corner % texels.len()..][..1], |values| values[0])[component % 4]
+                })
                 .into(),
         }
     }
@@ -131,17 +138,16 @@ impl Filter<'_> {
         }
     }
 
-    /// What the shader gets of some texels, which `axes` weigh.
-    fn results(&self, b: &Builder, texels: &[Texel], axes: &[&Taps]) -> Values {
+    /// What the shader gets of some texels, whose values `combine` into one.
+    fn results(&self, b: &Builder, texels: &[Texel], combine: impl Fn(Values) -> Value) -> Values {
         let view = self.request.view;
         if let Some(reference) = self.request.get(Role::Reference) {
-            return [blend(b, axes, texels.iter().map(|texel| self.compare(b, texel, reference)).collect());
-                4]
+            return [combine(texels.iter().map(|texel| self.compare(b, texel, reference)).collect()); 4]
                 .into();
         }
         formats::swizzle(b, view.format, view.swizzle, |component| {
             let values = texels.iter().map(|texel| self.component(b, texel, component)).collect();
-            formats::normalize(b, view.format, component, blend(b, axes, values))
+            formats::normalize(b, view.format, component, combine(values))
         })
     }
 
@@ -168,6 +174,20 @@ impl Filter<'_> {
             formats::compare(b, self.sampler.comparison, true, formats::limit(b, format, reference), depth);
         b.replace(passes, 1.0, b.word(0))
     }
+}
+
+/// The weights of four texels of a face, row by row. Beyond a corner there is none, and the other three share its weight.
+fn weights_on_cube(b: &Builder, side: Value, columns: &Taps, rows: &Taps) -> Values {
+    let is_beyond = |index| b.not(b.ult(index, side));
+    let taps = rows.iter().flat_map(|row| columns.iter().map(move |column| (column, row)));
+    let taps: Vec<_> = taps
+        .map(|(&(x, across), &(y, down))| (b.and(is_beyond(x), is_beyond(y)), b.fmul(across, down)))
+        .collect();
+    let missing =
+        taps.iter().fold(b.word(0), |other, &(is_missing, weight)| b.select(is_missing, weight, other));
+    taps.iter()
+        .map(|&(is_missing, weight)| b.replace(is_missing, 0.0, b.fma(missing, 1.0 / 3.0, weight)))
+        .collect()
 }
 
 /// The weighted sum of `values`, in which the first axis runs fastest.
