@@ -41,6 +41,7 @@ pub struct DrawOptions<'a> {
     pub restarts: bool,
     pub rasterization: vk::PipelineRasterizationStateCreateInfo<'a>,
     pub depth_stencil: vk::PipelineDepthStencilStateCreateInfo<'a>,
+    pub alpha_to_coverage: bool,
     /// For every colour attachment.
     pub blend: vk::PipelineColorBlendAttachmentState,
     pub dynamic: &'a [vk::DynamicState],
@@ -60,6 +61,7 @@ impl Default for DrawOptions<'_> {
             restarts: false,
             rasterization: info!(PipelineRasterizationStateCreateInfo { line_width: 1.0 }),
             depth_stencil: Default::default(),
+            alpha_to_coverage: false,
             blend: OPAQUE,
             dynamic: &[],
             subpass: None,
@@ -185,8 +187,10 @@ impl Device {
         let assembly = info!(PipelineInputAssemblyStateCreateInfo { topology: options.topology })
             .primitive_restart_enable(options.restarts);
         let viewports = info!(PipelineViewportStateCreateInfo { viewport_count: 1, scissor_count: 1 });
-        let multisample =
-            info!(PipelineMultisampleStateCreateInfo { rasterization_samples: targets.first().info.samples });
+        let multisample = info!(PipelineMultisampleStateCreateInfo {
+            rasterization_samples: targets.first().info.samples,
+            alpha_to_coverage_enable: options.alpha_to_coverage.into()
+        });
         let blends = vec![options.blend; targets.colors.len()];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
         let dynamic = [&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR], options.dynamic].concat();

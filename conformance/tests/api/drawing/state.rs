@@ -136,3 +136,16 @@ fn occlusion_queries_count_the_samples_that_pass() {
         .unwrap();
     assert_eq!(results, [[24, 1], [40, 1], [0, 1]]);
 }
+
+#[test]
+fn alpha_covers_its_share_of_single_sampled_pixels() {
+    let gpu = Gpu::open();
+    let targets = float_target(&gpu);
+    let pipeline =
+        flat_pipeline(&gpu, &targets, DrawOptions { alpha_to_coverage: true, ..Default::default() });
+    for alpha in [0.25, 0.5, 0.75, 1.0] {
+        gpu.run(|cmd| targets.render(&gpu, cmd, || fill(&gpu, cmd, &pipeline, alpha, 0.0)));
+        let covered = floats(&gpu, &targets.colors[0]).into_iter().filter(|&value| value == alpha).count();
+        assert_eq!(covered as f32, alpha * PIXELS as f32);
+    }
+}

@@ -123,7 +123,7 @@ impl Pipeline<'_> {
         b.open(Node::If(if needs_helpers { lanes.in_quad(is_live) } else { is_live }));
         let exports = self.invocation.inline(b, |op, args| self.supply(lanes, &samples, is_live, op, args));
         for (live, &number) in live.iter_mut().zip(&samples.numbers) {
-            *live = b.and(*live, self.keeps(b, &exports, number));
+            *live = b.and(*live, self.keeps(&lanes, &exports, number));
         }
         if timing != Timing::Early {
             live = test(
@@ -192,7 +192,8 @@ impl Pipeline<'_> {
     }
 
     /// Whether the shader leaves sample `number` covered.
-    fn keeps(&self, b: &Builder, exports: &Exports, number: Value) -> Value {
+    fn keeps(&self, lanes: &Lanes, exports: &Exports, number: Value) -> Value {
+        let b = lanes.b;
         let mut keeps = exports.get(&Export::IsAlive).copied().unwrap_or(b.boolean(true));
         if let Some(&mask) = exports.get(&Export::SampleMask) {
             keeps = b.and(keeps, b.ne(b.and(b.shr(mask, number), 1), 0));
@@ -200,7 +201,10 @@ impl Pipeline<'_> {
         if let Some(&alpha) =
             exports.get(&Export::Varying(Varying(3))).filter(|_| self.state.alpha_to_coverage)
         {
-            let threshold = b.fdiv(b.fadd(b.unary(Alu::SToF, number), 0.5), f64::from(self.target.samples));
+            // An ordered dither: the samples of a quad take turns, diagonally opposite pixels first.
+            let [x, y] = [0, 1].map(|axis| b.and(lanes.pixel(axis), 1));
+            let rank = b.add(b.shl(number, 2), b.or(b.shl(b.xor(x, y), 1), y));
+            let threshold = b.fdiv(b.fadd(b.unary(Alu::SToF, rank), 0.5), f64::from(4 * self.target.samples));
             keeps = b.and(keeps, b.flt(threshold, alpha));
         }
         keeps
