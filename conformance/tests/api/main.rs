@@ -12,6 +12,7 @@ mod drawing;
 mod external;
 mod graphs;
 mod hardening;
+mod host_copies;
 mod images;
 mod memory;
 mod misuse;

@@ -99,7 +99,7 @@ mod tests {
     #[test]
     fn every_command_of_what_is_advertised_has_an_entry_point() {
         // These come with an advertised extension only when a second one, which we lack, is there too.
-        let interactions = ["AccelerationStructure", "Embedded2", "2EXT"];
+        let interactions = ["AccelerationStructure"];
         let missing: Vec<_> = registry::COMMANDS
             .iter()
             .filter(|command| {

@@ -150,7 +150,8 @@ impl Format {
     }
 
     fn texel_features(&self, texel: Texel) -> Features {
-        let mut image = TRANSFER | Feature::SAMPLED_IMAGE | Feature::BLIT_SRC;
+        let mut image =
+            TRANSFER | Feature::HOST_IMAGE_TRANSFER_EXT | Feature::SAMPLED_IMAGE | Feature::BLIT_SRC;
         let mut buffer = Feature::empty();
         if !texel.is_integer() {
             image |= Feature::SAMPLED_IMAGE_FILTER_LINEAR;

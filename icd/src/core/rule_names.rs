@@ -18,6 +18,11 @@ const OWN_NAMES: &[(&str, &str, &str)] = &[
     ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01632", "vkBindImageMemory-memory-parameter"),
     ("vkBindImageMemory", "VkBindImageMemoryInfo-", "vkBindImageMemory-"),
     (
+        "vkCmdBindDescriptorBufferEmbeddedSamplers2EXT",
+        "vkCmdBindDescriptorSets-firstSet-00360",
+        "VkBindDescriptorBufferEmbeddedSamplersInfoEXT-set-08071",
+    ),
+    (
         "vkCmdBindDescriptorBufferEmbeddedSamplersEXT",
         "vkCmdBindDescriptorSets-firstSet-00360",
         "vkCmdBindDescriptorBufferEmbeddedSamplersEXT-set-08071",
@@ -26,6 +31,17 @@ const OWN_NAMES: &[(&str, &str, &str)] = &[
         "vkCmdBindDescriptorBufferEmbeddedSamplersEXT",
         "vkCmdBindDescriptorSets-pipelineBindPoint-00361",
         "vkCmdBindDescriptorBufferEmbeddedSamplersEXT-pipelineBindPoint-08069",
+    ),
+    ("vkCmdBindDescriptorSets2", "vkCmdBindDescriptorSets-firstSet-", "VkBindDescriptorSetsInfo-firstSet-"),
+    (
+        "vkCmdBindDescriptorSets2",
+        "vkCmdBindDescriptorSets-dynamicOffsetCount-",
+        "VkBindDescriptorSetsInfo-dynamicOffsetCount-",
+    ),
+    (
+        "vkCmdBindDescriptorSets2",
+        "vkCmdBindDescriptorSets-pDescriptorSets-",
+        "VkBindDescriptorSetsInfo-pDescriptorSets-",
     ),
     ("vkCmdBindIndexBuffer2", "vkCmdBindIndexBuffer-", "vkCmdBindIndexBuffer2-"),
     (
@@ -117,11 +133,13 @@ const OWN_NAMES: &[(&str, &str, &str)] = &[
     ("vkCmdEndRenderPass2", "vkCmdEndRenderPass-None-06170", "vkCmdEndRenderPass2-None-06171"),
     ("vkCmdNextSubpass2", "vkCmdNextSubpass-None-00909", "vkCmdNextSubpass2-None-03102"),
     ("vkCmdNextSubpass2", "vkCmdNextSubpass-", "vkCmdNextSubpass2-"),
+    ("vkCmdPushConstants2", "vkCmdPushConstants-", "VkPushConstantsInfo-"),
     (
         "vkCmdPushDescriptorSet",
         "vkCmdBindDescriptorSets-pipelineBindPoint-00361",
         "vkCmdPushDescriptorSet-pipelineBindPoint-00363",
     ),
+    ("vkCmdPushDescriptorSet2", "vkCmdPushDescriptorSet-", "VkPushDescriptorSetInfo-"),
     (
         "vkCmdPushDescriptorSetWithTemplate",
         "vkCmdBindDescriptorSets-pipelineBindPoint-00361",
@@ -142,8 +160,38 @@ const OWN_NAMES: &[(&str, &str, &str)] = &[
         "vkUpdateDescriptorSetWithTemplate-pData-01685",
         "vkCmdPushDescriptorSetWithTemplate-pData-01686",
     ),
+    (
+        "vkCmdPushDescriptorSetWithTemplate2",
+        "vkCmdPushDescriptorSet-set-00364",
+        "VkPushDescriptorSetWithTemplateInfo-set-07304",
+    ),
+    (
+        "vkCmdPushDescriptorSetWithTemplate2",
+        "vkCmdPushDescriptorSet-",
+        "VkPushDescriptorSetWithTemplateInfo-",
+    ),
+    (
+        "vkCmdPushDescriptorSetWithTemplate2",
+        "vkCmdPushDescriptorSetWithTemplate-",
+        "VkPushDescriptorSetWithTemplateInfo-",
+    ),
+    (
+        "vkCmdPushDescriptorSetWithTemplate2",
+        "vkUpdateDescriptorSetWithTemplate-pData-01685",
+        "VkPushDescriptorSetWithTemplateInfo-pData-01686",
+    ),
     ("vkCmdResetEvent2", "vkCmdResetEvent-", "vkCmdResetEvent2-"),
     ("vkCmdResolveImage2", "vkCmdResolveImage-", "VkResolveImageInfo2-"),
+    (
+        "vkCmdSetDescriptorBufferOffsets2EXT",
+        "vkCmdBindDescriptorSets-firstSet-00360",
+        "VkSetDescriptorBufferOffsetsInfoEXT-firstSet-08066",
+    ),
+    (
+        "vkCmdSetDescriptorBufferOffsets2EXT",
+        "vkCmdSetDescriptorBufferOffsetsEXT-",
+        "VkSetDescriptorBufferOffsetsInfoEXT-",
+    ),
     (
         "vkCmdSetDescriptorBufferOffsetsEXT",
         "vkCmdBindDescriptorSets-firstSet-00360",
@@ -176,6 +224,11 @@ const OWN_NAMES: &[(&str, &str, &str)] = &[
         "VkDeviceImageSubresourceInfo-mipLevel-",
     ),
     ("vkGetImageSubresourceLayout2", "vkGetImageSubresourceLayout-", "vkGetImageSubresourceLayout2-"),
+    ("vkMapMemory2", "vkMapMemory-memory-00682", "VkMemoryMapInfo-memory-07962"),
+    ("vkMapMemory2", "vkMapMemory-offset-00679", "VkMemoryMapInfo-offset-07959"),
+    ("vkMapMemory2", "vkMapMemory-size-00681", "VkMemoryMapInfo-size-07961"),
+    ("vkMapMemory2", "vkMapMemory-", "VkMemoryMapInfo-"),
+    ("vkUnmapMemory2", "vkUnmapMemory-", "VkMemoryUnmapInfo-"),
 ];
 
 /// The name that `command` has for the rule `vuid`.

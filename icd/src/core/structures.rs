@@ -7,7 +7,7 @@ use std::{iter, ptr};
 use softtensor_sys::registry::{CORE_FEATURES, FEATURE_STRUCTS, FeatureStruct, PROMOTED_PROPERTIES};
 use softtensor_sys::vk::{self, TaggedStructure};
 
-use super::arguments::{optional, slice};
+use super::arguments::{enumeration, optional, slice};
 
 type Link = vk::BaseOutStructure<'static>;
 
@@ -161,6 +161,23 @@ impl Output<vk::PhysicalDeviceFeatures2<'_>> {
                 // SAFETY: the registry says that one `VkBool32` per name follows the head.
                 unsafe { address.add(1).cast::<vk::Bool32>().add(index).write(supported(name).into()) };
             }
+        }
+    }
+}
+
+impl Output<vk::PhysicalDeviceHostImageCopyPropertiesEXT<'_>> {
+    /// Answers both of its two-call queries with the same list.
+    pub fn fill_layouts(&mut self, layouts: &[vk::ImageLayout]) {
+        let own = &mut self.0;
+        let lists = [
+            (&mut own.copy_src_layout_count, own.p_copy_src_layouts),
+            (&mut own.copy_dst_layout_count, own.p_copy_dst_layouts),
+        ];
+        for (count, items) in lists {
+            // SAFETY: the application vouches for the array, with its count.
+            let list = unsafe { enumeration::<_, vk::ImageLayout, u32>(items, count, "") };
+            // The query has no way to say that a list was cut short.
+            let _ = list.and_then(|list| list.fill(layouts));
         }
     }
 }

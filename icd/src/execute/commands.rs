@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use softtensor_tensor::{TensorRef, copy, copy_bytes, copy_each, fill};
+use softtensor_tensor::{copy, copy_bytes, copy_each, fill};
 
 use super::dispatch::dispatch;
 use super::rendering::{ActiveRendering, Origin, resolve_image};
@@ -58,7 +58,10 @@ impl<'a> Executor<'a> {
                 }
                 (command, rendering, bound) => {
                     rendering.as_mut().map_or(Ok(()), ActiveRendering::flush)?;
-                    let continues_call = previous_call.replace(recorded.index) == Some(recorded.index);
+                    // A subpass begins with barriers, which are no part of its work.
+                    let is_work = !matches!(command, Command::Barriers { .. });
+                    let continues_call =
+                        is_work && previous_call.replace(recorded.index) == Some(recorded.index);
                     run_at_once(queue, origin, bound, continues_call, views)?;
                     if let Command::BeginRendering(begun) = command {
                         *rendering = Some(ActiveRendering::new(queue, origin, begun));
@@ -110,12 +113,7 @@ fn run_at_once(
 fn run_without_pipeline(device: &Device, objects: &UsedObjects, command: &Command, views: u32) {
     let isa = device.settings.isa;
     let pool = &device.pool;
-    // Imported host memory is gone once it is freed, even under work in flight, which then does nothing.
-    let copy_if_present = |source: Option<TensorRef>, destination: Option<TensorRef>| {
-        if let (Some(source), Some(destination)) = (source, destination) {
-            copy(isa, pool, &source, &destination);
-        }
-    };
+
     match *command {
         Command::CopyBuffer { source, destination, ref regions } => {
             let source = &objects[source];
@@ -131,14 +129,16 @@ fn run_without_pipeline(device: &Device, objects: &UsedObjects, command: &Comman
         Command::UpdateBuffer { destination, ref bytes } => objects.span(destination).copy_from(bytes),
         Command::CopyTensor { source, destination } => {
             let element = objects[source].description.format.element;
-            copy_if_present(objects[source].elements(element), objects[destination].elements(element));
+            // Imported host memory is gone once it is freed, even under work in flight, which then does nothing.
+            if let (Some(source), Some(destination)) =
+                (objects[source].elements(element), objects[destination].elements(element))
+            {
+                copy(isa, pool, &source, &destination);
+            }
         }
         Command::CopyTexels { source, destination, ref regions } => {
             let [source, destination] = [source, destination].map(|handle| objects.resource(handle).1.span());
-            let copy_region = |region: &TexelRegion| {
-                copy_if_present(region.source_in(source), region.destination_in(destination))
-            };
-            copy_each(pool, regions, TexelRegion::bytes, copy_region);
+            copy_each(pool, regions, TexelRegion::bytes, |region| region.copy(device, source, destination));
         }
         Command::Blit(ref blit) => {
             if let (Some(source), Some(destination)) =

@@ -2,7 +2,7 @@
 
 use softtensor_tensor::Span;
 
-use super::memory::{BindRules, Bindable, MemoryBinding, Region, Requirements, bind_all};
+use super::memory::{BindRules, Bindable, MemoryBinding, Region, Requirements, bind_all, give_status};
 use super::object::AnyObject;
 use super::prelude::*;
 use crate::core::limits::MAX_BUFFER_SIZE;
@@ -137,11 +137,10 @@ pub fn bind_one(device: &Device, buffer: vk::Buffer, memory: vk::DeviceMemory, o
 }
 
 pub fn bind(device: &Device, infos: &[Input<vk::BindBufferMemoryInfo>]) -> Result {
-    bind_all::<Buffer>(
-        device,
-        "vkBindBufferMemory2",
-        infos.iter().map(|info| (info.buffer, info.memory, info.memory_offset)),
-    )
+    let requests = infos.iter().map(|info| (info.buffer, info.memory, info.memory_offset));
+    let outcome = bind_all::<Buffer>(device, "vkBindBufferMemory2", requests);
+    infos.iter().for_each(|info| give_status(info, &outcome));
+    outcome
 }
 
 pub fn device_address(device: &Device, info: &Input<vk::BufferDeviceAddressInfo>) -> Result<u64> {

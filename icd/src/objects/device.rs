@@ -102,7 +102,7 @@ pub fn create(
         objects: ObjectTable::new(),
         command_buffers: CommandBuffers::default(),
         surfaces: physical.surfaces.clone(),
-        heap: Heap::new(physical.heap_size),
+        heap: Heap::new(physical.heap_size, physical.heap_usage.clone()),
         addresses: AddressSpace::default(),
         signals: Signals::new(),
         pool: Pool::new(settings.threads),

@@ -13,6 +13,18 @@ fn bind_point(point: vk::PipelineBindPoint, vuid: &'static str) -> Result<BindPo
     BindPoint::from_vulkan(point).ok_or_else(|| invalid!(vuid, [], "the queue has no bind point {point:?}"))
 }
 
+/// Calls `bind` for each bind point that has one of the stages.
+pub(super) fn for_stages(
+    stages: vk::ShaderStageFlags,
+    bind: impl FnMut(vk::PipelineBindPoint) -> Result,
+) -> Result {
+    let points = [
+        (vk::ShaderStageFlags::ALL_GRAPHICS, vk::PipelineBindPoint::GRAPHICS),
+        (vk::ShaderStageFlags::COMPUTE, vk::PipelineBindPoint::COMPUTE),
+    ];
+    points.into_iter().filter(|&(own, _)| stages.intersects(own)).map(|(_, point)| point).try_for_each(bind)
+}
+
 pub(super) fn bind_set(
     recorder: &mut Recorder,
     point: vk::PipelineBindPoint,
@@ -108,6 +120,19 @@ pub fn descriptor_sets(
     Ok(())
 }
 
+pub fn descriptor_sets2(recorder: &mut Recorder, info: &Input<vk::BindDescriptorSetsInfoKHR>) -> Result {
+    for_stages(info.stage_flags, |point| {
+        descriptor_sets(
+            recorder,
+            point,
+            info.layout,
+            info.first_set,
+            info.descriptor_sets(),
+            info.dynamic_offsets(),
+        )
+    })
+}
+
 fn push_bytes(
     recorder: &mut Recorder,
     stages: vk::ShaderStageFlags,
@@ -134,6 +159,10 @@ pub fn push_constants(
     bytes: &[u8],
 ) -> Result {
     push_bytes(recorder, stages, offset, bytes, "VUID-vkCmdPushConstants-size-00371")
+}
+
+pub fn push_constants2(recorder: &mut Recorder, info: &Input<vk::PushConstantsInfoKHR>) -> Result {
+    push_constants(recorder, info.layout, info.stage_flags, info.offset, info.values())
 }
 
 pub fn push_data(recorder: &mut Recorder, info: &Input<vk::PushDataInfoEXT>) -> Result {
@@ -172,6 +201,22 @@ pub fn descriptor_buffer_offsets(
     Ok(())
 }
 
+pub fn descriptor_buffer_offsets2(
+    recorder: &mut Recorder,
+    info: &Input<vk::SetDescriptorBufferOffsetsInfoEXT>,
+) -> Result {
+    for_stages(info.stage_flags, |point| {
+        descriptor_buffer_offsets(
+            recorder,
+            point,
+            info.layout,
+            info.first_set,
+            info.buffer_indices(),
+            info.offsets(),
+        )
+    })
+}
+
 pub fn embedded_samplers(
     recorder: &mut Recorder,
     point: vk::PipelineBindPoint,
@@ -179,6 +224,13 @@ pub fn embedded_samplers(
     set: u32,
 ) -> Result {
     bind_set(recorder, point, set as usize, SetSource::Buffer(0))
+}
+
+pub fn embedded_samplers2(
+    recorder: &mut Recorder,
+    info: &Input<vk::BindDescriptorBufferEmbeddedSamplersInfoEXT>,
+) -> Result {
+    for_stages(info.stage_flags, |point| embedded_samplers(recorder, point, info.layout, info.set))
 }
 
 pub fn resource_heap(recorder: &mut Recorder, info: &Input<vk::BindHeapInfoEXT>) -> Result {

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::Recorder;
-use super::bind::bind_set;
+use super::bind::{bind_set, for_stages};
 use crate::objects::command_buffer::{Recording, SetSource, UsedObjects};
 use crate::objects::descriptor::RawDescriptor;
 use crate::objects::descriptor::update::{Target, Update};
@@ -69,6 +69,12 @@ pub fn descriptors(
     push_with(recorder, point, layout, set, |update| writes.iter().try_for_each(|write| update.write(write)))
 }
 
+pub fn descriptors2(recorder: &mut Recorder, info: &Input<vk::PushDescriptorSetInfoKHR>) -> Result {
+    for_stages(info.stage_flags, |point| {
+        descriptors(recorder, point, info.layout, info.set, info.descriptor_writes())
+    })
+}
+
 pub fn with_template(
     recorder: &mut Recorder,
     template: vk::DescriptorUpdateTemplate,
@@ -79,4 +85,11 @@ pub fn with_template(
     let vuid = "VUID-vkCmdPushDescriptorSetWithTemplate-descriptorUpdateTemplate-parameter";
     let template = recorder.device.get(template, vuid)?;
     push_with(recorder, template.bind_point, layout, set, |update| template.apply(update, data))
+}
+
+pub fn with_template2(
+    recorder: &mut Recorder,
+    info: &Input<vk::PushDescriptorSetWithTemplateInfoKHR>,
+) -> Result {
+    with_template(recorder, info.descriptor_update_template, info.layout, info.set, info.p_data)
 }

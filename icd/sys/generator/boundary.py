@@ -80,6 +80,8 @@ def reader(struct: Struct, member: Member) -> str | None:
         inner = element_type(member)
         inner = f"[{inner}; {member.fixedSizeArray[0]}]" if member.fixedSizeArray else inner
         return f"{head}: &{inner} = member({field})" if wanted else None
+    if element_type(member).startswith("Output<"):
+        return None
     length = re.fullmatch(r"(\w+)(?: / (\d+))?", member.length or "")
     count = f"{snake_case(length[1])} / {length[2] or 1}" if length and length[1][0].islower() else None
     inner = element_type(member) if member.const else f"Cell<{element_type(member)}>"

@@ -13,6 +13,7 @@ EXTENSIONS = {
     "VK_EXT_shader_float8",
     "VK_EXT_shader_replicated_composites",
     "VK_KHR_compute_shader_derivatives",
+    "VK_KHR_maintenance7",
     "VK_KHR_shader_bfloat16",
     "VK_KHR_shader_untyped_pointers",
     "VK_KHR_unified_image_layouts",

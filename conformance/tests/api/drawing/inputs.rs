@@ -199,6 +199,45 @@ fn a_dispatch_between_draws_has_its_own_sets_and_push_constants() {
 }
 
 #[test]
+fn one_call_binds_for_the_stages_of_both_bind_points() {
+    let gpu = Gpu::open();
+    let targets = float_target(&gpu);
+    let sum = gpu.buffer(4);
+    let add = "layout(binding = 0) buffer Sum { uint sum; }; layout(push_constant) uniform Constants { uint added; };
+        void main() { atomicAdd(sum, added); }";
+    // A layout for graphs has all stages, and no push constants.
+    let mut bound = gpu.bound_at(vk::PipelineBindPoint::DATA_GRAPH_ARM, Model::Set, bindings![&sum]);
+    let stage_flags = vk::ShaderStageFlags::ALL;
+    let set_layouts = [bound.set_layout];
+    let ranges = [vk::PushConstantRange { stage_flags, offset: 0, size: 20 }];
+    let info =
+        vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts).push_constant_ranges(&ranges);
+    let layout = gpu.own(unsafe { gpu.create_pipeline_layout(&info, None) }.unwrap());
+    bound.layout = layout;
+    let [vertex, fragment] = glsl_stages([FULL_SCREEN, add]);
+    let no_color = DrawOptions { blend: OPAQUE.color_write_mask(Default::default()), ..Default::default() };
+    let graphics = gpu.try_graphics_pipeline([&vertex, &fragment], &bound, &targets, no_color).unwrap();
+    let compute = gpu.try_pipeline(&glsl(add), &bound, Default::default()).unwrap();
+    let maintenance6 = ash::khr::maintenance6::Device::new(&gpu.instance, &gpu);
+    gpu.run(|cmd| unsafe {
+        let sets = [bound.set];
+        let constants = info!(PushConstantsInfoKHR { layout, stage_flags })
+            .values(bytemuck::cast_slice(&[3u32, 0, 0, 0, 0]));
+        (maintenance6.fp().cmd_bind_descriptor_sets2_khr)(
+            cmd,
+            &info!(BindDescriptorSetsInfoKHR { layout, stage_flags }).descriptor_sets(&sets),
+        );
+        (maintenance6.fp().cmd_push_constants2_khr)(cmd, &constants);
+        gpu.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::GRAPHICS, graphics);
+        gpu.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::COMPUTE, compute);
+        targets.render(&gpu, cmd, || gpu.cmd_draw(cmd, 3, 1, 0, 0));
+        gpu.barrier(cmd);
+        gpu.cmd_dispatch(cmd, 1, 1, 1);
+    });
+    assert_eq!(sum.read::<u32>(), [3 * (PIXELS as u32 + 1)]);
+}
+
+#[test]
 fn a_cache_keeps_graphics_pipelines() {
     let gpu = Gpu::open();
     let targets = float_target(&gpu);

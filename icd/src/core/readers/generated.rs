@@ -278,6 +278,32 @@ readers!(vk::DeviceImageSubresourceInfoKHR<'_> {
     create_info: Option<&Input<vk::ImageCreateInfo<'static>>> = optional(p_create_info);
     subresource: Option<&Input<vk::ImageSubresource2KHR<'static>>> = optional(p_subresource);
 });
+readers!(vk::BindMemoryStatusKHR<'_> {
+    result: Option<&Cell<vk::Result>> = optional(p_result);
+});
+readers!(vk::PhysicalDeviceHostImageCopyPropertiesEXT<'_> {
+    copy_src_layouts: &[Cell<vk::ImageLayout>] = slice(p_copy_src_layouts, copy_src_layout_count / 1);
+    copy_dst_layouts: &[Cell<vk::ImageLayout>] = slice(p_copy_dst_layouts, copy_dst_layout_count / 1);
+});
+readers!(vk::CopyMemoryToImageInfoEXT<'_> {
+    regions: &[Input<vk::MemoryToImageCopyEXT<'static>>] = slice(p_regions, region_count / 1);
+});
+readers!(vk::CopyImageToMemoryInfoEXT<'_> {
+    regions: &[Input<vk::ImageToMemoryCopyEXT<'static>>] = slice(p_regions, region_count / 1);
+});
+readers!(vk::CopyImageToImageInfoEXT<'_> {
+    regions: &[Input<vk::ImageCopy2<'static>>] = slice(p_regions, region_count / 1);
+});
+readers!(vk::BindDescriptorSetsInfoKHR<'_> {
+    descriptor_sets: &[vk::DescriptorSet] = slice(p_descriptor_sets, descriptor_set_count / 1);
+    dynamic_offsets: &[u32] = slice(p_dynamic_offsets, dynamic_offset_count / 1);
+});
+readers!(vk::PushConstantsInfoKHR<'_> {
+    values: &[u8] = slice(p_values, size / 1);
+});
+readers!(vk::PushDescriptorSetInfoKHR<'_> {
+    descriptor_writes: &[Input<vk::WriteDescriptorSet<'static>>] = slice(p_descriptor_writes, descriptor_write_count / 1);
+});
 readers!(vk::PipelineVertexInputDivisorStateCreateInfoKHR<'_> {
     vertex_binding_divisors: &[vk::VertexInputBindingDivisorDescriptionKHR] = slice(p_vertex_binding_divisors, vertex_binding_divisor_count / 1);
 });
@@ -303,6 +329,10 @@ readers!(vk::PresentInfoKHR<'_> {
 });
 readers!(vk::DeviceGroupPresentInfoKHR<'_> {
     device_masks: &[u32] = slice(p_device_masks, swapchain_count / 1);
+});
+readers!(vk::SetDescriptorBufferOffsetsInfoEXT<'_> {
+    buffer_indices: &[u32] = slice(p_buffer_indices, set_count / 1);
+    offsets: &[vk::DeviceSize] = slice(p_offsets, set_count / 1);
 });
 readers!(vk::DebugUtilsLabelEXT<'_> {
     label_name: Option<&CStr> = string(p_label_name);

@@ -19,7 +19,7 @@ pub use drawing::{
     Attachment, Draw, DrawArguments, DrawSource, GraphicsSoFar, IndexBuffer, Locations, PassAttachment,
     PassInstance, Rendering, RenderingState, VertexBuffer, color_resolve_mode, rect_of,
 };
-pub use subresource::{BoxLayout, Subresource, TexelRegion};
+pub use subresource::{BoxLayout, ImageCopyRules, Subresource, TexelRegion};
 pub use used::UsedObjects;
 
 use super::pipeline::PerBindPoint;

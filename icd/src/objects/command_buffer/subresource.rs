@@ -24,6 +24,12 @@ pub struct BoxLayout {
 impl BoxLayout {
     /// `None` unless the texels lie apart and inside the resource.
     pub fn new(resource: &impl Bindable, offset: usize, dims: Dims, pitches: [usize; 3]) -> Option<Self> {
+        let (layout, end) = Self::with_end(offset, dims, pitches)?;
+        (end as u64 <= resource.memory_binding().requirements.size).then_some(layout)
+    }
+
+    /// With the end of the last texel. `None` unless the texels lie apart.
+    pub fn with_end(offset: usize, dims: Dims, pitches: [usize; 3]) -> Option<(Self, usize)> {
         // The bytes that the next axis must step over, and the end of the last texel.
         let mut inner = dims[3];
         let mut end = offset.checked_add(dims[3])?;
@@ -34,7 +40,7 @@ impl BoxLayout {
             inner = pitches[axis].checked_mul(dims[axis])?;
             end = end.checked_add(inner - pitches[axis])?;
         }
-        (end as u64 <= resource.memory_binding().requirements.size).then_some(Self { offset, pitches })
+        Some((Self { offset, pitches }, end))
     }
 }
 
@@ -45,7 +51,48 @@ pub struct TexelRegion {
     pub destination: BoxLayout,
 }
 
+/// The VUIDs of a copy between images. Pairs are for the source and for the destination.
+pub struct ImageCopyRules {
+    pub subresource: [&'static str; 2],
+    pub same_size: &'static str,
+    pub inside: [&'static str; 2],
+}
+
 impl TexelRegion {
+    pub fn between_images(
+        source: &Object<Image>,
+        destination: &Object<Image>,
+        region: &vk::ImageCopy,
+        rules: &ImageCopyRules,
+    ) -> Result<Self> {
+        let from = Subresource::new(source, region.src_subresource, rules.subresource[0])?;
+        let to = Subresource::new(destination, region.dst_subresource, rules.subresource[1])?;
+        require!(
+            from.aspect_size == to.aspect_size,
+            rules.same_size,
+            [source, destination],
+            "the texels of {source} ({}) have {} bytes, but those of {destination} ({}) have {}",
+            source.format,
+            from.aspect_size,
+            destination.format,
+            to.aspect_size
+        );
+        let dims = from.dims(region.extent);
+        Ok(Self {
+            dims,
+            source: from.box_layout(source, region.src_offset, dims, rules.inside[0])?,
+            destination: to.box_layout(destination, region.dst_offset, dims, rules.inside[1])?,
+        })
+    }
+
+    /// Imported host memory is gone once it is freed, even under work in flight, which then does nothing.
+    pub fn copy(&self, device: &Device, source: Span, destination: Span) {
+        if let (Some(source), Some(destination)) = (self.source_in(source), self.destination_in(destination))
+        {
+            softtensor_tensor::copy(device.settings.isa, &device.pool, &source, &destination);
+        }
+    }
+
     pub fn bytes(&self) -> usize {
         self.dims.iter().product()
     }
@@ -144,6 +191,19 @@ impl Subresource {
     pub fn dims(&self, extent: vk::Extent3D) -> Dims {
         let slices = if self.volume { extent.depth } else { self.level.extent[2] };
         [slices as usize, self.blocks(extent.height), self.blocks(extent.width), self.aspect_size]
+    }
+
+    /// The pitches of a box of `dims` in a buffer or in the host's memory. A length or a height of 0 is the box's own.
+    pub fn linear_pitches(&self, dims: Dims, row_length: u32, image_height: u32) -> [usize; 3] {
+        // 24-bit depth takes four bytes there.
+        let size = if self.aspect_size == self.texel.size {
+            self.aspect_size
+        } else {
+            self.aspect_size.next_power_of_two()
+        };
+        let pitch = |given: u32, own: usize| if given == 0 { own } else { self.blocks(given) };
+        let row_pitch = pitch(row_length, dims[2]) * size;
+        [row_pitch.saturating_mul(pitch(image_height, dims[1])), row_pitch, size]
     }
 
     /// How many blocks cover so many texels.

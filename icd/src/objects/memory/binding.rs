@@ -179,6 +179,13 @@ pub fn bind_all<T: Bindable>(
     Ok(())
 }
 
+/// Tells an element of a call to bind how it fared. The call binds all its elements or none.
+pub fn give_status<T: vk::TaggedStructure>(info: &Input<T>, outcome: &Result) {
+    if let Some(status) = info.chained::<vk::BindMemoryStatusKHR>().and_then(|chained| chained.result()) {
+        status.set(outcome.as_ref().map_or_else(|error| error.code, |()| vk::Result::SUCCESS));
+    }
+}
+
 fn check_range<T: Bindable>(resource: &Object<T>, memory: &Object<Memory>, offset: u64) -> Result {
     let rules = &T::RULES;
     let &Requirements { size, alignment, .. } = &resource.memory_binding().requirements;

@@ -20,8 +20,9 @@ pub struct Reservation {
 }
 
 impl Heap {
-    pub fn new(size: u64) -> Self {
-        Self { size, used: Arc::default(), mapping_cache: Arc::default() }
+    /// All devices of an instance count in the same `used`.
+    pub fn new(size: u64, used: Arc<AtomicU64>) -> Self {
+        Self { size, used, mapping_cache: Arc::default() }
     }
 
     pub fn reserve(&self, bytes: u64) -> Result<Reservation> {

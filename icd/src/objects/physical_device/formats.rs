@@ -55,8 +55,9 @@ const USAGE_NEEDS: [(Usage, Feature); 7] = [
     (Usage::INPUT_ATTACHMENT, ATTACHMENT),
 ];
 
-/// The eight usages of core Vulkan, and aliasing a tensor.
-const KNOWN_USAGES: Usage = Usage::from_raw(0xff | Usage::TENSOR_ALIASING_ARM.as_raw());
+/// The eight usages of core Vulkan, copying on the host, and aliasing a tensor.
+const KNOWN_USAGES: Usage =
+    Usage::from_raw(0xff | Usage::HOST_TRANSFER_EXT.as_raw() | Usage::TENSOR_ALIASING_ARM.as_raw());
 
 /// The flags of core Vulkan less the three of sparse images, and capture for replay.
 const KNOWN_FLAGS: vk::ImageCreateFlags = vk::ImageCreateFlags::from_raw(
@@ -112,6 +113,11 @@ pub fn image_properties2(
     out: &mut Output<vk::ImageFormatProperties2>,
 ) -> Result {
     out.image_format_properties = Default::default();
+    out.offer(
+        vk::HostImageCopyDevicePerformanceQueryEXT::default()
+            .optimal_device_access(true)
+            .identical_memory_layout(true),
+    );
     let shared = info
         .chained::<vk::PhysicalDeviceExternalImageFormatInfo>()
         .filter(|shared| !shared.handle_type.is_empty());

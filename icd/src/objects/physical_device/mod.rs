@@ -7,6 +7,7 @@ pub mod properties;
 
 use std::ffi::CStr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use softtensor_tensor::os;
 
@@ -29,6 +30,7 @@ pub struct PhysicalDevice {
     pub api_minor: u32,
     /// The machine's memory or the control group's limit, unless a setting gives it.
     pub heap_size: u64,
+    pub heap_usage: Arc<AtomicU64>,
     pub make_observer: ObserverFactory,
     pub surfaces: Arc<Surfaces>,
 }
@@ -49,6 +51,7 @@ impl PhysicalDevice {
             api_minor,
             make_observer,
             surfaces: Arc::default(),
+            heap_usage: Arc::default(),
             heap_size: settings.heap_size.unwrap_or_else(os::usable_memory),
             settings,
         }
@@ -98,7 +101,17 @@ pub fn queue_families2(
     physical: &PhysicalDevice,
     list: Enumeration<Output<vk::QueueFamilyProperties2>>,
 ) -> Result {
-    list.fill_with(&[physical.queue_family()], |item, family| item.queue_family_properties = *family)
+    use vk::QueueGlobalPriorityKHR as Priority;
+    list.fill_with(&[physical.queue_family()], |item, family| {
+        item.queue_family_properties = *family;
+        // Priorities are hints, and the threads of all queues run alike.
+        item.offer(vk::QueueFamilyGlobalPriorityPropertiesKHR::default().priorities(&[
+            Priority::LOW,
+            Priority::MEDIUM,
+            Priority::HIGH,
+            Priority::REALTIME,
+        ]));
+    })
 }
 
 pub fn memory_properties(
@@ -111,4 +124,15 @@ pub fn memory_properties(
     let heap = vk::MemoryHeap { size: physical.heap_size, flags: vk::MemoryHeapFlags::DEVICE_LOCAL };
     *properties = vk::PhysicalDeviceMemoryProperties::default().memory_types(&types).memory_heaps(&[heap]);
     Ok(())
+}
+
+pub fn memory_properties2(
+    physical: &PhysicalDevice,
+    out: &mut Output<vk::PhysicalDeviceMemoryProperties2>,
+) -> Result {
+    let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+    budget.heap_budget[0] = physical.heap_size;
+    budget.heap_usage[0] = physical.heap_usage.load(Ordering::Relaxed);
+    out.offer(budget);
+    memory_properties(physical, &mut out.memory_properties)
 }

@@ -10,6 +10,7 @@ use crate::core::profile::Profile;
 use crate::core::structures::fill_text;
 use crate::core::{capabilities, limits};
 use crate::objects::descriptor::encoded::ENCODED_SIZE;
+use crate::objects::image::host_copy;
 use crate::objects::memory::{CAPTURE_DATA_SIZE, HOST_POINTER_ALIGNMENT};
 use crate::objects::prelude::*;
 
@@ -49,6 +50,9 @@ pub fn properties2(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDevic
     out.offer_core(vulkan_1_3(physical.settings.profile));
     offer_tensor_properties(out);
     offer_descriptor_memory_properties(out);
+    offer_graphics_properties(out);
+    offer_maintenance_properties(out);
+    offer_host_copy_properties(physical, out);
     out.offer(
         vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default().max_custom_border_color_samplers(1 << 15),
     );
@@ -56,24 +60,6 @@ pub fn properties2(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDevic
         vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default()
             .min_imported_host_pointer_alignment(HOST_POINTER_ALIGNMENT),
     );
-    out.offer(vk::PhysicalDeviceMaintenance5PropertiesKHR {
-        depth_stencil_swizzle_one_support: vk::TRUE,
-
-        ..Default::default()
-    });
-    out.offer(
-        vk::PhysicalDeviceLineRasterizationPropertiesKHR::default()
-            .line_sub_pixel_precision_bits(softtensor_render::SUBPIXEL_BITS),
-    );
-    out.offer(
-        vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR::default()
-            .max_vertex_attrib_divisor(u32::MAX)
-            .supports_non_zero_first_instance(true),
-    );
-    out.offer(
-        vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX),
-    );
-    out.offer(vk::PhysicalDeviceComputeShaderDerivativesPropertiesKHR::default());
     out.offer(vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(256));
     out.offer(vk::PhysicalDeviceRobustness2PropertiesEXT {
         robust_storage_buffer_access_size_alignment: 1,
@@ -181,6 +167,54 @@ fn vulkan_1_3(profile: &Profile) -> vk::PhysicalDeviceVulkan13Properties<'static
         uniform_texel_buffer_offset_alignment_bytes: profile.descriptor_offset_alignment,
         max_buffer_size: limits::MAX_BUFFER_SIZE,
         ..Default::default()
+    }
+}
+
+fn offer_graphics_properties(out: &mut Output<vk::PhysicalDeviceProperties2>) {
+    out.offer(
+        vk::PhysicalDeviceLineRasterizationPropertiesKHR::default()
+            .line_sub_pixel_precision_bits(softtensor_render::SUBPIXEL_BITS),
+    );
+    out.offer(
+        vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR::default()
+            .max_vertex_attrib_divisor(u32::MAX)
+            .supports_non_zero_first_instance(true),
+    );
+    out.offer(
+        vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX),
+    );
+    out.offer(vk::PhysicalDeviceComputeShaderDerivativesPropertiesKHR::default());
+}
+
+fn offer_maintenance_properties(out: &mut Output<vk::PhysicalDeviceProperties2>) {
+    out.offer(vk::PhysicalDeviceMaintenance5PropertiesKHR {
+        depth_stencil_swizzle_one_support: vk::TRUE,
+        ..Default::default()
+    });
+    out.offer(vk::PhysicalDeviceMaintenance6PropertiesKHR {
+        block_texel_view_compatible_multiple_layers: vk::TRUE,
+        max_combined_image_sampler_descriptor_count: 1,
+        ..Default::default()
+    });
+    out.offer(vk::PhysicalDeviceMaintenance7PropertiesKHR {
+        max_descriptor_set_total_uniform_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
+        max_descriptor_set_total_storage_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
+        max_descriptor_set_total_buffers_dynamic: 2 * MAX_DYNAMIC_BUFFERS,
+        max_descriptor_set_update_after_bind_total_uniform_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
+        max_descriptor_set_update_after_bind_total_storage_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
+        max_descriptor_set_update_after_bind_total_buffers_dynamic: 2 * MAX_DYNAMIC_BUFFERS,
+        ..Default::default()
+    });
+    if let Some(beneath) = out.chained::<vk::PhysicalDeviceLayeredApiPropertiesListKHR>() {
+        beneath.layered_api_count = 0;
+    }
+}
+
+fn offer_host_copy_properties(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDeviceProperties2>) {
+    if let Some(host_copy) = out.chained::<vk::PhysicalDeviceHostImageCopyPropertiesEXT>() {
+        host_copy.fill_layouts(host_copy::LAYOUTS);
+        host_copy.optimal_tiling_layout_uuid = uuid(physical.settings.profile.device_name);
+        host_copy.identical_memory_type_requirements = vk::TRUE;
     }
 }
 

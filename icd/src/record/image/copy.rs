@@ -2,9 +2,15 @@
 
 use vk::Handle as _;
 
-use crate::objects::command_buffer::{BoxLayout, Command, Subresource, TexelRegion};
+use crate::objects::command_buffer::{BoxLayout, Command, ImageCopyRules, Subresource, TexelRegion};
 use crate::objects::prelude::*;
 use crate::record::Recorder;
+
+const BETWEEN_IMAGES: ImageCopyRules = ImageCopyRules {
+    subresource: ["VUID-vkCmdCopyImage-srcSubresource-07968", "VUID-vkCmdCopyImage-dstSubresource-07968"],
+    same_size: "VUID-vkCmdCopyImage-srcImage-01548",
+    inside: ["VUID-vkCmdCopyImage-srcOffset-00144", "VUID-vkCmdCopyImage-dstOffset-00150"],
+};
 
 pub fn copy_image(
     recorder: &mut Recorder,
@@ -25,39 +31,7 @@ pub fn copy_image(
     let mut checked = Vec::new();
     for region in regions {
         let [source, destination] = [source, destination].map(|image| &recorder.recording.objects[image]);
-        let from =
-            Subresource::new(source, region.src_subresource, "VUID-vkCmdCopyImage-srcSubresource-07968")?;
-        let to = Subresource::new(
-            destination,
-            region.dst_subresource,
-            "VUID-vkCmdCopyImage-dstSubresource-07968",
-        )?;
-        require!(
-            from.aspect_size == to.aspect_size,
-            "VUID-vkCmdCopyImage-srcImage-01548",
-            [source, destination],
-            "the texels of {source} ({}) have {} bytes, but those of {destination} ({}) have {}",
-            source.format,
-            from.aspect_size,
-            destination.format,
-            to.aspect_size
-        );
-        let dims = from.dims(region.extent);
-        checked.try_push(TexelRegion {
-            dims,
-            source: from.box_layout(
-                source,
-                region.src_offset,
-                dims,
-                "VUID-vkCmdCopyImage-srcOffset-00144",
-            )?,
-            destination: to.box_layout(
-                destination,
-                region.dst_offset,
-                dims,
-                "VUID-vkCmdCopyImage-dstOffset-00150",
-            )?,
-        })?;
+        checked.try_push(TexelRegion::between_images(source, destination, region, &BETWEEN_IMAGES)?)?;
     }
     recorder.push(Command::CopyTexels {
         source: source.as_raw(),
@@ -138,15 +112,7 @@ fn copy_with_buffer(
         let subresource = Subresource::new(image, region.image_subresource, rules.subresource)?;
         let dims = subresource.dims(region.image_extent);
         let texels = subresource.box_layout(image, region.image_offset, dims, rules.inside_image)?;
-        // 24-bit depth takes four bytes in a buffer.
-        let size = if subresource.aspect_size == subresource.texel.size {
-            subresource.aspect_size
-        } else {
-            subresource.aspect_size.next_power_of_two()
-        };
-        let pitch = |given: u32, own: usize| if given == 0 { own } else { subresource.blocks(given) };
-        let row_pitch = pitch(region.buffer_row_length, dims[2]) * size;
-        let pitches = [row_pitch.saturating_mul(pitch(region.buffer_image_height, dims[1])), row_pitch, size];
+        let pitches = subresource.linear_pitches(dims, region.buffer_row_length, region.buffer_image_height);
         let bytes =
             BoxLayout::new(&**buffer, region.buffer_offset as usize, dims, pitches).ok_or_else(|| {
                 invalid!(

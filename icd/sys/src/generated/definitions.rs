@@ -9,6 +9,7 @@ use prelude::*;
 handle!(TensorARM, TENSOR_ARM);
 handle!(TensorViewARM, TENSOR_VIEW_ARM);
 handle!(DataGraphPipelineSessionARM, DATA_GRAPH_PIPELINE_SESSION_ARM);
+enumeration!(PhysicalDeviceLayeredApiKHR { VULKAN = 0, D3D12 = 1, METAL = 2, OPENGL = 3, OPENGLES = 4 });
 enumeration!(DescriptorMappingSourceEXT { HEAP_WITH_CONSTANT_OFFSET = 0, HEAP_WITH_PUSH_INDEX = 1, HEAP_WITH_INDIRECT_INDEX = 2, HEAP_WITH_INDIRECT_INDEX_ARRAY = 3, RESOURCE_HEAP_DATA = 4, PUSH_DATA = 5, PUSH_ADDRESS = 6, INDIRECT_ADDRESS = 7, HEAP_WITH_SHADER_RECORD_INDEX = 8, SHADER_RECORD_DATA = 9, SHADER_RECORD_ADDRESS = 10 });
 enumeration!(TensorTilingARM { OPTIMAL = 0, LINEAR = 1, BRICK_16_WIDE = 1000565000, BRICK_8_WIDE = 1000565001, BRICK_4_WIDE = 1000565002, BLOCK_U_INTERLEAVED = 1000565003, BLOCK_U_INTERLEAVED_64K = 1000565004 });
 enumeration!(DataGraphPipelineSessionBindPointARM { TRANSIENT = 0, OPTICAL_FLOW_CACHE = 1000631001, NEURAL_ACCELERATOR_STATISTICS = 1000676000 });
@@ -93,6 +94,11 @@ pub mod prelude {
         PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_PROPERTIES_KHR = 1000511000,
         PHYSICAL_DEVICE_UNIFIED_IMAGE_LAYOUTS_FEATURES_KHR = 1000527000,
         ATTACHMENT_FEEDBACK_LOOP_INFO_EXT = 1000527001,
+        PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR = 1000562000,
+        PHYSICAL_DEVICE_MAINTENANCE_7_PROPERTIES_KHR = 1000562001,
+        PHYSICAL_DEVICE_LAYERED_API_PROPERTIES_LIST_KHR = 1000562002,
+        PHYSICAL_DEVICE_LAYERED_API_PROPERTIES_KHR = 1000562003,
+        PHYSICAL_DEVICE_LAYERED_API_VULKAN_PROPERTIES_KHR = 1000562004,
         PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT = 1000564000,
         PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT = 1000567000,
     });
@@ -115,6 +121,9 @@ pub mod prelude {
     });
     extend!(PipelineBindPoint as PipelineBindPointValues {
         DATA_GRAPH_ARM = 1000507000,
+    });
+    extend!(SubpassContents as SubpassContentsValues {
+        INLINE_AND_SECONDARY_COMMAND_BUFFERS_KHR = 1000451000,
     });
     extend!(ComponentTypeKHR as ComponentTypeKHRValues {
         BFLOAT16 = 1000141000,
@@ -149,6 +158,9 @@ pub mod prelude {
         TENSOR_SHADER_ARM = 549755813888,
         TENSOR_IMAGE_ALIASING_ARM = 8796093022208,
         TENSOR_DATA_GRAPH_ARM = 281474976710656,
+    });
+    extend!(RenderingFlags as RenderingFlagsValues {
+        CONTENTS_INLINE_KHR = 16,
     });
     extend!(BufferUsageFlags2KHR as BufferUsageFlags2KHRValues {
         DESCRIPTOR_HEAP_EXT = 268435456,
@@ -230,6 +242,70 @@ pub struct AttachmentFeedbackLoopInfoEXT {
     pub feedback_loop_enable: Bool32,
 }
 structure!(AttachmentFeedbackLoopInfoEXT, ATTACHMENT_FEEDBACK_LOOP_INFO_EXT);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PhysicalDeviceMaintenance7FeaturesKHR {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub maintenance7: Bool32,
+}
+structure!(
+    PhysicalDeviceMaintenance7FeaturesKHR,
+    PHYSICAL_DEVICE_MAINTENANCE_7_FEATURES_KHR,
+    ExtendsPhysicalDeviceFeatures2,
+    ExtendsDeviceCreateInfo
+);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PhysicalDeviceMaintenance7PropertiesKHR {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub robust_fragment_shading_rate_attachment_access: Bool32,
+    pub separate_depth_stencil_attachment_access: Bool32,
+    pub max_descriptor_set_total_uniform_buffers_dynamic: u32,
+    pub max_descriptor_set_total_storage_buffers_dynamic: u32,
+    pub max_descriptor_set_total_buffers_dynamic: u32,
+    pub max_descriptor_set_update_after_bind_total_uniform_buffers_dynamic: u32,
+    pub max_descriptor_set_update_after_bind_total_storage_buffers_dynamic: u32,
+    pub max_descriptor_set_update_after_bind_total_buffers_dynamic: u32,
+}
+structure!(
+    PhysicalDeviceMaintenance7PropertiesKHR,
+    PHYSICAL_DEVICE_MAINTENANCE_7_PROPERTIES_KHR,
+    ExtendsPhysicalDeviceProperties2
+);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PhysicalDeviceLayeredApiPropertiesKHR {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub vendor_id: u32,
+    pub device_id: u32,
+    pub layered_api: PhysicalDeviceLayeredApiKHR,
+    pub device_name: [c_char; 256],
+}
+structure!(PhysicalDeviceLayeredApiPropertiesKHR, PHYSICAL_DEVICE_LAYERED_API_PROPERTIES_KHR);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PhysicalDeviceLayeredApiPropertiesListKHR {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub layered_api_count: u32,
+    pub p_layered_apis: *mut PhysicalDeviceLayeredApiPropertiesKHR,
+}
+structure!(
+    PhysicalDeviceLayeredApiPropertiesListKHR,
+    PHYSICAL_DEVICE_LAYERED_API_PROPERTIES_LIST_KHR,
+    ExtendsPhysicalDeviceProperties2
+);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PhysicalDeviceLayeredApiVulkanPropertiesKHR {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub properties: PhysicalDeviceProperties2<'static>,
+}
+structure!(PhysicalDeviceLayeredApiVulkanPropertiesKHR, PHYSICAL_DEVICE_LAYERED_API_VULKAN_PROPERTIES_KHR);
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct HostAddressRangeEXT {

@@ -1,9 +1,12 @@
 //! `VkImage`.
 
+pub mod host_copy;
+
 use softtensor_image::{Format as Texel, ImageLayout};
 
 use super::memory::{
     Address, AddressRequest, Addressable, BindRules, Bindable, MemoryBinding, Requirements, bind_all,
+    give_status,
 };
 use super::object::AnyObject;
 use super::physical_device::formats::is_known_kind;
@@ -141,6 +144,18 @@ impl Image {
         })
     }
 
+    fn describe_subresource(
+        &self,
+        subresource: &vk::ImageSubresource,
+        out: &mut Output<vk::SubresourceLayout2KHR>,
+    ) -> Result {
+        let layout = self.subresource_layout(subresource)?;
+        out.subresource_layout = layout;
+        // A raw copy on the host is of packed texels, which take no more than this.
+        out.offer(vk::SubresourceHostMemcpySizeEXT::default().size(layout.size));
+        Ok(())
+    }
+
     fn subresource_layout(&self, subresource: &vk::ImageSubresource) -> Result<vk::SubresourceLayout> {
         let vk::ImageSubresource { mip_level, array_layer, .. } = *subresource;
         let level = self.layout.levels.get(mip_level as usize);
@@ -217,7 +232,9 @@ pub fn bind(device: &Device, infos: &[Input<vk::BindImageMemoryInfo>]) -> Result
             _ => (info.image, info.memory, info.memory_offset),
         })?;
     }
-    bind_all::<Image>(device, "vkBindImageMemory2", requests.into_iter())
+    let outcome = bind_all::<Image>(device, "vkBindImageMemory2", requests.into_iter());
+    infos.iter().for_each(|info| give_status(info, &outcome));
+    outcome
 }
 
 pub fn subresource_layout(
@@ -243,6 +260,15 @@ pub fn subresource_layout_of_info(
     )?;
     let subresource =
         present(info.subresource(), "VUID-VkDeviceImageSubresourceInfo-pSubresource-parameter")?;
-    out.subresource_layout = image.subresource_layout(&subresource.image_subresource)?;
-    Ok(())
+    image.describe_subresource(&subresource.image_subresource, out)
+}
+
+pub fn subresource_layout2(
+    device: &Device,
+    image: vk::Image,
+    subresource: &Input<vk::ImageSubresource2KHR>,
+    out: &mut Output<vk::SubresourceLayout2KHR>,
+) -> Result {
+    let image = device.get(image, "VUID-vkGetImageSubresourceLayout-image-parameter")?;
+    image.describe_subresource(&subresource.image_subresource, out)
 }
