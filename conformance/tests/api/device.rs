@@ -43,7 +43,8 @@ fn tensor_limits_allow_rank_8_and_sizes_beyond_4_gib() {
     assert!(limits.max_tensor_size > 1 << 33 && limits.max_tensor_elements > 1 << 33);
     assert!(limits.max_tensor_stride > 1 << 32);
     assert!(limits.max_tensor_shader_access_array_length >= 4 && limits.max_tensor_shader_access_size >= 32);
-    assert_eq!(limits.shader_tensor_supported_stages, vk::ShaderStageFlags::COMPUTE);
+    use vk::ShaderStageFlags as Stages;
+    assert_eq!(limits.shader_tensor_supported_stages, Stages::VERTEX | Stages::FRAGMENT | Stages::COMPUTE);
 }
 
 #[test]
@@ -94,7 +95,7 @@ fn commands_resolve_through_the_instance_and_the_device() {
     assert!(by_instance(c"vkCreateTensorARM") && by_device(c"vkCreateTensorARM"));
     assert!(by_instance(c"vkGetPhysicalDeviceExternalTensorPropertiesARM"));
     assert!(!by_instance(c"vkNoSuchCommand") && !by_device(c"vkNoSuchCommand"));
-    assert!(!by_device(c"vkCreateSwapchainKHR"));
+    assert!(!by_device(c"vkCmdDrawMeshTasksEXT"));
 }
 
 #[test]
