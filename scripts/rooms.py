@@ -32,8 +32,8 @@ MAY_USE: dict[str, dict[str, list[str]]] = {
         "runtime": ["ir", "options"],
         "back/interpreter": ["ir", "analysis", "runtime", "options"],
         "back/machine": ["ir", "analysis", "runtime", "options"],
-        "back/x86": ["ir", "analysis", "runtime", "options", "back", "back/machine"],
-        "back/aarch64": ["ir", "analysis", "runtime", "options", "back", "back/machine"],
+        "back/x86": ["ir", "analysis", "runtime", "options", "back/machine"],
+        "back/aarch64": ["ir", "analysis", "runtime", "options", "back/machine"],
     },
     "kernels/graph/src": {
         "sets": ["ir", "error"],

@@ -1,15 +1,21 @@
 //! What can be known about a function without running it.
 
+mod access_groups;
+mod lane_constants;
 mod liveness;
 pub mod pressure;
 mod ranges;
+mod scopes;
 mod uniformity;
 
 use std::ops::Deref;
 use std::sync::OnceLock;
 
+pub use self::access_groups::{AccessGroup, AccessGroups, Member, ROW_BYTES};
+pub use self::lane_constants::LaneConstants;
 pub use self::liveness::Liveness;
 pub use self::ranges::Ranges;
+pub use self::scopes::Scopes;
 pub use self::uniformity::Uniformity;
 use crate::ir::{Builtin, Function, Op, Value};
 
@@ -21,6 +27,7 @@ pub struct Analyzed {
     function: Function,
     use_counts: OnceLock<Vec<u32>>,
     liveness: OnceLock<Liveness>,
+    scopes: OnceLock<Scopes>,
     uniformity: OnceLock<Uniformity>,
     local_uniformity: OnceLock<Uniformity>,
 }
@@ -31,6 +38,7 @@ impl From<Function> for Analyzed {
             function,
             use_counts: OnceLock::new(),
             liveness: OnceLock::new(),
+            scopes: OnceLock::new(),
             uniformity: OnceLock::new(),
             local_uniformity: OnceLock::new(),
         }
@@ -61,6 +69,10 @@ impl Analyzed {
 
     pub fn liveness(&self) -> &Liveness {
         self.liveness.get_or_init(|| Liveness::new(self))
+    }
+
+    pub fn scopes(&self) -> &Scopes {
+        self.scopes.get_or_init(|| Scopes::new(self))
     }
 
     /// What may differ between any two lanes.

@@ -1,34 +1,66 @@
-//! Stands in for the native executor on architectures that have none.
+//! Stands in for the target on architectures that have none.
+
+use std::fmt;
 
 use softtensor_tensor::Isa;
 
+use super::machine::Target;
+use super::machine::allocate::{Allocation, RegisterFile};
+use super::machine::frame::FrameLayout;
+use super::machine::ir::{Constraint, MachineFunction, Operation};
 use crate::analysis::Analyzed;
-use crate::options::Options;
-use crate::runtime::{Context, Fault, Footprint, Parts};
+use crate::runtime::Footprint;
+use crate::runtime::kernels::Kernel;
 
-pub enum Native {}
+pub enum Absent {}
 
-impl Native {
-    pub fn vector_lanes(_: Isa) -> Option<u32> {
+impl fmt::Display for Absent {
+    fn fmt(&self, _: &mut fmt::Formatter) -> fmt::Result {
+        match *self {}
+    }
+}
+
+impl Operation for Absent {
+    type Fixed = u8;
+    type Condition = ();
+
+    fn constraint(&self) -> Constraint {
+        match *self {}
+    }
+}
+
+// SAFETY: no value of this type exists, so it emits nothing.
+unsafe impl Target for Absent {
+    type Operation = Self;
+
+    fn new(_: Isa) -> Option<Self> {
         None
     }
 
-    pub fn new(_: &Analyzed, _: &Footprint, _: Parts, _: &Options) -> Option<Self> {
-        None
-    }
-
-    pub fn frame_bytes(&self) -> usize {
+    fn register_file(&self) -> RegisterFile {
         match *self {}
     }
 
-    pub fn constants(&self) -> (usize, &[u8]) {
+    fn select(
+        &self,
+        _: &Analyzed,
+        _: &Footprint,
+        _: &mut FrameLayout,
+    ) -> (MachineFunction<Self>, Vec<Kernel>) {
         match *self {}
     }
 
-    /// # Safety
-    ///
-    /// No value of this type exists.
-    pub unsafe fn run(&self, _: &mut Context) -> Result<(), Fault> {
+    fn emit(
+        &self,
+        _: &MachineFunction<Self>,
+        _: &Allocation,
+        _: u32,
+        _: &mut FrameLayout,
+    ) -> Option<Vec<u8>> {
         match *self {}
+    }
+
+    fn disassemble(_: &[u8], _: &mut fmt::Formatter) -> fmt::Result {
+        Ok(())
     }
 }

@@ -1,7 +1,11 @@
 //! The back ends, which run vectorised functions.
 
+#[cfg(not(all(target_arch = "x86_64", unix)))]
+mod absent;
 mod interpreter;
-#[cfg_attr(not(target_arch = "x86_64"), path = "absent.rs")]
+#[cfg_attr(not(all(target_arch = "x86_64", unix)), allow(dead_code, reason = "no target uses it"))]
+mod machine;
+#[cfg(all(target_arch = "x86_64", unix))]
 mod x86;
 
 use std::ops::Deref;
@@ -9,15 +13,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use softtensor_tensor::Span;
 
+#[cfg(not(all(target_arch = "x86_64", unix)))]
+use self::absent::Absent as HostTarget;
 use self::interpreter::Interpreter;
-use self::x86::Native;
+pub use self::machine::MAX_NATIVE_LANES;
+use self::machine::{Native, Target};
+#[cfg(all(target_arch = "x86_64", unix))]
+use self::x86::X86 as HostTarget;
 use crate::analysis::Analyzed;
 use crate::ir::Declarations;
 use crate::options::Options;
 use crate::runtime::{Context, Fault, Footprint, Launch, Parts, Scratch};
 
-/// The most lanes in a native wave: one for each bit of a register.
-pub const MAX_NATIVE_LANES: u32 = 64;
 /// The lanes of an interpreted wave: enough to hide the cost of each step, few enough for the L1 cache.
 pub const INTERPRETED_LANES: u32 = 256;
 /// Larger scratch memory is freed after each run.
@@ -25,7 +32,8 @@ const MAX_KEPT_SCRATCH: usize = 16 << 20;
 
 /// The lanes of a vector of native code, if there is to be such code.
 pub fn vector_lanes(options: &Options) -> Option<u32> {
-    Native::vector_lanes(options.isa).filter(|_| options.native)
+    let target = HostTarget::new(options.isa).filter(|_| options.native)?;
+    Some(target.register_file().vector_bytes as u32 / 4)
 }
 
 enum Executor {
@@ -45,7 +53,7 @@ impl Executable {
     /// `None` if the function is too large, or the process may not map executable memory.
     pub fn native(function: &Analyzed, footprint: &Footprint, options: &Options) -> Option<Self> {
         let parts = Parts::new(function, footprint);
-        let native = Native::new(function, footprint, parts, options)?;
+        let native = Native::compile(&HostTarget::new(options.isa)?, function, footprint, parts, options)?;
         Some(Self::new(function, parts, Executor::Native(native)))
     }
 

@@ -1,13 +1,14 @@
 //! The assembler: iced's encoder, with labels and a separate section for code that seldom runs.
 
-use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
+use std::fmt;
 
+use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
 use softtensor_tensor::os;
 
-use super::layout::{Layout, SCRATCH_BASE};
-use super::mir::View::Quarter;
-use super::routines::Routine;
-use super::target::{Target, half_register, half_width};
+use super::extension::{Extension, half_register, half_width};
+use super::registers::{SCRATCH_BASE, low_quarter};
+use crate::back::machine::frame::FrameLayout;
+use crate::ir::Atomic;
 
 /// An operand of a machine instruction.
 #[derive(Clone, Copy)]
@@ -29,7 +30,34 @@ pub struct Mem {
     pub displacement: i32,
 }
 
+impl Arg {
+    /// The register that an operand asked for.
+    pub fn register(self) -> Register {
+        let Self::Reg(register) = self else { unreachable!("the operand is in a register") };
+        register
+    }
+}
+
+impl fmt::Display for Arg {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Reg(Register::None) => f.write_str("_"),
+            Self::Reg(register) => write!(f, "{register:?}"),
+            Self::Mem(memory) => write!(f, "[{:?} + {}]", memory.base, memory.displacement),
+            Self::Imm8(value) => write!(f, "{value}"),
+            Self::Imm16(value) => write!(f, "{value}"),
+            Self::Imm32(value) => write!(f, "{value}"),
+            Self::Imm32To64(value) => write!(f, "{value}"),
+        }
+    }
+}
+
 impl Mem {
+    /// An offset in the scratch memory.
+    pub fn scratch(offset: i32) -> Self {
+        Self::at(SCRATCH_BASE, offset)
+    }
+
     pub fn at(base: Register, displacement: i32) -> Self {
         Self { base, index: Register::None, scale: 1, displacement }
     }
@@ -64,7 +92,7 @@ pub enum Masking {
 }
 
 /// A condition on the flags.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Condition {
     Equal,
     NotEqual,
@@ -109,15 +137,25 @@ impl Condition {
     }
 }
 
+/// Code that is emitted once, after the function, if anything calls it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Routine {
+    Load { bytes: u32 },
+    Store { bytes: u32 },
+    Atomic { op: Atomic, is_locked: bool },
+    Clip,
+    Poll,
+}
+
 #[derive(Clone, Copy)]
 pub struct Label(usize);
 
 /// A section and an offset in it.
 type Position = (usize, usize);
 
-pub struct Asm {
-    pub target: Target,
-    pub layout: Layout,
+pub struct Asm<'a> {
+    pub extension: Extension,
+    pub layout: &'a mut FrameLayout,
     /// The usual path, and the rest.
     sections: [(Encoder, usize); 2],
     current: usize,
@@ -139,23 +177,22 @@ macro_rules! emit {
 }
 pub(super) use emit;
 
-impl Asm {
-    pub fn new(target: Target, layout: Layout) -> Self {
-        let (labels, references, routines) = Default::default();
+impl<'a> Asm<'a> {
+    pub fn new(extension: Extension, layout: &'a mut FrameLayout) -> Self {
         Self {
-            target,
+            extension,
             layout,
             // The first encoder builds a table for the process, which a forked child must not inherit half built.
             sections: [(); 2].map(|()| (os::without_fork(|| Encoder::new(64)), 0)),
             current: 0,
-            labels,
-            references,
-            routines,
+            labels: Vec::new(),
+            references: Vec::new(),
+            routines: Vec::new(),
         }
     }
 
     pub fn emit(&mut self, code: Code, args: &[Arg], masking: Masking) {
-        let halves = self.target == Target::Avx2;
+        let is_avx2 = self.extension == Extension::Avx2;
         let into_vector = match code {
             Code::EVEX_Vpbroadcastd_zmm_k1z_r32 => {
                 Some([Code::VEX_Vmovd_xmm_rm32, Code::VEX_Vpbroadcastd_ymm_xmmm32])
@@ -166,17 +203,18 @@ impl Asm {
             _ => None,
         };
         // AVX2 broadcasts only from vector registers.
-        if let (Some([transfer, broadcast]), &[Arg::Reg(vector), scalar], true) = (into_vector, args, halves)
+        if let (Some([transfer, broadcast]), &[Arg::Reg(vector), scalar], true) = (into_vector, args, is_avx2)
         {
-            self.emit(transfer, &[Quarter.of(vector).into(), scalar], masking);
-            return self.emit(broadcast, &[vector.into(), Quarter.of(vector).into()], masking);
+            self.emit(transfer, &[low_quarter(vector).into(), scalar], masking);
+            return self.emit(broadcast, &[vector.into(), low_quarter(vector).into()], masking);
         }
-        let mut instruction = Instruction::with(if halves { half_width(code).unwrap_or(code) } else { code });
+        let mut instruction =
+            Instruction::with(if is_avx2 { half_width(code).unwrap_or(code) } else { code });
         for (index, &arg) in (0..).zip(args) {
             let kind = match arg {
                 Arg::Reg(register) => {
                     instruction
-                        .set_op_register(index, if halves { half_register(register) } else { register });
+                        .set_op_register(index, if is_avx2 { half_register(register) } else { register });
                     OpKind::Register
                 }
                 Arg::Mem(memory) => {
@@ -300,19 +338,25 @@ impl Asm {
 
     /// Sixteen words in the pool of constants.
     pub fn words(&mut self, word: impl FnMut(usize) -> u32) -> Mem {
-        Mem::at(
-            SCRATCH_BASE,
-            self.layout.constant(bytemuck::bytes_of(&std::array::from_fn::<u32, 16, _>(word))),
-        )
+        Mem::scratch(self.layout.words(word))
+    }
+
+    /// Byte `offset` of the frame.
+    pub fn frame(&self, offset: usize) -> Mem {
+        Mem::scratch(self.layout.at(offset))
+    }
+
+    pub fn temporaries(&self) -> Mem {
+        Mem::scratch(self.layout.temporaries())
     }
 
     /// Appends the routines that were called, and resolves the labels. `None` if the code is too large.
-    pub fn finish(mut self, exit: Label) -> Option<(Vec<u8>, Layout)> {
+    pub fn finish(mut self, emit_routine: impl Fn(&mut Self, Routine)) -> Option<Vec<u8>> {
         let mut done = 0;
         while let Some(&(routine, label)) = self.routines.get(done) {
             self.align();
             self.bind(label);
-            routine.emit(&mut self, exit);
+            emit_routine(&mut self, routine);
             done += 1;
         }
         let starts = [0, self.sections[0].1];
@@ -325,6 +369,6 @@ impl Asm {
                 offset(self.labels[label.0].expect("labels are bound")) as i32 - offset(end) as i32;
             code[offset(end) - 4..offset(end)].copy_from_slice(&distance.to_le_bytes());
         }
-        Some((code, self.layout))
+        Some(code)
     }
 }

@@ -1,7 +1,8 @@
-//! The AVX-512 instructions for the operations of the IR.
+//! The AVX-512 and scalar instructions for the operations of the IR.
 
 use iced_x86::Code::{self, *};
 
+use super::asm::Condition;
 use crate::ir::Alu;
 
 /// Rounding modes of `vrndscale`, with exceptions suppressed.
@@ -91,6 +92,38 @@ pub fn comparison(alu: Alu) -> Option<([Code; 2], u8)> {
         Alu::FEq => (float, 0),
         Alu::FLt => (float, 1),
         Alu::FLe => (float, AT_MOST),
+        _ => return None,
+    })
+}
+
+/// When a comparison holds, or when a minimum or a maximum is its first operand.
+pub fn condition(alu: Alu) -> Option<Condition> {
+    Some(match alu {
+        Alu::Eq => Condition::Equal,
+        Alu::Ne => Condition::NotEqual,
+        Alu::ULt | Alu::UMin => Condition::Below,
+        Alu::ULe => Condition::BelowOrEqual,
+        Alu::SLt | Alu::SMin => Condition::Less,
+        Alu::SLe => Condition::LessOrEqual,
+        Alu::UMax => Condition::Above,
+        Alu::SMax => Condition::Greater,
+        _ => return None,
+    })
+}
+
+/// The forms of a two-address instruction: 32 and 64 bits with a register or memory, then with an immediate.
+pub type Forms = [Code; 4];
+
+pub const COMPARE: Forms = [Cmp_r32_rm32, Cmp_r64_rm64, Cmp_rm32_imm32, Cmp_rm64_imm32];
+pub const TEST: Forms = [Test_rm32_r32, Test_rm64_r64, Test_rm32_imm32, Test_rm64_imm32];
+
+pub fn two_address(alu: Alu) -> Option<Forms> {
+    Some(match alu {
+        Alu::Add => [Add_r32_rm32, Add_r64_rm64, Add_rm32_imm32, Add_rm64_imm32],
+        Alu::Sub => [Sub_r32_rm32, Sub_r64_rm64, Sub_rm32_imm32, Sub_rm64_imm32],
+        Alu::And => [And_r32_rm32, And_r64_rm64, And_rm32_imm32, And_rm64_imm32],
+        Alu::Or => [Or_r32_rm32, Or_r64_rm64, Or_rm32_imm32, Or_rm64_imm32],
+        Alu::Xor => [Xor_r32_rm32, Xor_r64_rm64, Xor_rm32_imm32, Xor_rm64_imm32],
         _ => return None,
     })
 }

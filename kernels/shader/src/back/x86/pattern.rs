@@ -1,29 +1,33 @@
 //! How the lanes of an access lie in memory, where their offsets are constants.
 
-use std::array::from_fn;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::select::Selector;
-use super::target::Target;
+use super::extension::Extension;
 use crate::ir::SUBGROUP_SIZE;
-use crate::ir::{Value, operand};
 
 /// Lanes further apart than this count as scattered, so that distances fit an instruction.
 const MAX_DISTANCE: u32 = 1 << 28;
 
 /// The offsets of a slice's lanes, from the lowest.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Pattern {
     pub lowest: u32,
     distances: [u32; SUBGROUP_SIZE as usize],
-    target: Target,
+    extension: Extension,
 }
 
 impl Pattern {
+    /// `None` if the lanes are too far apart. AVX2's lanes come twice.
+    pub fn new(offsets: [u32; SUBGROUP_SIZE as usize], extension: Extension) -> Option<Self> {
+        let lowest = offsets.into_iter().min_by_key(|&offset| offset as i32)?;
+        let distances = offsets.map(|offset| offset.wrapping_sub(lowest));
+        Some(Self { lowest, distances, extension }).filter(|pattern| pattern.furthest() < MAX_DISTANCE)
+    }
+
     pub fn distances(&self) -> &[u32] {
-        &self.distances[..self.target.lanes()]
+        &self.distances[..self.extension.lanes()]
     }
 
     pub fn furthest(&self) -> u32 {
@@ -45,7 +49,7 @@ impl Pattern {
             self.distances[lanes.clone()].iter().filter(|&&distance| distance >= covered).min()
         {
             starts.push(start);
-            covered = start + self.target.vector_bytes() as u32 - bytes + 1;
+            covered = start + self.extension.vector_bytes() as u32 - bytes + 1;
         }
         (starts.len() <= limit).then_some(starts)
     }
@@ -53,32 +57,6 @@ impl Pattern {
     /// Where a lane's bytes start, if the vectors at `starts` are put end to end.
     pub fn place(&self, lane: usize, starts: &[u32]) -> u32 {
         let vector = starts.partition_point(|&start| start <= self.distances[lane]) - 1;
-        (vector * self.target.vector_bytes()) as u32 + self.distances[lane] - starts[vector]
-    }
-}
-
-impl Selector<'_> {
-    /// The offsets of slice `index` of an access, if they are constants.
-    pub fn pattern(&self, value: Value, index: usize) -> Option<Pattern> {
-        let offset = self.function[value].args[operand::OFFSET];
-        let lanes = self.target.lanes();
-        let offsets: [u32; SUBGROUP_SIZE as usize] =
-            match (self.bits(offset), &self.facts.lanes[offset.index()]) {
-                (Some(bits), _) => from_fn(|_| bits as u32),
-                (None, known) => {
-                    let known = known.as_ref()?;
-                    from_fn(|lane| known[index * lanes + lane % lanes])
-                }
-            };
-        let lowest = offsets.into_iter().min_by_key(|&offset| offset as i32)?;
-        let distances = offsets.map(|offset| offset.wrapping_sub(lowest));
-        Some(Pattern { lowest, distances, target: self.target })
-            .filter(|pattern| pattern.furthest() < MAX_DISTANCE)
-    }
-
-    /// Whether the lanes of an access are known to follow one another.
-    pub fn is_dense(&self, value: Value, bytes: u32) -> bool {
-        (0..self.slices)
-            .all(|index| self.pattern(value, index).is_some_and(|pattern| pattern.has_step(bytes)))
+        (vector * self.extension.vector_bytes()) as u32 + self.distances[lane] - starts[vector]
     }
 }

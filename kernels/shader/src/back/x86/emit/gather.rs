@@ -1,0 +1,71 @@
+//! Gathers: loads of a row for each lane.
+
+use iced_x86::Register::{EAX, ECX, K0, RAX, RCX, RDX};
+
+use super::address::{Site, otherwise};
+use super::routines::{self, avx512};
+use crate::analysis::ROW_BYTES;
+use crate::back::x86::asm::Arg::{self, Imm8};
+use crate::back::x86::asm::{Asm, Label, Mem, Routine, emit};
+use crate::back::x86::extension::Extension;
+use crate::back::x86::pattern::Pattern;
+use crate::back::x86::registers::{TEMP, low_half, low_quarter};
+
+pub fn gather(asm: &mut Asm, site: Site, pattern: Option<&Pattern>, args: &[Arg]) {
+    let (results, plan) = args[2..].split_at(site.bytes.div_ceil(4) as usize);
+    let deliver = |asm: &mut Asm| {
+        for (&result, word) in results.iter().zip(TEMP) {
+            emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, result, word);
+        }
+    };
+    let by_routine = |asm: &mut Asm| {
+        let is_exact = asm.extension == Extension::Avx2 && site.bytes < 4;
+        let bytes = if is_exact { site.bytes } else { site.bytes.next_multiple_of(4) };
+        site.call_with_lanes(asm, args[0], args[1], Routine::Load { bytes });
+        deliver(asm);
+    };
+    let outside = match pattern {
+        Some(pattern) => {
+            let (first, outside) = site.reach(asm, pattern.lowest, pattern.furthest() + ROW_BYTES);
+            routines::read_rows(asm, results.len(), |_, lane| first.plus(pattern.distances()[lane] as i32));
+            deliver(asm);
+            outside
+        }
+        None if plan.is_empty() => return by_routine(asm),
+        None => Some(by_plan(asm, site, plan, results)),
+    };
+    otherwise(asm, outside, by_routine);
+}
+
+/// Finds out whether each half of the lanes lies within one vector's worth of memory, so that a gather is two vector
+/// loads and a permutation. The results are the permutation's indices, the first half's lowest offset, and the gap
+/// from there to the second's. No region is as long as that gap if the lanes lie otherwise.
+pub fn plan(asm: &mut Asm, args: &[Arg], words: u32) {
+    let [indices, first, gap, offsets] = [0, 1, 2, 3].map(|index| args[index].register());
+    let (furthest, upper) = (asm.words(|_| 64 - 4 * words), low_quarter(TEMP[0]));
+    avx512::distance_in_half(asm, indices, offsets);
+    emit!(asm, EVEX_Vmovd_rm32_xmm, low_half(first), low_quarter(offsets));
+    emit!(asm, EVEX_Vextracti32x4_xmmm128_k1z_zmm_imm8, upper, offsets, Imm8(2));
+    emit!(asm, EVEX_Vmovd_rm32_xmm, low_half(gap), upper);
+    emit!(asm, Sub_r32_rm32, low_half(gap), low_half(first));
+    emit!(asm, Or_rm32_imm32, EAX, Arg::Imm32(u32::MAX));
+    emit!(asm, EVEX_Vpcmpud_kr_k1_zmm_zmmm512b32_imm8, K0, indices, furthest, Imm8(avx512::GREATER));
+    emit!(asm, VEX_Kortestw_kr_kr, K0, K0);
+    emit!(asm, Cmovne_r64_rm64, gap, RAX);
+    avx512::byte_indices(asm, indices);
+}
+
+/// Loads a word for each of `results`, and returns where the code jumps if it cannot.
+fn by_plan(asm: &mut Asm, site: Site, plan: &[Arg], results: &[Arg]) -> Label {
+    let &[indices, first, gap] = plan else { unreachable!("a plan has three parts") };
+    emit!(asm, Mov_r32_rm32, ECX, first);
+    emit!(asm, Mov_r64_rm64, RAX, gap);
+    emit!(asm, Lea_r32_m, ECX, Mem::at(RCX, site.start as i32).indexed(site.shift, 1));
+    emit!(asm, Lea_r64_m, RDX, Mem::at(RCX, 64).indexed(RAX, 1));
+    let outside = site.admit(asm, RCX);
+    let [low, high, ..] = TEMP;
+    emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, low, Mem::at(RCX, 0));
+    emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, high, Mem::at(RCX, 0).indexed(RAX, 1));
+    avx512::pick_from_halves(asm, results, indices, [low, high]);
+    outside
+}
