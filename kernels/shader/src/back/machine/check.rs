@@ -254,17 +254,30 @@ mod tests {
     }
 
     #[test]
-    fn the_loss_of_any_move_in_the_loop_is_found() {
+    fn a_reload_from_the_wrong_slot_is_found() {
         let function = crowded_loop();
+        let is_reload =
+            |pair: &[Line]| matches!(pair, [Line::Move(copy), Line::Do(_)] if copy.from.is_memory());
         let lines = allocate(&function, FILE).lines;
-        let head = lines.iter().position(|line| matches!(line, Line::Loop { .. })).expect("a loop");
-        let moves: Vec<_> =
-            (head..lines.len()).filter(|&index| matches!(lines[index], Line::Move(_))).collect();
-        assert!(moves.len() >= 6);
-        for index in moves {
+        let reloads: Vec<_> =
+            (0..lines.len() - 1).filter(|&index| is_reload(&lines[index..index + 2])).collect();
+        assert!(reloads.len() >= 3);
+        for index in reloads {
             let mut allocation = allocate(&function, FILE);
-            allocation.lines.remove(index);
+            let Line::Move(copy) = &mut allocation.lines[index] else { unreachable!() };
+            copy.from = Location::Slot(4096);
             assert!(check(&function, &allocation).is_err(), "line {index}");
         }
+    }
+
+    #[test]
+    fn a_back_edge_without_its_moves_is_found() {
+        let function = crowded_loop();
+        let mut allocation = allocate(&function, FILE);
+        let lines = &mut allocation.lines;
+        let end = lines.iter().position(|line| matches!(line, Line::EndLoop(_))).expect("a loop");
+        let last = lines[..end].iter().rposition(|line| !matches!(line, Line::Move(_))).expect("a body");
+        assert!(lines.drain(last + 1..end).count() > 0);
+        assert!(check(&function, &allocation).is_err());
     }
 }
