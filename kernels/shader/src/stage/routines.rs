@@ -8,7 +8,7 @@ use softtensor_image::{Sampler, View};
 
 use super::cache::Cache;
 use crate::back::{self, Executable, Runner};
-use crate::ir::{Builder, ImageCall, Interface, LAUNCH_WORDS, Op, SUBGROUP_SIZE, Stability, Values, region};
+use crate::ir::{Builder, ImageCall, Interface, LAUNCH_WORDS, Op, Stability, Values, region};
 use crate::library::image::{Request, ViewState};
 use crate::options::Options;
 use crate::runtime::{
@@ -40,7 +40,7 @@ impl Routines {
 
     fn compile(&self, state: &State, is_native: bool) -> Option<Executable> {
         let State { ref call, ref usage, view, sampler } = *state;
-        let lanes = if is_native { SUBGROUP_SIZE } else { ROUTINE_LANES as u32 };
+        let lanes = if is_native { usage.lanes } else { ROUTINE_LANES } as u32;
         let row_bytes = 4 * ROUTINE_LANES as u32;
         let rows = RESULT_ROWS as u32 + call.roles.len() as u32;
         let b = Builder::new();

@@ -34,6 +34,8 @@ pub struct Usage {
     pub are_uniform: Vec<bool>,
     /// How many of the results are wanted.
     pub results: usize,
+    /// How many lanes are likely to come at once.
+    pub lanes: usize,
 }
 
 /// Where routines come from.
@@ -79,7 +81,9 @@ impl<'a> Context<'a> {
                 let sampler =
                     sampler.filter(|_| samples).and_then(|(slot, index)| resources.sampler(slot, index));
                 let are_uniform = batch.operands.iter().map(|place| place.is_uniform()).collect();
-                let usage = Usage { are_uniform, results: batch.results.len() };
+                let is_whole = batch.handles.iter().all(|place| place.is_uniform());
+                let lanes = if is_whole { batch.chunks.next_power_of_two() * CHUNK } else { CHUNK };
+                let usage = Usage { are_uniform, results: batch.results.len(), lanes };
                 let routines = self.images.routines;
                 entry.insert(
                     view.map(|view| routines.prepare(call, usage, &view, sampler, resources)).transpose()?,
@@ -95,6 +99,9 @@ impl<'a> Context<'a> {
 struct Batch<'p> {
     frame: Frame,
     first: usize,
+    chunks: usize,
+    /// Of the image and of the sampler.
+    handles: [Place; 2],
     operands: &'p [Place],
     results: &'p [Place],
 }
@@ -102,29 +109,29 @@ struct Batch<'p> {
 /// `args` are the mask, the image, the sampler and then the call's operands.
 #[inline(always)]
 pub fn serve(wave: &mut Wave, call: &ImageCall, service: u32, args: &[Place], results: &[Place]) {
-    let frame = wave.frame;
+    let handles = [args[1], args[2]];
     for first in wave.chunks.clone().step_by(ROUTINE_LANES / CHUNK) {
         let chunks = (wave.chunks.end - first).min(ROUTINE_LANES / CHUNK);
-        let batch = Batch { frame, first, operands: &args[3..], results };
-        let mut pending = !batch.lanes_equal_to(0, args[0], chunks) & u64::MAX >> (64 - chunks * CHUNK);
+        let batch = Batch { frame: wave.frame, first, chunks, handles, operands: &args[3..], results };
+        let active = batch.lanes_equal_to(u32::MAX, args[0]);
+        let mut pending = active;
         while pending != 0 {
             let leader = pending.trailing_zeros() as usize;
-            let image = batch.lane(args[1], leader);
-            let sampler = batch.lane(args[2], leader);
-            let mut lanes = pending & batch.lanes_equal_to(image, args[1], chunks);
-            if args[2] != args[1] {
-                lanes &= batch.lanes_equal_to(sampler, args[2], chunks);
+            let [image, sampler] = handles.map(|place| batch.lane(place, leader));
+            let mut lanes = pending & batch.lanes_equal_to(image, handles[0]);
+            if handles[1] != handles[0] {
+                lanes &= batch.lanes_equal_to(sampler, handles[1]);
             }
+            let served = active & !pending;
             pending &= !lanes;
             let outcome = match wave.context.routine(call, batch, [service, image, sampler]) {
                 // Other lanes may read too, but must not write.
-                Ok(Some(routine)) if call.operation == ImageOperation::Write => {
+                Ok(Some(routine)) if call.operation == ImageOperation::Write || is_scattered(lanes) => {
                     batch.run_lanes(routine, lanes)
                 }
-                Ok(Some(routine)) if is_scattered(lanes) => batch.run_lanes(routine, lanes),
-                Ok(Some(routine)) => batch.run_chunks(routine, lanes),
+                Ok(Some(routine)) => batch.run_chunks(routine, lanes, served),
                 Ok(None) => {
-                    batch.take_chunks(&[[0; ROUTINE_LANES]; RESULT_ROWS], lanes);
+                    batch.take_chunks(&[[0; ROUTINE_LANES]; RESULT_ROWS], lanes, served);
                     Ok(())
                 }
                 Err(fault) => Err(fault),
@@ -134,18 +141,22 @@ pub fn serve(wave: &mut Wave, call: &ImageCall, service: u32, args: &[Place], re
     }
 }
 
-/// The chunks that have any of the `lanes`, each with its share of them.
+/// Those of the `lanes` that are in one chunk.
 #[inline(always)]
-fn chunks_of(lanes: u64) -> impl Iterator<Item = (usize, u16)> {
-    (0..ROUTINE_LANES / CHUNK)
-        .map(move |chunk| (chunk, (lanes >> (chunk * CHUNK)) as u16))
-        .filter(|chunk| chunk.1 != 0)
+fn within(lanes: u64, chunk: usize) -> u32 {
+    (lanes >> (chunk * CHUNK)) as u32 % (1 << CHUNK)
 }
 
-/// Whether moving the `lanes` together saves enough chunks to pay for it.
+/// The chunks that have any of the `lanes`.
+#[inline(always)]
+fn chunks_of(lanes: u64) -> impl Iterator<Item = usize> {
+    (0..ROUTINE_LANES / CHUNK).filter(move |&chunk| within(lanes, chunk) != 0)
+}
+
+/// Whether moving the `lanes` together saves a chunk.
 #[inline(always)]
 fn is_scattered(lanes: u64) -> bool {
-    2 * (lanes.count_ones() as usize).div_ceil(CHUNK) <= chunks_of(lanes).count()
+    (lanes.count_ones() as usize).div_ceil(CHUNK) < chunks_of(lanes).count()
 }
 
 impl Batch<'_> {
@@ -155,9 +166,12 @@ impl Batch<'_> {
     }
 
     #[inline(always)]
-    fn lanes_equal_to(self, word: u32, place: Place, chunks: usize) -> u64 {
+    fn lanes_equal_to(self, word: u32, place: Place) -> u64 {
+        if place.is_uniform() {
+            return if self.frame.word(place) == word { u64::MAX >> (64 - self.chunks * CHUNK) } else { 0 };
+        }
         let mut lanes = 0;
-        for chunk in 0..chunks {
+        for chunk in 0..self.chunks {
             let mut bits = 0;
             for (lane, own) in self.frame.read::<u32>(place, self.first + chunk).into_iter().enumerate() {
                 bits |= u32::from(own == word).wrapping_neg() & 1 << lane;
@@ -167,56 +181,66 @@ impl Batch<'_> {
         lanes
     }
 
-    /// Runs the routine on the whole of each chunk that has any of the `lanes`, and keeps the results of those.
+    /// Runs the routine on the whole of each chunk that has any of the `lanes`.
     #[inline(always)]
-    fn run_chunks(self, routine: &mut dyn ImageRoutine, lanes: u64) -> Result<(), Fault> {
+    fn run_chunks(self, routine: &mut dyn ImageRoutine, lanes: u64, served: u64) -> Result<(), Fault> {
         let rows = routine.rows();
         let mut count = 0;
-        for (chunk, _) in chunks_of(lanes) {
-            for (row, &place) in self.operands.iter().enumerate() {
-                rows[RESULT_ROWS + row].as_chunks_mut().0[count] = self.frame.read(place, self.first + chunk);
+        for chunk in chunks_of(lanes) {
+            for (row, &place) in rows[RESULT_ROWS..].iter_mut().zip(self.operands) {
+                row.as_chunks_mut().0[count] = self.frame.read(place, self.first + chunk);
             }
             count += 1;
         }
         routine.run(count * CHUNK)?;
-        self.take_chunks(routine.rows(), lanes);
+        self.take_chunks(routine.rows(), lanes, served);
         Ok(())
     }
 
+    /// Sets the results in each chunk that has any of the `lanes`, except in the lanes that were `served` before.
     #[inline(always)]
-    fn take_chunks(self, rows: &[Row], lanes: u64) {
-        for (index, (chunk, bits)) in chunks_of(lanes).enumerate() {
+    fn take_chunks(self, rows: &[Row], lanes: u64, served: u64) {
+        for (index, chunk) in chunks_of(lanes).enumerate() {
             for (row, &place) in rows.iter().zip(self.results) {
-                let new: &Chunk<u32> = &row.as_chunks().0[index];
-                let mut words = self.frame.read::<u32>(place, self.first + chunk);
-                for lane in 0..CHUNK {
-                    let is_own = u32::from(u32::from(bits) & 1 << lane != 0).wrapping_neg();
-                    words[lane] = new[lane] & is_own | words[lane] & !is_own;
+                let words: &Chunk<u32> = &row.as_chunks().0[index];
+                if within(served, chunk) == 0 {
+                    self.frame.write(place, self.first + chunk, *words);
+                    continue;
                 }
-                self.frame.write(place, self.first + chunk, words);
+                for lane in lanes_of(within(lanes, chunk)) {
+                    self.frame.write_lanes(place, self.first + chunk, lane, [words[lane]]);
+                }
             }
         }
     }
 
     /// Runs the routine on just the `lanes`, side by side.
+    #[inline(always)]
     fn run_lanes(self, routine: &mut dyn ImageRoutine, lanes: u64) -> Result<(), Fault> {
-        let members = || {
-            chunks_of(lanes)
-                .flat_map(|(chunk, bits)| lanes_of(bits.into()).map(move |lane| (self.first + chunk, lane)))
-        };
-        let rows = &mut routine.rows()[RESULT_ROWS..];
-        members().enumerate().for_each(|(index, (chunk, lane))| {
-            rows.iter_mut()
-                .zip(self.operands)
-                .for_each(|(row, &place)| row[index] = self.frame.lane(place, chunk, lane));
-        });
-        routine.run(lanes.count_ones() as usize)?;
-        let rows = routine.rows();
-        members().enumerate().for_each(|(index, (chunk, lane))| {
-            rows.iter()
-                .zip(self.results)
-                .for_each(|(row, &place)| self.frame.write_lanes(place, chunk, lane, [row[index]]));
-        });
+        let count = lanes.count_ones() as usize;
+        // The last chunk is filled with copies of the last lane, whose texels are read anyway.
+        let mut members = [lanes.ilog2() as u8; ROUTINE_LANES];
+        let mut rest = lanes;
+        for member in &mut members[..count] {
+            *member = rest.trailing_zeros() as u8;
+            rest &= rest - 1;
+        }
+        let members = &members.as_chunks::<CHUNK>().0[..count.div_ceil(CHUNK)];
+        for (row, &place) in routine.rows()[RESULT_ROWS..].iter_mut().zip(self.operands) {
+            for (words, members) in row.as_chunks_mut::<CHUNK>().0.iter_mut().zip(members) {
+                for lane in 0..CHUNK {
+                    words[lane] = self.lane(place, members[lane].into());
+                }
+            }
+        }
+        routine.run(count)?;
+        for (row, &place) in routine.rows().iter().zip(self.results) {
+            for (words, members) in row.as_chunks::<CHUNK>().0.iter().zip(members) {
+                for (&word, lane) in words.iter().zip(members.map(usize::from)) {
+                    self.frame.write_lanes(place, self.first + lane / CHUNK, lane % CHUNK, [word]);
+                }
+            }
+        }
         Ok(())
     }
 }
