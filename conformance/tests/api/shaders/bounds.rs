@@ -5,9 +5,7 @@ use softtensor_conformance::*;
 const WORDS: u32 = 4096;
 
 fn robust() -> Gpu {
-    let gpu = Gpu::with(Config { robust: true, ..Config::default() });
-    gpu.instance.forgive("out-of-bounds");
-    gpu
+    Gpu::with(Config { robust: true, ..Config::default() })
 }
 
 /// Ways to spell an index from a uniform `far`, a varying `own` and the invocation's number, with their values.
@@ -76,6 +74,7 @@ fn an_index_never_wraps_round_into_a_buffer() {
                 assert_eq!(target.read::<u32>(), written, "{words} words, {far:#x}");
             }
         }
+        gpu.instance.forgive("out-of-bounds");
         Vec::new()
     });
 }
@@ -102,6 +101,7 @@ fn a_number_that_is_partly_outside_a_buffer_is_outside() {
             assert_eq!(results.read::<u64>()[2..], [0, 0], "{index}");
             assert_eq!(numbers.read::<u64>(), [u64::MAX; 3], "{index}");
         }
+        gpu.instance.forgive("out-of-bounds");
         Vec::new()
     });
 }
