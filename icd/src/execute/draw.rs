@@ -1,5 +1,6 @@
 //! Turns a recorded draw into what the renderer takes.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use softtensor_render::{
@@ -124,8 +125,21 @@ impl<'a> DrawInputs<'a> {
         }))
     }
 
+    /// Whether a later draw has the same resources and attributes. An observer tells all draws apart.
+    pub fn serves(&self, later: &Self) -> bool {
+        let (own, other) = (self.pending, later.pending);
+        self.observer.is_none()
+            && std::ptr::eq(own.origin.recording, other.origin.recording)
+            && std::ptr::eq(own.bound.pipeline, other.bound.pipeline)
+            && Arc::ptr_eq(&own.bound.sets, &other.bound.sets)
+            && Arc::ptr_eq(&own.bound.shared, &other.bound.shared)
+            && Arc::ptr_eq(&own.draw.vertex_buffers, &other.draw.vertex_buffers)
+    }
+
+    /// `shared` is this draw, or one that [serves](Self::serves) it.
     pub fn describe<'s>(
         &'s self,
+        shared: &'s Self,
         watchers: &'s Watchers,
         target: &Target,
         slots: &ColorSlots,
@@ -137,14 +151,14 @@ impl<'a> DrawInputs<'a> {
         let [vertex_resources, fragment_resources] = [0, 1].map(|stage| -> &dyn Resources {
             match watchers {
                 Some(watchers) => &*watchers[stage],
-                None => &self.resources[stage],
+                None => &shared.resources[stage],
             }
         });
         let draw = render::Draw {
             program: &graphics.program,
             vertex_resources,
             fragment_resources,
-            attributes: &self.attributes,
+            attributes: &shared.attributes,
             indices: pending.draw.indices.map(|buffer| Indices {
                 bytes: pending.bytes(buffer.range),
                 size: buffer.index_size,

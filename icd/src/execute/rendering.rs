@@ -223,11 +223,14 @@ impl<'a> ActiveRendering<'a> {
         let mut steps = Vec::new();
         steps.try_reserve(inputs.len() + self.clears.len())?;
         let mut clears = self.clears.drain(..).peekable();
+        let mut last_shared: Option<&DrawInputs> = None;
         for (position, (inputs, watchers)) in inputs.iter().zip(&watchers).enumerate() {
             while let Some((_, clear)) = clears.next_if(|&(draws_before, _)| draws_before == position) {
                 steps.push(Step::Clear(clear));
             }
-            steps.push(Step::Draw(inputs.describe(watchers, &target, &self.slots)));
+            let shared =
+                *last_shared.insert(last_shared.filter(|last| last.serves(inputs)).unwrap_or(inputs));
+            steps.push(Step::Draw(inputs.describe(shared, watchers, &target, &self.slots)));
         }
         steps.extend(clears.map(|(_, clear)| Step::Clear(clear)));
 

@@ -3,7 +3,8 @@
 use std::collections::TryReserveError;
 
 use crate::shape::Shape;
-use crate::{Primitive, Quad, Rect, TILE_SIDE, pixel_index};
+use crate::window::{covered_quads, quad_coverage, set_bits};
+use crate::{BLOCK_SIDE, Primitive, Quad, Rect, TILE_SIDE, pixel_index};
 
 /// The tiles that a render area touches, numbered row after row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,6 +84,10 @@ pub struct Bins {
     entries: usize,
     /// The entries for which the bins have room.
     capacity: usize,
+    /// The runs of the open chunk.
+    open_runs: usize,
+    /// What is added to the vertex numbers of each primitive.
+    pub(crate) first_vertex: u32,
 }
 
 /// Bins keep their room from frame to frame. As the busy tiles move about, it could add up without end.
@@ -140,10 +145,8 @@ impl Bins {
         })
     }
 
-    /// Adds a chunk without primitives, which leaves an empty run in each tile that `pixels` touch. Those must lie
-    /// inside the render area.
-    pub fn add_marker(&mut self, pixels: &Rect) -> Result<(), TryReserveError> {
-        self.begin_chunk()?;
+    /// Gives the open chunk an empty run in each tile that `pixels` touch. Those must lie inside the render area.
+    pub fn mark(&mut self, pixels: &Rect) -> Result<(), TryReserveError> {
         let Rect { start, end } = Grid::new(pixels).tiles;
         for row in start[1]..end[1] {
             for column in start[0]..end[0] {
@@ -153,43 +156,50 @@ impl Bins {
         Ok(())
     }
 
-    pub(crate) fn begin_chunk(&mut self) -> Result<(), TryReserveError> {
+    pub fn open_chunk(&mut self) -> Result<(), TryReserveError> {
+        self.open_runs = 0;
         try_push(&mut self.chunks, self.primitives.len())
     }
 
-    /// Takes back the last chunk if it has no primitives, and tells whether it stays.
-    pub(crate) fn end_chunk(&mut self) -> bool {
-        self.chunks.pop_if(|first| *first == self.primitives.len()).is_none()
+    /// Returns the chunk's number of runs. If it has none, the next chunk takes its number.
+    pub fn close_chunk(&mut self) -> usize {
+        if let Some(first) = self.chunks.pop_if(|_| self.open_runs == 0) {
+            self.primitives.truncate(first);
+        }
+        self.open_runs
     }
 
     /// Returns its index in its chunk.
     #[inline(always)]
-    pub(crate) fn add_primitive(&mut self, primitive: Primitive) -> Result<u32, TryReserveError> {
-        let index = self.primitives.len() - self.chunks.last().expect("a chunk has begun");
+    fn add_primitive(&mut self, mut primitive: Primitive) -> Result<u32, TryReserveError> {
+        let index = self.primitives.len() - self.chunks.last().expect("a chunk is open");
+        primitive.vertices.iter_mut().for_each(|vertex| *vertex += self.first_vertex);
         try_push(&mut self.primitives, primitive)?;
         Ok(index as u32)
     }
 
-    /// Adds the quad whose upper left pixel is (x, y). Its coverage must not be empty.
+    /// Adds a primitive as the quads that it covers of a window with even coordinates.
     #[inline(always)]
-    pub(crate) fn add_quad(
+    pub(crate) fn add_window<const SAMPLES: usize>(
         &mut self,
-        [x, y]: [u32; 2],
-        coverage: u16,
-        primitive: u32,
+        [left, top]: [u32; 2],
+        coverage: [u64; SAMPLES],
+        primitive: Primitive,
     ) -> Result<(), TryReserveError> {
-        let first_pixel = pixel_index(x % TILE_SIDE, y % TILE_SIDE) as u16;
-        self.add_entry(
-            self.grid.index(x / TILE_SIDE, y / TILE_SIDE),
-            Quad { first_pixel, coverage, primitive },
-        )
+        let primitive = self.add_primitive(primitive)?;
+        for first in set_bits(covered_quads(&coverage)) {
+            let x = left + first as u32 % BLOCK_SIDE;
+            let y = top + first as u32 / BLOCK_SIDE;
+            let first_pixel = pixel_index(x % TILE_SIDE, y % TILE_SIDE) as u16;
+            let quad = Quad { first_pixel, coverage: quad_coverage(&coverage, first), primitive };
+            self.add_entry(self.grid.index(x / TILE_SIDE, y / TILE_SIDE), quad)?;
+        }
+        Ok(())
     }
 
+    /// Its bounds must not be empty.
     #[inline(always)]
     pub(crate) fn add_shape(&mut self, shape: Shape, primitive: Primitive) -> Result<(), TryReserveError> {
-        if shape.bounds.is_empty() {
-            return Ok(());
-        }
         let entry = Quad { primitive: self.shapes.len() as u32, ..Quad::default() };
         let primitive = self.add_primitive(primitive)?;
         try_push(&mut self.shapes, (shape, primitive))?;
@@ -235,6 +245,7 @@ impl Bins {
         try_push(&mut bin.runs, [self.chunks.len() as u32 - 1, bin.entries.len() as u32])?;
         self.capacity += bin.runs.capacity() - before;
         self.entries += 1;
+        self.open_runs += 1;
         bin.chunks_seen = self.chunks.len();
         Ok(())
     }

@@ -5,37 +5,22 @@ use softtensor_tensor::fearless_simd::prelude::*;
 
 use crate::setup::{PIXEL, sample_offsets};
 use crate::shape::{MAX_EDGES, Shape};
-use crate::triangles::set_bits;
+use crate::window::{SIDE, columns, rows, set_bits};
 use crate::{BLOCK_SIDE, Block, MAX_SAMPLES, Rect, SUBPIXEL_BITS};
 
 /// A vector holds two rows of eight: pixels of a block, or blocks of a tile.
 const COLUMNS: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7];
 const ROWS: [i32; 16] = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1];
-const SIDE: i32 = BLOCK_SIDE as i32;
 
 /// An edge function changes by less than this across a tile, so clamping to it changes no sign.
 const LIMIT: i64 = 1 << 30;
 
-/// In a square of eight by eight bits, the columns from `start` up to `end`. Either may lie outside.
-#[inline(always)]
-fn columns(start: i32, end: i32) -> u64 {
-    let before = |column: i32| (1 << column.clamp(0, SIDE)) - 1;
-    (before(end) & !before(start)) * 0x0101_0101_0101_0101
-}
-
-/// As [`columns`], for rows.
-#[inline(always)]
-fn rows(start: i32, end: i32) -> u64 {
-    let before = |row: i32| !u64::MAX.unbounded_shl((row.max(0) * SIDE) as u32);
-    before(end) & !before(start)
-}
-
-/// An edge function for steps of whole pixels from the start of a tile.
+/// An edge function for steps of whole pixels from an origin, across a tile at most.
 #[derive(Clone, Copy)]
-struct TileEdge<S: Simd, const SAMPLES: usize> {
+struct LocalEdge<S: Simd, const SAMPLES: usize> {
     per_x: i32,
     per_y: i32,
-    at_tile: [i32; SAMPLES],
+    at_origin: [i32; SAMPLES],
     /// The change from the first pixel to each of two rows.
     steps: i32x16<S>,
 }
@@ -50,7 +35,7 @@ fn inside<S: Simd>(signs: i32x16<S>) -> u64 {
 #[inline(always)]
 fn classify<S: Simd, const SAMPLES: usize>(
     simd: S,
-    edges: &[TileEdge<S, SAMPLES>; MAX_EDGES],
+    edges: &[LocalEdge<S, SAMPLES>; MAX_EDGES],
     pairs: std::ops::Range<i32>,
 ) -> (u64, u64) {
     let mut touched = 0;
@@ -62,8 +47,8 @@ fn classify<S: Simd, const SAMPLES: usize>(
             let at_blocks = (edge.steps + edge.per_y * 2 * pair) * SIDE;
             let rise = (edge.per_x.max(0) + edge.per_y.max(0)) * (SIDE - 1);
             let fall = (edge.per_x.min(0) + edge.per_y.min(0)) * (SIDE - 1);
-            highest |= at_blocks + (edge.at_tile.into_iter().fold(i32::MIN, i32::max) + rise);
-            lowest |= at_blocks + (edge.at_tile.into_iter().fold(i32::MAX, i32::min) + fall);
+            highest |= at_blocks + (edge.at_origin.into_iter().fold(i32::MIN, i32::max) + rise);
+            lowest |= at_blocks + (edge.at_origin.into_iter().fold(i32::MAX, i32::min) + fall);
         }
         touched |= inside(highest) << (16 * pair);
         whole |= inside(lowest) << (16 * pair);
@@ -75,13 +60,13 @@ fn classify<S: Simd, const SAMPLES: usize>(
 #[inline(always)]
 fn pixels<S: Simd, const SAMPLES: usize>(
     simd: S,
-    edges: &[TileEdge<S, SAMPLES>; MAX_EDGES],
+    edges: &[LocalEdge<S, SAMPLES>; MAX_EDGES],
     [x, y]: [i32; 2],
     sample: usize,
 ) -> u64 {
     let mut signs = [i32x16::splat(simd, 0); 4];
     for edge in edges {
-        let mut values = edge.steps + (edge.at_tile[sample] + edge.per_x * x + edge.per_y * y);
+        let mut values = edge.steps + (edge.at_origin[sample] + edge.per_x * x + edge.per_y * y);
         for signs in &mut signs {
             *signs |= values;
             values += 2 * edge.per_y;
@@ -90,7 +75,56 @@ fn pixels<S: Simd, const SAMPLES: usize>(
     inside(signs[0]) | inside(signs[1]) << 16 | inside(signs[2]) << 32 | inside(signs[3]) << 48
 }
 
-/// Appends the blocks in which a shape covers any sample.
+#[inline(always)]
+fn local_edges<S: Simd, const SAMPLES: usize>(
+    simd: S,
+    shape: &Shape,
+    origin: [u32; 2],
+) -> [LocalEdge<S, SAMPLES>; MAX_EDGES] {
+    let zero = i32x16::splat(simd, 0);
+    let mut edges =
+        [LocalEdge::<S, SAMPLES> { per_x: 0, per_y: 0, at_origin: [0; SAMPLES], steps: zero }; MAX_EDGES];
+    for (local, edge) in edges.iter_mut().zip(&shape.edges) {
+        for (at_origin, &offset) in local.at_origin.iter_mut().zip(sample_offsets(SAMPLES as u32)) {
+            let [x, y] = if shape.covers_whole_pixels { [PIXEL / 2; 2] } else { offset };
+            let value = edge.at([origin[0] as i32 * PIXEL + x, origin[1] as i32 * PIXEL + y]);
+            // Steps of whole pixels never carry out of the low bits, so those cannot change the sign.
+            *at_origin = (value >> SUBPIXEL_BITS).clamp(-LIMIT, LIMIT) as i32;
+        }
+        local.per_x = edge.per_x;
+        local.per_y = edge.per_y;
+        local.steps =
+            i32x16::load_array(simd, COLUMNS) * edge.per_x + i32x16::load_array(simd, ROWS) * edge.per_y;
+    }
+    edges
+}
+
+/// The left, top, right and bottom of some pixels, counted from `origin`.
+#[inline(always)]
+fn sides(pixels: &Rect, origin: [u32; 2]) -> [i32; 4] {
+    let Rect { start, end } = pixels.relative_to(origin);
+    [start[0] as i32, start[1] as i32, end[0] as i32, end[1] as i32]
+}
+
+/// What a shape covers of the window at `origin`.
+#[inline(always)]
+pub fn cover_window<S: Simd, const SAMPLES: usize>(
+    simd: S,
+    shape: &Shape,
+    origin: [u32; 2],
+) -> [u64; SAMPLES] {
+    let [left, top, right, bottom] = sides(&shape.bounds, origin);
+    let mut coverage = [columns(left, right) & rows(top, bottom); SAMPLES];
+    if !shape.is_box() {
+        let edges = local_edges::<S, SAMPLES>(simd, shape, origin);
+        for (sample, coverage) in coverage.iter_mut().enumerate() {
+            *coverage &= pixels(simd, &edges, [0, 0], sample);
+        }
+    }
+    coverage
+}
+
+/// Appends the blocks of a tile in which a shape covers any sample.
 #[inline(always)]
 pub fn cover<S: Simd, const SAMPLES: usize>(
     simd: S,
@@ -99,24 +133,8 @@ pub fn cover<S: Simd, const SAMPLES: usize>(
     tile: &Rect,
     out: &mut Vec<Block>,
 ) {
-    let zero = i32x16::splat(simd, 0);
-    let mut edges =
-        [TileEdge::<S, SAMPLES> { per_x: 0, per_y: 0, at_tile: [0; SAMPLES], steps: zero }; MAX_EDGES];
-    for (local, edge) in edges.iter_mut().zip(&shape.edges) {
-        for (at_tile, &offset) in local.at_tile.iter_mut().zip(sample_offsets(SAMPLES as u32)) {
-            let [x, y] = if shape.covers_whole_pixels { [PIXEL / 2; 2] } else { offset };
-            let value = edge.at([tile.start[0] as i32 * PIXEL + x, tile.start[1] as i32 * PIXEL + y]);
-            // Steps of whole pixels never carry out of the low bits, so those cannot change the sign.
-            *at_tile = (value >> SUBPIXEL_BITS).clamp(-LIMIT, LIMIT) as i32;
-        }
-        local.per_x = edge.per_x;
-        local.per_y = edge.per_y;
-        local.steps =
-            i32x16::load_array(simd, COLUMNS) * edge.per_x + i32x16::load_array(simd, ROWS) * edge.per_y;
-    }
-
-    let Rect { start, end } = shape.bounds.intersection(tile).relative_to(tile.start);
-    let [left, top, right, bottom] = [start[0] as i32, start[1] as i32, end[0] as i32, end[1] as i32];
+    let edges = local_edges::<S, SAMPLES>(simd, shape, tile.start);
+    let [left, top, right, bottom] = sides(&shape.bounds.intersection(tile), tile.start);
     let (touched, whole) = classify(simd, &edges, top / (2 * SIDE)..(bottom - 1) / (2 * SIDE) + 1);
     let in_bounds =
         columns(left / SIDE, (right + SIDE - 1) / SIDE) & rows(top / SIDE, (bottom + SIDE - 1) / SIDE);

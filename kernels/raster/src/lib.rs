@@ -23,6 +23,7 @@ mod setup;
 mod shape;
 mod state;
 mod triangles;
+mod window;
 
 pub use binner::{Binner, Primitives};
 pub use bins::{Bins, Grid, Run};

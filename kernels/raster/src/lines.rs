@@ -39,7 +39,7 @@ impl Chunk<'_> {
                 [0, 1].map(|axis| f32::from(axis == major)),
             ),
         };
-        self.bins.add_shape(shape, face.primitive(in_pixels(start), along_line(ends, direction)))
+        self.add_shape(shape, face.primitive(in_pixels(start), along_line(ends, direction)))
     }
 }
 

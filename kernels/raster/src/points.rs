@@ -29,18 +29,22 @@ impl Chunk<'_> {
         let planes = [depth, inverse_w, Plane { per_x: slope, ..s }, Plane { per_y: slope, ..t }];
         let face = Face { vertices: [vertex; 3], is_front: true };
         let origin = [x / PIXEL as f32, y / PIXEL as f32];
-        self.bins.add_shape(self.square(center.at, size), face.primitive(origin, planes))
+        self.add_shape(self.square(center.at, size), face.primitive(origin, planes))
     }
 
     /// Draws a corner of a polygon, which has a size of 1 and no point coordinates.
     pub fn add_dot(&mut self, face: &Face, corner: &Corner) -> Result<(), TryReserveError> {
         let primitive = face.primitive(in_pixels(corner.at), corner.values.map(constant));
-        self.bins.add_shape(self.square(corner.at, 1.0), primitive)
+        self.add_shape(self.square(corner.at, 1.0), primitive)
     }
 
     #[inline(always)]
     fn square(&self, [x, y]: [i32; 2], size: f32) -> Shape {
         let half = (size * (PIXEL / 2) as f32 + 0.5) as i32;
+        if self.setup.samples == 1 {
+            let bounds = self.setup.pixels_between([x - half, y - half], [x + half, y + half], PIXEL / 2);
+            return Shape { edges: Default::default(), bounds, covers_whole_pixels: true };
+        }
         let corners =
             [[x - half, y - half], [x + half, y - half], [x + half, y + half], [x - half, y + half]];
         Shape::polygon(self.setup, corners, true)

@@ -55,7 +55,7 @@ impl Chunk<'_> {
                 let mut primitive = face.primitive(in_pixels(origin), across_triangle(piece, origin));
                 primitive.depth.at_origin += bias;
                 let shape = Shape::polygon(self.setup, piece.map(|corner| corner.at), is_clockwise);
-                self.bins.add_shape(shape, primitive)
+                self.add_shape(shape, primitive)
             }),
             PolygonMode::Line => (corners.iter().zip(corners.iter().cycle().skip(1)))
                 .try_for_each(|(start, end)| self.add_segment(&face, [&biased(start), &biased(end)])),

@@ -50,6 +50,12 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Whether its bounds alone decide. Edges that are in use come first.
+    #[inline(always)]
+    pub fn is_box(&self) -> bool {
+        self.edges[0].per_x | self.edges[0].per_y == 0
+    }
+
     /// A triangle or a convex quadrilateral.
     #[inline(always)]
     pub fn polygon<const N: usize>(setup: &Setup, corners: [[i32; 2]; N], is_clockwise: bool) -> Self {

@@ -1,7 +1,7 @@
 //! Sets up filled triangles, one in each lane.
 //!
-//! A small triangle is rasterised at once, so that it leaves only its quads in the bins, and nothing at all if it
-//! covers no sample. Any other leaves a [`Shape`].
+//! A triangle is small if its samples fit a window that starts at even coordinates. Its edge functions then fit 16
+//! bits, and it is rasterised at once: if it covers no sample, it costs nothing further. Any other becomes a [`Shape`].
 
 use std::collections::TryReserveError;
 
@@ -13,32 +13,18 @@ use crate::planes::{Face, Gradients, QUANTITIES};
 use crate::project::{OUTSIDE, Projected};
 use crate::setup::{PIXEL, sample_offsets};
 use crate::shape::Shape;
-use crate::{Bins, LANES, MAX_SAMPLES, Plane, Primitive, SUBPIXEL_BITS, Setup};
+use crate::window::{SIDE, set_bits};
+use crate::{LANES, MAX_SAMPLES, Plane, Primitive, SUBPIXEL_BITS, Setup};
 
-/// A triangle is small if its samples fit a window of this many pixels square, which starts at even coordinates. Its
-/// edge functions then fit 16 bits.
-const WINDOW: i32 = 8;
-
-/// The coordinate along an axis of each pixel in the upper half of a window, quad after quad.
+/// The coordinate along an axis of each pixel in the upper half of a window.
 const fn window_pixels(axis: usize) -> [i16; 32] {
     let mut coordinates = [0; 32];
     let mut lane = 0;
     while lane < 32 {
-        let (quad, pixel) = (lane as i16 / 4, lane as i16 % 4);
-        coordinates[lane] = if axis == 0 { quad % 4 * 2 + pixel % 2 } else { quad / 4 * 2 + pixel / 2 };
+        coordinates[lane] = if axis == 0 { lane as i32 % SIDE } else { lane as i32 / SIDE } as i16;
         lane += 1;
     }
     coordinates
-}
-
-/// The index of each set bit, from the lowest.
-#[inline(always)]
-pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let index = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        index
-    })
 }
 
 /// The same corner of each triangle.
@@ -111,7 +97,7 @@ impl<S: Simd> Extent<S> {
         Self {
             window,
             is_visible: start.max(low).simd_lt(end.min(high)),
-            is_small: start.simd_ge(low) & end.simd_le((window + WINDOW).min(high)),
+            is_small: start.simd_ge(low) & end.simd_le((window + SIDE).min(high)),
         }
     }
 }
@@ -147,7 +133,7 @@ impl<const SAMPLES: usize> SmallEdges<SAMPLES> {
         edges
     }
 
-    /// For each sample, a bit for each pixel of a triangle's window, quad after quad.
+    /// For each sample, a bit for each pixel of a triangle's window.
     #[inline(always)]
     fn coverage<S: Simd>(&self, simd: S, lane: usize) -> [u64; SAMPLES] {
         let x = i16x32::load_array(simd, const { window_pixels(0) });
@@ -156,7 +142,7 @@ impl<const SAMPLES: usize> SmallEdges<SAMPLES> {
         for edge in 0..3 {
             let per_y = i16x32::splat(simd, self.per_y[edge][lane] as i16);
             let upper = x * self.per_x[edge][lane] as i16 + y * per_y;
-            let lower = upper + per_y * (WINDOW / 2) as i16;
+            let lower = upper + per_y * (SIDE / 2) as i16;
             for (outside, at_window) in outside.iter_mut().zip(&self.at_window) {
                 let start = i16x32::splat(simd, at_window[edge][lane] as i16);
                 *outside = [outside[0] | (upper + start), outside[1] | (lower + start)];
@@ -168,23 +154,6 @@ impl<const SAMPLES: usize> SmallEdges<SAMPLES> {
         }
         coverage
     }
-}
-
-#[inline(always)]
-fn add_quads<const SAMPLES: usize>(
-    bins: &mut Bins,
-    [left, top]: [u32; 2],
-    coverage: [u64; SAMPLES],
-    primitive: u32,
-) -> Result<(), TryReserveError> {
-    let pixels = coverage.iter().fold(0, |all, sample| all | sample);
-    let pairs = pixels | pixels >> 2;
-    for first in set_bits((pairs | pairs >> 1) & 0x1111_1111_1111_1111) {
-        let samples = coverage.iter().rev().fold(0, |all, sample| all << 4 | (sample >> first & 15));
-        let quad = first as u32 / 4;
-        bins.add_quad([left + quad % 4 * 2, top + quad / 4 * 2], samples as u16, primitive)?;
-    }
-    Ok(())
 }
 
 /// The members of each triangle's [`Primitive`].
@@ -304,16 +273,11 @@ fn add_group<S: Simd, const SAMPLES: usize>(
         let face = Face { vertices: triangles[lane], is_front: setup.is_front(is_clockwise) };
         let primitive = planes.primitive(setup, lane, &face);
         if small >> lane & 1 != 0 {
-            let primitive = chunk.bins.add_primitive(primitive)?;
-            add_quads(
-                chunk.bins,
-                [windows[0][lane] as u32, windows[1][lane] as u32],
-                coverage[lane],
-                primitive,
-            )?;
+            let window = [windows[0][lane] as u32, windows[1][lane] as u32];
+            chunk.bins.add_window(window, coverage[lane], primitive)?;
         } else {
             let at = |corner: usize| chunk.projected[face.vertices[corner] as usize].corner([0.0; 2]).at;
-            chunk.bins.add_shape(Shape::polygon(setup, [at(0), at(1), at(2)], is_clockwise), primitive)?;
+            chunk.add_shape(Shape::polygon(setup, [at(0), at(1), at(2)], is_clockwise), primitive)?;
         }
     }
     Ok(())

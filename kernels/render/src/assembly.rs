@@ -3,48 +3,11 @@
 //! The limits of a chunk bound every list here.
 
 use softtensor_raster::Primitives;
+use softtensor_tensor::Isa;
 
 use crate::Topology;
 use crate::chunks::{Chunk, Stream};
-
-const CACHE_ENTRIES: usize = 8192;
-
-/// A direct-mapped cache of the vertices that a chunk has met.
-struct VertexCache {
-    /// An index, and the count of misses at the time of its own.
-    entries: Box<[[u32; 2]; CACHE_ENTRIES]>,
-    /// It goes on from chunk to chunk, which makes older entries invalid without clearing them.
-    misses: u32,
-}
-
-impl Default for VertexCache {
-    fn default() -> Self {
-        Self { entries: bytemuck::zeroed_box(), misses: 1 }
-    }
-}
-
-impl VertexCache {
-    /// Replaces each index by its place in `vertices`.
-    fn merge(&mut self, corners: &mut [u32], vertices: &mut Vec<u32>) {
-        if self.misses > u32::MAX / 2 {
-            *self = Self::default();
-        }
-        let first = self.misses;
-        let mut misses = first;
-        vertices.resize(corners.len(), 0);
-        // Hits and misses alternate unpredictably, so both take the same instructions.
-        for corner in corners {
-            let entry = &mut self.entries[*corner as usize % CACHE_ENTRIES];
-            let is_hit = (entry[0] == *corner) & (entry[1] >= first);
-            vertices[(misses - first) as usize] = *corner;
-            *entry = [*corner, std::hint::select_unpredictable(is_hit, entry[1], misses)];
-            *corner = entry[1] - first;
-            misses += u32::from(!is_hit);
-        }
-        vertices.truncate((misses - first) as usize);
-        self.misses = misses;
-    }
-}
+use crate::vertex_cache::VertexCache;
 
 #[derive(Default)]
 pub struct Assembler {
@@ -59,7 +22,14 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    pub fn assemble(&mut self, stream: &Stream, topology: Topology, chunk: &Chunk, first_instance: u32) {
+    pub fn assemble(
+        &mut self,
+        isa: Isa,
+        stream: &Stream,
+        topology: Topology,
+        chunk: &Chunk,
+        first_instance: u32,
+    ) {
         let pattern = topology.pattern();
         if pattern.is_plain_list() && stream.restart_index().is_none() {
             // Such a list is cut between its primitives.
@@ -73,7 +43,7 @@ impl Assembler {
             self.vertex_indices.clone_from(&self.corners);
             self.corners.iter_mut().zip(0..).for_each(|(corner, place)| *corner = place);
         } else {
-            self.cache.merge(&mut self.corners, &mut self.vertex_indices);
+            self.cache.merge(isa, &mut self.corners, &mut self.vertex_indices);
         }
         if let Some(indices) = stream.indices {
             self.vertex_indices
@@ -191,9 +161,14 @@ mod tests {
             let size = [1, 2, 4][rng.usize(..3)];
             let all_ones = u32::MAX >> (32 - 8 * size);
             let rarity = [3, 20, 1000][rng.usize(..3)];
-            // Some fall on the same entry of the cache.
+            // Indices are dense, or so sparse that some fall on the same entry of the cache.
+            let spread = [1, 15][rng.usize(..2)];
             let mut index = || {
-                if rng.u32(..rarity) == 0 { all_ones } else { (rng.u32(..50) << rng.u32(..15)) & all_ones }
+                if rng.u32(..rarity) == 0 {
+                    all_ones
+                } else {
+                    (rng.u32(..50) << rng.u32(..spread)) & all_ones
+                }
             };
             let stored: Vec<_> = (0..700).map(|_| index()).collect();
             let mut bytes: Vec<_> =
@@ -223,7 +198,7 @@ mod tests {
             let mut cursor = Cursor::default();
             let mut assembled = Vec::new();
             while let Some(chunk) = cursor.next(&stream, topology.pattern(), limit) {
-                assembler.assemble(&stream, topology, &chunk, 5);
+                assembler.assemble(Isa::best(), &stream, topology, &chunk, 5);
                 let Assembler { vertex_indices, instance_indices, corners, .. } = &assembler;
                 assert!(corners.len() <= 3 * limit as usize);
                 assembled.extend(

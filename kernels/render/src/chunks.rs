@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use softtensor_tensor::Span;
 
-use crate::Indices;
 use crate::topology::Pattern;
+use crate::{Draw, Indices};
 
 /// A draw is cut into about this many chunks, within the limits below. Larger chunks share more of their vertices.
 const CHUNKS_PER_DRAW: u64 = 16;
-const MIN_PRIMITIVES: u64 = 512;
+pub const MIN_PRIMITIVES: u64 = 512;
 const MAX_PRIMITIVES: u64 = 4096;
 
 /// The vertices that a draw assembles. A position counts them from 0, with restart indices.
@@ -21,7 +21,11 @@ pub struct Stream<'a> {
     pub instances: u32,
 }
 
-impl Stream<'_> {
+impl<'a> Stream<'a> {
+    pub fn of(draw: &Draw<'a>) -> Self {
+        Self { indices: draw.indices, first: draw.first, count: draw.count, instances: draw.instances }
+    }
+
     pub fn restart_index(&self) -> Option<u32> {
         self.indices.filter(|indices| indices.restarts).map(|indices| u32::MAX >> (32 - 8 * indices.size))
     }
@@ -66,13 +70,19 @@ fn widen<T: bytemuck::Pod + Into<u32>>(bytes: Span, out: &mut [u32]) {
 }
 
 /// The primitives that some positions complete, in each of some instances.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Chunk {
     /// Counted from the draw's first.
     pub instances: Range<u32>,
     pub positions: Range<u32>,
     /// Where the list, strip or fan starts that is open at the first position.
     pub strip_start: u32,
+}
+
+impl Chunk {
+    pub fn whole(draw: &Draw) -> Self {
+        Self { instances: 0..draw.instances, positions: 0..draw.count, strip_start: 0 }
+    }
 }
 
 /// Where the next chunk of a draw starts.

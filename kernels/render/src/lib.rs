@@ -6,6 +6,7 @@
 
 mod assembly;
 mod chunks;
+mod feed;
 mod geometry;
 mod pass;
 mod renderer;
@@ -16,6 +17,7 @@ mod target;
 mod tile;
 mod topology;
 mod transfer;
+mod vertex_cache;
 
 pub use renderer::Renderer;
 pub use softtensor_raster::{

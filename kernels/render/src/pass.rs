@@ -1,7 +1,9 @@
 //! What all threads share while they work on a pass.
 
-use std::sync::OnceLock;
+use std::collections::TryReserveError;
+use std::sync::{Arc, OnceLock};
 
+use antidote::Mutex;
 use softtensor_image::{Encoding, Numeric};
 use softtensor_raster::{DepthFormat, Grid};
 use softtensor_shader::graphics::{FragmentStage, TargetFormats};
@@ -9,6 +11,18 @@ use softtensor_tensor::Isa;
 
 use crate::surface::{SURFACES, Surface};
 use crate::{Attachment, Draw, Fault, MAX_FRAMEBUFFER_SIDE, Rect, Step, Target};
+
+pub fn out_of_memory(_: TryReserveError) -> Fault {
+    Fault::OutOfMemory
+}
+
+/// A draw's fragment stage, which lives from its first run in a batch to its last. Keeping those of thousands of
+/// draws to the end of the pass would grow and shrink the heap in every frame.
+#[derive(Default)]
+struct SharedStage<'a> {
+    stage: Option<Arc<FragmentStage<'a>>>,
+    runs_left: usize,
+}
 
 pub struct Pass<'a> {
     pub isa: Isa,
@@ -19,8 +33,8 @@ pub struct Pass<'a> {
     pub formats: TargetFormats,
     pub depth_format: DepthFormat,
     pub surfaces: [Option<Surface<'a>>; SURFACES],
-    /// For each step. The first thread that needs one makes it.
-    fragment_stages: Vec<OnceLock<FragmentStage<'a>>>,
+    /// For each step.
+    fragment_stages: Vec<Mutex<SharedStage<'a>>>,
     /// The first fault of any thread, which stops the others.
     fault: OnceLock<Fault>,
 }
@@ -40,8 +54,8 @@ impl<'a> Pass<'a> {
         };
         let area = target.area.intersection(&Rect { start: [0; 2], end: [MAX_FRAMEBUFFER_SIDE; 2] });
         let mut fragment_stages = Vec::new();
-        fragment_stages.try_reserve_exact(steps.len()).map_err(|_| Fault::OutOfMemory)?;
-        fragment_stages.resize_with(steps.len(), OnceLock::new);
+        fragment_stages.try_reserve_exact(steps.len()).map_err(out_of_memory)?;
+        fragment_stages.resize_with(steps.len(), Mutex::default);
         Ok(Self {
             isa,
             steps,
@@ -56,16 +70,25 @@ impl<'a> Pass<'a> {
         })
     }
 
-    /// `draw` is the step of that index.
-    pub fn fragment_stage(&self, step: usize, draw: &Draw<'a>) -> &FragmentStage<'a> {
-        self.fragment_stages[step].get_or_init(|| {
-            draw.program.fragment_stage(
+    /// Notes that tiles will run a step so many more times.
+    pub fn expect_runs(&self, step: usize, runs: usize) {
+        self.fragment_stages[step].lock().runs_left += runs;
+    }
+
+    /// The stage for one of the expected runs. `draw` is the step of that index.
+    pub fn fragment_stage(&self, step: usize, draw: &Draw<'a>) -> Arc<FragmentStage<'a>> {
+        let shared = &mut *self.fragment_stages[step].lock();
+        let stage = shared.stage.take().unwrap_or_else(|| {
+            Arc::new(draw.program.fragment_stage(
                 draw.fragment_resources,
                 &self.formats,
                 &draw.fragment,
                 &draw.constants,
-            )
-        })
+            ))
+        });
+        shared.runs_left -= 1;
+        shared.stage = (shared.runs_left > 0).then(|| stage.clone());
+        stage
     }
 
     /// Runs `work` unless the pass has failed, and keeps its fault.

@@ -6,7 +6,8 @@ use antidote::Mutex;
 use crossbeam::utils::CachePadded;
 use softtensor_tensor::{Isa, Pool};
 
-use crate::geometry::{Feed, Geometry};
+use crate::feed::Feed;
+use crate::geometry::Geometry;
 use crate::pass::Pass;
 use crate::tile::{Batch, Painter};
 use crate::{Fault, Step, Target};

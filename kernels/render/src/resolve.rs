@@ -7,8 +7,10 @@ use softtensor_tensor::Isa;
 use crate::ResolveMode;
 use crate::surface::{Plane, Surface, TILE_PIXELS};
 
-/// The pixels that are decoded at once: one block.
+/// The pixels that are decoded at once.
 const LANES: usize = 64;
+/// The pixels whose samples are compared at once.
+const GROUP: usize = 16;
 
 pub fn resolve(isa: Isa, surface: &Surface, mode: ResolveMode, tile: &mut [Plane]) {
     let format = &surface.format;
@@ -24,11 +26,7 @@ pub fn resolve(isa: Isa, surface: &Surface, mode: ResolveMode, tile: &mut [Plane
             ResolveMode::Min => combine(words, |[a, b, c, d]| lower(lower(a, b), lower(c, d))),
             ResolveMode::Max => combine(words, |[a, b, c, d]| higher(higher(a, b), higher(c, d))),
             ResolveMode::Average if has_linear_bytes(format) => combine(words, average_bytes),
-            ResolveMode::Average if !format.is_integer() && !words.is_empty() => {
-                for first in (0..TILE_PIXELS).step_by(LANES) {
-                    average(format, words, first);
-                }
-            }
+            ResolveMode::Average if !format.is_integer() => average(format, words),
             _ => {}
         },
     );
@@ -59,30 +57,45 @@ fn average_bytes([a, b, c, d]: [u32; MAX_SAMPLES]) -> u32 {
     average(0) | average(8)
 }
 
-/// Averages one block. A pixel whose samples are all the same keeps its bits, so most blocks need no arithmetic.
+/// A pixel whose samples are all the same keeps its bits, so only those on edges are listed for arithmetic.
 #[inline(always)]
-fn average(format: &Format, words: &mut [[Plane; MAX_SAMPLES]], first: usize) {
-    let mut differences = [0; LANES];
-    for samples in words.iter() {
-        let [a, b, c, d] = [0, 1, 2, 3].map(|sample| &samples[sample][first..first + LANES]);
-        for (lane, difference) in differences.iter_mut().enumerate() {
-            *difference |= (a[lane] ^ b[lane]) | (a[lane] ^ c[lane]) | (a[lane] ^ d[lane]);
+fn average(format: &Format, words: &mut [[Plane; MAX_SAMPLES]]) {
+    let mut mixed = [0u16; TILE_PIXELS + 1];
+    let mut count = 0;
+    for first in (0..TILE_PIXELS).step_by(GROUP) {
+        let mut differences = [0; GROUP];
+        for [a, b, c, d] in words.iter() {
+            for (difference, pixel) in differences.iter_mut().zip(first..first + GROUP) {
+                *difference |= (a[pixel] ^ b[pixel]) | (a[pixel] ^ c[pixel]) | (a[pixel] ^ d[pixel]);
+            }
+        }
+        if differences.iter().fold(0, |all, difference| all | difference) != 0 {
+            for (difference, pixel) in differences.into_iter().zip(first..) {
+                mixed[count] = pixel as u16;
+                count += usize::from(difference != 0);
+            }
         }
     }
-    if differences.iter().fold(0, |all, difference| all | difference) == 0 {
-        return;
+    for pixels in mixed[..count].chunks(LANES) {
+        average_pixels(format, words, pixels);
     }
+}
 
+#[inline(always)]
+fn average_pixels(format: &Format, words: &mut [[Plane; MAX_SAMPLES]], pixels: &[u16]) {
     let mut texels = [[0; LANES]; 4];
     let mut sums = [[0.0f32; LANES]; 4];
     let mut values = [0; LANES];
     for sample in 0..MAX_SAMPLES {
         for (texels, samples) in texels.iter_mut().zip(words.iter()) {
-            texels.copy_from_slice(&samples[sample][first..first + LANES]);
+            texels
+                .iter_mut()
+                .zip(pixels)
+                .for_each(|(texel, &pixel)| *texel = samples[sample][usize::from(pixel)]);
         }
         for (component, sums) in sums.iter_mut().enumerate() {
             format.decode(&texels, component, &mut values);
-            for (sum, value) in sums.iter_mut().zip(values) {
+            for (sum, &value) in sums.iter_mut().zip(&values) {
                 *sum += f32::from_bits(value) / MAX_SAMPLES as f32;
             }
         }
@@ -90,8 +103,6 @@ fn average(format: &Format, words: &mut [[Plane; MAX_SAMPLES]], first: usize) {
     let [red, green, blue, alpha] = bytemuck::cast_ref::<_, [[u32; LANES]; 4]>(&sums);
     format.encode([red, green, blue, alpha], &mut texels, LANES);
     for (texels, samples) in texels.iter().zip(words) {
-        for (lane, pixel) in samples[0][first..first + LANES].iter_mut().enumerate() {
-            *pixel = if differences[lane] == 0 { *pixel } else { texels[lane] };
-        }
+        texels.iter().zip(pixels).for_each(|(&texel, &pixel)| samples[0][usize::from(pixel)] = texel);
     }
 }

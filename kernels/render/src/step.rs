@@ -16,6 +16,15 @@ pub enum Step<'a> {
     Clear(Clear),
 }
 
+impl<'a> Step<'a> {
+    pub(crate) fn as_draw(&self) -> Option<&Draw<'a>> {
+        match self {
+            Self::Draw(draw) => Some(draw),
+            Self::Clear(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Clear {
     pub aspect: Aspect,
@@ -33,6 +42,7 @@ pub enum Aspect {
     Stencil,
 }
 
+/// Small draws in a row are much cheaper if their program, resources and attributes are the same references.
 #[derive(Clone, Copy)]
 pub struct Draw<'a> {
     pub program: &'a GraphicsProgram,

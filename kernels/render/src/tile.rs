@@ -69,6 +69,20 @@ impl Painter {
     }
 }
 
+/// Loads a word or two of some primitives and of their vertices, which have `words` varyings. They have mostly left
+/// the cache since the geometry phase, and here their misses overlap as they cannot in a shader.
+fn touch(work: &Work, words: usize, primitives: impl Iterator<Item = u32>) {
+    let mut all = 0;
+    for index in primitives {
+        let primitive = &work.run.primitives[index as usize];
+        all ^= primitive.origin[0].to_bits();
+        for vertex in primitive.vertices {
+            all ^= work.varyings.get(vertex as usize * words).unwrap_or(&0);
+        }
+    }
+    std::hint::black_box(all);
+}
+
 struct Tile<'t, 'a> {
     pass: &'t Pass<'a>,
     batch: &'t Batch<'t>,
@@ -128,10 +142,15 @@ impl<'t, 'a> Tile<'t, 'a> {
         self.written |= written;
         let pass = self.pass;
         let stage = pass.fragment_stage(work.step, draw);
+        let words = draw.program.outputs().varying_words as usize;
         let mut passed = 0;
         let mut shade = |coverage: Coverage| {
             if draw.fragment_resources.cancelled() {
                 return Err(Fault::Cancelled);
+            }
+            match coverage {
+                Coverage::Blocks(blocks) => touch(work, words, blocks.iter().map(|block| block.primitive)),
+                Coverage::Quads(quads) => touch(work, words, quads.iter().map(|quad| quad.primitive)),
             }
             passed += stage.run(FragmentBatch {
                 tile: self.planes.as_flattened_mut(),

@@ -1,7 +1,9 @@
 //! Moves texels between the rows of an image and the planes of a tile.
 
+use std::array::from_fn;
 use std::ops::Range;
 
+use bytemuck::Pod;
 use softtensor_image::{Encoding, Field, View};
 use softtensor_raster::{BLOCK_SIDE, TILE_SIDE};
 use softtensor_tensor::{Isa, Span};
@@ -11,8 +13,44 @@ use crate::surface::{Plane, Surface};
 
 const SIDE: usize = BLOCK_SIDE as usize;
 
+/// A texel as some words, of which a narrow one has only the low bits.
+trait Texel<const WORDS: usize>: Pod {
+    fn from_words(words: [u32; WORDS]) -> Self;
+    fn words(self) -> [u32; WORDS];
+}
+
+impl<const WORDS: usize> Texel<WORDS> for [u32; WORDS] {
+    #[inline(always)]
+    fn from_words(words: [u32; WORDS]) -> Self {
+        words
+    }
+
+    #[inline(always)]
+    fn words(self) -> [u32; WORDS] {
+        self
+    }
+}
+
+macro_rules! narrow_texels {
+    ($($texel:ty)*) => {$(
+        impl Texel<1> for $texel {
+            #[inline(always)]
+            fn from_words([word]: [u32; 1]) -> Self {
+                word as Self
+            }
+
+            #[inline(always)]
+            fn words(self) -> [u32; 1] {
+                [self.into()]
+            }
+        }
+    )*};
+}
+
+narrow_texels!(u8 u16);
+
 /// The texels of one row of blocks, as the image has them: by row, block and column.
-type Strip<const SIZE: usize> = [[[[u8; SIZE]; SIDE]; SIDE]; SIDE];
+type Strip<T> = [[[T; SIDE]; SIDE]; SIDE];
 /// The same part of a plane: by block, row and column.
 type Blocks = [[[u32; SIDE]; SIDE]; SIDE];
 
@@ -65,24 +103,24 @@ impl<'a> Transfer<'a> {
         isa.vectorize(
             #[inline(always)]
             || match self.size {
-                1 => self.run_sized::<1, 1>(direction, planes, surface.samples),
-                2 => self.run_sized::<2, 1>(direction, planes, surface.samples),
-                4 => self.run_sized::<4, 1>(direction, planes, surface.samples),
-                8 => self.run_sized::<8, 2>(direction, planes, surface.samples),
-                _ => self.run_sized::<16, 4>(direction, planes, surface.samples),
+                1 => self.run_sized::<u8, 1>(direction, planes, surface.samples),
+                2 => self.run_sized::<u16, 1>(direction, planes, surface.samples),
+                4 => self.run_sized::<[u32; 1], 1>(direction, planes, surface.samples),
+                8 => self.run_sized::<[u32; 2], 2>(direction, planes, surface.samples),
+                _ => self.run_sized::<[u32; 4], 4>(direction, planes, surface.samples),
             },
         );
     }
 
     /// Every `plane_step`th of the planes is one of the texels' words.
     #[inline(always)]
-    fn run_sized<const SIZE: usize, const WORDS: usize>(
+    fn run_sized<T: Texel<WORDS>, const WORDS: usize>(
         &self,
         direction: Direction,
         planes: &mut [Plane],
         plane_step: usize,
     ) {
-        let Aligned(strip) = &mut Aligned([[[[0; SIZE]; SIDE]; SIDE]; SIDE]);
+        let Aligned(strip) = &mut Aligned([[[T::zeroed(); SIDE]; SIDE]; SIDE]);
         let [top, bottom] = [self.pixels.start[1] as usize, self.pixels.end[1] as usize];
         for number in top / SIDE..bottom.div_ceil(SIDE) {
             let rows = top.max(number * SIDE)..bottom.min((number + 1) * SIDE);
@@ -95,8 +133,8 @@ impl<'a> Transfer<'a> {
                 .map(|plane| &mut bytemuck::cast_slice_mut::<u32, Blocks>(&mut plane[..SIDE.pow(4)])[number]);
             let mut part = || parts.next().expect("the surface has a plane for each word");
             match (self.field, direction) {
-                (None, Direction::Load) => unpack::<SIZE, WORDS>(strip, std::array::from_fn(|_| part())),
-                (None, Direction::Store) => pack::<SIZE, WORDS>(std::array::from_fn(|_| part()), strip),
+                (None, Direction::Load) => unpack::<T, WORDS>(strip, from_fn(|_| part())),
+                (None, Direction::Store) => pack::<T, WORDS>(from_fn(|_| part()), strip),
                 (Some(field), _) => move_field(direction, field, strip, part()),
             }
             if direction == Direction::Store {
@@ -106,16 +144,12 @@ impl<'a> Transfer<'a> {
     }
 
     #[inline(always)]
-    fn copy_rows<const SIZE: usize>(
-        &self,
-        direction: Direction,
-        rows: Range<usize>,
-        strip: &mut Strip<SIZE>,
-    ) {
+    fn copy_rows<T: Pod>(&self, direction: Direction, rows: Range<usize>, strip: &mut Strip<T>) {
         let Rect { start, end } = self.pixels;
         for y in rows {
-            let row =
-                strip[y % SIDE].as_flattened_mut()[start[0] as usize..end[0] as usize].as_flattened_mut();
+            let row = bytemuck::cast_slice_mut(
+                &mut strip[y % SIDE].as_flattened_mut()[start[0] as usize..end[0] as usize],
+            );
             let memory = self.bytes.clamped((y - start[1] as usize) * self.row_pitch, row.len());
             match direction {
                 Direction::Load => memory.copy_to(row),
@@ -125,67 +159,55 @@ impl<'a> Transfer<'a> {
     }
 }
 
+/// Reads a row of a block whole before it is written, which lets the compiler make vectors of it.
 #[inline(always)]
-fn word_of<const SIZE: usize>(texel: &[u8; SIZE], word: usize) -> u32 {
-    let mut bytes = [0; 4];
-    bytes[..SIZE.min(4)].copy_from_slice(&texel[4 * word..][..SIZE.min(4)]);
-    u32::from_le_bytes(bytes)
-}
-
-#[inline(always)]
-fn set_word<const SIZE: usize>(texel: &mut [u8; SIZE], word: usize, value: u32) {
-    texel[4 * word..][..SIZE.min(4)].copy_from_slice(&value.to_le_bytes()[..SIZE.min(4)]);
-}
-
-/// Calls `visit(block, row, column)` for each pixel of a strip.
-#[inline(always)]
-fn for_each_pixel(mut visit: impl FnMut(usize, usize, usize)) {
+fn unpack<T: Texel<WORDS>, const WORDS: usize>(strip: &Strip<T>, mut planes: [&mut Blocks; WORDS]) {
     for block in 0..SIDE {
-        for row in 0..SIDE {
-            for column in 0..SIDE {
-                visit(block, row, column);
+        for (row, texels) in strip.iter().enumerate() {
+            let texels = texels[block];
+            for (word, plane) in planes.iter_mut().enumerate() {
+                plane[block][row] = from_fn(|column| texels[column].words()[word]);
             }
         }
     }
 }
 
 #[inline(always)]
-fn unpack<const SIZE: usize, const WORDS: usize>(strip: &Strip<SIZE>, planes: [&mut Blocks; WORDS]) {
-    for (word, plane) in planes.into_iter().enumerate() {
-        for_each_pixel(|block, row, column| {
-            plane[block][row][column] = word_of(&strip[row][block][column], word)
-        });
-    }
-}
-
-#[inline(always)]
-fn pack<const SIZE: usize, const WORDS: usize>(planes: [&mut Blocks; WORDS], strip: &mut Strip<SIZE>) {
-    for_each_pixel(|block, row, column| {
-        for (word, plane) in planes.iter().enumerate() {
-            set_word(&mut strip[row][block][column], word, plane[block][row][column]);
+fn pack<T: Texel<WORDS>, const WORDS: usize>(planes: [&mut Blocks; WORDS], strip: &mut Strip<T>) {
+    for block in 0..SIDE {
+        for (row, texels) in strip.iter_mut().enumerate() {
+            let words: [_; WORDS] = from_fn(|word| planes[word][block][row]);
+            texels[block] = from_fn(|column| T::from_words(from_fn(|word| words[word][column])));
         }
-    });
+    }
 }
 
 /// Moves one field of the texels, and leaves their other bits.
 #[inline(always)]
-fn move_field<const SIZE: usize>(
+fn move_field<T: Texel<WORDS>, const WORDS: usize>(
     direction: Direction,
     field: Field,
-    strip: &mut Strip<SIZE>,
+    strip: &mut Strip<T>,
     plane: &mut Blocks,
 ) {
-    let word = usize::from(field.offset / 32) % SIZE.div_ceil(4);
     let shift = field.offset % 32;
-    let mask = u32::MAX >> (32 - field.bits);
-    match direction {
-        Direction::Load => for_each_pixel(|block, row, column| {
-            plane[block][row][column] = word_of(&strip[row][block][column], word) >> shift & mask;
-        }),
-        Direction::Store => for_each_pixel(|block, row, column| {
-            let texel = &mut strip[row][block][column];
-            let others = word_of(texel, word) & !(mask << shift);
-            set_word(texel, word, others | (plane[block][row][column] & mask) << shift);
-        }),
+    let masks: [u32; WORDS] = from_fn(|word| {
+        if word == usize::from(field.offset / 32) { u32::MAX >> (32 - field.bits) << shift } else { 0 }
+    });
+    for (block, plane) in plane.iter_mut().enumerate() {
+        for (texels, values) in strip.iter_mut().zip(plane) {
+            let (before, own) = (texels[block], *values);
+            let extract =
+                |texel: T| (0..WORDS).fold(0, |all, word| all | texel.words()[word] & masks[word]) >> shift;
+            let insert = |texel: T, value: u32| {
+                T::from_words(from_fn(|word| {
+                    texel.words()[word] & !masks[word] | value << shift & masks[word]
+                }))
+            };
+            match direction {
+                Direction::Load => *values = from_fn(|column| extract(before[column])),
+                Direction::Store => texels[block] = from_fn(|column| insert(before[column], own[column])),
+            }
+        }
     }
 }

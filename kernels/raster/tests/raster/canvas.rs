@@ -120,7 +120,9 @@ impl Canvas {
         let mut binner = Binner::default();
         binner.bins.reset(grid).unwrap();
         let setup = Setup::new(&self.state, &WHOLE, self.samples, self.depth_format);
-        binner.add(isa, &setup, &vertices, primitives).unwrap();
+        binner.bins.open_chunk().unwrap();
+        binner.add(isa, &setup, &vertices, primitives, 0).unwrap();
+        binner.bins.close_chunk();
 
         let mut scanner = Scanner::default();
         let mut fragments = Vec::new();
