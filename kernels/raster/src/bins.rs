@@ -171,10 +171,11 @@ impl Bins {
 
     /// Returns its index in its chunk.
     #[inline(always)]
-    fn add_primitive(&mut self, mut primitive: Primitive) -> Result<u32, TryReserveError> {
+    fn add_primitive(&mut self, primitive: Primitive) -> Result<u32, TryReserveError> {
         let index = self.primitives.len() - self.chunks.last().expect("a chunk is open");
-        primitive.vertices.iter_mut().for_each(|vertex| *vertex += self.first_vertex);
-        try_push(&mut self.primitives, primitive)?;
+        let [first, second, third] = primitive.vertices;
+        let vertices = [first + self.first_vertex, second + self.first_vertex, third + self.first_vertex];
+        try_push(&mut self.primitives, Primitive { vertices, ..primitive })?;
         Ok(index as u32)
     }
 

@@ -4,10 +4,14 @@ use std::ptr;
 
 use crate::chunks::{Chunk, Cursor, MIN_PRIMITIVES, Stream};
 use crate::pass::Pass;
+use crate::surface::Plane;
 use crate::{Clear, Draw, Step};
 
-/// A batch takes no further task once its geometry fills this many bytes.
-const BATCH_BYTES: usize = 64 << 20;
+/// Geometry that stays in cache is faster, but each batch moves the tiles in and out. So a batch holds about as many
+/// bytes as that moves, within these limits, and a little more for each thread.
+const MIN_BATCH_BYTES: usize = 8 << 20;
+const MAX_BATCH_BYTES: usize = 64 << 20;
+const BATCH_BYTES_PER_THREAD: usize = 512 << 10;
 /// Tasks are kept so small that each leaves no more entries than this, even if all its primitives touch all tiles.
 const MAX_TASK_ENTRIES: usize = 1 << 21;
 
@@ -32,6 +36,8 @@ pub struct Feed {
     cursor: Cursor,
     tasks: u64,
     batch_bytes: usize,
+    /// A batch takes no further task once its geometry fills this many bytes.
+    budget: usize,
 }
 
 /// Whether two draws differ only in what the shader stages are not made from, such as their vertices and scissors.
@@ -59,6 +65,13 @@ fn series_length(first: &Draw, steps: &[Step], mut room: u64) -> usize {
 }
 
 impl Feed {
+    pub fn new(pass: &Pass, threads: usize) -> Self {
+        let target_bytes = pass.grid.tile_count() * pass.formats.planes() * size_of::<Plane>();
+        let budget =
+            (2 * target_bytes).clamp(MIN_BATCH_BYTES, MAX_BATCH_BYTES) + threads * BATCH_BYTES_PER_THREAD;
+        Self { budget, ..Self::default() }
+    }
+
     /// Tells whether all the steps have been handed out, and lets the next batch begin.
     pub fn end_batch(&mut self, pass: &Pass) -> bool {
         self.batch_bytes = 0;
@@ -68,7 +81,7 @@ impl Feed {
     /// `added_bytes` is what the caller's last task has left in its bins.
     pub fn next<'a>(&mut self, pass: &Pass<'a>, layer: u32, added_bytes: usize) -> Option<Task<'a>> {
         self.batch_bytes += added_bytes;
-        while self.batch_bytes < BATCH_BYTES && self.step < pass.steps.len() {
+        while self.batch_bytes < self.budget && self.step < pass.steps.len() {
             let step = self.step;
             if let Some(kind) = self.advance(pass, layer) {
                 self.tasks += 1;

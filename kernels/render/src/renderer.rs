@@ -1,6 +1,7 @@
 //! Takes a pass through its layers and batches.
 
 use std::fmt;
+use std::sync::atomic::AtomicU16;
 
 use antidote::Mutex;
 use crossbeam::utils::CachePadded;
@@ -12,11 +13,12 @@ use crate::pass::Pass;
 use crate::tile::{Batch, Painter};
 use crate::{Fault, Step, Target};
 
-/// What one pass works in, by worker.
+/// What one pass works in: a share and a painter for each worker, and [`Batch::saved`].
 #[derive(Default)]
 struct Memory {
     shares: Vec<CachePadded<Mutex<Geometry>>>,
     painters: Vec<CachePadded<Mutex<Painter>>>,
+    saved: Vec<AtomicU16>,
 }
 
 /// Keeps its working memory from pass to pass. Any number of threads may render with it at once.
@@ -52,8 +54,9 @@ impl Renderer {
 
 impl Memory {
     fn render_layer(&mut self, pool: &Pool, pass: &Pass, layer: u32) -> Result<(), Fault> {
-        let mut feed = Mutex::new(Feed::default());
-        let mut is_first = true;
+        let mut feed = Mutex::new(Feed::new(pass, pool.threads()));
+        self.saved.clear();
+        self.saved.resize_with(pass.grid.tile_count(), AtomicU16::default);
         loop {
             self.shares.iter_mut().for_each(|share| share.get_mut().is_current = false);
             pool.for_each(pool.threads(), |_, worker| {
@@ -64,7 +67,7 @@ impl Memory {
             let is_last = feed.get_mut().end_batch(pass);
             let shares = self.shares.iter_mut().map(|share| &*share.get_mut());
             let shares: Vec<_> = shares.filter(|share| share.is_current).collect();
-            let batch = Batch { layer, is_first, is_last, shares: &shares };
+            let batch = Batch { layer, is_last, shares: &shares, saved: &self.saved };
             pool.for_each(pass.grid.tile_count(), |tile, worker| {
                 pass.attempt(|| self.painters[worker].lock().paint(pass, &batch, tile));
             });
@@ -72,7 +75,6 @@ impl Memory {
             if is_last {
                 return Ok(());
             }
-            is_first = false;
         }
     }
 }

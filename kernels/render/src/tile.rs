@@ -1,5 +1,6 @@
 //! The second half of a batch: a thread takes a tile through all its steps, and then stores and resolves it.
 
+use std::sync::atomic::AtomicU16;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, Zeroable};
@@ -16,10 +17,10 @@ use crate::{Clear, Draw, Fault, Load, Rect, Step};
 /// The geometry that the bins hold at one time.
 pub struct Batch<'a> {
     pub layer: u32,
-    /// Between batches, the attachments hold the picture so far.
-    pub is_first: bool,
     pub is_last: bool,
     pub shares: &'a [&'a Geometry],
+    /// For each tile, a bit for each surface whose attachment holds what earlier batches drew.
+    pub saved: &'a [AtomicU16],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -44,7 +45,8 @@ impl Painter {
         let (planes, _) = bytemuck::cast_slice_mut(&mut self.planes[..lines]).as_chunks_mut::<PLANE_WORDS>();
         let whole = pass.grid.pixels(index);
         let pixels = whole.intersection(&pass.area);
-        let mut tile = Tile { pass, batch, whole, pixels, planes, loaded: 0, written: 0 };
+        let saved = batch.saved[index].load(Relaxed);
+        let mut tile = Tile { pass, batch, whole, pixels, planes, saved, loaded: 0, written: 0 };
 
         // Each share is in order, so merging them restores the order of the steps.
         let order = |share: &Geometry, work: usize| share.work(index, work).map(|work| work.order);
@@ -65,22 +67,9 @@ impl Painter {
             }
         }
         tile.finish();
+        batch.saved[index].store(saved | tile.written, Relaxed);
         Ok(())
     }
-}
-
-/// Loads a word or two of some primitives and of their vertices, which have `words` varyings. They have mostly left
-/// the cache since the geometry phase, and here their misses overlap as they cannot in a shader.
-fn touch(work: &Work, words: usize, primitives: impl Iterator<Item = u32>) {
-    let mut all = 0;
-    for index in primitives {
-        let primitive = &work.run.primitives[index as usize];
-        all ^= primitive.origin[0].to_bits();
-        for vertex in primitive.vertices {
-            all ^= work.varyings.get(vertex as usize * words).unwrap_or(&0);
-        }
-    }
-    std::hint::black_box(all);
 }
 
 struct Tile<'t, 'a> {
@@ -90,7 +79,8 @@ struct Tile<'t, 'a> {
     /// The part inside the render area.
     pixels: Rect,
     planes: &'t mut [Plane],
-    /// A bit for each surface that is in the planes, and for each that a step may have changed.
+    /// A bit for each surface that an earlier batch stored, that is in the planes, and that a step may have changed.
+    saved: u16,
     loaded: u16,
     written: u16,
 }
@@ -103,14 +93,14 @@ impl<'t, 'a> Tile<'t, 'a> {
             .filter(move |(bit, _)| bits & bit != 0)
     }
 
-    fn load_op(&self, surface: &Surface) -> Load {
-        if self.batch.is_first { surface.attachment.load } else { Load::Keep }
+    fn load_op(&self, bit: u16, surface: &Surface) -> Load {
+        if self.saved & bit == 0 { surface.attachment.load } else { Load::Keep }
     }
 
     /// Brings surfaces into the planes, unless they are there.
     fn load(&mut self, bits: u16) {
-        for (_, surface) in self.surfaces(bits & !self.loaded) {
-            match self.load_op(surface) {
+        for (bit, surface) in self.surfaces(bits & !self.loaded) {
+            match self.load_op(bit, surface) {
                 Load::Keep => self.transfer(Direction::Load, surface),
                 Load::Clear(value) => self.fill(surface, None, surface.encode(value)),
                 // What the last tile left would make the picture depend on the threads.
@@ -142,15 +132,10 @@ impl<'t, 'a> Tile<'t, 'a> {
         self.written |= written;
         let pass = self.pass;
         let stage = pass.fragment_stage(work.step, draw);
-        let words = draw.program.outputs().varying_words as usize;
         let mut passed = 0;
         let mut shade = |coverage: Coverage| {
             if draw.fragment_resources.cancelled() {
                 return Err(Fault::Cancelled);
-            }
-            match coverage {
-                Coverage::Blocks(blocks) => touch(work, words, blocks.iter().map(|block| block.primitive)),
-                Coverage::Quads(quads) => touch(work, words, quads.iter().map(|quad| quad.primitive)),
             }
             passed += stage.run(FragmentBatch {
                 tile: self.planes.as_flattened_mut(),
@@ -195,8 +180,11 @@ impl<'t, 'a> Tile<'t, 'a> {
     fn finish(&mut self) {
         for (bit, surface) in self.surfaces(u16::MAX) {
             let attachment = surface.attachment;
-            let has_changed = self.written & bit != 0 || matches!(self.load_op(surface), Load::Clear(_));
-            if has_changed && (attachment.stores || !self.batch.is_last) {
+            let is_written = self.written & bit != 0;
+            let is_cleared = matches!(self.load_op(bit, surface), Load::Clear(_));
+            let stores =
+                if self.batch.is_last { attachment.stores && (is_written || is_cleared) } else { is_written };
+            if stores {
                 self.load(bit);
                 self.transfer(Direction::Store, surface);
             }

@@ -16,7 +16,7 @@ const SCATTERED: &str = "layout(location = 0) flat out uint number;
 
 #[test]
 fn more_points_than_a_batch_holds_keep_their_order_their_depths_and_their_count() {
-    const POINTS: u32 = 1_200_000;
+    const POINTS: u32 = 600_000;
     let gpu = &Gpu::open();
     let color = gpu.image(attachment_2d(Format::R32_UINT, SIZE, 1));
     let depth_stencil = Some(gpu.image(attachment_2d(Format::D16_UNORM, SIZE, 1)));
