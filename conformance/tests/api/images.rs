@@ -209,3 +209,26 @@ fn a_blit_makes_the_next_level() {
     });
     assert_eq!(gpu.read_image::<u8>(&image, 1), [60, 10, 255, 3]);
 }
+
+#[test]
+fn only_active_invocations_store_to_the_images_that_they_choose() {
+    let gpu = Gpu::open();
+    let choices = [("gl_WorkGroupID.x", (|i| i / 64) as fn(u32) -> u32), ("nonuniformEXT(i % 3)", |i| i % 3)];
+    for (index, choose) in choices {
+        let images = [(); 3].map(|()| gpu.image(image_2d(Format::R32_UINT, 192, 1)));
+        images.iter().for_each(|image| gpu.write_image(image, 0, &[0u32; 192]));
+        let shader = glsl(&format!(
+            "layout(local_size_x = 64) in;
+            layout(binding = 0, r32ui) uniform uimage2D images[3];
+            void main() {{
+                uint i = gl_GlobalInvocationID.x;
+                if (i % 5 != 0) imageStore(images[{index}], ivec2(i, 0), uvec4(i + 1));
+            }}"
+        ));
+        gpu.compute(&shader, vec![Binding::images(images.iter().map(Binding::from))], [3, 1, 1]);
+        for (number, image) in (0..).zip(&images) {
+            let expected = (0..192).map(|i| if i % 5 != 0 && choose(i) == number { i + 1 } else { 0 });
+            assert_eq!(gpu.read_image::<u32>(image, 0), Vec::from_iter(expected), "{index}");
+        }
+    }
+}

@@ -123,7 +123,7 @@ impl Pipeline<'_> {
         b.open(Node::If(if needs_helpers { lanes.in_quad(is_live) } else { is_live }));
         let exports = self.invocation.inline(b, |op, args| self.supply(lanes, &samples, is_live, op, args));
         for (live, &number) in live.iter_mut().zip(&samples.numbers) {
-            *live = b.and(*live, self.keeps(&lanes, &exports, number));
+            *live = b.and(*live, self.keeps(lanes, &exports, number));
         }
         if timing != Timing::Early {
             live = test(
