@@ -83,7 +83,9 @@ pub fn announce_fetches(
     let vertices = match (&draw.indices, index_buffer) {
         (Some(indices), Some(owner)) => read_indices(probe, draw, indices, owner.into())?,
         (Some(_), None) => Vec::new(),
-        (None, _) => vec![u64::from(draw.first)..u64::from(draw.first) + u64::from(draw.count)],
+        (None, _) => {
+            iter::once(u64::from(draw.first)..u64::from(draw.first) + u64::from(draw.count)).collect()
+        }
     };
     for (attribute, owner) in iter::zip(draw.attributes, vertex_buffers) {
         let Some(owner) = *owner else { continue };

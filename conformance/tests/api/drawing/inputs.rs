@@ -30,19 +30,19 @@ fn points_drawn(gpu: &Gpu, draws: impl FnOnce(vk::CommandBuffer)) -> Vec<(usize,
         topology: vk::PrimitiveTopology::POINT_LIST,
         vertex_bindings: &[
             info!(VertexInputBindingDescription { binding: 0, stride: 4 }),
-            info!(VertexInputBindingDescription {
+            vk::VertexInputBindingDescription {
                 binding: 3,
                 stride: 4,
-                input_rate: vk::VertexInputRate::INSTANCE
-            }),
+                input_rate: vk::VertexInputRate::INSTANCE,
+            },
         ],
         attributes: &[
-            info!(VertexInputAttributeDescription {
+            vk::VertexInputAttributeDescription {
                 location: 0,
                 binding: 0,
                 format: Format::R16_UINT,
-                offset: 2
-            }),
+                offset: 2,
+            },
             info!(VertexInputAttributeDescription { location: 1, binding: 3, format: Format::R32_SFLOAT }),
         ],
         divisors: &[vk::VertexInputBindingDivisorDescriptionKHR { binding: 3, divisor: 2 }],
