@@ -16,6 +16,12 @@ pub static TO_LINEAR: [f32; 256] = {
     table
 };
 
+/// Up to here, an encoded value is only scaled.
+pub const ENCODED_END: f32 = 0.04045;
+/// Beyond that, its linear value as a polynomial, lowest power first. The relative error is below 4e-5.
+pub const CURVE: [f32; 8] =
+    [0.0008476679, 0.03556688, 0.48220676, 0.8761856, -0.87690073, 0.8760434, -0.532928, 0.13897848];
+
 /// Up to here, a linear value is only scaled.
 pub const LINEAR_END: f32 = 0.0031308;
 /// Beyond that, its byte as a polynomial in its fourth root, lowest power first.
@@ -39,13 +45,11 @@ fn polynomial(x: f32, coefficients: &[f32]) -> f32 {
     lower.iter().rev().fold(highest, |sum, coefficient| sum * x + coefficient)
 }
 
-/// The linear value of a byte, with a relative error below 4e-5.
+/// The linear value of a byte, by [`CURVE`].
 #[inline(always)]
 pub fn to_linear(byte: f32) -> f32 {
-    const CURVE: [f32; 8] =
-        [0.0008476679, 0.03556688, 0.48220676, 0.8761856, -0.87690073, 0.8760434, -0.532928, 0.13897848];
     let encoded = byte * (1.0 / 255.0);
-    if byte <= 10.0 { encoded * (1.0 / 12.92) } else { polynomial(encoded, &CURVE) }
+    if encoded <= ENCODED_END { encoded * (1.0 / 12.92) } else { polynomial(encoded, &CURVE) }
 }
 
 /// The byte for a linear value before rounding, within 0.003.

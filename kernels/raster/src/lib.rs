@@ -31,6 +31,6 @@ pub use project::{LANES, Vertices};
 pub use records::{
     BLOCK_SIDE, Block, MAX_SAMPLES, Plane, Primitive, Quad, TILE_SIDE, pixel_index, sample_positions,
 };
-pub use scanner::{Coverage, Scanner};
+pub use scanner::{Coverage, Scanner, Waves};
 pub use setup::{DepthFormat, MAX_FRAMEBUFFER_SIDE, MAX_LINE_WIDTH, MAX_POINT_SIZE, SUBPIXEL_BITS, Setup};
 pub use state::{DepthBias, LineMode, PolygonMode, RasterState, Rect, Viewport};

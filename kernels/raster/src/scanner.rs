@@ -4,19 +4,40 @@ use softtensor_tensor::Isa;
 use softtensor_tensor::fearless_simd::{Simd, dispatch};
 
 use crate::window::{covered_quads, quad_coverage, set_bits};
-use crate::{Block, MAX_SAMPLES, Quad, Rect, Run, TILE_SIDE, blocks};
+use crate::{BLOCK_SIDE, Block, MAX_SAMPLES, Quad, Rect, Run, TILE_SIDE, blocks};
 
 /// A list is handed over when it is this long, while it is still in the first-level cache.
 const MAX_BLOCKS: usize = 128;
 const MAX_QUADS: usize = 512;
 const TILE_QUADS: usize = (TILE_SIDE * TILE_SIDE / 4) as usize;
 
-/// A shape goes as blocks if it covers this many of their 16 quads on average. Changing the form ends a list, so
-/// the bar is lower after blocks than after quads.
-const DENSE_AFTER_BLOCKS: usize = 6;
-const DENSE_AFTER_QUADS: usize = 9;
+/// Handing a list over costs about as much as a wave, so one shorter than this takes in fragments that suit it less.
+const MIN_BLOCKS: usize = 8;
+const MIN_QUADS: usize = 64;
+/// The shapes of a run with fewer entries all go as blocks. A pass of a few large triangles then needs no code for quads.
+const MIN_MIXED_ENTRIES: usize = 4;
 
-/// Covered samples, in the order of their primitives.
+/// What the scanner must know of the fragment stage.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Waves {
+    /// 4, 8 or 16.
+    pub quads: usize,
+    /// A block whose waves would be less full than this, from 0 to 1, is shaded faster as quads.
+    pub min_fill: f32,
+}
+
+impl Waves {
+    /// Whether a block is best left as one, given its [`covered_quads`].
+    #[inline(always)]
+    fn suit(self, quads: u64) -> bool {
+        let pixels = 4 * self.quads as u32;
+        let waves =
+            (0..64).step_by(pixels as usize).filter(|&first| quads >> first << (64 - pixels) != 0).count();
+        quads.count_ones() as f32 >= self.min_fill * (waves * self.quads) as f32
+    }
+}
+
+/// Covered samples. Those of any one pixel come in the order of their primitives.
 #[derive(Clone, Copy, Debug)]
 pub enum Coverage<'a> {
     Blocks(&'a [Block]),
@@ -33,6 +54,12 @@ struct Packer {
     stamp: u64,
     /// For each quad of the tile, the stamp of the last wave that it was in, and what that wave covers of it.
     covered: Box<[u64; TILE_QUADS]>,
+}
+
+impl Default for Packer {
+    fn default() -> Self {
+        Self { waves: Vec::new(), stamp: 0, covered: bytemuck::zeroed_box() }
+    }
 }
 
 impl Packer {
@@ -63,19 +90,23 @@ impl Packer {
     }
 }
 
-/// One thread's working memory for coverage. At most one of its two lists holds anything between primitives.
+/// One thread's working memory for coverage.
+#[derive(Default)]
 pub struct Scanner {
+    /// The blocks of one shape.
+    covered: Vec<Block>,
     blocks: Vec<Block>,
     quads: Vec<Quad>,
-    quads_per_wave: usize,
+    /// A bit for each block of the tile in which that list has fragments. None is in both, so either list may go first.
+    in_blocks: u64,
+    in_quads: u64,
+    waves: Waves,
     packer: Packer,
 }
 
-impl Default for Scanner {
-    fn default() -> Self {
-        let packer = Packer { waves: Vec::new(), stamp: 0, covered: bytemuck::zeroed_box() };
-        Self { blocks: Vec::new(), quads: Vec::new(), quads_per_wave: 1, packer }
-    }
+#[inline(always)]
+fn block_bit(pixel: u32) -> u64 {
+    1 << (pixel / (BLOCK_SIDE * BLOCK_SIDE) % u64::BITS)
 }
 
 /// Loads a word from each end of every shape that some entries name. Shapes have mostly left the cache, and here
@@ -97,12 +128,14 @@ impl Scanner {
         run: &Run,
         tile: &Rect,
         samples: u32,
-        quads_per_wave: usize,
+        waves: Waves,
         shade: &mut Shade<E>,
     ) -> Result<(), E> {
         self.blocks.clear();
         self.quads.clear();
-        self.quads_per_wave = quads_per_wave;
+        (self.in_blocks, self.in_quads) = (0, 0);
+        self.waves =
+            if run.entries.len() < MIN_MIXED_ENTRIES { Waves { min_fill: 0.0, ..waves } } else { waves };
         if samples == 1 {
             dispatch!(isa.level(), simd => self.scan_samples::<_, 1, E>(simd, run, tile, shade))?;
         } else {
@@ -124,56 +157,67 @@ impl Scanner {
             touch_shapes(run, entries);
             for alike in entries.chunk_by(|first, second| first.coverage != 0 && second.coverage != 0) {
                 if alike[0].coverage != 0 {
-                    self.flush_blocks(shade)?;
-                    self.quads.extend_from_slice(alike);
+                    self.add_quads(alike, shade)?;
                 } else {
                     let (shape, primitive) = &run.shapes[alike[0].primitive as usize];
-                    let earlier = self.blocks.len();
-                    blocks::cover::<S, SAMPLES>(simd, shape, *primitive, tile, &mut self.blocks);
-                    self.choose_form::<SAMPLES, E>(earlier, shade)?;
+                    self.covered.clear();
+                    blocks::cover::<S, SAMPLES>(simd, shape, *primitive, tile, &mut self.covered);
+                    for index in 0..self.covered.len() {
+                        self.add_block::<SAMPLES, E>(self.covered[index], shade)?;
+                    }
                 }
                 if self.quads.len() >= MAX_QUADS {
                     self.flush_quads(shade)?;
+                }
+                if self.blocks.len() >= MAX_BLOCKS {
+                    self.flush_blocks(shade)?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Leaves the blocks after the `earlier` ones where they are, or turns them into quads.
     #[inline(always)]
-    fn choose_form<const SAMPLES: usize, E>(
-        &mut self,
-        earlier: usize,
-        shade: &mut Shade<E>,
-    ) -> Result<(), E> {
-        let (earlier, added) = self.blocks.split_at(earlier);
-        if added.is_empty() {
+    fn add_quads<E>(&mut self, quads: &[Quad], shade: &mut Shade<E>) -> Result<(), E> {
+        let bits = quads.iter().fold(0, |bits, quad| bits | block_bit(quad.first_pixel.into()));
+        if self.in_blocks & bits != 0 {
+            self.flush_blocks(shade)?;
+        }
+        self.in_quads |= bits;
+        self.quads.extend_from_slice(quads);
+        Ok(())
+    }
+
+    /// Adds a block as it is, or as its quads.
+    #[inline(always)]
+    fn add_block<const SAMPLES: usize, E>(&mut self, block: Block, shade: &mut Shade<E>) -> Result<(), E> {
+        let coverage = &block.coverage[..SAMPLES];
+        let quads = covered_quads(coverage);
+        let bit = block_bit(block.first_pixel);
+        let stays_block = match self.waves.suit(quads) {
+            true => self.in_quads & bit == 0 || self.quads.len() >= MIN_QUADS,
+            false => self.in_blocks & bit != 0 && self.blocks.len() < MIN_BLOCKS,
+        };
+        if stays_block {
+            if self.in_quads & bit != 0 {
+                self.flush_quads(shade)?;
+            }
+            self.in_blocks |= bit;
+            self.blocks.push(block);
             return Ok(());
         }
-        let mut quads = 0;
-        for block in added {
-            quads += covered_quads(&block.coverage[..SAMPLES]).count_ones() as usize;
+        if self.in_blocks & bit != 0 {
+            self.flush_blocks(shade)?;
         }
-        let dense = if self.quads.is_empty() { DENSE_AFTER_BLOCKS } else { DENSE_AFTER_QUADS };
-        if quads >= dense * added.len() {
-            self.flush_quads(shade)?;
-            return if self.blocks.len() < MAX_BLOCKS { Ok(()) } else { self.flush_blocks(shade) };
+        self.in_quads |= bit;
+        for first in set_bits(quads) {
+            let first_pixel = block.first_pixel as u16 + first as u16;
+            self.quads.push(Quad {
+                first_pixel,
+                coverage: quad_coverage(coverage, first),
+                primitive: block.primitive,
+            });
         }
-        if !earlier.is_empty() {
-            shade(Coverage::Blocks(earlier))?;
-        }
-        for &Block { first_pixel, primitive, coverage } in added {
-            for first in set_bits(covered_quads(&coverage[..SAMPLES])) {
-                let first_pixel = first_pixel as u16 + first as u16;
-                self.quads.push(Quad {
-                    first_pixel,
-                    coverage: quad_coverage(&coverage[..SAMPLES], first),
-                    primitive,
-                });
-            }
-        }
-        self.blocks.clear();
         Ok(())
     }
 
@@ -182,6 +226,7 @@ impl Scanner {
         if !self.blocks.is_empty() {
             shade(Coverage::Blocks(&self.blocks))?;
             self.blocks.clear();
+            self.in_blocks = 0;
         }
         Ok(())
     }
@@ -189,8 +234,9 @@ impl Scanner {
     #[inline(always)]
     fn flush_quads<E>(&mut self, shade: &mut Shade<E>) -> Result<(), E> {
         if !self.quads.is_empty() {
-            shade(Coverage::Quads(self.packer.pack(&self.quads, self.quads_per_wave)))?;
+            shade(Coverage::Quads(self.packer.pack(&self.quads, self.waves.quads)))?;
             self.quads.clear();
+            self.in_quads = 0;
         }
         Ok(())
     }

@@ -150,14 +150,7 @@ impl<'t, 'a> Tile<'t, 'a> {
             })?;
             Ok(())
         };
-        scanner.scan(
-            pass.isa,
-            &work.run,
-            &self.whole,
-            pass.formats.samples,
-            stage.quads_per_wave(),
-            &mut shade,
-        )?;
+        scanner.scan(pass.isa, &work.run, &self.whole, pass.formats.samples, stage.waves(), &mut shade)?;
         if let Some(counter) = draw.samples_passed {
             counter.fetch_add(passed, Relaxed);
         }

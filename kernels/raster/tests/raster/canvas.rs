@@ -136,7 +136,16 @@ impl Canvas {
                 }
                 Ok::<(), ()>(())
             };
-            scanner.scan(isa, &run, &pixels, self.samples, QUADS_PER_WAVE, &mut shade).unwrap();
+            scanner
+                .scan(
+                    isa,
+                    &run,
+                    &pixels,
+                    self.samples,
+                    Waves { quads: QUADS_PER_WAVE, min_fill: 0.6 },
+                    &mut shade,
+                )
+                .unwrap();
         }
         fragments.sort_by_key(|fragment| (fragment.pixel, fragment.sample));
         fragments

@@ -1,5 +1,7 @@
 //! The entry point and its execution modes.
 
+use std::collections::BTreeMap;
+
 use corosensei::stack::DefaultStack;
 use softtensor_spirv::spv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel};
 use softtensor_spirv::{Id, Module, Result, Specialization, invalid, unsupported};
@@ -10,7 +12,7 @@ use super::outputs::Outputs;
 use super::types::Types;
 use super::variables::{Plan, Variables};
 use super::{Lowering, inputs};
-use crate::ir::{Builder, Function, Interface};
+use crate::ir::{Builder, Function, Interface, Number};
 
 /// The most invocations in a workgroup, and along each of its axes.
 pub const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
@@ -48,6 +50,8 @@ pub struct Modes {
     pub tests_early: bool,
     /// Whether its inputs ask for it to run for each sample.
     pub shades_samples: bool,
+    /// The kind of number that a fragment shader writes to each location.
+    pub outputs: BTreeMap<u8, Number>,
 }
 
 /// An entry point in the IR.
@@ -121,6 +125,7 @@ fn lower_here(source: Source, stage: Stage, is_observed: bool) -> Result<Shader>
             Some(revised) => plan = revised,
             None => {
                 modes.shades_samples = shades_samples;
+                modes.outputs = outputs.numbers();
                 return Ok(Shader { function: b.finish(), interface, modes });
             }
         }

@@ -1,5 +1,7 @@
 //! Output variables. They are private variables until the entry point ends, and are then exported.
 
+use std::collections::BTreeMap;
+
 use softtensor_spirv::spv::{BuiltIn, StorageClass};
 use softtensor_spirv::{Id, Result, invalid, unsupported};
 
@@ -53,9 +55,18 @@ impl Outputs {
         Ok(Self(variables))
     }
 
-    pub fn export(self, cx: &mut Lowering) -> Result<()> {
+    /// The kind of number at each location.
+    pub fn numbers(&self) -> BTreeMap<u8, Number> {
+        let located = |scalar: &Scalar| match scalar.meaning {
+            Meaning::Varying(Varying(word)) => Some((word / 4, scalar.number)),
+            Meaning::BuiltIn(..) => None,
+        };
+        self.0.iter().flat_map(|variable| &variable.scalars).filter_map(located).collect()
+    }
+
+    pub fn export(&self, cx: &mut Lowering) -> Result<()> {
         let b = cx.b;
-        for Variable { pointer, ty, scalars } in self.0 {
+        for &Variable { pointer, ty, ref scalars } in &self.0 {
             for (scalar, value) in scalars.iter().zip(cx.load(pointer, ty, false)?) {
                 if value != unwritten(b, scalar) {
                     export(b, scalar, value)?;

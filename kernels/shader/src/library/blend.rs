@@ -64,17 +64,14 @@ impl Colors {
     fn weigh(
         &self,
         b: &Builder,
-        format: Format,
         stored: &[Value],
         factor: Factor,
         component: usize,
         value: Value,
     ) -> Option<Value> {
         use Factor::*;
-        let one_minus = |x| {
-            let rest = b.fsub(b.like(x, 1.0), x);
-            if format.numeric == Numeric::Snorm { b.fmin(rest, 1.0) } else { rest }
-        };
+        // For SNORM this may reach 2. The specification would clamp it, but the CTS demands that it is not.
+        let one_minus = |x| b.fsub(b.like(x, 1.0), x);
         let weight = match factor {
             Zero => return None,
             One => return Some(value),
@@ -110,7 +107,7 @@ impl Colors {
         [0, 1, 2, 3].map(|component| {
             let Equation { source, destination, op } = equations[component / 3];
             let [new, old] = [colors.source[component], stored[component]];
-            let weighed = |factor, value| colors.weigh(b, format, stored, factor, component, value);
+            let weighed = |factor, value| colors.weigh(b, stored, factor, component, value);
             let combine = |alu, first: Option<Value>, second: Option<Value>| match (first, second) {
                 (first, None) => first.unwrap_or(b.word(0)),
                 (None, Some(second)) if alu == Alu::FAdd => second,
@@ -139,7 +136,15 @@ impl Colors {
     ) -> Values {
         let color = match state.blend.filter(|_| logic_op.is_none() && !format.is_integer()) {
             Some(equations) => {
-                self.blend(b, format, equations, &formats::decode(b, format, View::IDENTITY, stored))
+                let old = formats::swizzle(b, format, View::IDENTITY, |component| {
+                    formats::normalize(
+                        b,
+                        format,
+                        component,
+                        formats::decode_for_mixing(b, format, component, stored),
+                    )
+                });
+                self.blend(b, format, equations, &old)
             }
             None => self.source,
         };

@@ -47,7 +47,11 @@ impl Filter<'_> {
                 let weigh = |sum, (value, &weight)| b.fma(value, weight, sum);
                 self.results(b, &texels, |values| values.into_iter().zip(&weights).fold(b.word(0), weigh))
             }
-            None => self.results(b, &texels, |values| blend(b, &[&columns, &rows, &slices], values)),
+            None => {
+                let are_finite =
+                    view.format.numeric != Numeric::Float || self.request.get(Role::Reference).is_some();
+                self.results(b, &texels, |values| blend(b, &[&columns, &rows, &slices], values, are_finite))
+            }
             // Vulkan orders gathered texels anticlockwise from the lower left.
             Some(component) => [2, 3, 1, 0]
                 .map(|corner| {
@@ -69,13 +73,23 @@ impl Filter<'_> {
                 one,
             )];
         };
+        let mode = if self.is_cube && self.is_linear {
+            AddressMode::ClampToBorder
+        } else {
+            self.sampler.address_modes[usize::from(axis)]
+        };
+        let offset = self.request.get(Role::Offset(axis));
+        // Dropping whole periods first saves a division in each mip level.
+        let is_in_period = mode == AddressMode::Repeat && offset.is_none() && !self.sampler.unnormalized;
+        let coordinate =
+            if is_in_period { b.fsub(coordinate, b.unary(Alu::Floor, coordinate)) } else { coordinate };
         let mut place = if self.sampler.unnormalized { coordinate } else { b.fmul(coordinate, length) };
         if self.is_linear {
             place = b.fsub(place, 0.5);
         }
         let mut whole = b.unary(Alu::Floor, place);
         let mut fraction = b.fsub(place, whole);
-        if let Some(offset) = self.request.get(Role::Offset(axis)) {
+        if let Some(offset) = offset {
             whole = b.fadd(whole, b.unary(Alu::SToF, offset));
         }
         let repeated = |length| {
@@ -84,16 +98,16 @@ impl Filter<'_> {
         };
         // A texel and its image in the mirror have centres of one magnitude.
         let mirrored = |whole| [0.5, 1.5].map(|centre| b.fabs(b.fadd(whole, centre)));
-        let mode = if self.is_cube && self.is_linear {
-            AddressMode::ClampToBorder
-        } else {
-            self.sampler.address_modes[usize::from(axis)]
-        };
         let mut indices = match mode {
             AddressMode::ClampToEdge => [clamped(whole, last), clamped(b.fadd(whole, 1.0), last)],
             AddressMode::ClampToBorder => [0, 1].map(|tap| b.add(b.unary(Alu::FToS, whole), tap)),
             AddressMode::Repeat => {
-                let first = clamped(repeated(length), last);
+                // Within a period, the texel before the first is the only one out of range.
+                let first = if is_in_period {
+                    b.umin(b.unary(Alu::FToS, whole), b.sub(side, 1))
+                } else {
+                    clamped(repeated(length), last)
+                };
                 [first, b.replace(b.eq(b.add(first, 1), side), 0, b.add(first, 1))]
             }
             AddressMode::MirrorClampToEdge => mirrored(whole).map(|centre| clamped(centre, last)),
@@ -154,7 +168,9 @@ impl Filter<'_> {
     /// A component of a texel or of the border, not yet divided by its unit.
     fn component(&self, b: &Builder, texel: &Texel, component: usize) -> Value {
         let format = self.request.view.format;
-        let value = formats::decode_scaled(b, format, component, &texel.words);
+        let is_mixed = self.is_linear && self.gathered.is_none();
+        let decode = if is_mixed { formats::decode_for_mixing } else { formats::decode_scaled };
+        let value = decode(b, format, component, &texel.words);
         if !self.sampler.address_modes[..self.request.axes().into()].contains(&AddressMode::ClampToBorder) {
             return value;
         }
@@ -191,8 +207,12 @@ fn weights_on_cube(b: &Builder, side: Value, columns: &Taps, rows: &Taps) -> Val
 }
 
 /// The weighted sum of `values`, in which the first axis runs fastest.
-fn blend(b: &Builder, axes: &[&Taps], values: Values) -> Value {
+fn blend(b: &Builder, axes: &[&Taps], values: Values, are_finite: bool) -> Value {
     let along = |values: Values, taps: &&Taps| match taps[..] {
+        // Working from the difference keeps an even colour exact, but would turn an infinity into a NaN.
+        [_, (_, rest)] if are_finite => {
+            values.chunks(2).map(|pair| b.fma(b.fsub(pair[1], pair[0]), rest, pair[0])).collect()
+        }
         [(_, weight), (_, rest)] => {
             values.chunks(2).map(|pair| b.fma(pair[1], rest, b.fmul(pair[0], weight))).collect()
         }

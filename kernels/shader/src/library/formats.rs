@@ -61,7 +61,22 @@ pub fn decode_scaled(b: &Builder, format: Format, component: usize, words: &[Val
     }
 }
 
-/// The same for bits that stand at `field` of `words`.
+/// The same for a component that a filter or a blend will mix with others. The exact table of sRGB would take most of
+/// their time, so a polynomial stands in. Black and white stay exact.
+pub fn decode_for_mixing(b: &Builder, format: Format, component: usize, words: &[Value]) -> Value {
+    let encoded = Format { numeric: Numeric::Unorm, ..format };
+    let Some(unit) = unit(encoded, component).filter(|_| format.numeric_of(component) == Numeric::Srgb)
+    else {
+        return decode_scaled(b, format, component, words);
+    };
+    let value = decode_scaled(b, encoded, component, words);
+    let coefficients: Vec<_> =
+        (0..).zip(srgb::CURVE).map(|(power, factor)| f64::from(factor) / unit.powi(power)).collect();
+    let is_dark = b.flt(value, f64::from(srgb::ENCODED_END) * unit);
+    b.select(is_dark, b.fmul(value, 1.0 / (12.92 * unit)), maths::polynomial(b, value, &coefficients))
+}
+
+/// The same as [`decode_scaled`] for bits that stand at `field` of `words`.
 pub fn decode_field(b: &Builder, field: Field, numeric: Numeric, words: &[Value]) -> Value {
     let word = words[usize::from(field.offset / 32)];
     let shift = u32::from(field.offset % 32);
@@ -175,6 +190,18 @@ mod tests {
     use softtensor_image::View;
 
     use super::*;
+
+    #[test]
+    fn mixed_srgb_is_near_the_curve_and_exact_at_its_ends() {
+        let fields = [0, 8, 16, 24].map(|offset| Field { offset, bits: 8 });
+        let format = Format { size: 4, numeric: Numeric::Srgb, encoding: Encoding::Fields(fields) };
+        let b = Builder::new();
+        for (byte, exact) in (0..).zip(srgb::TO_LINEAR) {
+            let got = b.as_constant(decode_for_mixing(&b, format, 0, &[b.word(byte)])).unwrap();
+            let tolerance = if byte % 255 == 0 { 0.0 } else { 4e-5 * exact };
+            assert!((f32::from_bits(got as u32) - exact).abs() <= tolerance, "{byte}");
+        }
+    }
 
     /// Blits convert texels with code of their own, which its own tests hold against the specification.
     #[test]

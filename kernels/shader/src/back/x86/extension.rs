@@ -126,6 +126,7 @@ pub fn half_width(code: Code) -> Option<Code> {
         EVEX_Vpbroadcastq_zmm_k1z_xmmm64 => VEX_Vpbroadcastq_ymm_xmmm64,
         EVEX_Vpandnd_zmm_k1z_zmm_zmmm512b32 => VEX_Vpandn_ymm_ymm_ymmm256,
         EVEX_Vpshufb_zmm_k1z_zmm_zmmm512 => VEX_Vpshufb_ymm_ymm_ymmm256,
+        EVEX_Vpshufd_zmm_k1z_zmmm512b32_imm8 => VEX_Vpshufd_ymm_ymmm256_imm8,
         EVEX_Vpaddb_zmm_k1z_zmm_zmmm512 => VEX_Vpaddb_ymm_ymm_ymmm256,
         EVEX_Vpackusdw_zmm_k1z_zmm_zmmm512b32 => VEX_Vpackusdw_ymm_ymm_ymmm256,
         EVEX_Vshufps_zmm_k1z_zmm_zmmm512b32_imm8 => VEX_Vshufps_ymm_ymm_ymmm256_imm8,

@@ -57,6 +57,8 @@ pub enum Pseudo {
     PlanGather {
         words: u32,
     },
+    /// The first word of each quad, the largest of those, and the vector that they come from.
+    SplitQuads,
     /// Runs the kernel with this index.
     CallHost(u32),
     Barrier,
@@ -110,6 +112,8 @@ pub enum AccessKind {
     OpenWindow,
     /// The offsets, the mask, a result for each word, and any results of [`Pseudo::PlanGather`].
     Gather(Option<Box<Pattern>>),
+    /// The same with the results of [`Pseudo::SplitQuads`], where the lanes of each quad have one offset.
+    GatherQuads,
     /// The mask, the data. All lanes have the same address.
     StoreOne { is_varying: bool },
     /// The offsets, the mask, the data. The lanes follow one another from the offset `lowest`.

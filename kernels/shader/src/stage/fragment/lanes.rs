@@ -30,7 +30,7 @@ pub struct Lanes<'a> {
     /// The offsets of the lane's record, and of its primitive.
     record: Value,
     primitive: Value,
-    /// The lane's pixel in the tile, as the sum of a part that is uniform in a block and one that is not.
+    /// The lane's pixel in the tile, as the sum of the first of its wave or quad and the distance from there.
     first_pixel: Value,
     own_pixel: Value,
 }
@@ -62,7 +62,8 @@ impl<'a> Lanes<'a> {
                 // Past the end of the list a quad reads as empty.
                 body(&Self {
                     primitive: quad.primitive_at(offset_of!(Quad, primitive)),
-                    own_pixel: b.add(b.wrap(quad.record_word(0), 16), corner),
+                    first_pixel: b.wrap(quad.record_word(0), 16),
+                    own_pixel: corner,
                     ..quad
                 });
             });
@@ -184,24 +185,35 @@ impl<'a> Lanes<'a> {
         b.ne([1, 2].into_iter().fold(b.replace(condition, 1, b.word(0)), across), 0)
     }
 
-    /// Where the lane's word for a `sample` is, given the plane of the first sample.
-    fn in_tile(&self, plane: usize, sample: Value, mask: Value) -> [Value; 3] {
+    /// Where the word of a `sample` is for the pixel at `distance` from the first, given the plane of the first sample.
+    fn in_tile(&self, plane: usize, sample: Value, distance: Value, mask: Value) -> [Value; 3] {
         let b = self.b;
         let start = b.add(b.mul(b.add(sample, plane as u32), PLANE_WORDS as u32), self.first_pixel);
-        [self.invocation.region(b, regions::TILE), b.shl(b.add(start, self.own_pixel), 2), mask]
+        [self.invocation.region(b, regions::TILE), b.shl(b.add(start, distance), 2), mask]
     }
 
     pub fn load(&self, plane: usize, sample: Value) -> Value {
-        self.b.access(
-            |access| Op::Load(access, TILE_STABILITY),
-            4,
-            self.in_tile(plane, sample, self.b.boolean(true)),
-            &[],
-        )
+        let b = self.b;
+        let load = |distance| {
+            b.access(
+                |access| Op::Load(access, TILE_STABILITY),
+                4,
+                self.in_tile(plane, sample, distance, b.boolean(true)),
+                &[],
+            )
+        };
+        if self.unit == Unit::Block {
+            return load(self.own_pixel);
+        }
+        // Two rows for each quad cost less than a load for each lane.
+        let [is_right, is_lower] = [1, 2].map(|bit| b.ne(b.and(b.lane(), bit), 0));
+        let [upper, lower] =
+            [0, BLOCK_SIDE].map(|left| b.select(is_right, load(b.word(left + 1)), load(b.word(left))));
+        b.select(is_lower, lower, upper)
     }
 
     pub fn store(&self, plane: usize, sample: Value, mask: Value, word: Value) {
-        self.b.access(Op::Store, 4, self.in_tile(plane, sample, mask), &[word]);
+        self.b.access(Op::Store, 4, self.in_tile(plane, sample, self.own_pixel, mask), &[word]);
     }
 
     /// Adds the samples that have `passed` to the lane's count.

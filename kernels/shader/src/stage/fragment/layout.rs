@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use softtensor_image::{Format, Numeric};
 use softtensor_raster::Primitive;
 
 use super::depth_stencil::DepthStencil;
@@ -9,7 +10,7 @@ use super::interpolation::{self, Point};
 use super::lanes::{Lanes, Unit};
 use super::{FragmentConstants, FragmentState, TargetFormats, launch};
 use crate::front::Modes;
-use crate::ir::{Alu, Builder, Builtin, Export, Node, Op, Value, Values, Varying, operand, region};
+use crate::ir::{Alu, Builder, Builtin, Export, Node, Number, Op, Value, Values, Varying, operand, region};
 use crate::library::blend::Colors;
 use crate::library::fragment::sample_position;
 use crate::stage::graphics::Link;
@@ -221,7 +222,9 @@ impl Pipeline<'_> {
                 continue;
             }
             let color = |export: &dyn Fn(u8) -> Export| {
-                let exported = |component| exports.get(&export(component)).copied();
+                let number = self.modes.outputs[&(attachment as u8)];
+                let exported =
+                    |component| Some(as_component(b, format, number, *exports.get(&export(component))?));
                 let alpha = exported(3)
                     .filter(|_| !self.state.alpha_to_one || format.is_integer())
                     .unwrap_or(b.word(format.one()));
@@ -242,5 +245,18 @@ impl Pipeline<'_> {
                 }
             }
         }
+    }
+}
+
+/// An output `word` that holds this kind of `number`, as a component of `format`. Where only one of the two is an
+/// integer, Vulkan leaves the result undefined, but applications expect the number that they wrote.
+fn as_component(b: &Builder, format: Format, number: Number, word: Value) -> Value {
+    match (number, format.numeric) {
+        (Number::Float(_), Numeric::Uint) => b.unary(Alu::FToU, word),
+        (Number::Float(_), Numeric::Sint) => b.unary(Alu::FToS, word),
+        (Number::Int { signed, .. }, _) if !format.is_integer() => {
+            b.unary(if signed { Alu::SToF } else { Alu::UToF }, word)
+        }
+        _ => word,
     }
 }

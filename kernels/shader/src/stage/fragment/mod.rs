@@ -8,7 +8,7 @@ mod state;
 
 use std::sync::{Arc, OnceLock};
 
-use softtensor_raster::{Block, Primitive, Quad};
+use softtensor_raster::{Block, Primitive, Quad, Waves};
 use softtensor_tensor::{DefaultFloatMode, Span};
 
 use self::lanes::Unit;
@@ -24,7 +24,7 @@ use super::routines::Routines;
 use super::state::descriptor_state;
 use crate::back::{Executable, MAX_NATIVE_LANES};
 use crate::front::Shader;
-use crate::ir::LAUNCH_WORDS;
+use crate::ir::{LAUNCH_WORDS, Op};
 use crate::options::Options;
 use crate::passes::DescriptorState;
 use crate::runtime::{Bindings, Fault, Launch, Resources};
@@ -53,7 +53,7 @@ mod launch {
 pub enum Fragments<'b> {
     /// Each takes one wave or more, in which the primitive is uniform.
     Blocks(&'b [Block]),
-    /// No pixel may be covered twice within an aligned run of [`FragmentStage::quads_per_wave`].
+    /// No pixel may be covered twice within an aligned run of [`Waves::quads`].
     Quads(&'b [Quad]),
 }
 
@@ -75,7 +75,24 @@ struct Specialized {
     invocation: Invocation,
     target: TargetFormats,
     state: FragmentState,
+    waves: Waves,
     executables: [OnceLock<Executable>; 2],
+}
+
+/// Quads fill their waves, but each loads its own primitive and vertices. That pays sooner the longer the shader is.
+fn waves(invocation: &Invocation, links: &[Link]) -> Waves {
+    // In machine instructions for each vector.
+    const LOAD: usize = 20;
+    const TESTS_AND_BLENDING: usize = 80;
+    const PRIMITIVE_OF_QUADS: usize = 250;
+    const LINK_OF_QUADS: usize = 16;
+    let function = &invocation.function;
+    let cost_of = |value| {
+        if matches!(function[value].op, Op::Load(..)) && function.is_varying(value) { LOAD } else { 1 }
+    };
+    let cost = TESTS_AND_BLENDING + function.values().map(cost_of).sum::<usize>();
+    let as_quads = cost + PRIMITIVE_OF_QUADS + LINK_OF_QUADS * links.len();
+    Waves { quads: invocation.lanes() as usize / 4, min_fill: cost as f32 / as_quads as f32 }
 }
 
 pub struct FragmentProgram {
@@ -109,14 +126,11 @@ impl FragmentProgram {
         let bindings = Bindings::new(interface, resources);
         let specialized =
             self.specialized.get((*target, *state, descriptor_state(&bindings)), |(.., descriptors)| {
+                let invocation =
+                    Invocation::new(function, interface, descriptors, regions::COUNT, &self.options);
                 Specialized {
-                    invocation: Invocation::new(
-                        function,
-                        interface,
-                        descriptors,
-                        regions::COUNT,
-                        &self.options,
-                    ),
+                    waves: waves(&invocation, &self.links),
+                    invocation,
                     target: *target,
                     state: *state,
                     executables: Default::default(),
@@ -135,13 +149,13 @@ pub struct FragmentStage<'a> {
 }
 
 impl FragmentStage<'_> {
-    /// The quads that are shaded at once.
-    pub fn quads_per_wave(&self) -> usize {
-        self.specialized.invocation.lanes() as usize / 4
+    /// How the rasteriser should fill the stage's waves.
+    pub fn waves(&self) -> Waves {
+        self.specialized.waves
     }
 
     fn executable(&self, unit: Unit) -> &Executable {
-        let Specialized { invocation, target, state, executables } = &*self.specialized;
+        let Specialized { invocation, target, state, executables, .. } = &*self.specialized;
         let program = self.program;
         let pipeline =
             Pipeline { invocation, modes: &program.shader.modes, links: &program.links, target, state };

@@ -30,7 +30,7 @@ impl Site {
         [offset_of!(Record, start), length].map(|field| Mem::at(self.records, distance + field as i32))
     }
 
-    fn position(self, asm: &mut Asm, target: Register, offset: u32) {
+    pub fn position(self, asm: &mut Asm, target: Register, offset: u32) {
         let displacement = self.start.wrapping_add(offset);
         match self.shift {
             Register::None => emit!(asm, Mov_r32_imm32, low_half(target), Imm32(displacement)),

@@ -1,10 +1,10 @@
 //! Gathers: loads of a row for each lane.
 
-use iced_x86::Register::{EAX, ECX, K0, RAX, RCX, RDX};
+use iced_x86::Register::{EAX, ECX, EDX, K0, RAX, RCX, RDX};
 
 use super::address::{Site, otherwise};
 use super::routines::{self, avx512};
-use crate::analysis::ROW_BYTES;
+use crate::analysis::{QUAD_LANES, ROW_BYTES};
 use crate::back::x86::asm::Arg::{self, Imm8};
 use crate::back::x86::asm::{Asm, Label, Mem, Routine, emit};
 use crate::back::x86::extension::Extension;
@@ -13,28 +13,64 @@ use crate::back::x86::registers::{TEMP, low_half, low_quarter};
 
 pub fn gather(asm: &mut Asm, site: Site, pattern: Option<&Pattern>, args: &[Arg]) {
     let (results, plan) = args[2..].split_at(site.bytes.div_ceil(4) as usize);
-    let deliver = |asm: &mut Asm| {
-        for (&result, word) in results.iter().zip(TEMP) {
-            emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, result, word);
-        }
-    };
-    let by_routine = |asm: &mut Asm| {
-        let is_exact = asm.extension == Extension::Avx2 && site.bytes < 4;
-        let bytes = if is_exact { site.bytes } else { site.bytes.next_multiple_of(4) };
-        site.call_with_lanes(asm, args[0], args[1], Routine::Load { bytes });
-        deliver(asm);
-    };
     let outside = match pattern {
         Some(pattern) => {
             let (first, outside) = site.reach(asm, pattern.lowest, pattern.furthest() + ROW_BYTES);
             routines::read_rows(asm, results.len(), |_, lane| first.plus(pattern.distances()[lane] as i32));
-            deliver(asm);
+            deliver(asm, results);
             outside
         }
-        None if plan.is_empty() => return by_routine(asm),
+        None if plan.is_empty() => return by_routine(asm, site, args),
         None => Some(by_plan(asm, site, plan, results)),
     };
-    otherwise(asm, outside, by_routine);
+    otherwise(asm, outside, |asm| by_routine(asm, site, args));
+}
+
+fn deliver(asm: &mut Asm, results: &[Arg]) {
+    for (&result, word) in results.iter().zip(TEMP) {
+        emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, result, word);
+    }
+}
+
+/// `args` begin with the offsets, the mask and the results.
+fn by_routine(asm: &mut Asm, site: Site, args: &[Arg]) {
+    let is_exact = asm.extension == Extension::Avx2 && site.bytes < 4;
+    let bytes = if is_exact { site.bytes } else { site.bytes.next_multiple_of(4) };
+    site.call_with_lanes(asm, args[0], args[1], Routine::Load { bytes });
+    deliver(asm, &args[2..][..site.bytes.div_ceil(4) as usize]);
+}
+
+pub fn split_quads(asm: &mut Asm, args: &[Arg]) {
+    let &[ref quads @ .., largest, offsets] = args else { unreachable!("the operation has these operands") };
+    let lanes = asm.temporaries();
+    emit!(asm, EVEX_Vmovdqa32_zmmm512_k1z_zmm, lanes, offsets);
+    for (start, &quad) in (0..).step_by(4 * QUAD_LANES).zip(quads) {
+        emit!(asm, Mov_r32_rm32, quad, lanes.plus(start));
+    }
+    emit!(asm, Mov_r32_rm32, largest, quads[0]);
+    for &quad in &quads[1..] {
+        emit!(asm, Cmp_r32_rm32, largest, quad);
+        emit!(asm, Cmovb_r32_rm32, largest, quad);
+    }
+}
+
+/// Loads a row into each quad's part of a vector, and spreads each of its words over the quad.
+pub fn quads(asm: &mut Asm, site: Site, args: &[Arg]) {
+    let (results, &[ref quads @ .., largest]) = args[2..].split_at(site.bytes.div_ceil(4) as usize) else {
+        unreachable!("the offsets follow the results")
+    };
+    site.position(asm, RCX, 0);
+    emit!(asm, Mov_r32_rm32, EDX, largest);
+    emit!(asm, Lea_r64_m, RDX, Mem::at(RCX, ROW_BYTES as i32).indexed(RDX, 1));
+    let outside = site.admit(asm, RCX);
+    for (quarter, &offset) in (0..).zip(quads) {
+        emit!(asm, Mov_r32_rm32, EAX, offset);
+        routines::read_row(asm, TEMP[0], quarter, Mem::at(RCX, 0).indexed(RAX, 1));
+    }
+    for (word, &result) in (0..).zip(results) {
+        emit!(asm, EVEX_Vpshufd_zmm_k1z_zmmm512b32_imm8, result, TEMP[0], Imm8(0b0101_0101 * word));
+    }
+    otherwise(asm, Some(outside), |asm| by_routine(asm, site, args));
 }
 
 /// Finds out whether each half of the lanes lies within one vector's worth of memory, so that a gather is two vector

@@ -61,6 +61,7 @@ pub fn expand(asm: &mut Asm, pseudo: Pseudo, args: &[Arg], exit: Label) {
             asm.emit(code, &[args[0], Mem::at(args[1].register(), displacement).into()], Masking::None);
         }
         Pseudo::PlanGather { words } => gather::plan(asm, args, words),
+        Pseudo::SplitQuads => gather::split_quads(asm, args),
         Pseudo::CallHost(request) => {
             routines::call_host(asm, request);
             asm.jump_if(Condition::Equal, exit);

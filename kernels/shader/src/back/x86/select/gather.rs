@@ -3,7 +3,8 @@
 //! 1. constant offsets within two vectors of memory: two loads and a permutation for each word;
 //! 2. the same for each half of the lanes;
 //! 3. any offsets into a table that fits a few vectors: permutations, and blends between them;
-//! 4. a load for each lane.
+//! 4. a load for each quad, if its four lanes have the same offset;
+//! 5. a load for each lane.
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use smallvec::SmallVec;
 use super::address::Base;
 use super::selector::{Selector, VRegs};
 use super::{permute, window};
-use crate::analysis::AccessGroup;
+use crate::analysis::{AccessGroup, QUAD_LANES};
 use crate::back::machine::ir::Operand::{Any, Def, Fixed, Use};
 use crate::back::machine::ir::View::{Half, Whole};
 use crate::back::machine::ir::{Class, VReg};
@@ -190,15 +191,43 @@ fn lane_by_lane(
     let base = Base::of(s, load);
     let words = group.bytes().div_ceil(4);
     let results: VRegs = (0..words).map(|_| s.vreg(Class::Vector)).collect();
-    let plan = if pattern.is_none() { plan(s, load, index, words) } else { None };
-    let lanes =
-        [operand::OFFSET, operand::MASK].map(|arg| Any(s.part(s.function[load].args[arg], index), Whole));
-    let operands = lanes
-        .into_iter()
-        .chain(results.iter().map(|&word| Def(word, Whole)))
-        .chain(plan.into_iter().flatten());
-    let kind = AccessKind::Gather(pattern.map(Box::new));
+    let [offsets, mask] = [operand::OFFSET, operand::MASK].map(|arg| s.function[load].args[arg]);
+    let (kind, mask, plan) = match pattern {
+        _ if s.quad_uniformity.holds(load) => {
+            let quads = quad_offsets(s, offsets, index);
+            (
+                AccessKind::GatherQuads,
+                s.all_lanes(),
+                Vec::from_iter(quads.into_iter().map(|quad| Any(quad, Half))),
+            )
+        }
+        Some(pattern) => (AccessKind::Gather(Some(Box::new(pattern))), s.part(mask, index), Vec::new()),
+        None => {
+            let plan = plan(s, load, index, words).map_or(Vec::new(), Vec::from);
+            (AccessKind::Gather(None), s.part(mask, index), plan)
+        }
+    };
+    let lanes = [Any(s.part(offsets, index), Whole), Any(mask, Whole)];
+    let operands = lanes.into_iter().chain(results.iter().map(|&word| Def(word, Whole))).chain(plan);
     base.push(s, Access { kind, start: group.start, bytes: group.bytes() }, operands);
+    results
+}
+
+/// The offset of each quad of a slice, and then the largest of them, in general-purpose registers.
+fn quad_offsets(s: &mut Selector, offsets: Value, index: usize) -> VRegs {
+    if let Some(known) = s.quad_offsets.get(&(offsets, index)) {
+        return known.clone();
+    }
+    let results: VRegs = (0..=s.extension.lanes() / QUAD_LANES).map(|_| s.vreg(Class::Scalar)).collect();
+    let mut operands = Vec::from_iter(results.iter().map(|&result| Def(result, Half)));
+    operands.push(Use(s.part(offsets, index), Whole));
+    let operation = Operation::Pseudo(Pseudo::SplitQuads);
+    // Constants have no definition for the results to follow.
+    if s.lane_constants.get(offsets).is_some() || !s.function.is_varying(offsets) {
+        s.push(operation, &operands);
+    } else if s.convert(offsets, operation, &operands) {
+        s.quad_offsets.insert((offsets, index), results.clone());
+    }
     results
 }
 

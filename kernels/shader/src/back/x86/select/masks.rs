@@ -61,6 +61,10 @@ fn under_mask(s: &mut Selector, value: Value, index: usize, yes: VReg, mask: VRe
         }
         _ => None,
     })?;
+    // Its mask would choose bytes, not lanes.
+    if code == EVEX_Vpshufb_zmm_k1z_zmm_zmmm512 {
+        return None;
+    }
     let (clears, result) = (s.bits(other) == Some(0), s.vreg(Vector));
     let no = s.part(other, index);
     operands[0] = match operands[0] {

@@ -7,7 +7,7 @@ use softtensor_tensor::Isa;
 
 use super::classes;
 use super::window::Windows;
-use crate::analysis::{AccessGroups, Analyzed, LaneConstants, Ranges};
+use crate::analysis::{AccessGroups, Analyzed, LaneConstants, QuadUniformity, Ranges};
 use crate::back::machine::frame::FrameLayout;
 use crate::back::machine::ir::Operand::{Any, Def, Fixed, Use};
 use crate::back::machine::ir::View::{Half, Quarter, Whole};
@@ -25,6 +25,7 @@ pub type VRegs = SmallVec<[VReg; 4]>;
 pub struct Selector<'a> {
     pub function: &'a Analyzed,
     pub lane_constants: LaneConstants,
+    pub quad_uniformity: QuadUniformity,
     pub groups: AccessGroups,
     ranges: Ranges,
     is_scalar: Vec<bool>,
@@ -40,6 +41,8 @@ pub struct Selector<'a> {
     pub windows: Windows,
     /// By offsets, slice and number of words.
     pub gather_plans: FxHashMap<(Value, usize, u32), [Operand; 3]>,
+    /// By offsets and slice: the offset of each quad, and then the largest.
+    pub quad_offsets: FxHashMap<(Value, usize), VRegs>,
     scalars: Vec<Option<VReg>>,
     parts: Vec<VRegs>,
     /// For each value, the number of statements up to its definition.
@@ -55,9 +58,11 @@ impl<'a> Selector<'a> {
         target: &X86,
         layout: &'a mut FrameLayout,
     ) -> Self {
+        let lane_constants = LaneConstants::new(function, footprint.lanes);
         Self {
             function,
-            lane_constants: LaneConstants::new(function, footprint.lanes),
+            quad_uniformity: QuadUniformity::new(function, &lane_constants),
+            lane_constants,
             groups: AccessGroups::new(function),
             ranges: Ranges::new(footprint.lanes, footprint.waves),
             is_scalar: classes::scalar_values(function),
@@ -71,6 +76,7 @@ impl<'a> Selector<'a> {
             kernels: Vec::new(),
             windows: Windows::default(),
             gather_plans: FxHashMap::default(),
+            quad_offsets: FxHashMap::default(),
             scalars: vec![None; function.insts.len()],
             parts: vec![VRegs::new(); function.insts.len()],
             defined_by: vec![0; function.insts.len()],
@@ -287,6 +293,11 @@ impl<'a> Selector<'a> {
         }
         let parts = &self.parts[value.index()];
         parts[index % parts.len()]
+    }
+
+    /// A slice's mask with every lane in it.
+    pub fn all_lanes(&mut self) -> VReg {
+        self.lane_constant(Ty::Bool, &[1; SUBGROUP_SIZE as usize])
     }
 
     fn lane_constant(&mut self, ty: Ty, lanes: &[u32]) -> VReg {

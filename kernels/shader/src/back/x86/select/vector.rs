@@ -50,6 +50,9 @@ fn vector_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Option
         }
         _ => {}
     }
+    if let Some(part) = inner_byte(s, value, index) {
+        return Some(part);
+    }
     if s.extension == Extension::Avx512
         && let Some(part) = logic::merged_logic(s, value, index)
     {
@@ -130,6 +133,22 @@ fn vector_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Option
         }
         _ => return None,
     })
+}
+
+/// Part `index` of `word >> 8 & 255` or `word >> 16 & 255`, as one shuffle.
+fn inner_byte(s: &mut Selector, value: Value, index: usize) -> Option<VReg> {
+    let inst = Some(&s.function[value]).filter(|inst| inst.op == Op::Alu(Alu::And) && inst.ty == Ty::B32)?;
+    let shift = Some(&s.function[inst.args[0]]).filter(|shift| shift.op == Op::Alu(Alu::Shr))?;
+    let (Some(count @ (8 | 16)), Some(0xff)) = (s.bits(shift.args[1]), s.bits(inst.args[1])) else {
+        return None;
+    };
+    if !s.is_fusible(inst.args[0], value) {
+        return None;
+    }
+    // An index with its top bit set gives zero.
+    let indices = s.words(|lane| 0x8080_8000 + 4 * (lane as u32 % 4) + count as u32 / 8);
+    let words = s.part(shift.args[0], index);
+    Some(s.apply(EVEX_Vpshufb_zmm_k1z_zmm_zmmm512, words, indices))
 }
 
 /// Two estimates by a reciprocal that errs low leave at most one divisor in the remainder.

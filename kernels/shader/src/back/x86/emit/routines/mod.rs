@@ -37,18 +37,23 @@ pub fn emit(asm: &mut Asm, routine: Routine, exit: Label) {
     }
 }
 
+/// Loads a row into a `quarter` of 128 bits of `target`. The first must come first.
+pub fn read_row(asm: &mut Asm, target: Register, quarter: u8, row: Mem) {
+    match (quarter, asm.extension) {
+        (0, Extension::Avx2) => emit!(asm, VEX_Vmovdqu_xmm_xmmm128, low_quarter(target), row),
+        (_, Extension::Avx2) => {
+            emit!(asm, VEX_Vinserti128_ymm_ymm_xmmm128_imm8, target, target, row, Imm8(quarter))
+        }
+        (0, _) => emit!(asm, EVEX_Vmovdqu32_xmm_k1z_xmmm128, low_quarter(target), row),
+        _ => emit!(asm, EVEX_Vinserti32x4_zmm_k1z_zmm_xmmm128_imm8, target, target, row, Imm8(quarter)),
+    }
+}
+
 /// Loads the first `words` words of each lane's row into the first temporaries.
 pub fn read_rows(asm: &mut Asm, words: usize, row: impl Fn(&mut Asm, usize) -> Mem) {
     for lane in 0..asm.extension.lanes() {
-        let (row, target, quarter) = (row(asm, lane), TEMP[lane % 4], Imm8(lane as u8 / 4));
-        match (lane / 4, asm.extension) {
-            (0, Extension::Avx2) => emit!(asm, VEX_Vmovdqu_xmm_xmmm128, low_quarter(target), row),
-            (_, Extension::Avx2) => {
-                emit!(asm, VEX_Vinserti128_ymm_ymm_xmmm128_imm8, target, target, row, quarter)
-            }
-            (0, _) => emit!(asm, EVEX_Vmovdqu32_xmm_k1z_xmmm128, low_quarter(target), row),
-            _ => emit!(asm, EVEX_Vinserti32x4_zmm_k1z_zmm_xmmm128_imm8, target, target, row, quarter),
-        }
+        let row = row(asm, lane);
+        read_row(asm, TEMP[lane % 4], lane as u8 / 4, row);
     }
     match asm.extension {
         Extension::Avx2 => avx2::transpose(asm, words),
