@@ -137,7 +137,8 @@ fn serve(cx: &mut Lowering, operation: ImageOperation, request: &Request) -> Val
     let results = if operation == ImageOperation::Write { &[][..] } else { &[Ty::B32; 4] };
     let args = [&[request.image, request.sampler], &values[..]].concat();
     let shape = ImageShape { axes: request.axes() as u8, is_cube: request.ty.dim == Dim::DimCube };
-    let call = ImageCall { operation, shape, roles, stability: Stability::Epoch(cx.epoch) };
+    let call =
+        ImageCall { operation, shape, roles, stability: Stability::Epoch(cx.epoch), arrays: [None; 2] };
     cx.deferred_size += if matches!(operation, ImageOperation::Fetch | ImageOperation::Write) {
         TEXEL_SIZE
     } else {

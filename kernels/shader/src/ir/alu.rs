@@ -34,6 +34,8 @@ pub enum Alu {
     SLt,
     SLe,
     Select,
+    /// A boolean as it is. An `If` on the result is seldom entered.
+    Unlikely,
     FAdd,
     FSub,
     FMul,
@@ -196,6 +198,7 @@ impl Alu {
             (Ty::Bool, Self::And) => rule!(v, |a, b: bool| a & b),
             (Ty::Bool, Self::Or) => rule!(v, |a, b: bool| a | b),
             (Ty::Bool, Self::Xor) => rule!(v, |a, b: bool| a ^ b),
+            (Ty::Bool, Self::Unlikely) => rule!(v, |a: bool| a),
             (Ty::Bool | Ty::Void, _) => None,
             (Ty::B32, Self::UMulHigh) => rule!(v, |a, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
             (Ty::B32, Self::UDiv) => rule!(v, |a, b: u32| divide(a, b)),

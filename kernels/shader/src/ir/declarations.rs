@@ -49,6 +49,8 @@ pub struct ImageCall {
     pub roles: Vec<Role>,
     /// Of the loads that it becomes.
     pub stability: Stability,
+    /// For the image and the sampler, the resource if the operand is an index into that rather than a handle.
+    pub arrays: [Option<u32>; 2],
 }
 
 /// How a shader declares an image.

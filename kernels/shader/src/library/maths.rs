@@ -20,6 +20,8 @@ const LOG2: [f64; 9] = [
     -0.207269687,
     0.125836898,
 ];
+/// log2(1 + x) / x on [0, 1].
+const ROUGH_LOG2: [f64; 4] = [1.4390147, -0.67994416, 0.32559586, -0.08476874];
 /// (sin(x) / x - 1) / x², in powers of x², up to π/2, where it errs high so that the peak is 1.
 /// The next tables have the same form.
 const SIN: [f64; 4] = [-0.166666595, 0.00833306416, -0.000198094399, 2.6064e-6];
@@ -112,6 +114,13 @@ pub fn log2(b: &Builder, x: Value) -> Value {
     b.select(b.ult(b.sub(x, 1), f32::MAX.to_bits()), finite, special)
 }
 
+/// log2 of a number that is not negative, within 2e-4 and exact at powers of two. It is finite, also for zero.
+pub fn rough_log2(b: &Builder, x: Value) -> Value {
+    let exponent = b.unary(Alu::SToF, b.sar(b.sub(x, 1.0), 23));
+    let excess = b.fsub(b.or(b.and(x, 0x7f_ffff), 1.0), 1.0);
+    b.fma(polynomial(b, excess, &ROUGH_LOG2), excess, exponent)
+}
+
 pub fn log(b: &Builder, x: Value) -> Value {
     b.fmul(log2(b, x), LN_2)
 }
@@ -158,7 +167,7 @@ fn reduce_large_angle(b: &Builder, x: Value, quarter_turns: u32) -> Value {
 /// The sine of `x` plus some `quarter_turns`, given the `reduced` angle that serves unless `x` is large.
 fn sine(b: &Builder, x: Value, quarter_turns: u32, reduced: Value) -> Value {
     let is_large = b.fgt(b.fabs(x), MAX_PLAIN_ANGLE);
-    b.open(Node::If(is_large));
+    b.open(Node::If(b.unary(Alu::Unlikely, is_large)));
     let exact = reduce_large_angle(b, x, quarter_turns);
     b.close();
     let angle = b.select(is_large, exact, reduced);

@@ -34,7 +34,7 @@ impl Footprint {
             changes.fold(b.word(0), |sum, change| b.fma(change, change, sum))
         });
         let longer = b.fmax(along_x, along_y);
-        let lod_of = |square| biased(b.fmul(maths::log2(b, square), 0.5));
+        let lod_of = |square| biased(b.fmul(maths::rough_log2(b, square), 0.5));
         if sampler.max_anisotropy <= 1.0 {
             return Self { lod: lod_of(longer), probes: None };
         }

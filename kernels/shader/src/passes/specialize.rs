@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use softtensor_image::Sampler;
 
-use crate::ir::{Builder, Function, Op, Rewrite, Service, Stability, Ty, Value, Values, field};
+use crate::ir::{
+    Builder, Function, ImageCall, ImageOperation, Op, Rewrite, Service, Stability, Ty, Value, Values, field,
+};
 use crate::library::image::{Request, ViewState};
 use crate::library::tensor::Element;
 
@@ -38,7 +40,7 @@ pub fn specialize(old: &Function, state: &DescriptorState) -> Function {
     }
     let b = Builder::continuing(old);
     let is_huge = |tensor| b.as_constant(tensor).map(|_| state.has_huge_tensors);
-    // The results of the latest call, if it was expanded.
+    // The results of the latest call, if it was replaced.
     let mut results: Option<Values> = None;
     Rewrite::new(old, &b).copy_body(|rewrite, value| {
         let args = || rewrite.args(value);
@@ -63,7 +65,12 @@ pub fn specialize(old: &Function, state: &DescriptorState) -> Function {
                 Some(b.constant(old[value].ty, view.is_some_and(|view| view.is_huge).into()))
             }
             Op::Call { service, .. } => {
-                results = expand_call(&b, &old.declarations.services[service as usize], &args(), state);
+                results = match &old.declarations.services[service as usize] {
+                    Service::Image(call) => {
+                        expand_call(&b, call, &args(), state).or_else(|| call_by_index(&b, call, &args()))
+                    }
+                    _ => None,
+                };
                 results.as_ref().map(|_| b.undef(Ty::Void))
             }
             Op::Output(index) => Some(results.as_ref()?[usize::from(index)]),
@@ -74,8 +81,7 @@ pub fn specialize(old: &Function, state: &DescriptorState) -> Function {
 }
 
 /// `None` for a call that has to be made when the code runs.
-fn expand_call(b: &Builder, service: &Service, args: &[Value], state: &DescriptorState) -> Option<Values> {
-    let Service::Image(call) = service else { return None };
+fn expand_call(b: &Builder, call: &ImageCall, args: &[Value], state: &DescriptorState) -> Option<Values> {
     let [image, sampler] = [args[1], args[2]].map(|handle| b.as_constant(handle).map(|handle| handle as u32));
     let sampler = state.samplers.get(&sampler?).copied();
     Some(match state.views.get(&image?) {
@@ -84,4 +90,18 @@ fn expand_call(b: &Builder, service: &Service, args: &[Value], state: &Descripto
         }
         None => [b.word(0); 4].into(),
     })
+}
+
+/// Has a call look up its computed descriptors itself, which saves leaving the generated code for each of them.
+fn call_by_index(b: &Builder, call: &ImageCall, args: &[Value]) -> Option<Values> {
+    let mut call = call.clone();
+    let mut operands = args[1..].to_vec();
+    for (array, operand) in call.arrays.iter_mut().zip(&mut operands) {
+        if let Op::Resolve(resource) = b.op(*operand) {
+            *array = Some(resource);
+            *operand = b.instructions()[*operand].args[0];
+        }
+    }
+    let results: &[Ty] = if call.operation == ImageOperation::Write { &[] } else { &[Ty::B32; 4] };
+    (call.arrays != [None; 2]).then(|| b.call(Service::Image(call), args[0], &operands, results))
 }

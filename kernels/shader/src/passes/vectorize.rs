@@ -91,6 +91,8 @@ pub fn vectorize(old: &Analyzed, wave: Wave) -> Function {
 impl Vectorizer<'_> {
     fn begin_if(&mut self, position: usize, condition: Value) {
         let (b, old) = (self.rewrite.b, self.rewrite.old);
+        let unlikely = b.operands(condition, Alu::Unlikely).map(|[inner]| inner);
+        let condition = unlikely.unwrap_or(condition);
         let mut cost = 0;
         let is_cheap = old.body[position + 1..old.end_of(position)].iter().all(|&node| {
             cost += match node {
@@ -112,7 +114,8 @@ impl Vectorizer<'_> {
             self.mask = b.and(self.mask, condition);
         }
         if is_kept {
-            b.open(Node::If(if decided { condition } else { self.mask }));
+            let entered = if decided { condition } else { self.mask };
+            b.open(Node::If(if unlikely.is_some() { b.unary(Alu::Unlikely, entered) } else { entered }));
         }
     }
 

@@ -83,8 +83,8 @@ impl ImageRoutines for Routines {
         sampler: Option<Sampler>,
         resources: &'a dyn Resources,
     ) -> Result<Box<dyn ImageRoutine + 'a>, Fault> {
-        // Instructions that differ only in what was stored before them can share a routine.
-        let call = ImageCall { stability: Stability::Epoch(0), ..call.clone() };
+        // Instructions that differ only in their descriptors and in what was stored before them can share a routine.
+        let call = ImageCall { stability: Stability::Epoch(0), arrays: [None; 2], ..call.clone() };
         let state = State { call, usage, view: ViewState::of(view), sampler };
         let executable = self.compiled.get(state, |state| {
             let native = back::vector_lanes(&self.options).and_then(|_| self.compile(state, true));

@@ -1,7 +1,8 @@
 //! Register allocation, in one pass.
 //!
 //! When registers run out, the value whose next use is furthest away is spilled. Where paths join, the one that
-//! skips an `If` or repeats a loop moves its values to where the other has them.
+//! skips an `If` or repeats a loop moves its values to where the other has them. If it is unlikely
+//! that an `If` is entered, the path through it moves them instead.
 
 use std::ops::Range;
 
@@ -330,7 +331,8 @@ impl<O: Operation> Allocator<'_, O> {
         match statement {
             Statement::Do(instruction) => self.instruction(instruction),
             Statement::If(_) => self.open(Line::If),
-            Statement::EndIf => self.end_if(),
+            Statement::EndIf { is_unlikely: false } => self.end_if(),
+            Statement::EndIf { is_unlikely: true } => self.end_unlikely_if(),
             Statement::Loop(phis) => self.begin_loop(phis),
             Statement::While(_) => {
                 self.open.last_mut().expect("a loop is open").at_exit = self.state;
@@ -364,6 +366,26 @@ impl<O: Operation> Allocator<'_, O> {
         let mut when_skipped = Vec::new();
         moves::sequence(moves, |copy| when_skipped.push(copy));
         self.lines.push(Line::EndIf(when_skipped));
+    }
+
+    fn end_unlikely_if(&mut self) {
+        let Construct { start, at_entry: before, .. } = self.open.pop().expect("constructs nest");
+        for (register, vreg) in self.state.held() {
+            if self.lifetimes[vreg].defined > start {
+                self.evict(register);
+            }
+        }
+        let mut moves = Vec::new();
+        for (register, vreg) in before.held() {
+            if !self.dies(vreg) && self.state.holder(register) != Some(vreg) {
+                let from = self.locate(vreg);
+                moves.push(self.fill_move(vreg, register, from));
+            }
+        }
+        self.parallel_moves(moves);
+        self.lines.push(Line::EndIf(Vec::new()));
+        self.state = before;
+        self.drop_dead();
     }
 
     fn begin_loop(&mut self, phis: &[Phi]) {

@@ -111,7 +111,7 @@ impl<O: Operation> Checker<'_, O> {
                 (Line::If, Some(Statement::If(_))) => {
                     open.push((position, self.contents.clone(), Contents::default()))
                 }
-                (Line::EndIf(moves), Some(Statement::EndIf)) => {
+                (Line::EndIf(moves), Some(Statement::EndIf { .. })) => {
                     let (start, mut skipped, _) = open.pop().expect("constructs nest");
                     moves.iter().try_for_each(|&copy| skipped.apply(copy)).map_err(located)?;
                     // A value from inside is undefined on the path that skips it, so anything will do there.
@@ -238,7 +238,7 @@ mod tests {
         function.body.push(Statement::Loop(vec![(a, values[0]), (b, values[1])]));
         function.body.extend([Statement::While(()), Statement::If(())]);
         let sum = values[2..].iter().fold(a, |sum, &value| add(&mut function, &[sum, value]));
-        function.body.push(Statement::EndIf);
+        function.body.push(Statement::EndIf { is_unlikely: false });
         let next = add(&mut function, &[sum, b]);
         function.body.push(Statement::EndLoop(vec![(a, next), (b, a)]));
         add(&mut function, &[a, b]);

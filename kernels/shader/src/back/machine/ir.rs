@@ -102,7 +102,9 @@ pub enum Statement<O: Operation> {
     Do(Instruction<O>),
     /// Enters on a condition of the flags, which the statement before has set.
     If(O::Condition),
-    EndIf,
+    EndIf {
+        is_unlikely: bool,
+    },
     Loop(Vec<Phi>),
     While(O::Condition),
     EndLoop(Vec<Phi>),
@@ -198,12 +200,12 @@ impl<O: Operation> Display for MachineFunction<O> {
             let text = match statement {
                 Statement::Do(instruction) => self.describe(instruction),
                 Statement::If(condition) => format!("if {condition:?}"),
-                Statement::EndIf => "end".to_owned(),
+                Statement::EndIf { .. } => "end".to_owned(),
                 Statement::Loop(phis) => format!("loop {}", list(phis)),
                 Statement::While(condition) => format!("while {condition:?}"),
                 Statement::EndLoop(phis) => format!("repeat {}", list(phis)),
             };
-            depth -= usize::from(matches!(statement, Statement::EndIf | Statement::EndLoop(_)));
+            depth -= usize::from(matches!(statement, Statement::EndIf { .. } | Statement::EndLoop(_)));
             writeln!(f, "{position:5}  {:indent$}{}", "", text.trim_end(), indent = 2 * depth)?;
             depth += usize::from(matches!(statement, Statement::If(_) | Statement::Loop(_)));
         }

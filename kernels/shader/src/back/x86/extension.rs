@@ -132,6 +132,7 @@ pub fn half_width(code: Code) -> Option<Code> {
         EVEX_Vshufps_zmm_k1z_zmm_zmmm512b32_imm8 => VEX_Vshufps_ymm_ymm_ymmm256_imm8,
         EVEX_Vpermq_zmm_k1z_zmmm512b64_imm8 => VEX_Vpermq_ymm_ymmm256_imm8,
         EVEX_Vcvtdq2ps_zmm_k1z_zmmm512b32_er => VEX_Vcvtdq2ps_ymm_ymmm256,
+        EVEX_Vcvtps2dq_zmm_k1z_zmmm512b32_er => VEX_Vcvtps2dq_ymm_ymmm256,
         EVEX_Vcvttps2dq_zmm_k1z_zmmm512b32_sae => VEX_Vcvttps2dq_ymm_ymmm256,
         EVEX_Vcvtpd2ps_ymm_k1z_zmmm512b64_er => VEX_Vcvtpd2ps_xmm_ymmm256,
         EVEX_Vcvtps2pd_zmm_k1z_ymmm256b32_sae => VEX_Vcvtps2pd_ymm_xmmm128,

@@ -2,12 +2,10 @@
 //!
 //! The lanes that have the same descriptors go together to a routine that was compiled for those.
 
-use std::collections::hash_map::Entry;
-
 use rustc_hash::FxHashMap;
 use softtensor_image::{Sampler, View};
 
-use crate::ir::{ImageCall, ImageOperation};
+use crate::ir::{ImageCall, ImageOperation, region};
 use crate::runtime::kernels::{CHUNK, Chunk, Frame, Place, Wave, lanes_of};
 use crate::runtime::{Context, Fault, Resources};
 
@@ -53,44 +51,84 @@ pub trait ImageRoutines: Sync {
 /// The routines that a run has needed so far.
 pub struct ImageService<'a> {
     routines: &'a dyn ImageRoutines,
-    prepared: FxHashMap<[u32; 3], Option<Box<dyn ImageRoutine + 'a>>>,
+    prepared: Vec<Box<dyn ImageRoutine + 'a>>,
+    /// Positions in that list.
+    by_operands: FxHashMap<Key, usize>,
+    by_handles: FxHashMap<Key, usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    service: u32,
+    lanes: u32,
+    image: u32,
+    sampler: u32,
 }
 
 impl<'a> ImageService<'a> {
     pub fn new(routines: &'a dyn ImageRoutines) -> Self {
-        Self { routines, prepared: FxHashMap::default() }
+        Self {
+            routines,
+            prepared: Vec::new(),
+            by_operands: FxHashMap::default(),
+            by_handles: FxHashMap::default(),
+        }
     }
 }
 
 impl<'a> Context<'a> {
-    /// The routine for a service's number and the handles of an image and a sampler. A null image has none.
+    /// The routine for the operands that name an image and a sampler. A null image has none.
     #[inline(always)]
     fn routine(
         &mut self,
         call: &ImageCall,
-        batch: Batch,
-        key: [u32; 3],
+        batch: &Batch,
+        key: Key,
     ) -> Result<Option<&mut (dyn ImageRoutine + 'a)>, Fault> {
-        let [image, sampler] = [key[1], key[2]].map(|handle| self.record(handle).descriptor);
-        let entry = match self.images.prepared.entry(key) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let resources = self.resources;
-                let samples = !matches!(call.operation, ImageOperation::Fetch | ImageOperation::Write);
-                let view = image.and_then(|(slot, index)| resources.image(slot, index));
-                let sampler =
-                    sampler.filter(|_| samples).and_then(|(slot, index)| resources.sampler(slot, index));
-                let are_uniform = batch.operands.iter().map(|place| place.is_uniform()).collect();
-                let is_whole = batch.handles.iter().all(|place| place.is_uniform());
-                let lanes = if is_whole { batch.chunks.next_power_of_two() * CHUNK } else { CHUNK };
-                let usage = Usage { are_uniform, results: batch.results.len(), lanes };
-                let routines = self.images.routines;
-                entry.insert(
-                    view.map(|view| routines.prepare(call, usage, &view, sampler, resources)).transpose()?,
-                )
-            }
+        let position = match self.images.by_operands.get(&key) {
+            Some(&position) => Some(position),
+            None => self.prepare_routine(call, batch, [key.service, key.lanes, key.image, key.sampler])?,
         };
-        Ok(entry.as_deref_mut())
+        Ok(position.map(|position| &mut *self.images.prepared[position]))
+    }
+
+    #[cold]
+    fn prepare_routine(
+        &mut self,
+        call: &ImageCall,
+        batch: &Batch,
+        [service, lanes, image, sampler]: [u32; 4],
+    ) -> Result<Option<usize>, Fault> {
+        let operands = Key { service, lanes, image, sampler };
+        let [image, sampler] =
+            [(call.arrays[0], image), (call.arrays[1], sampler)].map(|(array, operand)| {
+                let handle = array.map_or(operand, |resource| self.resolve(resource, operand));
+                self.record(handle).descriptor.map(|descriptor| (handle, descriptor))
+            });
+        let resources = self.resources;
+        let Some((handle, view)) =
+            image.and_then(|(handle, (slot, index))| Some((handle, resources.image(slot, index)?)))
+        else {
+            return Ok(None);
+        };
+        let handles =
+            Key { image: handle, sampler: sampler.map_or(region::NULL, |(handle, _)| handle), ..operands };
+        let images = &mut self.images;
+        let position = *images.by_handles.entry(handles).or_insert(images.prepared.len());
+        if position == images.prepared.len() {
+            let samples = !matches!(call.operation, ImageOperation::Fetch | ImageOperation::Write);
+            let state =
+                sampler.filter(|_| samples).and_then(|(_, (slot, index))| resources.sampler(slot, index));
+            let are_uniform = batch.operands.iter().map(|place| place.is_uniform()).collect();
+            let usage = Usage { are_uniform, results: batch.results.len(), lanes: lanes as usize };
+            let routine = images.routines.prepare(call, usage, &view, state, resources);
+            images.prepared.push(routine.inspect_err(|_| _ = images.by_handles.remove(&handles))?);
+        }
+        // Wild indices must not grow the table without bound.
+        if sampler.is_some() || call.arrays[1].is_none() {
+            images.by_operands.insert(operands, position);
+        }
+        Ok(Some(position))
     }
 }
 
@@ -100,8 +138,6 @@ struct Batch<'p> {
     frame: Frame,
     first: usize,
     chunks: usize,
-    /// Of the image and of the sampler.
-    handles: [Place; 2],
     operands: &'p [Place],
     results: &'p [Place],
 }
@@ -112,7 +148,7 @@ pub fn serve(wave: &mut Wave, call: &ImageCall, service: u32, args: &[Place], re
     let handles = [args[1], args[2]];
     for first in wave.chunks.clone().step_by(ROUTINE_LANES / CHUNK) {
         let chunks = (wave.chunks.end - first).min(ROUTINE_LANES / CHUNK);
-        let batch = Batch { frame: wave.frame, first, chunks, handles, operands: &args[3..], results };
+        let batch = Batch { frame: wave.frame, first, chunks, operands: &args[3..], results };
         let active = batch.lanes_equal_to(u32::MAX, args[0]);
         let mut pending = active;
         while pending != 0 {
@@ -124,11 +160,15 @@ pub fn serve(wave: &mut Wave, call: &ImageCall, service: u32, args: &[Place], re
             }
             let served = active & !pending;
             pending &= !lanes;
-            let outcome = match wave.context.routine(call, batch, [service, image, sampler]) {
-                // Other lanes may read too, but must not write.
-                Ok(Some(routine)) if call.operation == ImageOperation::Write || is_scattered(lanes) => {
-                    batch.run_lanes(routine, lanes)
-                }
+            let touched = chunks_of(lanes).count();
+            let packed = (lanes.count_ones() as usize).div_ceil(CHUNK);
+            // Other lanes may read too, but must not write. Moving lanes together costs about as much as a chunk.
+            let is_packed = call.operation == ImageOperation::Write || packed + 1 < touched;
+            // Several vectors at once hide each other's latency, but only one that is in use is worth computing.
+            let vectors = if lanes == active && touched == chunks { chunks.next_power_of_two() } else { 1 };
+            let key = Key { service, lanes: (vectors * CHUNK) as u32, image, sampler };
+            let outcome = match wave.context.routine(call, &batch, key) {
+                Ok(Some(routine)) if is_packed => batch.run_lanes(routine, lanes),
                 Ok(Some(routine)) => batch.run_chunks(routine, lanes, served),
                 Ok(None) => {
                     batch.take_chunks(&[[0; ROUTINE_LANES]; RESULT_ROWS], lanes, served);
@@ -150,13 +190,8 @@ fn within(lanes: u64, chunk: usize) -> u32 {
 /// The chunks that have any of the `lanes`.
 #[inline(always)]
 fn chunks_of(lanes: u64) -> impl Iterator<Item = usize> {
-    (0..ROUTINE_LANES / CHUNK).filter(move |&chunk| within(lanes, chunk) != 0)
-}
-
-/// Whether moving the `lanes` together saves a chunk.
-#[inline(always)]
-fn is_scattered(lanes: u64) -> bool {
-    (lanes.count_ones() as usize).div_ceil(CHUNK) < chunks_of(lanes).count()
+    let touched = (0..ROUTINE_LANES / CHUNK).map(|chunk| u32::from(within(lanes, chunk) != 0) << chunk);
+    lanes_of(touched.sum())
 }
 
 impl Batch<'_> {
@@ -184,15 +219,12 @@ impl Batch<'_> {
     /// Runs the routine on the whole of each chunk that has any of the `lanes`.
     #[inline(always)]
     fn run_chunks(self, routine: &mut dyn ImageRoutine, lanes: u64, served: u64) -> Result<(), Fault> {
-        let rows = routine.rows();
-        let mut count = 0;
-        for chunk in chunks_of(lanes) {
-            for (row, &place) in rows[RESULT_ROWS..].iter_mut().zip(self.operands) {
-                row.as_chunks_mut().0[count] = self.frame.read(place, self.first + chunk);
+        for (row, &place) in routine.rows()[RESULT_ROWS..].iter_mut().zip(self.operands) {
+            for (words, chunk) in row.as_chunks_mut().0.iter_mut().zip(chunks_of(lanes)) {
+                *words = self.frame.read(place, self.first + chunk);
             }
-            count += 1;
         }
-        routine.run(count * CHUNK)?;
+        routine.run(chunks_of(lanes).count() * CHUNK)?;
         self.take_chunks(routine.rows(), lanes, served);
         Ok(())
     }
@@ -207,9 +239,12 @@ impl Batch<'_> {
                     self.frame.write(place, self.first + chunk, *words);
                     continue;
                 }
-                for lane in lanes_of(within(lanes, chunk)) {
-                    self.frame.write_lanes(place, self.first + chunk, lane, [words[lane]]);
+                let mut merged = self.frame.read::<u32>(place, self.first + chunk);
+                for lane in 0..CHUNK {
+                    let is_own = within(lanes, chunk) & 1 << lane != 0;
+                    merged[lane] = std::hint::select_unpredictable(is_own, words[lane], merged[lane]);
                 }
+                self.frame.write(place, self.first + chunk, merged);
             }
         }
     }

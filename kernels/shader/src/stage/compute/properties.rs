@@ -1,7 +1,7 @@
 //! What a shader does that limits how its invocations can be laid out.
 
 use crate::analysis::Analyzed;
-use crate::ir::{Builtin, Node, Op, Stability};
+use crate::ir::{Builtin, Node, Op, Service, Stability};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Properties {
@@ -9,7 +9,8 @@ pub struct Properties {
     pub uses_subgroups: bool,
     /// It may wait for another workgroup, which therefore must not be in the same wave.
     pub may_spin: bool,
-    /// Lanes may leave a loop at different times, which they do less in a square than along a line.
+    /// Lanes may leave a loop at different times or use different images, which they do less in a square than along
+    /// a line.
     pub diverges: bool,
     /// It does more with its workgroup's position along x than to find its own.
     pub uses_column: bool,
@@ -29,6 +30,10 @@ impl Properties {
                 Node::Inst(value) => match function[value].op {
                     Op::Atomic(..) => properties.may_spin |= loops > 0 && function.uses(value) > 0,
                     Op::Load(_, Stability::Volatile) | Op::Fence => properties.may_spin |= loops > 0,
+                    Op::Call { service, .. } => {
+                        properties.diverges |=
+                            matches!(function.declarations.services[service as usize], Service::Image(_))
+                    }
                     Op::Barrier => properties.has_barriers = true,
                     Op::Builtin(Builtin::GroupId(0)) => properties.uses_column = function.uses(value) > 1,
                     Op::Shuffle | Op::Ballot | Op::Builtin(Builtin::SubgroupId | Builtin::SubgroupLane) => {

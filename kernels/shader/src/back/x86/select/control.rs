@@ -18,6 +18,12 @@ pub fn branch(s: &mut Selector, condition: Value, statement: fn(Condition) -> St
     s.code.body.push(statement(holds));
 }
 
+pub fn end_if(s: &mut Selector) {
+    let condition = s.function.body[s.function.start_of(s.position)].condition();
+    let is_unlikely = condition.is_some_and(|condition| s.function[condition].op == Op::Alu(Alu::Unlikely));
+    s.code.body.push(Statement::EndIf { is_unlikely });
+}
+
 /// Sets the flags, and returns the condition on them that says that `value` holds in some lane.
 pub fn test_any(s: &mut Selector, value: Value) -> Condition {
     if s.is_scalar(value) {

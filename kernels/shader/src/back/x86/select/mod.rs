@@ -51,7 +51,7 @@ pub fn select(
             Node::Inst(value) => instruction(&mut s, value),
             Node::If(condition) => control::branch(&mut s, condition, Statement::If),
             Node::While(condition) => control::branch(&mut s, condition, Statement::While),
-            Node::EndIf => s.code.body.push(Statement::EndIf),
+            Node::EndIf => control::end_if(&mut s),
             Node::Loop => control::begin_loop(&mut s),
             Node::EndLoop => control::end_loop(&mut s),
         }

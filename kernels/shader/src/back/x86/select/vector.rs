@@ -23,6 +23,9 @@ fn vector_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Option
     let inst = &s.function[value];
     let (first, last) = (inst.args[0], inst.args[inst.args.len() - 1]);
     let wide = usize::from(s.is_wide(last));
+    if alu == Alu::Unlikely {
+        return Some(s.part(first, index));
+    }
     if s.extension == Extension::Avx2
         && let Some(part) = avx2::avx2_part(s, value, alu, index)
     {
@@ -32,6 +35,12 @@ fn vector_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Option
         _ if inst.ty == Ty::Bool => return Some(masks::boolean(s, value, alu, index)),
         Alu::Select => return Some(masks::blend(s, value, index)),
         Alu::Fma => return Some(fused(s, value, index)),
+        Alu::FToS
+            if wide == 0 && s.function[first].op == Op::Alu(Alu::RoundEven) && s.is_fusible(first, value) =>
+        {
+            let unrounded = s.part(s.function[first].args[0], index);
+            return Some(s.compute(Vector, EVEX_Vcvtps2dq_zmm_k1z_zmmm512b32_er, &[Any(unrounded, Whole)]));
+        }
         Alu::Narrow | Alu::FNarrow => {
             let [low, high] = [0, 1].map(|half| s.part(first, 2 * index + half));
             return Some(match alu {
@@ -208,7 +217,7 @@ fn fused(s: &mut Selector, value: Value, index: usize) -> VReg {
     let args = &s.function[value].args;
     let [a, b, c] = [0, 1, 2].map(|arg| s.negated(args[arg]).map_or((args[arg], 0), |inner| (inner, 1)));
     let codes = FUSED[c.1][a.1 ^ b.1];
-    // A selection that follows may become s instruction's mask.
+    // A selection that follows may become this instruction's mask.
     let end = match s.function.body[s.position + 1] {
         Node::Inst(next)
             if s.function[next].args.get(1) == Some(&value)
