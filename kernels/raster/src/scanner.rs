@@ -22,18 +22,21 @@ const MIN_MIXED_ENTRIES: usize = 4;
 pub struct Waves {
     /// 4, 8 or 16.
     pub quads: usize,
-    /// A block whose waves would be less full than this, from 0 to 1, is shaded faster as quads.
-    pub min_fill: f32,
+    /// A block is shaded faster as quads if it has fewer than this many for each of its waves.
+    pub min_quads: usize,
 }
 
 impl Waves {
     /// Whether a block is best left as one, given its [`covered_quads`].
     #[inline(always)]
     fn suit(self, quads: u64) -> bool {
-        let pixels = 4 * self.quads as u32;
-        let waves =
-            (0..64).step_by(pixels as usize).filter(|&first| quads >> first << (64 - pixels) != 0).count();
-        quads.count_ones() as f32 >= self.min_fill * (waves * self.quads) as f32
+        let rows = [0, 16, 32, 48].map(|first| (quads >> first) as u16 != 0);
+        let waves = match self.quads {
+            4 => rows.map(usize::from).iter().sum(),
+            8 => usize::from(rows[0] | rows[1]) + usize::from(rows[2] | rows[3]),
+            _ => 1,
+        };
+        quads.count_ones() as usize >= waves * self.min_quads
     }
 }
 
@@ -135,7 +138,7 @@ impl Scanner {
         self.quads.clear();
         (self.in_blocks, self.in_quads) = (0, 0);
         self.waves =
-            if run.entries.len() < MIN_MIXED_ENTRIES { Waves { min_fill: 0.0, ..waves } } else { waves };
+            if run.entries.len() < MIN_MIXED_ENTRIES { Waves { min_quads: 0, ..waves } } else { waves };
         if samples == 1 {
             dispatch!(isa.level(), simd => self.scan_samples::<_, 1, E>(simd, run, tile, shade))?;
         } else {

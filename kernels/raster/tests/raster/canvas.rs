@@ -142,7 +142,7 @@ impl Canvas {
                     &run,
                     &pixels,
                     self.samples,
-                    Waves { quads: QUADS_PER_WAVE, min_fill: 0.6 },
+                    Waves { quads: QUADS_PER_WAVE, min_quads: QUADS_PER_WAVE / 2 },
                     &mut shade,
                 )
                 .unwrap();
