@@ -123,6 +123,12 @@ def python_tools() -> Path:
 
 
 @cache
+def pillow() -> Path:
+    """The folder to import Pillow from."""
+    return site_packages(venv("pillow", ["pillow==13.0.0"]))
+
+
+@cache
 def deqp_runner() -> Path:
     pin = "deqp-runner@0.24.0"
     command = ["cargo", "install", "--quiet", "--debug", "--bin=deqp-runner", pin, "--root"]

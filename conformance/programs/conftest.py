@@ -1,10 +1,15 @@
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 
 import toolbox
+
+sys.path.append(str(toolbox.pillow()))
+
+LOADERS = {"current": toolbox.vulkan_tools, "1.3.239": toolbox.old_loader}
 
 
 def pytest_addoption(parser):
@@ -24,15 +29,31 @@ def run():
     return run
 
 
+@pytest.fixture(params=LOADERS)
+def loader_environment(request):
+    """The driver under a current loader, and under Debian 12's."""
+    env = toolbox.driver_environment(toolbox.MANIFEST, LOADERS[request.param]())
+    del env["VK_DRIVER_FILES"]
+    return env
+
+
 @pytest.fixture(scope="session")
-def build_example(run):
-    def build_example(build, shader):
+def compile_c(run):
+    def compile_c(source, build):
         sdk = toolbox.vulkan_tools()
+        flags = ["-std=c11", "-Wall", "-Werror", "-I.", f"-I{sdk}/include", f"-L{sdk}/lib"]
+        run("cc", *flags, source, "-o", source.stem, "-lvulkan", cwd=build)
+        return build / source.stem
+
+    return compile_c
+
+
+@pytest.fixture(scope="session")
+def build_example(run, compile_c):
+    def build_example(build, shader):
         header = ["--vn", "transpose_spv", "-o", "transpose_spv.h"]
         run("glslang", "--target-env", "vulkan1.3", shader, *header, cwd=build)
-        flags = ["-std=c11", "-Wall", "-Werror", "-I.", f"-I{sdk}/include", f"-L{sdk}/lib"]
-        run("cc", *flags, toolbox.ROOT / "examples/transpose.c", "-o", "transpose", "-lvulkan", cwd=build)
-        return build / "transpose"
+        return compile_c(toolbox.ROOT / "examples/transpose.c", build)
 
     return build_example
 

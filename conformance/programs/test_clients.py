@@ -4,23 +4,15 @@ import pytest
 
 import toolbox
 
-LOADERS = {"current": toolbox.vulkan_tools, "1.3.239": toolbox.old_loader}
-
-
-@pytest.fixture(params=LOADERS)
-def environment(request):
-    env = toolbox.driver_environment(toolbox.MANIFEST, LOADERS[request.param]())
-    del env["VK_DRIVER_FILES"]
-    return env
-
 
 @pytest.mark.parametrize("profile", ["default", "strict"])
-def test_the_c_example(run, example, environment, profile):
-    assert run(example, env=environment, SOFTTENSOR_PROFILE=profile) == "1500 of 1500 elements are right\n"
+def test_the_c_example(run, example, loader_environment, profile):
+    assert run(example, env=loader_environment, SOFTTENSOR_PROFILE=profile) == "1500 of 1500 elements are right\n"
 
 
 def test_the_c_example_passes_the_line_recommended_for_ci(run, example, ci_line):
-    assert [path.name for path in (toolbox.ROOT / "examples").glob("*.c")] == ["transpose.c"]
+    tested = ["outline.c", "transpose.c"]
+    assert sorted(path.name for path in (toolbox.ROOT / "examples").rglob("*.c")) == tested
     assert run(example, **ci_line) == "1500 of 1500 elements are right\n"
 
 

@@ -10,8 +10,6 @@ import pytest
 
 import toolbox
 
-pytestmark = pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs the system's Xvfb, which no pinned tool has")
-
 WIDTH = HEIGHT = 500
 VKCUBE = toolbox.vulkan_tools() / "bin/vkcube"
 
@@ -19,6 +17,10 @@ VKCUBE = toolbox.vulkan_tools() / "bin/vkcube"
 @pytest.fixture
 def display(tmp_path):
     """The name of a display, whose screen is a file in tmp_path."""
+    if not shutil.which("Xvfb"):
+        pytest.fail(
+            "Xvfb is missing, and no pinned tool has one: install it with `apt-get install xvfb`", pytrace=False
+        )
     screen = ["-screen", "0", f"{WIDTH}x{HEIGHT}x24", "-fbdir", tmp_path]
     with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", *screen], stdout=subprocess.PIPE) as server:
         yield f":{int(server.stdout.readline())}"
