@@ -5,12 +5,12 @@ use softtensor_conformance::*;
 use crate::common::*;
 
 #[test]
-fn is_one_vulkan_1_3_cpu_device_with_compute_and_graph_queues() {
+fn is_one_vulkan_1_4_cpu_device_with_compute_and_graph_queues() {
     let instance = Instance::new().unwrap();
     assert_eq!(unsafe { instance.enumerate_physical_devices() }.unwrap().len(), 1);
     let properties = unsafe { instance.get_physical_device_properties(instance.physical) };
     assert_eq!(properties.device_type, vk::PhysicalDeviceType::CPU);
-    assert_eq!(vk::api_version_minor(properties.api_version), 3);
+    assert_eq!(vk::api_version_minor(properties.api_version), 4);
     assert!(properties.device_name_as_c_str().unwrap().to_str().unwrap().contains("Softtensor"));
     let version = instance.properties::<vk::PhysicalDeviceDriverProperties>().conformance_version;
     assert_eq!([version.major, version.minor, version.subminor, version.patch], [0; 4]);
@@ -21,6 +21,27 @@ fn is_one_vulkan_1_3_cpu_device_with_compute_and_graph_queues() {
         assert!(family.queue_flags.contains(Q::GRAPHICS));
         assert!(family.timestamp_valid_bits >= 36);
     }
+}
+
+#[test]
+fn the_structures_of_vulkan_1_4_agree_with_those_of_its_extensions() {
+    let instance = Instance::new().unwrap();
+    let core: vk::PhysicalDeviceVulkan14Properties = instance.properties();
+    let push: vk::PhysicalDevicePushDescriptorPropertiesKHR = instance.properties();
+    let host_copy: vk::PhysicalDeviceHostImageCopyPropertiesEXT = instance.properties();
+    assert!(core.max_push_descriptors >= 32);
+    assert_eq!(core.max_push_descriptors, push.max_push_descriptors);
+    assert_eq!(core.optimal_tiling_layout_uuid, host_copy.optimal_tiling_layout_uuid);
+    assert_eq!(core.copy_src_layout_count, host_copy.copy_src_layout_count);
+
+    let mut layouts = [vk::ImageLayout::UNDEFINED; 64];
+    let mut listed = info!(PhysicalDeviceVulkan14Properties {
+        copy_dst_layout_count: 64,
+        p_copy_dst_layouts: layouts.as_mut_ptr()
+    });
+    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut listed);
+    unsafe { instance.get_physical_device_properties2(instance.physical, &mut all) };
+    assert!(layouts[..listed.copy_dst_layout_count as usize].contains(&vk::ImageLayout::GENERAL));
 }
 
 #[test]

@@ -26,3 +26,4 @@ mod strict;
 mod sync;
 mod tensor_shaders;
 mod tensors;
+mod ycbcr;

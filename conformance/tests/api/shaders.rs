@@ -2,6 +2,7 @@
 
 mod atomics;
 mod bounds;
+mod float_controls;
 
 use softtensor_conformance::*;
 

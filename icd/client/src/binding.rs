@@ -33,6 +33,7 @@ pub struct Binding {
     ranges: Vec<vk::DeviceAddressRangeKHR>,
     images: Vec<vk::DescriptorImageInfo>,
     texels: Vec<vk::BufferView>,
+    immutable_sampler: Option<vk::Sampler>,
 }
 
 impl Binding {
@@ -69,6 +70,11 @@ impl Binding {
         let mut binding = Self { ty: Type::COMBINED_IMAGE_SAMPLER, ..image.into() };
         binding.images[0].sampler = sampler;
         binding
+    }
+
+    /// With the sampler in the set's layout.
+    pub fn immutably_sampled(image: &Image, sampler: vk::Sampler) -> Self {
+        Self { immutable_sampler: Some(sampler), ..Self::sampled(image, sampler) }
     }
 
     pub fn input_attachment(image: &Image) -> Self {
@@ -208,6 +214,7 @@ impl Bound {
                 binding,
                 descriptor_type: b.ty,
                 descriptor_count: b.count(),
+                p_immutable_samplers: b.immutable_sampler.as_ref().map_or(null(), std::ptr::from_ref),
                 stage_flags: if b.ty == Type::INPUT_ATTACHMENT {
                     vk::ShaderStageFlags::FRAGMENT
                 } else {

@@ -21,6 +21,7 @@ const EXTENSIONS: &[&str] = &[
     "VK_EXT_robustness2",
     "VK_EXT_shader_float8",
     "VK_EXT_shader_replicated_composites",
+    "VK_EXT_ycbcr_2plane_444_formats",
     "VK_KHR_deferred_host_operations",
     "VK_KHR_dynamic_rendering_local_read",
     "VK_KHR_external_memory_fd",
@@ -29,6 +30,7 @@ const EXTENSIONS: &[&str] = &[
     "VK_KHR_maintenance6",
     "VK_KHR_push_descriptor",
     "VK_KHR_shader_bfloat16",
+    "VK_KHR_shader_float_controls2",
     "VK_KHR_swapchain",
     "VK_KHR_vertex_attribute_divisor",
 ];
@@ -214,6 +216,7 @@ impl Device {
                 T::QUERY_POOL => self.destroy_query_pool(of(raw), None),
                 T::RENDER_PASS => self.destroy_render_pass(of(raw), None),
                 T::SAMPLER => self.destroy_sampler(of(raw), None),
+                T::SAMPLER_YCBCR_CONVERSION => self.destroy_sampler_ycbcr_conversion(of(raw), None),
                 T::SEMAPHORE => self.destroy_semaphore(of(raw), None),
                 T::SHADER_MODULE => self.destroy_shader_module(of(raw), None),
                 T::TENSOR_ARM => self.arm.destroy_tensor_arm(device, of(raw), none),

@@ -9,6 +9,7 @@ use crate::objects::{
     descriptor_set, descriptor_set_layout, descriptor_update_template, device, event, fence, framebuffer,
     graph_session, image, image_view, instance, memory, pipeline, pipeline_cache, pipeline_layout,
     private_data_slot, query_pool, render_pass, sampler, semaphore, shader_module, tensor, tensor_view,
+    ycbcr_conversion,
 };
 use crate::present::{surface, swapchain, x11};
 use crate::record::image::{blit, clear, copy, resolve};
@@ -168,10 +169,8 @@ entry_points! {
     vkCreateSampler => sampler::create,
     vkRegisterCustomBorderColorEXT => sampler::register_border_color,
     vkUnregisterCustomBorderColorEXT => |_, _| Ok(()),
-    vkCreateSamplerYcbcrConversion => |_, _, _| {
-        Err(invalid!("VUID-vkCreateSamplerYcbcrConversion-None-01648", [], "the device lacks samplerYcbcrConversion"))
-    },
-    vkDestroySamplerYcbcrConversion => |_, _| Ok(()),
+    vkCreateSamplerYcbcrConversion => ycbcr_conversion::create,
+    vkDestroySamplerYcbcrConversion => Device::destroy,
 
     // Synchronisation and queries.
     vkCreateFence => fence::create,

@@ -10,7 +10,7 @@ use super::profile::Profile;
 use super::structures::fill_text;
 
 /// Keep `icd.json` the same.
-pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, 341);
+pub const API_VERSION: u32 = vk::make_api_version(0, 1, 4, 341);
 
 /// The stages in which the device runs shaders.
 pub const SHADER_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
@@ -53,6 +53,7 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_EXT_shader_float8",
     "VK_EXT_shader_replicated_composites",
     "VK_EXT_vertex_attribute_divisor",
+    "VK_EXT_ycbcr_image_arrays",
     "VK_KHR_compute_shader_derivatives",
     "VK_KHR_deferred_host_operations",
     "VK_KHR_dynamic_rendering_local_read",
@@ -69,6 +70,7 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_KHR_robustness2",
     "VK_KHR_shader_bfloat16",
     "VK_KHR_shader_expect_assume",
+    "VK_KHR_shader_float_controls2",
     "VK_KHR_shader_relaxed_extended_instruction",
     "VK_KHR_shader_subgroup_rotate",
     "VK_KHR_shader_untyped_pointers",
@@ -94,6 +96,7 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_EXT_subgroup_size_control",
     "VK_EXT_texel_buffer_alignment",
     "VK_EXT_tooling_info",
+    "VK_EXT_ycbcr_2plane_444_formats",
     "VK_KHR_16bit_storage",
     "VK_KHR_8bit_storage",
     "VK_KHR_bind_memory2",
@@ -119,6 +122,7 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_KHR_multiview",
     "VK_KHR_relaxed_block_layout",
     "VK_KHR_sampler_mirror_clamp_to_edge",
+    "VK_KHR_sampler_ycbcr_conversion",
     "VK_KHR_separate_depth_stencil_layouts",
     "VK_KHR_shader_atomic_int64",
     "VK_KHR_shader_draw_parameters",
@@ -189,6 +193,7 @@ const FEATURES: &[&str] = &[
     "descriptorIndexing",
     "inlineUniformBlock",
     "nullDescriptor",
+    "pushDescriptor",
     "runtimeDescriptorArray",
     "shaderSampledImageArrayDynamicIndexing",
     "shaderSampledImageArrayNonUniformIndexing",
@@ -210,6 +215,7 @@ const FEATURES: &[&str] = &[
     "imageCubeArray",
     "samplerAnisotropy",
     "samplerMirrorClampToEdge",
+    "samplerYcbcrConversion",
     "shaderImageGatherExtended",
     "shaderResourceMinLod",
     "shaderStorageImageExtendedFormats",
@@ -217,6 +223,8 @@ const FEATURES: &[&str] = &[
     "shaderStorageImageWriteWithoutFormat",
     "textureCompressionBC",
     "unifiedImageLayouts",
+    "ycbcr2plane444Formats",
+    "ycbcrImageArrays",
     // Shaders.
     "computeDerivativeGroupLinear",
     "computeDerivativeGroupQuads",
@@ -237,6 +245,7 @@ const FEATURES: &[&str] = &[
     "shaderFloat16",
     "shaderFloat64",
     "shaderFloat8",
+    "shaderFloatControls2",
     "shaderInt16",
     "shaderInt64",
     "shaderInt8",
@@ -317,7 +326,8 @@ const FEATURES: &[&str] = &[
 ];
 
 pub fn has_feature(profile: &Profile, name: &str) -> bool {
-    FEATURES.contains(&name) || (name == "protectedMemory" && profile.has_protected_memory())
+    let is_about_protection = ["protectedMemory", "pipelineProtectedAccess"].contains(&name);
+    FEATURES.contains(&name) || (is_about_protection && profile.has_protected_memory())
 }
 
 /// Whether the device's version or extensions include something.

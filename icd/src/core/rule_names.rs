@@ -12,6 +12,7 @@ const OWN_NAMES: &[(&str, &str, &str)] = &[
     ("vkAcquireNextImage2KHR", "vkAcquireNextImageKHR-surface-07783", "vkAcquireNextImage2KHR-surface-07784"),
     ("vkAcquireNextImage2KHR", "vkAcquireNextImageKHR-", "VkAcquireNextImageInfoKHR-"),
     ("vkBindBufferMemory", "VkBindBufferMemoryInfo-", "vkBindBufferMemory-"),
+    ("vkBindImageMemory", "VkBindImageMemoryInfo-image-07736", "vkBindImageMemory-image-01608"),
     ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01615", "vkBindImageMemory-memory-01047"),
     ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01616", "vkBindImageMemory-None-10735"),
     ("vkBindImageMemory", "VkBindImageMemoryInfo-pNext-01617", "vkBindImageMemory-None-10737"),

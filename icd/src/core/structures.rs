@@ -165,24 +165,30 @@ impl Output<vk::PhysicalDeviceFeatures2<'_>> {
     }
 }
 
-impl Output<vk::PhysicalDeviceHostImageCopyPropertiesEXT<'_>> {
-    /// Answers both of its two-call queries with the same list.
-    pub fn fill_layouts(&mut self, layouts: &[vk::ImageLayout]) {
-        let own = &mut self.0;
-        let lists = [
-            (&mut own.copy_src_layout_count, own.p_copy_src_layouts),
-            (&mut own.copy_dst_layout_count, own.p_copy_dst_layouts),
-        ];
-        for (count, items) in lists {
-            // SAFETY: the application vouches for the array, with its count.
-            let list = unsafe { enumeration::<_, vk::ImageLayout, u32>(items, count, "") };
-            // The query has no way to say that a list was cut short.
-            let _ = list.and_then(|list| list.fill(layouts));
-        }
-    }
-}
-
 impl Output<vk::PhysicalDeviceProperties2<'_>> {
+    /// Answers the two-call queries for the source and destination layouts of host copies, all with the same list.
+    pub fn fill_host_copy_layouts(&mut self, layouts: &[vk::ImageLayout]) {
+        // Two structures have these members.
+        macro_rules! fill {
+            ($structure:ty) => {
+                if let Some(Output(own)) = self.chained::<$structure>() {
+                    let lists = [
+                        (&mut own.copy_src_layout_count, own.p_copy_src_layouts),
+                        (&mut own.copy_dst_layout_count, own.p_copy_dst_layouts),
+                    ];
+                    for (count, items) in lists {
+                        // SAFETY: the application vouches for the array, with its count.
+                        let list = unsafe { enumeration::<_, vk::ImageLayout, u32>(items, count, "") };
+                        // The query has no way to say that a list was cut short.
+                        let _ = list.and_then(|list| list.fill(layouts));
+                    }
+                }
+            };
+        }
+        fill!(vk::PhysicalDeviceHostImageCopyPropertiesEXT);
+        fill!(vk::PhysicalDeviceVulkan14Properties);
+    }
+
     /// Fills a chained `VkPhysicalDeviceVulkan1xProperties`, and every older structure that repeats part of it.
     pub fn offer_core<Core: TaggedStructure>(&mut self, core: Core) {
         for (address, s_type) in chain(&self.0) {

@@ -137,8 +137,10 @@ fn run_without_pipeline(device: &Device, objects: &UsedObjects, command: &Comman
             }
         }
         Command::CopyTexels { source, destination, ref regions } => {
-            let [source, destination] = [source, destination].map(|handle| objects.resource(handle).1.span());
-            copy_each(pool, regions, TexelRegion::bytes, |region| region.copy(device, source, destination));
+            let [source, destination] = [source, destination].map(|handle| objects.resource(handle).1);
+            copy_each(pool, regions, TexelRegion::bytes, |region| {
+                region.copy_between(device, source, destination)
+            });
         }
         Command::Blit(ref blit) => {
             if let (Some(source), Some(destination)) =

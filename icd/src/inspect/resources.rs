@@ -273,6 +273,16 @@ impl Resources for WatchedResources<'_> {
             };
             (0..view.levels().len())
                 .for_each(|level| _ = used.mark(self.probe, kind, view.level_span(level)));
+            // These may lie in other memory than the footprints cover.
+            for plane in view.chroma_planes() {
+                let scope = Scope { stages: self.stage, accesses: used.reads };
+                self.probe.note_access(
+                    used.name.clone(),
+                    kind,
+                    scope,
+                    vec![host_addresses(plane.level_span(0))],
+                );
+            }
         });
         Some(view)
     }

@@ -65,12 +65,14 @@ pub fn announce(probe: &CommandInspector, command: &Command, objects: &UsedObjec
             }
         }
         Command::CopyTexels { source, destination, ref regions } => {
-            let (owner, memory_binding) = objects.resource(source);
-            for bytes in regions.iter().filter_map(|region| region.source_in(memory_binding.span())) {
+            let (owner, parts) = objects.resource(source);
+            for bytes in regions.iter().filter_map(|region| region.source_in(region.source.span_in(parts))) {
                 probe.access_tensor(owner.into(), READ, &bytes);
             }
-            let (owner, memory_binding) = objects.resource(destination);
-            for bytes in regions.iter().filter_map(|region| region.destination_in(memory_binding.span())) {
+            let (owner, parts) = objects.resource(destination);
+            for bytes in
+                regions.iter().filter_map(|region| region.destination_in(region.destination.span_in(parts)))
+            {
                 probe.access_tensor(owner.into(), WRITE, &bytes);
             }
         }

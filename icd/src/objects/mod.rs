@@ -42,6 +42,7 @@ pub mod surface;
 pub mod swapchain;
 pub mod tensor;
 pub mod tensor_view;
+pub mod ycbcr_conversion;
 
 /// What nearly every handler needs.
 pub mod prelude {

@@ -245,7 +245,7 @@ fn show(device: &Device, swapchain: &Swapchain, index: u32) -> Result {
 fn frame_of(image: &Image, size: [u32; 2]) -> Result<Frame> {
     let [width, height] = size.map(|side| side as usize);
     let mut pixels = try_collect(std::iter::repeat_n([0; 4], width * height))?;
-    let level = &image.layout.levels[0];
+    let level = &image.levels()[0];
     let is_red_first = matches!(image.format.vulkan, vk::Format::R8G8B8A8_SRGB | vk::Format::R8G8B8A8_UNORM);
     for (y, row) in (0..).zip(pixels.chunks_exact_mut(width)) {
         image

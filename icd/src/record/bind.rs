@@ -81,6 +81,25 @@ pub(super) fn ready_pipeline<'a>(recorder: &'a Recorder, point: BindPoint) -> Re
     Err(invalid!(rules.set_bound, [pipeline], "{pipeline} uses set {set}, which is not bound"))
 }
 
+/// The flags let a GPU compile for one kind of work. Here a pipeline serves both anyway.
+fn advise_on_protection(recorder: &Recorder, pipeline: &Object<Pipeline>) {
+    use vk::PipelineCreateFlags2KHR as Flags;
+    let is_protected = recorder.recording.protected;
+    let (forbidden, vuid) = if is_protected {
+        (Flags::NO_PROTECTED_ACCESS_EXT, "VUID-vkCmdBindPipeline-pipelineProtectedAccess-07408")
+    } else {
+        (Flags::PROTECTED_ACCESS_ONLY_EXT, "VUID-vkCmdBindPipeline-pipelineProtectedAccess-07409")
+    };
+    advise!(
+        recorder.device.reporter,
+        !pipeline.flags.contains(forbidden),
+        vuid,
+        [pipeline],
+        "the command buffer is {}, but {pipeline} was created with {forbidden:?}",
+        protection(is_protected)
+    );
+}
+
 pub fn pipeline(recorder: &mut Recorder, point: vk::PipelineBindPoint, handle: vk::Pipeline) -> Result {
     let pipeline = recorder.get(handle, "VUID-vkCmdBindPipeline-pipeline-parameter")?;
     let point = bind_point(point, "VUID-vkCmdBindPipeline-pipelineBindPoint-00778")?;
@@ -92,6 +111,7 @@ pub fn pipeline(recorder: &mut Recorder, point: vk::PipelineBindPoint, handle: v
         "{pipeline} is not a {} pipeline",
         rules.name
     );
+    advise_on_protection(recorder, &recorder.recording.objects[handle]);
     recorder.bound.points[point].pipeline = Some(handle);
     if point == BindPoint::Graphics {
         recorder.bound.graphics.current_values = None;

@@ -36,8 +36,13 @@ impl BarrierList {
     }
 }
 
-fn image_bytes(recorder: &mut Recorder, image: vk::Image, vuid: &'static str) -> Result<Range<usize>> {
-    Ok(host_addresses(recorder.get(image, vuid)?.memory_binding().span()))
+/// Each part of the image's memory.
+fn image_bytes(
+    recorder: &mut Recorder,
+    image: vk::Image,
+    vuid: &'static str,
+) -> Result<impl Iterator<Item = Range<usize>>> {
+    Ok(recorder.get(image, vuid)?.memory_bindings().iter().map(|part| host_addresses(part.span())))
 }
 
 fn tensor_bytes(recorder: &mut Recorder, barrier: &vk::TensorMemoryBarrierARM) -> Result<Range<usize>> {
@@ -74,7 +79,9 @@ fn read_dependency(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) ->
         add!(barrier, host_addresses(buffer.span(barrier.offset, barrier.size)));
     }
     for barrier in info.image_memory_barriers() {
-        add!(barrier, image_bytes(recorder, barrier.image, "VUID-VkImageMemoryBarrier2-image-parameter")?);
+        for bytes in image_bytes(recorder, barrier.image, "VUID-VkImageMemoryBarrier2-image-parameter")? {
+            add!(barrier, bytes);
+        }
     }
     let listed =
         info.all_chained::<vk::TensorDependencyInfoARM>().flat_map(|list| list.tensor_memory_barriers());
@@ -124,8 +131,9 @@ pub fn wait_events(
         list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), bytes)?;
     }
     for barrier in images {
-        let bytes = image_bytes(recorder, barrier.image, "VUID-VkImageMemoryBarrier-image-parameter")?;
-        list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), bytes)?;
+        for bytes in image_bytes(recorder, barrier.image, "VUID-VkImageMemoryBarrier-image-parameter")? {
+            list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), bytes)?;
+        }
     }
     list.record(recorder, events)
 }

@@ -33,7 +33,7 @@ def advertised() -> set[str]:
 
 
 def is_provided(item: Command | Struct) -> bool:
-    in_core = item.version.name <= "VK_VERSION_1_3" if item.version else not item.extensions
+    in_core = item.version.name <= "VK_VERSION_1_4" if item.version else not item.extensions
     return item.protect in PLATFORMS and (in_core or not advertised().isdisjoint(item.extensions))
 
 

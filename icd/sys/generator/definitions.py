@@ -18,6 +18,8 @@ EXTENSIONS = {
     "VK_KHR_shader_untyped_pointers",
     "VK_KHR_unified_image_layouts",
 }
+# ash has the rest of Vulkan 1.4 under the names of its extensions.
+CORE_STRUCTS = {"VkPhysicalDeviceVulkan14Features", "VkPhysicalDeviceVulkan14Properties"}
 STATIC, ELIDED = "'static", "'_"
 
 
@@ -26,7 +28,7 @@ def is_missing(c_name: str, extensions: Iterable[str]) -> bool:
 
 
 def structs() -> list[Struct]:
-    return [s for s in REGISTRY.structs.values() if is_missing(s.name, s.extensions)]
+    return [s for s in REGISTRY.structs.values() if s.name in CORE_STRUCTS or is_missing(s.name, s.extensions)]
 
 
 def handles() -> Iterator[str]:
@@ -37,7 +39,8 @@ def handles() -> Iterator[str]:
 
 def enumerants(group: Enum | Bitmask, only_ours: bool) -> list[tuple[str, int]]:
     fields = group.fields if isinstance(group, Enum) else group.flags
-    wanted = [f for f in fields if not only_ours or not EXTENSIONS.isdisjoint(f.extensions)]
+    tags = {REGISTRY.structs[name].sType for name in CORE_STRUCTS}
+    wanted = [f for f in fields if not only_ours or f.name in tags or not EXTENSIONS.isdisjoint(f.extensions)]
     named = [(enumerant_name(group.name, f.name), f.value) for f in wanted]
     return [(name, value) for name, value in named if (type_name(group.name), name) not in ash_constants()]
 
@@ -94,6 +97,6 @@ def layouts() -> Iterator[str]:
     for struct in structs():
         name = type_name(struct.name)
         offsets = ", ".join(f'("{m.name}", offset_of!(vk::{name}, {snake_case(m.name)}))' for m in struct.members)
-        extension = min(EXTENSIONS.intersection(struct.extensions))
+        extension = struct.version.name if struct.version else min(EXTENSIONS.intersection(struct.extensions))
         yield f'    ("{extension}", "{struct.name}", size_of::<vk::{name}>(), &[{offsets}]),'
     yield "]"

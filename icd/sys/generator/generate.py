@@ -19,7 +19,7 @@ def main() -> None:
     imports = ["use std::ffi::{c_char, c_void};", "", "use ash::vk::*;", "", "use prelude::*;", ""]
     parts = definitions.handles(), definitions.enums(), definitions.structures(), definitions.commands()
     write("src/generated/definitions.rs", chain(imports, *parts))
-    write("src/generated/tables.rs", chain(["use ash::vk;", "", "use crate::registry::*;", ""], tables.tables()))
+    write("src/generated/tables.rs", chain(["use crate::registry::*;", "use crate::vk;", ""], tables.tables()))
     write("tests/generated/layouts.rs", definitions.layouts())
     write("../src/core/readers/generated.rs", chain(["use super::prelude::*;", ""], boundary.readers()))
     write("../src/boundary/generated.rs", chain(["use super::prelude::*;", ""], boundary.shims()))

@@ -55,7 +55,8 @@ def ash_constants() -> set[tuple[str, str]]:
 @cache
 def spellings() -> dict[str, list[str]]:
     """Every name of each type that has several, the current one first."""
-    types = [*REGISTRY.structs.values(), *REGISTRY.bitmasks.values(), *REGISTRY.flags.values()]
+    tables = [REGISTRY.structs, REGISTRY.enums, REGISTRY.bitmasks, REGISTRY.flags]
+    types = [entry for table in tables for entry in table.values()]
     return {name: [t.name, *t.aliases] for t in types for name in [t.name, *t.aliases]}
 
 

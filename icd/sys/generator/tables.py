@@ -9,7 +9,7 @@ from vulkan_object.vulkan_object import Command, Format, Struct
 
 # The driver has no use for the extensions of other vendors.
 VENDORS = ("VK_KHR_", "VK_EXT_", "VK_ARM_")
-CORE_PROPERTIES = [f"VkPhysicalDeviceVulkan1{minor}Properties" for minor in (1, 2, 3)]
+CORE_PROPERTIES = [f"VkPhysicalDeviceVulkan1{minor}Properties" for minor in (1, 2, 3, 4)]
 
 
 def table(name: str, row_type: str, rows: Iterable[str]) -> str:
@@ -65,11 +65,16 @@ def promoted_properties() -> Iterator[str]:
     cores = {member.name: name for name in CORE_PROPERTIES for member in REGISTRY.structs[name].members}
     for struct in REGISTRY.structs.values():
         if "VkPhysicalDeviceProperties2" in struct.extends and struct.version and struct.name not in CORE_PROPERTIES:
-            for member in struct.members[2:]:
+            # Lists are the application's own memory, so they are filled in place.
+            counts = {member.length for member in struct.members if member.pointer}
+            for member in (m for m in struct.members[2:] if not m.pointer and m.name not in counts):
                 prefixed = "subgroup" + member.name[0].upper() + member.name[1:]
                 if twin := next((name for name in (member.name, prefixed) if name in cores), None):
                     place = f"{type_name(struct.name)}.{snake_case(member.name)}"
                     yield f"promoted!({place} = {type_name(cores[twin])}.{snake_case(twin)})"
+
+
+SUBSAMPLING = {None: "None", "444": "Some([1, 1])", "422": "Some([2, 1])", "420": "Some([2, 2])"}
 
 
 def format_row(entry: Format) -> str:
@@ -80,15 +85,16 @@ def format_row(entry: Format) -> str:
     return (
         f'Format {{ value: {value}, name: "{entry.name}", class: "{entry.className}", size: {entry.blockSize}, '
         f"packed: {str(bool(entry.packed)).lower()}, numeric: Numeric::{numeric.title()}, "
-        f"components: &[{components}] }}"
+        f"components: &[{components}], planes: {len(entry.planes) or 1}, subsampling: {SUBSAMPLING[entry.chroma]} }}"
     )
 
 
 def formats() -> Iterator[str]:
     for entry in REGISTRY.formats.values():
-        # A format with unused bits in each component is of use for tensors alone, and those have one component.
-        padded = re.search(r"\dX\d", entry.name) and len(entry.components) > 1
-        if entry.compressed in (None, "BC") and not (entry.planes or entry.chroma or padded):
+        # A format with unused bits in each component is of use for tensors, which have one component, and for Y'CbCr.
+        is_padded = re.search(r"\dX\d", entry.name) and len(entry.components) > 1
+        is_for_ycbcr = (entry.chroma or entry.name.endswith("UNORM_2PACK16")) and not entry.name.endswith("_ARM")
+        if entry.compressed in (None, "BC") and (is_for_ycbcr or not is_padded):
             yield format_row(entry)
 
 

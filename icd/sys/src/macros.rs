@@ -162,11 +162,11 @@ macro_rules! function_table {
 macro_rules! promoted {
     ($name:ident.$field:ident = $core:ident.$core_field:ident) => {
         PromotedProperty {
-            s_type: <vk::$name<'_> as vk::TaggedStructure>::STRUCTURE_TYPE,
-            offset: std::mem::offset_of!(vk::$name<'_>, $field),
-            core_type: <vk::$core<'_> as vk::TaggedStructure>::STRUCTURE_TYPE,
-            core_offset: std::mem::offset_of!(vk::$core<'_>, $core_field),
-            size: size_of_member(|parent: &vk::$name<'_>| parent.$field),
+            s_type: <vk::$name as vk::TaggedStructure>::STRUCTURE_TYPE,
+            offset: std::mem::offset_of!(vk::$name, $field),
+            core_type: <vk::$core as vk::TaggedStructure>::STRUCTURE_TYPE,
+            core_offset: std::mem::offset_of!(vk::$core, $core_field),
+            size: size_of_member(|parent: &vk::$name| parent.$field),
         }
     };
 }

@@ -68,7 +68,7 @@ pub enum Numeric {
     Bool,
 }
 
-/// A format of one plane, uncompressed or BC.
+/// A format that is uncompressed or BC.
 #[derive(Debug)]
 pub struct Format {
     pub value: i32,
@@ -81,4 +81,7 @@ pub struct Format {
     pub numeric: Numeric,
     /// Each component's letter and width in bits, which is 0 if it is compressed.
     pub components: &'static [(u8, u8)],
+    pub planes: usize,
+    /// For a Y'CbCr format, how many luma samples there are for one of chroma, along x and y.
+    pub subsampling: Option<[u32; 2]>,
 }

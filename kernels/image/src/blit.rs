@@ -97,11 +97,16 @@ impl View<'_> {
                 let pairs = floats.as_flattened_mut().iter_mut().zip(next.as_flattened());
                 pairs.for_each(|(near, &far)| *near = blend(*near, far, weight));
             }
-            let levels: Vec<Level> =
-                ImageLayout::new(&FLOATS, [columns.len() as u32, rows.len() as u32, 1], false, 1, 0, |row| {
-                    row
-                })
-                .levels;
+            let levels: Vec<Level> = ImageLayout::new(
+                FLOATS.size,
+                [1; 2],
+                [columns.len() as u32, rows.len() as u32, 1],
+                false,
+                1,
+                0,
+                |row| row,
+            )
+            .levels;
             let Some(floats) = View::new(Span::from_mut(&mut floats), FLOATS, Dimension::Plane, levels)
             else {
                 return;

@@ -1,5 +1,3 @@
-use crate::Format;
-
 /// Enough for an extent of 16,384.
 pub const MAX_LEVELS: usize = 15;
 
@@ -29,10 +27,11 @@ pub struct ImageLayout {
 }
 
 impl ImageLayout {
-    /// The third extent halves from level to level only in a `volume`. The first level starts at `start`, and
-    /// `row_pitch` gives the pitch for rows of a given length.
+    /// A `block` of texels takes `block_size` bytes. The third extent halves from level to level only in a `volume`.
+    /// The first level starts at `start`, and `row_pitch` gives the pitch for rows of a given length.
     pub fn new(
-        format: &Format,
+        block_size: usize,
+        block: [u32; 2],
         extent: [u32; 3],
         volume: bool,
         levels: u32,
@@ -43,8 +42,8 @@ impl ImageLayout {
         let level = |index: u32| {
             let [width, height, depth] = extent.map(|side| (side >> index).max(1));
             let extent = [width, height, if volume { depth } else { extent[2] }];
-            let [columns, rows] = [width, height].map(|side| side.div_ceil(format.block_side()) as usize);
-            let (offset, row_pitch) = (size.next_multiple_of(16), row_pitch(columns * format.size));
+            let [columns, rows] = [0, 1].map(|axis| extent[axis].div_ceil(block[axis]) as usize);
+            let (offset, row_pitch) = (size.next_multiple_of(16), row_pitch(columns * block_size));
             size = offset + row_pitch * rows * extent[2] as usize;
             Level { offset, row_pitch, slice_pitch: row_pitch * rows, extent }
         };

@@ -17,9 +17,11 @@ mod sampler;
 mod scale;
 pub mod srgb;
 mod view;
+mod ycbcr;
 
 pub use blit::Corners;
 pub use format::{Codec, Encoding, Field, Format, Numeric};
 pub use layout::{ImageLayout, Level, MAX_LEVELS};
 pub use sampler::{AddressMode, Comparison, Sampler};
 pub use view::{Component, Dimension, View};
+pub use ycbcr::{ColorModel, Conversion};

@@ -1,6 +1,6 @@
 use softtensor_tensor::Span;
 
-use crate::{Corners, Format, Level, MAX_LEVELS};
+use crate::{Conversion, Corners, Format, Level, MAX_LEVELS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dimension {
@@ -33,6 +33,9 @@ pub struct View<'a> {
     pub dimension: Dimension,
     pub samples: u32,
     pub swizzle: [Component; 4],
+    /// If there is one, all of the above describes luma.
+    conversion: Option<Conversion>,
+    chroma: [Option<(Span<'a>, Format, Level)>; 2],
 }
 
 impl<'a> View<'a> {
@@ -53,6 +56,8 @@ impl<'a> View<'a> {
             dimension,
             samples: 1,
             swizzle: Self::IDENTITY,
+            conversion: None,
+            chroma: [None; 2],
         };
         for level in levels {
             let [x, y, z] = level.extent.map(|side| side.checked_sub(1));
@@ -69,6 +74,23 @@ impl<'a> View<'a> {
     pub fn texel_buffer(span: Span<'a>, format: Format) -> Option<Self> {
         let width = (span.len() / format.size).min(1 << 27) as u32;
         Self::new(span, format, Dimension::Line, [Level { extent: [width, 1, 1], ..Level::default() }])
+    }
+
+    /// This view as the luma of a Y'CbCr image. One plane has both Cb and Cr, or two have one each.
+    pub fn with_chroma(self, first: &Self, second: Option<&Self>, conversion: Conversion) -> Self {
+        let chroma =
+            [Some(first), second].map(|plane| plane.map(|plane| (plane.span, plane.format, plane.levels[0])));
+        Self { conversion: Some(conversion), chroma, ..self }
+    }
+
+    pub fn conversion(&self) -> Option<Conversion> {
+        self.conversion
+    }
+
+    /// Empty unless there is a conversion.
+    pub fn chroma_planes(&self) -> impl Iterator<Item = Self> {
+        let planes = self.chroma.iter().flatten();
+        planes.filter_map(|&(span, format, level)| Self::new(span, format, self.dimension, [level]))
     }
 
     pub fn span(&self) -> Span<'a> {

@@ -25,7 +25,16 @@ impl Picture {
     }
 
     fn view(&mut self, dimension: Dimension) -> View<'_> {
-        let levels = ImageLayout::new(&self.format, self.extent, false, 1, 0, |row| row).levels;
+        let levels = ImageLayout::new(
+            self.format.size,
+            [self.format.block_side(); 2],
+            self.extent,
+            false,
+            1,
+            0,
+            |row| row,
+        )
+        .levels;
         View::new(Span::from_mut(&mut self.bytes), self.format, dimension, levels).unwrap()
     }
 

@@ -10,6 +10,7 @@ mod graphs;
 mod memory;
 mod shaders;
 mod tensors;
+mod ycbcr;
 
 use softtensor_conformance::*;
 

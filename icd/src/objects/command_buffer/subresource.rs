@@ -7,7 +7,7 @@ use vk::ImageAspectFlags as Aspect;
 use super::UsedObjects;
 use crate::objects::image::Image;
 use crate::objects::image_view::subrange;
-use crate::objects::memory::Bindable;
+use crate::objects::memory::{Bindable, MemoryBinding};
 use crate::objects::prelude::*;
 
 /// Slices, rows, texels and the bytes of a texel.
@@ -16,6 +16,8 @@ pub type Dims = [usize; 4];
 /// Where a box of texels lies in a buffer or an image.
 #[derive(Clone, Copy)]
 pub struct BoxLayout {
+    /// Among the resource's memory bindings.
+    part: usize,
     offset: usize,
     /// Of slices, rows and texels.
     pitches: [usize; 3],
@@ -23,9 +25,20 @@ pub struct BoxLayout {
 
 impl BoxLayout {
     /// `None` unless the texels lie apart and inside the resource.
-    pub fn new(resource: &impl Bindable, offset: usize, dims: Dims, pitches: [usize; 3]) -> Option<Self> {
+    pub fn new(
+        resource: &impl Bindable,
+        part: usize,
+        offset: usize,
+        dims: Dims,
+        pitches: [usize; 3],
+    ) -> Option<Self> {
         let (layout, end) = Self::with_end(offset, dims, pitches)?;
-        (end as u64 <= resource.memory_binding().requirements.size).then_some(layout)
+        (end as u64 <= resource.memory_bindings()[part].requirements.size).then_some(Self { part, ..layout })
+    }
+
+    /// The bytes that its offset counts from.
+    pub fn span_in(self, parts: &[MemoryBinding]) -> Span<'_> {
+        parts[self.part].span()
     }
 
     /// With the end of the last texel. `None` unless the texels lie apart.
@@ -40,7 +53,7 @@ impl BoxLayout {
             inner = pitches[axis].checked_mul(dims[axis])?;
             end = end.checked_add(inner - pitches[axis])?;
         }
-        Some((Self { offset, pitches }, end))
+        Some((Self { part: 0, offset, pitches }, end))
     }
 }
 
@@ -93,6 +106,11 @@ impl TexelRegion {
         }
     }
 
+    /// The same between two resources.
+    pub fn copy_between(&self, device: &Device, source: &[MemoryBinding], destination: &[MemoryBinding]) {
+        self.copy(device, self.source.span_in(source), self.destination.span_in(destination));
+    }
+
     pub fn bytes(&self) -> usize {
         self.dims.iter().product()
     }
@@ -106,7 +124,7 @@ impl TexelRegion {
     }
 
     fn bytes_in<'a>(&self, layout: BoxLayout, whole: Span<'a>) -> Option<TensorRef<'a>> {
-        let BoxLayout { offset, pitches: [slice, row, texel] } = layout;
+        let BoxLayout { offset, pitches: [slice, row, texel], .. } = layout;
         let layout = Layout::strided(&self.dims, &[slice, row, texel, 1])?;
         TensorRef::new(whole.clamped(offset, usize::MAX), Element::U8, layout)
     }
@@ -117,7 +135,10 @@ pub struct Subresource {
     pub image: vk::Image,
     volume: bool,
     samples: u32,
+    part: usize,
     pub texel: Texel,
+    /// The width and the height of a block in texels.
+    block: [u32; 2],
     pub level: Level,
     /// Where the aspect lies in a texel, in bytes.
     aspect_offset: usize,
@@ -131,18 +152,23 @@ impl Subresource {
                 vuid,
                 [image],
                 "{image} has {} levels and {} layers of {}, and so lacks {at:?}",
-                image.layout.levels.len(),
+                image.levels().len(),
                 image.layers,
                 image.format
             )
         };
-        let mut level = *image.layout.levels.get(at.mip_level as usize).ok_or_else(missing)?;
+        let plane = image.plane(at.aspect_mask, vuid)?;
+        let mut level = *plane.layout.levels.get(at.mip_level as usize).ok_or_else(missing)?;
         let layers = subrange(at.base_array_layer, at.layer_count, image.layers).ok_or_else(missing)?;
         if !image.volume {
             level.offset = level.offset_of([0, 0, layers.start * image.samples], 0);
             level.extent[2] = layers.len() as u32 * image.samples;
         }
-        let texel = image.format.texel(at.aspect_mask == Aspect::STENCIL).ok_or_else(missing)?;
+        let texel = if at.aspect_mask == Aspect::STENCIL {
+            image.format.stencil.ok_or_else(missing)?
+        } else {
+            plane.texel
+        };
         let (aspect_offset, aspect_size) = match texel.encoding {
             Encoding::Fields([field, ..]) if [Aspect::DEPTH, Aspect::STENCIL].contains(&at.aspect_mask) => {
                 (usize::from(field.offset / 8), usize::from(field.bits / 8))
@@ -153,7 +179,9 @@ impl Subresource {
             image: image.handle(),
             volume: image.volume,
             samples: image.samples,
+            part: plane.part,
             texel,
+            block: plane.block,
             level,
             aspect_offset,
             aspect_size,
@@ -162,8 +190,8 @@ impl Subresource {
 
     pub fn view<'a>(&self, objects: &'a UsedObjects) -> Option<View<'a>> {
         let dimension = if self.volume { Dimension::Volume } else { Dimension::Plane };
-        let mut view =
-            View::new(objects[self.image].memory_binding().span(), self.texel, dimension, [self.level])?;
+        let span = objects[self.image].memory_bindings()[self.part].span();
+        let mut view = View::new(span, self.texel, dimension, [self.level])?;
         view.samples = self.samples;
         Some(view)
     }
@@ -190,7 +218,7 @@ impl Subresource {
     /// An extent in blocks, with the layers as its slices unless the image is 3D.
     pub fn dims(&self, extent: vk::Extent3D) -> Dims {
         let slices = if self.volume { extent.depth } else { self.level.extent[2] };
-        [slices as usize, self.blocks(extent.height), self.blocks(extent.width), self.aspect_size]
+        [slices as usize, self.blocks(1, extent.height), self.blocks(0, extent.width), self.aspect_size]
     }
 
     /// The pitches of a box of `dims` in a buffer or in the host's memory. A length or a height of 0 is the box's own.
@@ -201,14 +229,14 @@ impl Subresource {
         } else {
             self.aspect_size.next_power_of_two()
         };
-        let pitch = |given: u32, own: usize| if given == 0 { own } else { self.blocks(given) };
-        let row_pitch = pitch(row_length, dims[2]) * size;
-        [row_pitch.saturating_mul(pitch(image_height, dims[1])), row_pitch, size]
+        let pitch = |axis, given: u32| if given == 0 { dims[2 - axis] } else { self.blocks(axis, given) };
+        let row_pitch = pitch(0, row_length) * size;
+        [row_pitch.saturating_mul(pitch(1, image_height)), row_pitch, size]
     }
 
-    /// How many blocks cover so many texels.
-    pub fn blocks(&self, texels: u32) -> usize {
-        texels.div_ceil(self.texel.block_side()) as usize
+    /// How many blocks cover so many texels along x or y.
+    fn blocks(&self, axis: usize, texels: u32) -> usize {
+        texels.div_ceil(self.block[axis]) as usize
     }
 
     pub fn box_layout(
@@ -218,15 +246,20 @@ impl Subresource {
         dims: Dims,
         vuid: &'static str,
     ) -> Result<BoxLayout> {
-        let shift = self.texel.block_side().ilog2();
         let level = &self.level;
         let size = self.texel.size;
-        let start = [offset.x as u32 >> shift, offset.y as u32 >> shift, offset.z as u32];
-        let total = [self.blocks(level.extent[0]), self.blocks(level.extent[1]), level.extent[2] as usize];
+        let start = [offset.x as u32 / self.block[0], offset.y as u32 / self.block[1], offset.z as u32];
+        let total =
+            [self.blocks(0, level.extent[0]), self.blocks(1, level.extent[1]), level.extent[2] as usize];
         let pitches = [level.slice_pitch, level.row_pitch, size];
         if (0..3).all(|axis| start[axis] as usize + dims[2 - axis] <= total[axis])
-            && let Some(box_layout) =
-                BoxLayout::new(&**image, level.offset_of(start, size) + self.aspect_offset, dims, pitches)
+            && let Some(box_layout) = BoxLayout::new(
+                &**image,
+                self.part,
+                level.offset_of(start, size) + self.aspect_offset,
+                dims,
+                pitches,
+            )
         {
             return Ok(box_layout);
         }

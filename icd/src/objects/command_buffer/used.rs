@@ -8,7 +8,7 @@ use vk::Handle as _;
 
 use crate::core::handle::Header;
 use crate::objects::buffer::BufferRange;
-use crate::objects::memory::MemoryBinding;
+use crate::objects::memory::{Bindable, MemoryBinding};
 use crate::objects::object::{AnyRef, HandleOf, Variant};
 use crate::objects::prelude::*;
 
@@ -45,11 +45,12 @@ impl UsedObjects {
     }
 
     /// A buffer or an image, and where it lies.
-    pub fn resource(&self, handle: u64) -> (&Header, &MemoryBinding) {
-        match self.find_as(vk::Image::from_raw(handle)) {
-            Some(image) => image.with_memory_binding(),
-            None => self[vk::Buffer::from_raw(handle)].with_memory_binding(),
+    pub fn resource(&self, handle: u64) -> (&Header, &[MemoryBinding]) {
+        if let Some(image) = self.find_as(vk::Image::from_raw(handle)) {
+            return (image.header(), image.memory_bindings());
         }
+        let buffer = &self[vk::Buffer::from_raw(handle)];
+        (buffer.header(), buffer.memory_bindings())
     }
 
     /// An object whose destruction has made the recording invalid: the same one in every run.

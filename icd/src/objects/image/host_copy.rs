@@ -112,7 +112,6 @@ fn copy_with_host(
     regions: impl Iterator<Item = (*const c_void, vk::BufferImageCopy)>,
 ) -> Result {
     let image = bound_image(device, image, rules.image)?;
-    let texels = image.memory_binding().span();
     let mut checked = Vec::new();
     for (pointer, region) in regions {
         require!(!pointer.is_null(), rules.pointer, [image], "pHostPointer is null");
@@ -129,6 +128,7 @@ fn copy_with_host(
                 region.image_extent
             ));
         };
+        let texels = in_image.span_in(image.memory_bindings());
         // SAFETY: the application vouches for the bytes of the region, and only a download writes them.
         let host = unsafe { Span::from_raw(pointer.cast_mut().cast(), size) };
         checked.try_push(match rules.to_image {
@@ -154,7 +154,7 @@ pub fn copy(device: &Device, info: &Input<vk::CopyImageToImageInfoEXT>) -> Resul
         checked.try_push(TexelRegion::between_images(&source, &destination, &region, &BETWEEN_IMAGES)?)?;
     }
     for region in checked {
-        region.copy(device, source.memory_binding().span(), destination.memory_binding().span());
+        region.copy_between(device, source.memory_bindings(), destination.memory_bindings());
     }
     Ok(())
 }

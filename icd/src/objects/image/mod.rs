@@ -1,11 +1,14 @@
 //! `VkImage`.
 
 pub mod host_copy;
+mod planes;
 
-use softtensor_image::{Format as Texel, ImageLayout};
+use softtensor_image::Level;
+
+pub use planes::{Plane, plane_index};
 
 use super::memory::{
-    Address, AddressRequest, Addressable, BindRules, Bindable, MemoryBinding, Requirements, bind_all,
+    Address, AddressRequest, Addressable, BindRules, Bindable, MemoryBinding, Requirements, bind_parts,
     give_status,
 };
 use super::object::AnyObject;
@@ -17,12 +20,12 @@ use crate::core::limits::{MAX_IMAGE_EXTENT, MAX_IMAGE_LAYERS, SAMPLE_COUNTS};
 
 pub struct Image {
     pub format: &'static Format,
-    pub texel: Texel,
     pub volume: bool,
     pub layers: u32,
     pub samples: u32,
-    pub layout: ImageLayout,
-    memory_binding: MemoryBinding,
+    pub planes: Vec<Plane>,
+    /// One, or one for each plane.
+    memory_bindings: Vec<MemoryBinding>,
     address: Address,
 }
 
@@ -32,7 +35,10 @@ object_kind!(
     "image",
     "VUID-vkDestroyImage-image-parameter",
     fn depends_on(&self) -> Option<&dyn AnyObject> {
-        self.memory_binding.memory()
+        self.memory_bindings
+            .iter()
+            .filter_map(MemoryBinding::memory)
+            .find(|memory| memory.dead_object().is_some())
     },
     fn on_destroy(image: &Ref<Self>, device: &Device) {
         device.addresses.remove(image);
@@ -58,7 +64,11 @@ impl Bindable for Image {
     };
 
     fn memory_binding(&self) -> &MemoryBinding {
-        &self.memory_binding
+        &self.memory_bindings[0]
+    }
+
+    fn memory_bindings(&self) -> &[MemoryBinding] {
+        &self.memory_bindings
     }
 }
 
@@ -79,8 +89,7 @@ impl Image {
             info.image_type,
             info.tiling
         );
-        let format = Format::for_texels(info.format, vuid)?;
-        let texel = format.texel(false).expect("a format for texels");
+        let format = Format::for_images(info.format, vuid)?;
         let vk::Extent3D { width, height, depth } = info.extent;
         let layers = info.array_layers;
         let levels = info.mip_levels;
@@ -117,14 +126,12 @@ impl Image {
             samples.as_raw()
         );
 
-        let profile = device.profile;
-        let samples = samples.as_raw();
-        let start = if info.tiling == vk::ImageTiling::OPTIMAL { profile.optimal_prefix } else { 0 };
-        let extent = [width, height, if volume { depth } else { layers * samples }];
-        let layout = ImageLayout::new(&texel, extent, volume, levels, start, |row| profile.row_pitch(row));
-        let requirements = Requirements {
-            size: layout.size as u64,
-            alignment: profile.resource_alignment,
+        planes::check_ycbcr(format, info)?;
+
+        let planes = planes::lay_out(device.profile, format, info);
+        let requirements = |part: &[Plane]| Requirements {
+            size: part[part.len() - 1].layout.size as u64,
+            alignment: device.profile.resource_alignment,
             protected: info.flags.contains(vk::ImageCreateFlags::PROTECTED),
             handle_types: info
                 .chained::<vk::ExternalMemoryImageCreateInfo>()
@@ -132,16 +139,23 @@ impl Image {
                 .unwrap_or_default(),
             ..Requirements::default()
         };
-        Ok(Self {
-            format,
-            texel,
-            volume,
-            layers,
-            samples,
-            layout,
-            memory_binding: MemoryBinding::new(requirements),
-            address: Address::default(),
-        })
+        let parts = planes.chunk_by(|first, second| first.part == second.part);
+        let memory_bindings = parts.map(requirements).map(MemoryBinding::new).collect();
+        let samples = samples.as_raw();
+        Ok(Self { format, volume, layers, samples, planes, memory_bindings, address: Address::default() })
+    }
+
+    /// Those of the first plane. Every plane has as many.
+    pub fn levels(&self) -> &[Level] {
+        &self.planes[0].layout.levels
+    }
+
+    fn requirements(
+        &self,
+        aspect: Option<vk::ImageAspectFlags>,
+        rules: [&'static str; 2],
+    ) -> Result<&Requirements> {
+        Ok(&self.memory_bindings[self.part(aspect, rules)?].requirements)
     }
 
     fn describe_subresource(
@@ -157,14 +171,15 @@ impl Image {
     }
 
     fn subresource_layout(&self, subresource: &vk::ImageSubresource) -> Result<vk::SubresourceLayout> {
-        let vk::ImageSubresource { mip_level, array_layer, .. } = *subresource;
-        let level = self.layout.levels.get(mip_level as usize);
+        let vk::ImageSubresource { aspect_mask, mip_level, array_layer } = *subresource;
+        let plane = self.plane(aspect_mask, "VUID-vkGetImageSubresourceLayout-tiling-08717")?;
+        let level = plane.layout.levels.get(mip_level as usize);
         let level = level.ok_or_else(|| {
             invalid!(
                 "VUID-vkGetImageSubresourceLayout-mipLevel-01716",
                 [],
                 "the image has no level {mip_level}, but only {}",
-                self.layout.levels.len()
+                self.levels().len()
             )
         })?;
         require!(
@@ -193,7 +208,7 @@ pub fn create(device: &Device, info: &Input<vk::ImageCreateInfo>, handle: &mut v
 
 pub fn requirements(device: &Device, image: vk::Image, out: &mut vk::MemoryRequirements) -> Result {
     let image = device.get(image, "VUID-vkGetImageMemoryRequirements-image-parameter")?;
-    *out = image.memory_binding.requirements.to_vulkan(device);
+    *out = image.requirements(None, ["VUID-vkGetImageMemoryRequirements-image-01588"; 2])?.to_vulkan(device);
     Ok(())
 }
 
@@ -203,7 +218,12 @@ pub fn requirements2(
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
     let image = device.get(info.image, "VUID-VkImageMemoryRequirementsInfo2-image-parameter")?;
-    image.memory_binding.requirements.fill(device, out)
+    let aspect = info.chained::<vk::ImagePlaneMemoryRequirementsInfo>().map(|plane| plane.plane_aspect);
+    let rules = [
+        "VUID-VkImageMemoryRequirementsInfo2-image-01589",
+        "VUID-VkImagePlaneMemoryRequirementsInfo-planeAspect-02281",
+    ];
+    image.requirements(aspect, rules)?.fill(device, out)
 }
 
 pub fn requirements_of_info(
@@ -211,30 +231,45 @@ pub fn requirements_of_info(
     info: &Input<vk::DeviceImageMemoryRequirements>,
     out: &mut Output<vk::MemoryRequirements2>,
 ) -> Result {
-    let info = present(info.create_info(), "VUID-VkDeviceImageMemoryRequirements-pCreateInfo-parameter")?;
-    Image::new(device, info)?.memory_binding.requirements.fill(device, out)
+    let image = present(info.create_info(), "VUID-VkDeviceImageMemoryRequirements-pCreateInfo-parameter")?;
+    let rules = [
+        "VUID-VkDeviceImageMemoryRequirements-pCreateInfo-06417",
+        "VUID-VkDeviceImageMemoryRequirements-pCreateInfo-06419",
+    ];
+    Image::new(device, image)?.requirements(Some(info.plane_aspect), rules)?.fill(device, out)
 }
 
 pub fn bind_one(device: &Device, image: vk::Image, memory: vk::DeviceMemory, offset: u64) -> Result {
     // This form has a rule for each handle's parent, where the structure has one for both.
-    device.get(image, "VUID-vkBindImageMemory-image-parameter")?;
+    let object = device.get(image, "VUID-vkBindImageMemory-image-parameter")?;
     device.get(memory, "VUID-vkBindImageMemory-memory-parameter")?;
-    bind_all::<Image>(device, "vkBindImageMemory", [(image, memory, offset)].into_iter())
+    let part = object.part(None, ["VUID-vkBindImageMemory-image-01608"; 2])?;
+    bind_parts::<Image>(device, "vkBindImageMemory", [(image, part, memory, offset)].into_iter())
 }
 
 pub fn bind(device: &Device, infos: &[Input<vk::BindImageMemoryInfo>]) -> Result {
-    let mut requests = Vec::new();
-    for info in infos {
-        requests.try_push(match info.chained::<vk::BindImageMemorySwapchainInfoKHR>() {
-            Some(alias) if alias.swapchain != vk::SwapchainKHR::null() => {
-                (info.image, swapchain::memory_of(device, alias)?, 0)
-            }
-            _ => (info.image, info.memory, info.memory_offset),
-        })?;
-    }
-    let outcome = bind_all::<Image>(device, "vkBindImageMemory2", requests.into_iter());
+    let outcome = bind_listed(device, infos);
     infos.iter().for_each(|info| give_status(info, &outcome));
     outcome
+}
+
+fn bind_listed(device: &Device, infos: &[Input<vk::BindImageMemoryInfo>]) -> Result {
+    let rules =
+        ["VUID-VkBindImageMemoryInfo-image-07736", "VUID-VkBindImagePlaneMemoryInfo-planeAspect-02283"];
+    let mut requests = Vec::new();
+    for info in infos {
+        let aspect = info.chained::<vk::BindImagePlaneMemoryInfo>().map(|plane| plane.plane_aspect);
+        // `bind_parts` says what is wrong with a handle.
+        let image = device.get(info.image, Image::RULES.resource);
+        let part = image.map_or(Ok(0), |image| image.part(aspect, rules))?;
+        requests.try_push(match info.chained::<vk::BindImageMemorySwapchainInfoKHR>() {
+            Some(alias) if alias.swapchain != vk::SwapchainKHR::null() => {
+                (info.image, part, swapchain::memory_of(device, alias)?, 0)
+            }
+            _ => (info.image, part, info.memory, info.memory_offset),
+        })?;
+    }
+    bind_parts::<Image>(device, "vkBindImageMemory2", requests.into_iter())
 }
 
 pub fn subresource_layout(

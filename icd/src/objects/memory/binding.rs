@@ -116,7 +116,13 @@ pub struct BindRules {
 pub trait Bindable: ObjectKind {
     const RULES: BindRules;
 
+    /// The first part, which is all of most resources.
     fn memory_binding(&self) -> &MemoryBinding;
+
+    /// The parts that are bound one by one, as the planes of a disjoint image are.
+    fn memory_bindings(&self) -> &[MemoryBinding] {
+        std::slice::from_ref(self.memory_binding())
+    }
 }
 
 impl<T: Bindable> Object<T> {
@@ -124,17 +130,19 @@ impl<T: Bindable> Object<T> {
         (self.header(), self.memory_binding())
     }
 
-    /// The resource's memory, which the rule `vuid` needs to be bound and not freed.
+    /// The memory of the first part. The rule `vuid` needs all parts to be bound, and not freed.
     pub fn bound_region(&self, vuid: &'static str) -> Result<&Region> {
-        match self.memory_binding().region() {
+        let region_of = |part| match MemoryBinding::region(part) {
             Some(region) if !region.memory.header().is_destroyed() => Ok(region),
-            _ => Err(self.without_memory(vuid)),
-        }
+            other => Err(self.without_memory(other, vuid)),
+        };
+        self.memory_bindings()[1..].iter().try_for_each(|part| region_of(part).map(drop))?;
+        region_of(self.memory_binding())
     }
 
     #[cold]
-    fn without_memory(&self, vuid: &'static str) -> Error {
-        match self.memory_binding().region() {
+    fn without_memory(&self, region: Option<&Region>, vuid: &'static str) -> Error {
+        match region {
             Some(Region { memory, .. }) => {
                 invalid!(vuid, [self, memory], "{self} is bound to {memory}, which was freed")
             }
@@ -149,31 +157,36 @@ pub fn bind_all<T: Bindable>(
     command: &str,
     requests: impl ExactSizeIterator<Item = (T::Handle, vk::DeviceMemory, u64)>,
 ) -> Result {
+    bind_parts::<T>(device, command, requests.map(|(resource, memory, offset)| (resource, 0, memory, offset)))
+}
+
+/// The same with a position in each resource's [`Bindable::memory_bindings`].
+pub fn bind_parts<T: Bindable>(
+    device: &Device,
+    command: &str,
+    requests: impl ExactSizeIterator<Item = (T::Handle, usize, vk::DeviceMemory, u64)>,
+) -> Result {
     let rules = &T::RULES;
     ensure_room_for::<(&Object<T>, Region, u64)>(requests.len())?;
     let objects = device.objects.read();
     let mut accepted = Vec::new();
     let mut named = BTreeSet::new();
-    for (resource, memory, offset) in requests {
+    for (resource, part, memory, offset) in requests {
         let resource =
             objects.get(resource, objects.rule_for(resource, rules.resource, rules.same_device))?;
         let memory = objects.share(memory, objects.rule_for(memory, rules.memory, rules.same_device))?;
-        let repeated = !named.insert(resource.header().raw_handle());
+        let repeated = !named.insert((resource.header().raw_handle(), part));
+        let part = &resource.memory_bindings()[part];
         require!(!repeated, rules.unbound, [resource], "{resource} is named twice in one call");
-        require!(
-            resource.memory_binding().region().is_none(),
-            rules.unbound,
-            [resource],
-            "{resource} is already bound"
-        );
+        require!(part.region().is_none(), rules.unbound, [resource], "{resource} is already bound");
         check_kind_of_memory(device, command, resource, &memory, offset)?;
-        check_range(resource, &memory, offset)?;
-        let size = resource.memory_binding().requirements.size;
-        accepted.push((resource, Region { memory, offset, size }));
+        check_range(resource, &part.requirements, &memory, offset)?;
+        let size = part.requirements.size;
+        accepted.push((resource, part, Region { memory, offset, size }));
     }
-    for (resource, region) in accepted {
+    for (resource, part, region) in accepted {
         region.memory.backing.prepare_for_resource(region.offset as usize, region.size as usize);
-        let first = resource.memory_binding().region.set(region).is_ok();
+        let first = part.region.set(region).is_ok();
         require!(first, rules.unbound, [resource], "another thread bound {resource} meanwhile");
     }
     Ok(())
@@ -186,9 +199,14 @@ pub fn give_status<T: vk::TaggedStructure>(info: &Input<T>, outcome: &Result) {
     }
 }
 
-fn check_range<T: Bindable>(resource: &Object<T>, memory: &Object<Memory>, offset: u64) -> Result {
+fn check_range<T: Bindable>(
+    resource: &Object<T>,
+    requirements: &Requirements,
+    memory: &Object<Memory>,
+    offset: u64,
+) -> Result {
     let rules = &T::RULES;
-    let &Requirements { size, alignment, .. } = &resource.memory_binding().requirements;
+    let &Requirements { size, alignment, .. } = requirements;
     let total = memory.size;
     require!(
         offset < total,

@@ -14,7 +14,9 @@ use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Fla
 
 pub use address::{Address, AddressRequest, AddressSpace, Addressable, Addresses, CAPTURE_DATA_SIZE};
 pub use backing::HOST_POINTER_ALIGNMENT;
-pub use binding::{BindRules, Bindable, MemoryBinding, Region, Requirements, bind_all, give_status};
+pub use binding::{
+    BindRules, Bindable, MemoryBinding, Region, Requirements, bind_all, bind_parts, give_status,
+};
 pub use heap::Heap;
 
 use super::prelude::*;

@@ -93,4 +93,5 @@ any_ref! {
     Template in descriptor_update_template,
     Tensor in tensor,
     TensorView in tensor_view,
+    YcbcrConversion in ycbcr_conversion,
 }

@@ -84,7 +84,10 @@ pub fn image_properties(
         || USAGE_NEEDS.iter().all(|&(wanted, needs)| !usage.contains(wanted) || features.intersects(needs));
     let known =
         is_known_kind(image_type, tiling) && KNOWN_USAGES.contains(usage) && KNOWN_FLAGS.contains(flags);
-    if features.is_empty() || !usable || !known {
+    let is_ycbcr = features.contains(Feature::MIDPOINT_CHROMA_SAMPLES);
+    let is_flat =
+        image_type == vk::ImageType::TYPE_2D && !flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE);
+    if features.is_empty() || !usable || !known || (is_ycbcr && !is_flat) {
         return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into());
     }
     let ([width, height, depth], max_array_layers) = match image_type {
@@ -92,14 +95,13 @@ pub fn image_properties(
         vk::ImageType::TYPE_2D => ([MAX_IMAGE_EXTENT, MAX_IMAGE_EXTENT, 1], MAX_IMAGE_LAYERS),
         _ => ([MAX_IMAGE_EXTENT_3D; 3], 1),
     };
-    let multisampled = image_type == vk::ImageType::TYPE_2D
+    let multisampled = is_flat
         && tiling == vk::ImageTiling::OPTIMAL
-        && !flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE)
         && !usage.contains(Usage::STORAGE)
         && features.intersects(ATTACHMENT);
     *properties = vk::ImageFormatProperties {
         max_extent: vk::Extent3D { width, height, depth },
-        max_mip_levels: width.ilog2() + 1,
+        max_mip_levels: if is_ycbcr { 1 } else { width.ilog2() + 1 },
         max_array_layers,
         sample_counts: if multisampled { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
         max_resource_size: MAX_IMAGE_SIZE,
@@ -117,6 +119,9 @@ pub fn image_properties2(
         vk::HostImageCopyDevicePerformanceQueryEXT::default()
             .optimal_device_access(true)
             .identical_memory_layout(true),
+    );
+    out.offer(
+        vk::SamplerYcbcrConversionImageFormatProperties::default().combined_image_sampler_descriptor_count(1),
     );
     let shared = info
         .chained::<vk::PhysicalDeviceExternalImageFormatInfo>()

@@ -48,11 +48,11 @@ pub fn properties2(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDevic
     out.offer_core(vulkan_1_1(physical));
     out.offer_core(vulkan_1_2(physical));
     out.offer_core(vulkan_1_3(physical.settings.profile));
+    offer_vulkan_1_4(physical, out);
     offer_tensor_properties(out);
     offer_descriptor_memory_properties(out);
     offer_graphics_properties(out);
     offer_maintenance_properties(out);
-    offer_host_copy_properties(physical, out);
     out.offer(
         vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default().max_custom_border_color_samplers(1 << 15),
     );
@@ -60,18 +60,9 @@ pub fn properties2(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDevic
         vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default()
             .min_imported_host_pointer_alignment(HOST_POINTER_ALIGNMENT),
     );
-    out.offer(vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(256));
     out.offer(vk::PhysicalDeviceRobustness2PropertiesEXT {
         robust_storage_buffer_access_size_alignment: 1,
         robust_uniform_buffer_access_size_alignment: 1,
-        ..Default::default()
-    });
-    let robust = vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2;
-    out.offer(vk::PhysicalDevicePipelineRobustnessPropertiesEXT {
-        default_robustness_storage_buffers: robust,
-        default_robustness_uniform_buffers: robust,
-        default_robustness_vertex_inputs: robust,
-        default_robustness_images: vk::PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS_2,
         ..Default::default()
     });
     properties(physical, &mut out.properties)
@@ -170,16 +161,37 @@ fn vulkan_1_3(profile: &Profile) -> vk::PhysicalDeviceVulkan13Properties<'static
     }
 }
 
+fn offer_vulkan_1_4(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDeviceProperties2>) {
+    let robust = vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS_2;
+    // The application's lists of layouts must stay.
+    let given =
+        out.chained::<vk::PhysicalDeviceVulkan14Properties>().map(|given| **given).unwrap_or_default();
+    out.offer_core(vk::PhysicalDeviceVulkan14Properties {
+        line_sub_pixel_precision_bits: softtensor_render::SUBPIXEL_BITS,
+        max_vertex_attrib_divisor: u32::MAX,
+        supports_non_zero_first_instance: vk::TRUE,
+        max_push_descriptors: 256,
+        dynamic_rendering_local_read_depth_stencil_attachments: vk::TRUE,
+        dynamic_rendering_local_read_multisampled_attachments: vk::TRUE,
+        depth_stencil_swizzle_one_support: vk::TRUE,
+        block_texel_view_compatible_multiple_layers: vk::TRUE,
+        max_combined_image_sampler_descriptor_count: 1,
+        default_robustness_storage_buffers: robust,
+        default_robustness_uniform_buffers: robust,
+        default_robustness_vertex_inputs: robust,
+        default_robustness_images: vk::PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS_2,
+        copy_src_layout_count: given.copy_src_layout_count,
+        p_copy_src_layouts: given.p_copy_src_layouts,
+        copy_dst_layout_count: given.copy_dst_layout_count,
+        p_copy_dst_layouts: given.p_copy_dst_layouts,
+        optimal_tiling_layout_uuid: uuid(physical.settings.profile.device_name),
+        identical_memory_type_requirements: vk::TRUE,
+        ..Default::default()
+    });
+    out.fill_host_copy_layouts(host_copy::LAYOUTS);
+}
+
 fn offer_graphics_properties(out: &mut Output<vk::PhysicalDeviceProperties2>) {
-    out.offer(
-        vk::PhysicalDeviceLineRasterizationPropertiesKHR::default()
-            .line_sub_pixel_precision_bits(softtensor_render::SUBPIXEL_BITS),
-    );
-    out.offer(
-        vk::PhysicalDeviceVertexAttributeDivisorPropertiesKHR::default()
-            .max_vertex_attrib_divisor(u32::MAX)
-            .supports_non_zero_first_instance(true),
-    );
     out.offer(
         vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default().max_vertex_attrib_divisor(u32::MAX),
     );
@@ -187,15 +199,6 @@ fn offer_graphics_properties(out: &mut Output<vk::PhysicalDeviceProperties2>) {
 }
 
 fn offer_maintenance_properties(out: &mut Output<vk::PhysicalDeviceProperties2>) {
-    out.offer(vk::PhysicalDeviceMaintenance5PropertiesKHR {
-        depth_stencil_swizzle_one_support: vk::TRUE,
-        ..Default::default()
-    });
-    out.offer(vk::PhysicalDeviceMaintenance6PropertiesKHR {
-        block_texel_view_compatible_multiple_layers: vk::TRUE,
-        max_combined_image_sampler_descriptor_count: 1,
-        ..Default::default()
-    });
     out.offer(vk::PhysicalDeviceMaintenance7PropertiesKHR {
         max_descriptor_set_total_uniform_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
         max_descriptor_set_total_storage_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
@@ -207,14 +210,6 @@ fn offer_maintenance_properties(out: &mut Output<vk::PhysicalDeviceProperties2>)
     });
     if let Some(beneath) = out.chained::<vk::PhysicalDeviceLayeredApiPropertiesListKHR>() {
         beneath.layered_api_count = 0;
-    }
-}
-
-fn offer_host_copy_properties(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDeviceProperties2>) {
-    if let Some(host_copy) = out.chained::<vk::PhysicalDeviceHostImageCopyPropertiesEXT>() {
-        host_copy.fill_layouts(host_copy::LAYOUTS);
-        host_copy.optimal_tiling_layout_uuid = uuid(physical.settings.profile.device_name);
-        host_copy.identical_memory_type_requirements = vk::TRUE;
     }
 }
 

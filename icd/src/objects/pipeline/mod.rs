@@ -30,6 +30,7 @@ pub struct Pipeline {
     /// `None` with descriptor heaps, where each stage has mappings instead.
     pub layout: Option<Ref<PipelineLayout>>,
     pub uses_descriptor_buffers: bool,
+    pub flags: Flags,
     /// Those of all its stages.
     pub uses: Vec<DescriptorUse>,
     /// A bit for each set among those.
@@ -56,7 +57,7 @@ impl Pipeline {
     ) -> Self {
         let used_sets = uses.iter().fold(0, |mask, used| mask | 1 << used.set);
         let uses_descriptor_buffers = flags.contains(Flags::DESCRIPTOR_BUFFER_EXT);
-        Self { kind, layout, uses_descriptor_buffers, uses, used_sets, key }
+        Self { kind, layout, uses_descriptor_buffers, flags, uses, used_sets, key }
     }
 
     pub fn bind_point(&self) -> BindPoint {

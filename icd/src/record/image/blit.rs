@@ -1,6 +1,6 @@
 //! Blits.
 
-use super::aspects;
+use super::{aspects, refuse_ycbcr};
 use crate::objects::command_buffer::{Blit, Command, Subresource};
 use crate::objects::prelude::*;
 use crate::record::Recorder;
@@ -14,16 +14,18 @@ pub fn blit(
     regions: &[vk::ImageBlit],
     filter: vk::Filter,
 ) -> Result {
-    recorder.get_bound(
+    let read = recorder.get_bound(
         source,
         ["VUID-vkCmdBlitImage-srcImage-parameter", "VUID-vkCmdBlitImage-srcImage-00220"],
     )?;
+    refuse_ycbcr(read, "VUID-vkCmdBlitImage-srcImage-06421", "blitted")?;
     let written = recorder.get_bound(
         destination,
         ["VUID-vkCmdBlitImage-dstImage-parameter", "VUID-vkCmdBlitImage-dstImage-00225"],
     )?;
+    refuse_ycbcr(written, "VUID-vkCmdBlitImage-dstImage-06422", "blitted to")?;
     require!(
-        written.texel.block_side() == 1,
+        written.planes[0].block == [1; 2],
         "VUID-vkCmdBlitImage-dstImage-02000",
         [written],
         "{written} is compressed, and cannot be blitted to"

@@ -2,7 +2,7 @@
 
 use vk::ImageAspectFlags as Aspect;
 
-use super::aspects;
+use super::{aspects, refuse_ycbcr};
 use crate::objects::command_buffer::{Command, Subresource};
 use crate::objects::image_view::subrange;
 use crate::objects::prelude::*;
@@ -12,6 +12,7 @@ use crate::record::Recorder;
 struct ClearRules {
     image: [&'static str; 2],
     format: &'static str,
+    not_ycbcr: &'static str,
     levels: &'static str,
     layers: &'static str,
 }
@@ -19,6 +20,7 @@ struct ClearRules {
 const COLOR: ClearRules = ClearRules {
     image: ["VUID-vkCmdClearColorImage-image-parameter", "VUID-vkCmdClearColorImage-image-00003"],
     format: "VUID-vkCmdClearColorImage-image-00007",
+    not_ycbcr: "VUID-vkCmdClearColorImage-image-01545",
     levels: "VUID-vkCmdClearColorImage-pRanges-01692",
     layers: "VUID-vkCmdClearColorImage-pRanges-01693",
 };
@@ -29,6 +31,7 @@ const DEPTH_STENCIL: ClearRules = ClearRules {
         "VUID-vkCmdClearDepthStencilImage-image-00010",
     ],
     format: "VUID-vkCmdClearDepthStencilImage-image-00014",
+    not_ycbcr: "VUID-vkCmdClearDepthStencilImage-image-00014",
     levels: "VUID-vkCmdClearDepthStencilImage-pRanges-01694",
     layers: "VUID-vkCmdClearDepthStencilImage-pRanges-01695",
 };
@@ -41,21 +44,22 @@ fn clear(
     value: impl Fn(Aspect) -> [u32; 4],
 ) -> Result {
     let image = recorder.get_bound(handle, rules.image)?;
+    refuse_ycbcr(image, rules.not_ycbcr, "cleared")?;
     require!(
-        image.texel.block_side() == 1,
+        image.planes[0].block == [1; 2],
         rules.format,
         [image],
         "{image} is compressed, and cannot be cleared"
     );
     for range in ranges {
         let image = &recorder.recording.objects[handle];
-        let levels = subrange(range.base_mip_level, range.level_count, image.layout.levels.len() as u32)
+        let levels = subrange(range.base_mip_level, range.level_count, image.levels().len() as u32)
             .ok_or_else(|| {
                 invalid!(
                     rules.levels,
                     [image],
                     "{image} has {} levels, too few for {range:?}",
-                    image.layout.levels.len()
+                    image.levels().len()
                 )
             })?;
         for (mip_level, aspect_mask) in

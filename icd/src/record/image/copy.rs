@@ -114,7 +114,7 @@ fn copy_with_buffer(
         let texels = subresource.box_layout(image, region.image_offset, dims, rules.inside_image)?;
         let pitches = subresource.linear_pitches(dims, region.buffer_row_length, region.buffer_image_height);
         let bytes =
-            BoxLayout::new(&**buffer, region.buffer_offset as usize, dims, pitches).ok_or_else(|| {
+            BoxLayout::new(&**buffer, 0, region.buffer_offset as usize, dims, pitches).ok_or_else(|| {
                 invalid!(
                     rules.inside_buffer,
                     [buffer],

@@ -14,9 +14,21 @@ pub mod resolve;
 
 use vk::ImageAspectFlags as Aspect;
 
+use crate::objects::image::Image;
 use crate::objects::prelude::*;
 
 /// Each of the aspects on its own.
 fn aspects(mask: Aspect) -> impl Iterator<Item = Aspect> {
     [Aspect::COLOR, Aspect::DEPTH, Aspect::STENCIL].into_iter().filter(move |&aspect| mask.contains(aspect))
+}
+
+fn refuse_ycbcr(image: &Object<Image>, vuid: &'static str, done: &str) -> Result {
+    let format = image.format;
+    require!(
+        format.ycbcr.is_none(),
+        vuid,
+        [image],
+        "{image} has the Y'CbCr format {format}, and cannot be {done}"
+    );
+    Ok(())
 }

@@ -28,6 +28,8 @@ flags!(DataGraphTOSAQualityFlagsARM: u32 { ACCELERATED = 1, CONFORMANT = 2, EXPE
 pub mod prelude {
     use ash::vk::*;
     extend!(StructureType as StructureTypeValues {
+        PHYSICAL_DEVICE_VULKAN_1_4_FEATURES = 55,
+        PHYSICAL_DEVICE_VULKAN_1_4_PROPERTIES = 56,
         TEXEL_BUFFER_DESCRIPTOR_INFO_EXT = 1000135000,
         IMAGE_DESCRIPTOR_INFO_EXT = 1000135001,
         RESOURCE_DESCRIPTOR_INFO_EXT = 1000135002,
@@ -173,6 +175,75 @@ pub mod prelude {
         DESCRIPTOR_HEAP = 1024,
     });
 }
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PhysicalDeviceVulkan14Features {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub global_priority_query: Bool32,
+    pub shader_subgroup_rotate: Bool32,
+    pub shader_subgroup_rotate_clustered: Bool32,
+    pub shader_float_controls2: Bool32,
+    pub shader_expect_assume: Bool32,
+    pub rectangular_lines: Bool32,
+    pub bresenham_lines: Bool32,
+    pub smooth_lines: Bool32,
+    pub stippled_rectangular_lines: Bool32,
+    pub stippled_bresenham_lines: Bool32,
+    pub stippled_smooth_lines: Bool32,
+    pub vertex_attribute_instance_rate_divisor: Bool32,
+    pub vertex_attribute_instance_rate_zero_divisor: Bool32,
+    pub index_type_uint8: Bool32,
+    pub dynamic_rendering_local_read: Bool32,
+    pub maintenance5: Bool32,
+    pub maintenance6: Bool32,
+    pub pipeline_protected_access: Bool32,
+    pub pipeline_robustness: Bool32,
+    pub host_image_copy: Bool32,
+    pub push_descriptor: Bool32,
+}
+structure!(
+    PhysicalDeviceVulkan14Features,
+    PHYSICAL_DEVICE_VULKAN_1_4_FEATURES,
+    ExtendsPhysicalDeviceFeatures2,
+    ExtendsDeviceCreateInfo
+);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PhysicalDeviceVulkan14Properties {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub line_sub_pixel_precision_bits: u32,
+    pub max_vertex_attrib_divisor: u32,
+    pub supports_non_zero_first_instance: Bool32,
+    pub max_push_descriptors: u32,
+    pub dynamic_rendering_local_read_depth_stencil_attachments: Bool32,
+    pub dynamic_rendering_local_read_multisampled_attachments: Bool32,
+    pub early_fragment_multisample_coverage_after_sample_counting: Bool32,
+    pub early_fragment_sample_mask_test_before_sample_counting: Bool32,
+    pub depth_stencil_swizzle_one_support: Bool32,
+    pub polygon_mode_point_size: Bool32,
+    pub non_strict_single_pixel_wide_lines_use_parallelogram: Bool32,
+    pub non_strict_wide_lines_use_parallelogram: Bool32,
+    pub block_texel_view_compatible_multiple_layers: Bool32,
+    pub max_combined_image_sampler_descriptor_count: u32,
+    pub fragment_shading_rate_clamp_combiner_inputs: Bool32,
+    pub default_robustness_storage_buffers: PipelineRobustnessBufferBehaviorEXT,
+    pub default_robustness_uniform_buffers: PipelineRobustnessBufferBehaviorEXT,
+    pub default_robustness_vertex_inputs: PipelineRobustnessBufferBehaviorEXT,
+    pub default_robustness_images: PipelineRobustnessImageBehaviorEXT,
+    pub copy_src_layout_count: u32,
+    pub p_copy_src_layouts: *mut ImageLayout,
+    pub copy_dst_layout_count: u32,
+    pub p_copy_dst_layouts: *mut ImageLayout,
+    pub optimal_tiling_layout_uuid: [u8; 16],
+    pub identical_memory_type_requirements: Bool32,
+}
+structure!(
+    PhysicalDeviceVulkan14Properties,
+    PHYSICAL_DEVICE_VULKAN_1_4_PROPERTIES,
+    ExtendsPhysicalDeviceProperties2
+);
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct PhysicalDeviceShaderBfloat16FeaturesKHR {

@@ -1,9 +1,9 @@
 //! Arithmetic, logic and comparisons on scalars and vectors.
 
-use softtensor_spirv::spv::{Decoration, Op};
+use softtensor_spirv::spv::Op;
 use softtensor_spirv::{Instruction, Result, invalid};
 
-use super::Lowering;
+use super::{Lowering, contraction};
 use crate::ir::{Alu, Ty, Value, Values};
 use crate::library::numbers::{self, Reading};
 
@@ -28,9 +28,9 @@ pub fn product(cx: &Lowering, inst: Instruction, x: Value, y: Value) -> Value {
     keep_exact(cx, inst, cx.b.fmul(x, y))
 }
 
-/// Keeps the result of `inst` from being fused, if it is `NoContraction`. A quotient may have become a product.
+/// Keeps the result of `inst` from being fused, if that is forbidden. A quotient may have become a product.
 fn keep_exact(cx: &Lowering, inst: Instruction, product: Value) -> Value {
-    if cx.has_decoration(inst, Decoration::NoContraction) {
+    if contraction::is_exact(cx, inst) {
         cx.exact_products.borrow_mut().insert(product);
     }
     product
@@ -40,10 +40,7 @@ fn keep_exact(cx: &Lowering, inst: Instruction, product: Value) -> Value {
 pub fn sum(cx: &Lowering, inst: Instruction, alu: Alu, x: Value, y: Value) -> Value {
     let b = cx.b;
     let factors = |product| {
-        let is_exact = || {
-            cx.exact_products.borrow().contains(&product)
-                || cx.has_decoration(inst, Decoration::NoContraction)
-        };
+        let is_exact = || cx.exact_products.borrow().contains(&product) || contraction::is_exact(cx, inst);
         b.operands::<2>(product, Alu::FMul).filter(|_| !is_exact())
     };
     let signed = |value| if alu == Alu::FSub { b.fneg(value) } else { value };

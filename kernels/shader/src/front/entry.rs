@@ -7,6 +7,7 @@ use softtensor_spirv::spv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel};
 use softtensor_spirv::{Id, Module, Result, Specialization, invalid, unsupported};
 
 use super::cells::Cells;
+use super::contraction::FastMathDefaults;
 use super::control::Walker;
 use super::outputs::Outputs;
 use super::types::Types;
@@ -52,6 +53,7 @@ pub struct Modes {
     pub shades_samples: bool,
     /// The kind of number that a fragment shader writes to each location.
     pub outputs: BTreeMap<u8, Number>,
+    pub fast_math_defaults: FastMathDefaults,
 }
 
 /// An entry point in the IR.
@@ -143,6 +145,9 @@ fn modes(module: &Module, function: Id, stage: Stage) -> Result<Modes> {
             }
             ExecutionMode::EarlyFragmentTests => modes.tests_early = true,
             ExecutionMode::DerivativeGroupQuadsKHR => modes.has_quads = true,
+            ExecutionMode::FPFastMathDefault => {
+                modes.fast_math_defaults.push((mode.word(2)?, module.integer(mode.word(3)?)? as u32));
+            }
             mode @ (ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ) => {
                 return Err(unsupported!("the execution mode {mode:?}"));
             }

@@ -41,7 +41,7 @@ pub struct Lowering<'a> {
     pub descriptor_positions: FxHashMap<Descriptor, u32>,
     /// The resource behind each descriptor's region handle.
     pub handles: FxHashMap<Value, u32>,
-    /// Products that `NoContraction` keeps out of fused multiply-adds.
+    /// Products that must stay out of fused multiply-adds.
     pub exact_products: RefCell<FxHashSet<Value>>,
     /// The scalars of all input variables, one after another.
     pub inputs: Vec<Scalar>,

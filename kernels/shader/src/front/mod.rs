@@ -12,6 +12,7 @@ mod arithmetic;
 mod blocks;
 mod cells;
 mod composite;
+mod contraction;
 mod control;
 mod conversion;
 mod derivatives;

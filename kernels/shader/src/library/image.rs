@@ -1,6 +1,6 @@
 //! Image instructions as ordinary loads, stores and arithmetic, once their descriptors are known.
 
-use softtensor_image::{Component, Format, Sampler, View};
+use softtensor_image::{Component, Conversion, Format, Sampler, View};
 
 use super::{sampling, texels};
 use crate::ir::{Builder, ImageCall, ImageOperation, ImageShape, Role, Stability, Value, Values};
@@ -14,6 +14,7 @@ pub struct ViewState {
     pub has_columns: bool,
     /// Whether its offsets may not fit 31 bits.
     pub is_huge: bool,
+    pub conversion: Option<Conversion>,
 }
 
 impl ViewState {
@@ -24,6 +25,7 @@ impl ViewState {
             has_mipmaps: view.levels().len() > 1,
             has_columns: view.levels()[0].extent[0] > 1,
             is_huge: i32::try_from(view.span().len()).is_err(),
+            conversion: view.conversion(),
         }
     }
 }

@@ -15,3 +15,4 @@ mod sampling;
 pub mod subgroup;
 pub mod tensor;
 pub mod texels;
+pub mod ycbcr;

@@ -79,6 +79,8 @@ fn expand_call(b: &Builder, service: &Service, args: &[Value], state: &Descripto
     let [image, sampler] = [args[1], args[2]].map(|handle| b.as_constant(handle).map(|handle| handle as u32));
     let sampler = state.samplers.get(&sampler?).copied();
     Some(match state.views.get(&image?) {
+        // Only a routine has handles for the chroma planes.
+        Some(view) if view.conversion.is_some() => return None,
         Some(&view) => {
             Request::new(call, view, args[1], &args[3..]).expand(b, call.operation, sampler, args[0])
         }

@@ -104,9 +104,10 @@ impl<'a> Bindings<'a> {
         bindings
     }
 
-    /// The same with one `view` in place of the descriptors.
+    /// The same with one `view` and its chroma planes in place of the descriptors.
     pub fn of_view(interface: &'a Interface, resources: &'a dyn Resources, view: &View<'a>) -> Self {
-        let records = vec![Record::of_view(view)];
+        let mut records = vec![Record::of_view(view)];
+        records.extend(view.chroma_planes().map(|plane| Record::of_view(&plane)));
         Self {
             interface,
             resources,

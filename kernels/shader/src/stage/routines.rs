@@ -8,8 +8,9 @@ use softtensor_image::{Sampler, View};
 
 use super::cache::Cache;
 use crate::back::{self, Executable, Runner};
-use crate::ir::{Builder, ImageCall, Interface, LAUNCH_WORDS, Op, Stability, Values, region};
+use crate::ir::{Builder, ImageCall, ImageOperation, Interface, LAUNCH_WORDS, Op, Stability, Values, region};
 use crate::library::image::{Request, ViewState};
+use crate::library::ycbcr;
 use crate::options::Options;
 use crate::runtime::{
     Bindings, Fault, Footprint, ImageRoutine, ImageRoutines, Launch, RESULT_ROWS, ROUTINE_LANES, Resources,
@@ -22,6 +23,7 @@ struct State {
     call: ImageCall,
     usage: Usage,
     view: ViewState,
+    chroma: Vec<ViewState>,
     sampler: Option<Sampler>,
 }
 
@@ -39,7 +41,7 @@ impl Routines {
     }
 
     fn compile(&self, state: &State, is_native: bool) -> Option<Executable> {
-        let State { ref call, ref usage, view, sampler } = *state;
+        let State { ref call, ref usage, view, ref chroma, sampler } = *state;
         let lanes = if is_native { usage.lanes } else { ROUTINE_LANES } as u32;
         let row_bytes = 4 * ROUTINE_LANES as u32;
         let rows = RESULT_ROWS as u32 + call.roles.len() as u32;
@@ -54,9 +56,17 @@ impl Routines {
                 b.access(|access| Op::Load(access, Stability::Epoch(0)), 4, place, &[])
             };
             let operands: Values = (RESULT_ROWS as u32..).zip(&usage.are_uniform).map(load).collect();
-            let request = Request::new(call, view, b.word(region::FIRST_DESCRIPTOR), &operands);
+            let request_for = |(handle, &view)| Request::new(call, view, b.word(handle), &operands);
+            let request = request_for((region::FIRST_DESCRIPTOR, &view));
             // Lanes past the last read with whatever operands are left in the rows, which is harmless.
-            let results = request.expand(&b, call.operation, sampler, b.ult(lane, b.launch(0)));
+            let results = match (call.operation, sampler, view.conversion) {
+                (ImageOperation::Sample, Some(sampler), Some(conversion)) => {
+                    let planes: Vec<_> =
+                        (region::FIRST_DESCRIPTOR + 1..).zip(chroma).map(request_for).collect();
+                    ycbcr::sample(&b, &request, &planes, sampler, conversion)
+                }
+                _ => request.expand(&b, call.operation, sampler, b.ult(lane, b.launch(0))),
+            };
             for (row, result) in (0..).zip(results).take(usage.results) {
                 b.access(Op::Store, 4, place(row, lane), &[result]);
             }
@@ -67,7 +77,7 @@ impl Routines {
             waves: 1,
             shared_bytes: 0,
             private_bytes,
-            regions: region::FIRST_DESCRIPTOR + 1,
+            regions: region::FIRST_DESCRIPTOR + 1 + chroma.len() as u32,
             views: 1,
         };
         super::finish(b.finish(), &footprint, false, is_native, &self.options)
@@ -85,7 +95,8 @@ impl ImageRoutines for Routines {
     ) -> Result<Box<dyn ImageRoutine + 'a>, Fault> {
         // Instructions that differ only in what was stored before them can share a routine.
         let call = ImageCall { stability: Stability::Epoch(0), ..call.clone() };
-        let state = State { call, usage, view: ViewState::of(view), sampler };
+        let chroma = view.chroma_planes().map(|plane| ViewState::of(&plane)).collect();
+        let state = State { call, usage, view: ViewState::of(view), chroma, sampler };
         let executable = self.compiled.get(state, |state| {
             let native = back::vector_lanes(&self.options).and_then(|_| self.compile(state, true));
             native.or_else(|| self.compile(state, false)).expect("the interpreter takes any function")

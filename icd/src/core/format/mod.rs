@@ -1,5 +1,7 @@
 //! The one table of formats: what each is as a texel and as a tensor element, and what it can be used for.
 
+mod ycbcr;
+
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -7,6 +9,8 @@ use softtensor_image::{Codec, Encoding, Field, Format as Texel, Numeric};
 use softtensor_sys::registry::{self, FORMATS};
 use softtensor_tensor::Element;
 use vk::FormatFeatureFlags2 as Feature;
+
+pub use ycbcr::{Channel, PlaneFormat, Ycbcr};
 
 use super::prelude::*;
 
@@ -19,10 +23,12 @@ pub struct Format {
     element: Option<Element>,
     /// What copies move in a tensor of this format, which may be any that has one component.
     stored_element: Option<Element>,
-    /// The colour or the depth; for a stencil-only format, the stencil.
+    /// The colour or the depth; for a stencil-only format, the stencil. A Y'CbCr format has none.
     texel: Option<Texel>,
     pub stencil: Option<Texel>,
     pub has_depth: bool,
+    pub ycbcr: Option<Ycbcr>,
+    is_padded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -80,6 +86,8 @@ impl Format {
             texel: numeric.and_then(|numeric| texel(entry, letters, numeric)).or(stencil),
             stencil,
             has_depth: has(b'D'),
+            ycbcr: Ycbcr::new(entry),
+            is_padded: is_padded(entry),
         }
     }
 
@@ -114,13 +122,26 @@ impl Format {
     }
 
     /// A format that is not supported breaks the rule `vuid`.
-    pub fn for_texels(format: vk::Format, vuid: &'static str) -> Result<&'static Self> {
-        Self::find(format).filter(|format| format.texel.is_some()).ok_or_else(|| {
-            invalid!(vuid, [], "{} is not supported for images or texel buffers", Self::name_of(format))
-        })
+    pub fn for_images(format: vk::Format, vuid: &'static str) -> Result<&'static Self> {
+        Self::find(format)
+            .filter(|format| format.planes().next().is_some())
+            .ok_or_else(|| invalid!(vuid, [], "{} is not supported for images", Self::name_of(format)))
     }
 
-    /// How one aspect is encoded. `None` unless the format came from `for_texels` and has that aspect.
+    /// Likewise for texel buffers.
+    pub fn for_texels(format: vk::Format, vuid: &'static str) -> Result<&'static Self> {
+        Self::find(format)
+            .filter(|format| format.texel.is_some())
+            .ok_or_else(|| invalid!(vuid, [], "{} is not supported for texel buffers", Self::name_of(format)))
+    }
+
+    /// Empty if images cannot have this format.
+    pub fn planes(&self) -> impl Iterator<Item = PlaneFormat> {
+        let of_ycbcr = self.ycbcr.iter().flat_map(|ycbcr| ycbcr.planes.iter().copied());
+        self.texel.map(PlaneFormat::whole).into_iter().chain(of_ycbcr)
+    }
+
+    /// How one aspect is encoded. `None` if the format lacks it, is Y'CbCr, or is not for images.
     pub fn texel(&self, stencil: bool) -> Option<Texel> {
         if stencil { self.stencil } else { self.texel }
     }
@@ -135,7 +156,13 @@ impl Format {
 
     pub fn features_of(format: vk::Format) -> Features {
         let Some(format) = Self::find(format) else { return Features::default() };
-        let mut features = format.texel.map_or_else(Features::default, |texel| format.texel_features(texel));
+        let mut features = match (format.texel, &format.ycbcr) {
+            (_, Some(ycbcr)) => Features { image: FILTERED | ycbcr.features(), ..Features::default() },
+            // These are for views of the planes of Y'CbCr images.
+            (Some(_), _) if format.is_padded => Features { image: FILTERED, ..Features::default() },
+            (Some(texel), _) => format.texel_features(texel),
+            _ => Features::default(),
+        };
         if format.stored_element.is_some() {
             features.tensor = TRANSFER | features.image & Feature::TENSOR_IMAGE_ALIASING_ARM;
         }
@@ -190,6 +217,14 @@ impl Format {
 
 const TRANSFER: Feature = Feature::from_raw(Feature::TRANSFER_SRC.as_raw() | Feature::TRANSFER_DST.as_raw());
 
+/// What an image needs to be filled and then sampled.
+const FILTERED: Feature = Feature::from_raw(
+    TRANSFER.as_raw()
+        | Feature::HOST_IMAGE_TRANSFER_EXT.as_raw()
+        | Feature::SAMPLED_IMAGE.as_raw()
+        | Feature::SAMPLED_IMAGE_FILTER_LINEAR.as_raw(),
+);
+
 impl fmt::Display for Format {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.name)
@@ -229,7 +264,7 @@ fn raw_element(entry: &registry::Format) -> Option<Element> {
 
 /// Whether a colour has bits that are not used, as `R10X6` has.
 fn is_padded(entry: &registry::Format) -> bool {
-    matches!(entry.components, &[(b'R', bits @ 1..)] if usize::from(bits) != 8 * entry.size)
+    matches!(entry.components, [(b'R', 10 | 12 | 14), ..])
 }
 
 /// The components named by `letters` as red, green, blue and alpha.
@@ -241,8 +276,15 @@ fn texel(entry: &registry::Format, letters: &[u8], numeric: Numeric) -> Option<T
     if name.starts_with("E5B9G9R9") {
         return Some(Texel { size: entry.size, numeric, encoding: Encoding::SharedExponent });
     }
-    if name.contains("FPENCODING") || is_padded(entry) || entry.components.iter().any(|&(_, bits)| bits > 32)
-    {
+    if entry.subsampling.is_some() {
+        return None;
+    }
+    if is_padded(entry) {
+        let count = entry.components.len();
+        let bits = entry.components[0].1;
+        return (!name.ends_with("_ARM")).then(|| ycbcr::texel_of(bits, count as u8, &[0, 1][..count]));
+    }
+    if name.contains("FPENCODING") || entry.components.iter().any(|&(_, bits)| bits > 32) {
         return None;
     }
     let mut fields = [Field::default(); 4];
