@@ -213,6 +213,11 @@ const OWN_NAMES: &[(&str, &str, &str)] = &[
         "VkRenderPassCreateInfo2-attachment-03051",
     ),
     ("vkCreateRenderPass2", "VkRenderPassCreateInfo-subpassCount-", "VkRenderPassCreateInfo2-subpassCount-"),
+    (
+        "vkCreateRenderPass2",
+        "VkSubpassDescription-pResolveAttachments-00850",
+        "VkSubpassDescription2-pResolveAttachments-03067",
+    ),
     ("vkCreateRenderPass2", "VkSubpassDescription-", "VkSubpassDescription2-"),
     (
         "vkGetDeviceImageSubresourceLayout",

@@ -212,3 +212,38 @@ fn the_time_limit_stops_an_endless_fragment_shader() {
         );
     });
 }
+
+#[test]
+fn each_form_of_a_draw_names_its_own_rule_for_a_tensor_without_the_usage() {
+    let gpu = Gpu::open();
+    let targets = float_target(&gpu);
+    let tensor =
+        gpu.tensor(&Desc::linear(Format::R32_SFLOAT, &[1]).usage(vk::TensorUsageFlagsARM::DATA_GRAPH));
+    let reads = "layout(binding = 0) uniform tensorARM<float, 1> source;
+        layout(location = 0) out float result;
+        void main() { float value; tensorReadARM(source, uint[](0), value); result = value; }";
+    let pipeline =
+        gpu.graphics([FULL_SCREEN, reads], Model::Set, bindings![&tensor], &targets, Default::default());
+    // The indices, the arguments and the count.
+    let ones = gpu.buffer_from(&[1u32; 5]).handle;
+    let check = |form: &str, draw: &dyn Fn(vk::CommandBuffer)| {
+        let outcome = gpu.try_run(|cmd| {
+            targets.render(&gpu, cmd, || {
+                pipeline.bind(&gpu, cmd);
+                unsafe { gpu.cmd_bind_index_buffer(cmd, ones, 0, vk::IndexType::UINT32) };
+                draw(cmd);
+            })
+        });
+        gpu.tolerated(&format!("VUID-vkCmdDraw{form}-pDescription-09900"), outcome);
+    };
+    unsafe {
+        check("", &|cmd| gpu.cmd_draw(cmd, 3, 1, 0, 0));
+        check("Indexed", &|cmd| gpu.cmd_draw_indexed(cmd, 3, 1, 0, 0, 0));
+        check("Indirect", &|cmd| gpu.cmd_draw_indirect(cmd, ones, 0, 1, 20));
+        check("IndexedIndirect", &|cmd| gpu.cmd_draw_indexed_indirect(cmd, ones, 0, 1, 20));
+        check("IndirectCount", &|cmd| gpu.cmd_draw_indirect_count(cmd, ones, 0, ones, 0, 1, 20));
+        check("IndexedIndirectCount", &|cmd| {
+            gpu.cmd_draw_indexed_indirect_count(cmd, ones, 0, ones, 0, 1, 20)
+        });
+    }
+}
