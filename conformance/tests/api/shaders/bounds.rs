@@ -10,7 +10,7 @@ fn robust() -> Gpu {
 
 /// Ways to spell an index from a uniform `far`, a varying `own` and the invocation's number, with their values.
 type Index = (&'static str, fn(u32, u32, u32) -> u32);
-const INDICES: [Index; 7] = [
+const INDICES: [Index; 8] = [
     ("0x40000000u", |_, _, _| 0x4000_0000),
     ("far + 3", |far, _, _| far.wrapping_add(3)),
     ("far + i", |far, _, i| far.wrapping_add(i)),
@@ -18,6 +18,10 @@ const INDICES: [Index; 7] = [
     ("far + 50 * i", |far, _, i| far.wrapping_add(50 * i)),
     ("own", |_, own, _| own),
     ("own + far + 1", |far, own, _| own.wrapping_add(far).wrapping_add(1)),
+    // Each four lanes agree.
+    ("far + (i / 4) * (i / 4) * owns[9 * (i / 32)] / 8", |far, _, i| {
+        far.wrapping_add((i / 4).pow(2) * 9 * (i / 32) / 8)
+    }),
 ];
 const FAR: [u32; 9] = [
     0,

@@ -147,7 +147,11 @@ fn sample_levels(b: &Builder, filter: Filter, lod: Value) -> Values {
 
     let depth = depth_in_chain(b, request, lod);
     let is_blended = sampler.linear_mipmaps && is_filterable;
-    let nearer = if is_blended { b.unary(Alu::Floor, b.fadd(depth, NEGLIGIBLE_WEIGHT)) } else { nearest_level(b, depth) };
+    let nearer = if is_blended {
+        b.unary(Alu::Floor, b.fadd(depth, NEGLIGIBLE_WEIGHT))
+    } else {
+        nearest_level(b, depth)
+    };
     let number = b.unary(Alu::FToS, nearer);
     let mut results = minifier.run(b, number);
     if is_blended {

@@ -93,7 +93,7 @@ fn waves(invocation: &Invocation, links: &[Link]) -> Waves {
     let cost = TESTS_AND_BLENDING + function.values().map(cost_of).sum::<usize>();
     let as_quads = cost + PRIMITIVE_OF_QUADS + LINK_OF_QUADS * links.len();
     let quads = invocation.lanes() as usize / 4;
-Waves { quads, min_quads: (quads * cost).div_ceil(as_quads) }
+    Waves { quads, min_quads: (quads * cost).div_ceil(as_quads) }
 }
 
 pub struct FragmentProgram {
