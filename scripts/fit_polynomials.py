@@ -77,7 +77,9 @@ def polynomials() -> Iterator[Polynomial]:
     yield Polynomial(SHADERS, "EXP2", "2^x", np.exp2, (0, 1), range(1, 6), {0: 1})
     around_one = (math.sqrt(0.5) - 1, math.sqrt(2) - 1)
     yield Polynomial(SHADERS, "LOG2", "log2(1 + x)", lambda x: np.log2(1 + x), around_one, range(1, 10))
-    yield Polynomial(SHADERS, "ROUGH_LOG2", "log2(1 + x)", lambda x: np.log2(1 + x), (0, 1), range(1, 5), error="absolute")
+    yield Polynomial(
+        SHADERS, "ROUGH_LOG2", "log2(1 + x)", lambda x: np.log2(1 + x), (0, 1), range(1, 5), error="absolute"
+    )
     yield Polynomial(SHADERS, "SIN", "sin(x)", np.sin, (0, math.pi / 2), range(3, 11, 2), {1: 1})
     yield Polynomial(SHADERS, "ATAN", "atan(x)", np.arctan, (0, 1), range(3, 19, 2), {1: 1})
     yield Polynomial(SHADERS, "ASIN", "asin(x)", np.arcsin, (0, 0.5), range(3, 13, 2), {1: 1})
