@@ -16,6 +16,10 @@ use super::slots::Slots;
 /// The most registers of all classes together: one for each bit of a word.
 const MAX_REGISTERS: usize = 64;
 
+/// A value is hot if it has this many uses in this many statements.
+const HOT_USES: usize = 6;
+const HOT_STATEMENTS: usize = 120;
+
 /// The registers that a target hands to the allocator.
 #[derive(Clone, Copy)]
 pub struct RegisterFile {
@@ -261,6 +265,12 @@ impl<O: Operation> Allocator<'_, O> {
         })
     }
 
+    /// Whether a vector is about to be used so often that it should not be read from memory each time.
+    fn is_hot(&self, vreg: VReg) -> bool {
+        self.class(vreg) == Class::Vector
+            && self.lifetimes.uses_within(vreg, self.position..self.position + HOT_STATEMENTS) >= HOT_USES
+    }
+
     /// A register for `result` that holds `source`.
     fn tie(&mut self, result: VReg, source: VReg) -> usize {
         self.find(&self.state, source).filter(|_| self.dies(source)).unwrap_or_else(|| {
@@ -295,6 +305,10 @@ impl<O: Operation> Allocator<'_, O> {
         let mut locations: SmallVec<[Location; 6]> = operands()
             .map(|&operand| match operand {
                 Operand::Use(vreg, _) => {
+                    let register = self.load(vreg);
+                    self.in_register(vreg, register)
+                }
+                Operand::Any(vreg, _) if self.is_hot(vreg) => {
                     let register = self.load(vreg);
                     self.in_register(vreg, register)
                 }

@@ -1,5 +1,7 @@
 //! When each virtual register is defined and used. A position is an index into the function's body.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::ir::{MachineFunction, Operation, Statement, VReg};
@@ -87,6 +89,11 @@ impl Lifetimes {
             }
             self.lifetimes[phi.index()].slot_until = slot_until;
         }
+    }
+
+    pub fn uses_within(&self, vreg: VReg, positions: Range<usize>) -> usize {
+        let before = |position| self[vreg].uses.partition_point(|&used| (used as usize) < position);
+        before(positions.end) - before(positions.start)
     }
 
     /// The first use at or after `position`.
