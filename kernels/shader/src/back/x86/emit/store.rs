@@ -50,14 +50,17 @@ pub fn dense(asm: &mut Asm, site: Site, lowest: u32, is_masked: bool, args: &[Ar
         let masking = if is_masked { Masking::Merge(mask.register()) } else { Masking::None };
         asm.emit(code, &[target.into(), data], masking);
     } else {
-        // Masked stores are very slow on some of these CPUs.
+        // Masked stores are very slow on some of these CPUs, so a full mask does without.
+        let mut partial = None;
         if is_masked {
             let all = asm.words(|_| u32::MAX);
-            let partial = *fallback.get_or_insert_with(|| asm.label());
+            let label = if site.bytes == 4 { &mut partial } else { &mut fallback };
+            let label = *label.get_or_insert_with(|| asm.label());
             emit!(asm, VEX_Vtestps_ymm_ymmm256, mask, all);
-            asm.jump_if(Condition::AboveOrEqual, partial);
+            asm.jump_if(Condition::AboveOrEqual, label);
         }
         avx2::store_dense(asm, target, data.register(), site.bytes);
+        otherwise(asm, partial, |asm| emit!(asm, VEX_Vpmaskmovd_m256_ymm_ymm, target, mask, data));
     }
     otherwise(asm, fallback, |asm| by_routine(asm, site, offsets, mask, &[data]));
 }
