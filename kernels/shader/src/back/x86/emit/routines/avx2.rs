@@ -102,15 +102,19 @@ pub fn load(asm: &mut Asm, bytes: u32) {
     let words = bytes.div_ceil(4) as usize;
     let (scattered, at_edge) = (asm.label(), asm.label());
     let positions = add_shift(asm);
-    if bytes == 4 {
+    if bytes >= 4 {
+        // Lanes that start within one vector's worth of memory take a permutation for each word.
         let allowed = asm.words(|_| !28);
         emit!(asm, VEX_Vpand_ymm_ymm_ymmm256, SPARE[1], SPARE[0], allowed);
         jump_unless_clear(asm, scattered);
-        let window = first_window(asm, VECTOR, scattered);
+        let window = first_window(asm, VECTOR + 4 * (words as i32 - 1), scattered);
         emit!(asm, VEX_Vpsrld_ymm_ymm_imm8, SPARE[0], SPARE[0], Imm8(2));
-        emit!(asm, VEX_Vpermd_ymm_ymm_ymmm256, TEMP[0], SPARE[0], window);
+        // The indices are in the third temporary, so that word comes last.
+        for word in [0, 1, 3, 2].into_iter().filter(|&word| word < words) {
+            emit!(asm, VEX_Vpermd_ymm_ymm_ymmm256, TEMP[word], SPARE[0], window.plus(4 * word as i32));
+        }
         emit!(asm, Retnq);
-    } else if bytes < 4 {
+    } else {
         let [furthest, steps] = [16 - bytes, 0x0302_0100].map(|word| asm.words(|_| word));
         emit!(asm, VEX_Vpminud_ymm_ymm_ymmm256, SPARE[1], SPARE[0], furthest);
         emit!(asm, VEX_Vpxor_ymm_ymm_ymmm256, SPARE[1], SPARE[1], SPARE[0]);

@@ -196,21 +196,27 @@ pub fn load(asm: &mut Asm, words: usize) {
     let (scattered, rows, at_edge) = (asm.label(), asm.label(), asm.label());
     begin(asm);
 
-    // Each half of the lanes reads from one vector's worth of memory: two loads and a permutation.
+    // Each half of the lanes starts within one vector's worth of memory: two loads serve each pair of words.
     let (indices, windows) = (TEMP[words - 1], [SPARE, POSITIONS]);
     distance_in_half(asm, indices, POSITIONS);
-    let furthest = asm.words(|_| 64 - 4 * words as u32);
+    let furthest = asm.words(|_| 64 - 4 * words.min(2) as u32);
     jump_if_any(asm, indices, GREATER, furthest, scattered);
     let positions = save_positions(asm);
-    for (half, window) in (0..).zip(windows) {
-        emit!(asm, Mov_r32_rm32, EAX, positions.plus(32 * half));
-        emit!(asm, Add_rm64_imm32, RAX, Imm32To64(64));
+    let starts = [0, 32].map(|half| positions.plus(half));
+    for start in starts {
+        emit!(asm, Mov_r32_rm32, EAX, start);
+        emit!(asm, Add_rm64_imm32, RAX, Imm32To64(if words > 2 { 72 } else { 64 }));
         emit!(asm, Cmp_r64_rm64, RAX, RDX);
         asm.jump_if(Above, scattered);
-        emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, window, Mem::at(RCX, -64).indexed(RAX, 1));
     }
     byte_indices(asm, indices);
-    pick_from_halves(asm, &TEMP.map(Arg::from)[..words], indices.into(), windows);
+    for (pair, results) in (0..).zip(TEMP.map(Arg::from)[..words].chunks(2)) {
+        for (start, window) in starts.into_iter().zip(windows) {
+            emit!(asm, Mov_r32_rm32, EAX, start);
+            emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, window, Mem::at(RCX, 8 * pair).indexed(RAX, 1));
+        }
+        pick_from_halves(asm, results, indices.into(), windows);
+    }
     emit!(asm, Retnq);
 
     asm.bind(scattered);
