@@ -98,6 +98,16 @@ pub const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandl
 pub const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
+pub const DMA_BUF: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::DMA_BUF_EXT;
+
+/// The memory types that a descriptor can be imported as.
+pub fn dma_buf_types(gpu: &Gpu, fd: i32) -> VkResult<u32> {
+    let mut properties = vk::MemoryFdPropertiesKHR::default();
+    let commands = ash::khr::external_memory_fd::Device::new(&gpu.instance, gpu);
+    unsafe { commands.get_memory_fd_properties(DMA_BUF, fd, &mut properties) }?;
+    Ok(properties.memory_type_bits)
+}
+
 pub fn external_tensor(
     gpu: &Gpu,
     desc: &Desc,

@@ -20,7 +20,7 @@ fn queries_offer_file_descriptors_and_host_pointers_for_tensors_and_buffers() {
     let both = Feature::IMPORTABLE | Feature::EXPORTABLE;
     let windows = vk::ExternalMemoryHandleTypeFlags::OPAQUE_WIN32;
     for (handle_type, expected) in
-        [(OPAQUE_FD, both), (HOST_POINTER, Feature::IMPORTABLE), (windows, Feature::empty())]
+        [(OPAQUE_FD, both), (HOST_POINTER, Feature::IMPORTABLE), (DMA_BUF, Feature::IMPORTABLE), (windows, Feature::empty())]
     {
         let description = desc.description();
         let tensor_info =

@@ -8,6 +8,7 @@ mod cache;
 mod common;
 mod copies;
 mod device;
+mod dma_buf;
 mod drawing;
 mod external;
 mod graphs;

@@ -161,6 +161,7 @@ fn run_without_pipeline(device: &Device, objects: &UsedObjects, command: &Comman
                 view.clear(pool, value);
             }
         }
+        Command::ChangeOwner { memory, is_acquired } => objects[memory].change_owner(device, is_acquired),
         Command::SetEvent { event, value } => objects[event].store(device, value),
         Command::ResetQueries(range) => objects[range.pool].queries(range).reset(),
         Command::WriteTimestamp(range) => {

@@ -48,6 +48,20 @@ fn descriptors_that_are_too_short_or_of_the_wrong_kind_are_refused_and_left_open
 }
 
 #[test]
+fn another_file_is_not_taken_for_a_dma_buf() {
+    let gpu = Gpu::open();
+    let opaque = unsafe { std::fs::File::from_raw_fd(export_fd(&gpu, &exportable(&gpu, &words(&[4])).memory)) };
+    for fd in [opaque.as_raw_fd(), -1] {
+        assert_eq!(dma_buf_types(&gpu, fd), Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE));
+        let import = info!(ImportMemoryFdInfoKHR { handle_type: DMA_BUF, fd });
+        let result = gpu.try_allocate(16, gpu.memory_type(!0, HOST), next(&import));
+        assert_eq!(result.err(), Some(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE));
+        assert!(gpu.reported("external-handle").text.contains("is not a dma-buf"));
+    }
+    assert!(opaque.metadata().is_ok());
+}
+
+#[test]
 fn a_submit_is_refused_when_something_that_it_uses_is_gone() {
     type Victim = fn(&Gpu, &Tensor, &Kernel);
     let victims: [(&str, Victim); 4] = [

@@ -76,6 +76,11 @@ pub enum Command {
         barriers: Vec<Barrier>,
         events: Vec<vk::Event>,
     },
+    /// The queue takes a dma-buf from another device, or gives it back.
+    ChangeOwner {
+        memory: vk::DeviceMemory,
+        is_acquired: bool,
+    },
     SetEvent {
         event: vk::Event,
         value: bool,

@@ -4,11 +4,12 @@ use std::ffi::c_void;
 use std::fs::File;
 use std::io;
 use std::ops::RangeInclusive;
-use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::sync::Arc;
 
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 use softtensor_tensor::{Span, os};
+use vk::ExternalMemoryHandleTypeFlags as HandleType;
 
 use super::mapping_cache::{CachedMapping, MappingCache};
 use crate::core::error::Message;
@@ -20,11 +21,12 @@ const HUGE_PAGE: usize = 2 << 20;
 /// Resources of these sizes are mostly used whole. Larger ones are often sparse, and must stay lazy page by page.
 const DENSE_SIZES: RangeInclusive<usize> = HUGE_PAGE..=128 << 20;
 
-/// Zeroed pages that the kernel commits on first touch, or the application's own.
+/// Zeroed pages that the kernel commits on first touch, or another's.
 pub enum Backing {
     Private(CachedMapping),
     /// A memfd that is sealed against shrinking, so no other process can take pages away.
     Shared(MmapRaw, File),
+    DmaBuf(MmapRaw, File),
     Host(Span<'static>),
 }
 
@@ -35,6 +37,17 @@ fn out_of_memory(size: usize, cause: io::Error) -> Error {
 
 fn bad_handle(text: String) -> Error {
     Error::new(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE, Message::new("external-handle", &[], text))
+}
+
+/// The length of a file that is a `DMA_BUF` or an `OPAQUE_FD`, as its type says. Neither can shrink.
+pub fn importable_length(handle_type: HandleType, fd: RawFd) -> Result<u64> {
+    // SAFETY: the application lends the descriptor for this call; if it is closed, the system calls fail.
+    let file = (fd >= 0).then(|| unsafe { BorrowedFd::borrow_raw(fd) });
+    let (length, otherwise) = match handle_type {
+        HandleType::DMA_BUF_EXT => (file.and_then(os::dma_buf_length), "is not a dma-buf"),
+        _ => (file.and_then(os::sealed_length), "does not come from vkGetMemoryFdKHR of this driver"),
+    };
+    length.ok_or_else(|| bad_handle(format!("file descriptor {fd} {otherwise}")))
 }
 
 impl Backing {
@@ -54,15 +67,8 @@ impl Backing {
     }
 
     /// Takes ownership of the descriptor on success only, as Vulkan specifies.
-    pub fn import_fd(fd: RawFd, size: usize) -> Result<Self> {
-        let foreign =
-            || bad_handle(format!("file descriptor {fd} does not come from vkGetMemoryFdKHR of this driver"));
-        if fd < 0 {
-            return Err(foreign());
-        }
-        // SAFETY: the application lends the descriptor for this call; if it is closed, the system calls fail.
-        let borrowed = unsafe { BorrowedFd::borrow_raw(fd) };
-        let length = os::sealed_length(borrowed).ok_or_else(foreign)? as usize;
+    pub fn import_fd(handle_type: HandleType, fd: RawFd, size: usize) -> Result<Self> {
+        let length = importable_length(handle_type, fd)? as usize;
         if length < size {
             return Err(bad_handle(format!(
                 "file descriptor {fd} holds {length} bytes, but {size} are imported"
@@ -73,7 +79,8 @@ impl Backing {
             _ => bad_handle(format!("cannot map file descriptor {fd}: {cause}")),
         })?;
         // SAFETY: a successful import hands the descriptor over.
-        Ok(Self::Shared(mapping, unsafe { OwnedFd::from_raw_fd(fd) }.into()))
+        let file = unsafe { OwnedFd::from_raw_fd(fd) }.into();
+        Ok(if handle_type == HandleType::DMA_BUF_EXT { Self::DmaBuf(mapping, file) } else { Self::Shared(mapping, file) })
     }
 
     pub fn import_host(pointer: *mut c_void, size: usize) -> Result<Self> {
@@ -89,7 +96,7 @@ impl Backing {
     pub fn span(&self) -> Span<'_> {
         let mapping: &MmapRaw = match self {
             Self::Private(mapping) => mapping,
-            Self::Shared(mapping, _) => mapping,
+            Self::Shared(mapping, _) | Self::DmaBuf(mapping, _) => mapping,
             Self::Host(span) => return *span,
         };
         // SAFETY: the mapping is readable and writable, and lasts as long as `self`.
@@ -105,6 +112,12 @@ impl Backing {
         }
     }
 
+    /// The queue takes the memory from another device, or gives it back.
+    pub fn change_owner(&self, is_acquired: bool) -> io::Result<()> {
+        let Self::DmaBuf(_, file) = self else { return Ok(()) };
+        os::sync_dma_buf(file.as_fd(), is_acquired)
+    }
+
     pub fn export(&self) -> Option<Result<RawFd>> {
         let Self::Shared(_, file) = self else { return None };
         Some(file.try_clone().map(File::into_raw_fd).map_err(|_| vk::Result::ERROR_TOO_MANY_OBJECTS.into()))
@@ -115,7 +128,7 @@ impl Backing {
         let mapping: &MmapRaw = match self {
             Self::Private(mapping) => mapping,
             Self::Shared(mapping, _) => mapping,
-            Self::Host(_) => return,
+            Self::DmaBuf(..) | Self::Host(_) => return,
         };
         // SAFETY: no Rust reference covers these bytes, so it is sound for them to read as zero from now on.
         let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };

@@ -71,6 +71,18 @@ impl Object<Memory> {
         if withdrawn { Span::EMPTY } else { self.backing.span().clamped(0, self.size as usize) }
     }
 
+    pub fn is_dma_buf(&self) -> bool {
+        self.imported_from == HandleType::DMA_BUF_EXT
+    }
+
+    /// Keeps a dma-buf coherent when the queue takes it from another device, or gives it back.
+    pub fn change_owner(&self, device: &Device, is_acquired: bool) {
+        if let Err(cause) = self.backing.change_owner(is_acquired) {
+            let text = format_args!("the kernel cannot synchronise the dma-buf of {self}: {cause}");
+            device.reporter.warn_once("external-handle", &[self.header()], text);
+        }
+    }
+
     pub fn is_protected(&self) -> bool {
         self.properties.contains(vk::MemoryPropertyFlags::PROTECTED)
     }
@@ -187,8 +199,8 @@ fn backing(
     if let Some(import) =
         info.chained::<vk::ImportMemoryFdInfoKHR>().filter(|import| !import.handle_type.is_empty())
     {
-        expect_handle_type(import.handle_type, HandleType::OPAQUE_FD)?;
-        return Ok((Backing::import_fd(import.fd, size)?, import.handle_type));
+        expect_handle_type(import.handle_type, HandleType::OPAQUE_FD | HandleType::DMA_BUF_EXT)?;
+        return Ok((Backing::import_fd(import.handle_type, import.fd, size)?, import.handle_type));
     }
     if let Some(import) =
         info.chained::<vk::ImportMemoryHostPointerInfoEXT>().filter(|import| !import.handle_type.is_empty())
@@ -212,7 +224,7 @@ fn backing(
 }
 
 fn expect_handle_type(given: HandleType, supported: HandleType) -> Result {
-    if given != supported {
+    if !given.as_raw().is_power_of_two() || !supported.contains(given) {
         let text =
             format!("memory cannot be imported from a handle of type {given:?}, only from {supported:?}");
         return Err(Error::unsupported(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE, text));
@@ -293,9 +305,12 @@ pub fn export_fd(device: &Device, info: &Input<vk::MemoryGetFdInfoKHR>, fd: &mut
     Ok(())
 }
 
-/// The query is for descriptors from outside Vulkan, none of which can be imported.
-pub fn fd_properties(_: &Device, _: HandleType, _: i32, _: &mut Output<vk::MemoryFdPropertiesKHR>) -> Result {
-    Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE.into())
+/// The query is for descriptors from outside Vulkan.
+pub fn fd_properties(device: &Device, handle_type: HandleType, fd: i32, properties: &mut Output<vk::MemoryFdPropertiesKHR>) -> Result {
+    expect_handle_type(handle_type, HandleType::DMA_BUF_EXT)?;
+    backing::importable_length(handle_type, fd)?;
+    properties.memory_type_bits = device.profile.type_bits(vk::MemoryPropertyFlags::HOST_VISIBLE, false);
+    Ok(())
 }
 
 pub fn host_pointer_properties(

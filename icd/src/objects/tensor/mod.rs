@@ -112,7 +112,7 @@ impl Tensor {
             handle_types.is_empty() || external::support(device.profile, handle_types).is_some(),
             "VUID-VkTensorCreateInfoARM-pNext-09864",
             [],
-            "a tensor can be shared as OPAQUE_FD or as HOST_ALLOCATION_EXT, not as {handle_types:?}"
+            "a tensor can be shared as one of OPAQUE_FD, DMA_BUF_EXT and HOST_ALLOCATION_EXT, not as {handle_types:?}"
         );
         let prefix = if description.optimal { device.profile.optimal_prefix } else { 0 };
         let replay_needs = REPLAY_NEEDS.iter().filter(|(flag, ..)| flags.contains(*flag));
