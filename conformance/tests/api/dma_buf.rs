@@ -40,7 +40,12 @@ fn import(gpu: &Gpu, file: File, needs: vk::MemoryRequirements) -> Memory {
 }
 
 /// Records `commands` between taking a resource from the queue family `owner` and giving it back.
-fn borrow(gpu: &Gpu, owner: u32, transfer: impl Fn(vk::CommandBuffer, [u32; 2]), commands: impl FnOnce(vk::CommandBuffer)) {
+fn borrow(
+    gpu: &Gpu,
+    owner: u32,
+    transfer: impl Fn(vk::CommandBuffer, [u32; 2]),
+    commands: impl FnOnce(vk::CommandBuffer),
+) {
     gpu.run(|cmd| {
         transfer(cmd, [owner, gpu.family]);
         commands(cmd);
@@ -58,7 +63,8 @@ fn a_shader_computes_in_a_tensor_at_an_offset() {
     let tensor = gpu.place(handle, &desc, import(&gpu, file, gpu.needs(handle)), 4096);
     let kernel = gpu.kernel(&glsl(INCREMENT), Model::Set, bindings![&tensor, &tensor]);
     let transfer = |cmd, [src_queue_family_index, dst_queue_family_index]: [u32; 2]| {
-        let barrier = info!(TensorMemoryBarrierARM { tensor: handle, src_queue_family_index, dst_queue_family_index });
+        let barrier =
+            info!(TensorMemoryBarrierARM { tensor: handle, src_queue_family_index, dst_queue_family_index });
         unsafe { gpu.cmd_pipeline_barrier2(cmd, &info!(DependencyInfo { p_next: next(&barrier) })) }
     };
     borrow(&gpu, QUEUE_FAMILY_EXTERNAL, transfer, |cmd| kernel.dispatch(&gpu, cmd, [1000, 1, 1]));
@@ -73,16 +79,23 @@ fn a_buffer_is_filled() {
     let gpu = Gpu::open();
     let (file, pages) = counting_dma_buf();
     let external = info!(ExternalMemoryBufferCreateInfo { handle_types: DMA_BUF });
-    let info = info!(BufferCreateInfo { p_next: next(&external), size: 64, usage: vk::BufferUsageFlags::TRANSFER_DST });
+    let info = info!(BufferCreateInfo {
+        p_next: next(&external),
+        size: 64,
+        usage: vk::BufferUsageFlags::TRANSFER_DST
+    });
     let buffer = gpu.own(unsafe { gpu.create_buffer(&info, None) }.unwrap());
     let memory = import(&gpu, file, unsafe { gpu.get_buffer_memory_requirements(buffer) });
     unsafe { gpu.bind_buffer_memory(buffer, memory.handle, 0) }.unwrap();
     let transfer = |cmd, [src_queue_family_index, dst_queue_family_index]: [u32; 2]| {
-        let barrier = info!(BufferMemoryBarrier { buffer, size: 64, src_queue_family_index, dst_queue_family_index });
+        let barrier =
+            info!(BufferMemoryBarrier { buffer, size: 64, src_queue_family_index, dst_queue_family_index });
         let all = vk::PipelineStageFlags::ALL_COMMANDS;
         unsafe { gpu.cmd_pipeline_barrier(cmd, all, all, Default::default(), &[], &[barrier], &[]) }
     };
-    borrow(&gpu, QUEUE_FAMILY_FOREIGN_EXT, transfer, |cmd| unsafe { gpu.cmd_fill_buffer(cmd, buffer, 4, 8, 77) });
+    borrow(&gpu, QUEUE_FAMILY_FOREIGN_EXT, transfer, |cmd| unsafe {
+        gpu.cmd_fill_buffer(cmd, buffer, 4, 8, 77)
+    });
     assert_eq!(cast_slice::<u8, u32>(&pages)[..4], [0, 77, 77, 3]);
     assert_eq!(memory.read::<u32>(0, 4), [0, 77, 77, 3]);
 }
@@ -92,12 +105,22 @@ fn a_buffer_is_filled() {
 fn a_linear_image_shows_what_another_device_wrote() {
     let gpu = Gpu::open();
     let external = info!(ExternalMemoryImageCreateInfo { handle_types: DMA_BUF });
-    let info = vk::ImageCreateInfo { p_next: next(&external), ..image_2d(Format::R32_UINT, 3, 2).tiling(vk::ImageTiling::LINEAR) };
+    let info = vk::ImageCreateInfo {
+        p_next: next(&external),
+        ..image_2d(Format::R32_UINT, 3, 2).tiling(vk::ImageTiling::LINEAR)
+    };
     let (handle, needs) = gpu.unbound_image(&info);
     let image = gpu.place_image(handle, info, import(&gpu, counting_dma_buf().0, needs));
     let transfer = |cmd, [src_queue_family_index, dst_queue_family_index]: [u32; 2]| {
-        let barriers = [info!(ImageMemoryBarrier2 { image: handle, subresource_range: Image::ALL, src_queue_family_index, dst_queue_family_index })];
-        unsafe { gpu.cmd_pipeline_barrier2(cmd, &vk::DependencyInfo::default().image_memory_barriers(&barriers)) }
+        let barriers = [info!(ImageMemoryBarrier2 {
+            image: handle,
+            subresource_range: Image::ALL,
+            src_queue_family_index,
+            dst_queue_family_index
+        })];
+        unsafe {
+            gpu.cmd_pipeline_barrier2(cmd, &vk::DependencyInfo::default().image_memory_barriers(&barriers))
+        }
     };
     let result = gpu.buffer(24);
     borrow(&gpu, QUEUE_FAMILY_FOREIGN_EXT, transfer, |cmd| gpu.download(cmd, &image, 0, &result));

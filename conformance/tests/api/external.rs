@@ -19,9 +19,12 @@ fn queries_offer_file_descriptors_and_host_pointers_for_tensors_and_buffers() {
     let (instance, desc) = (Instance::new().unwrap(), words(&[8]));
     let both = Feature::IMPORTABLE | Feature::EXPORTABLE;
     let windows = vk::ExternalMemoryHandleTypeFlags::OPAQUE_WIN32;
-    for (handle_type, expected) in
-        [(OPAQUE_FD, both), (HOST_POINTER, Feature::IMPORTABLE), (DMA_BUF, Feature::IMPORTABLE), (windows, Feature::empty())]
-    {
+    for (handle_type, expected) in [
+        (OPAQUE_FD, both),
+        (HOST_POINTER, Feature::IMPORTABLE),
+        (DMA_BUF, Feature::IMPORTABLE),
+        (windows, Feature::empty()),
+    ] {
         let description = desc.description();
         let tensor_info =
             info!(PhysicalDeviceExternalTensorInfoARM { p_description: &description, handle_type });

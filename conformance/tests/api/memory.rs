@@ -134,20 +134,25 @@ fn a_replayed_buffer_has_the_captured_address() {
 }
 
 #[test]
-fn the_budget_counts_what_is_allocated() {
-    let gpu = Gpu::open();
-    let usage = || {
-        let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
-        let mut properties = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
-        unsafe {
-            gpu.instance.get_physical_device_memory_properties2(gpu.instance.physical, &mut properties)
+fn the_budget_counts_what_any_instance_has_allocated() {
+    // Other tests of the process would count too.
+    isolated(&[&[]], || {
+        let gpu = Gpu::open();
+        let other = Gpu::open();
+        let usage = || {
+            let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+            let mut properties = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
+            unsafe {
+                gpu.instance.get_physical_device_memory_properties2(gpu.instance.physical, &mut properties)
+            };
+            let size = properties.memory_properties.memory_heaps[0].size;
+            assert_eq!(budget.heap_budget[0], size);
+            budget.heap_usage[0]
         };
-        let size = properties.memory_properties.memory_heaps[0].size;
-        assert_eq!(budget.heap_budget[0], size);
-        budget.heap_usage[0]
-    };
-    let memory = gpu.try_allocate(12_345, 0, std::ptr::null()).unwrap();
-    assert_eq!(usage(), 12_345);
-    gpu.destroy(memory.handle);
-    assert_eq!(usage(), 0);
+        let memory = other.try_allocate(12_345, 0, std::ptr::null()).unwrap();
+        assert_eq!(usage(), 12_345);
+        other.destroy(memory.handle);
+        assert_eq!(usage(), 0);
+        Vec::new()
+    });
 }

@@ -12,7 +12,7 @@ const WIDTH: usize = 10;
 const HEIGHT: usize = 6;
 pub const PLANES: [Aspect; 3] = [Aspect::PLANE_0, Aspect::PLANE_1, Aspect::PLANE_2];
 
-/// A format, with each plane's repeating samples: `Y` for luma, `B` for Cb and `R` for Cr.
+/// A format, with each plane's repeating samples: `Y` for luma, `B` for Cb, `R` for Cr and `A` for alpha.
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
     pub format: Format,
@@ -26,7 +26,7 @@ const fn kind(format: Format, planes: &'static [&'static str], bits: u32, subsam
 }
 
 pub const NV12: Kind = kind(Format::G8_B8R8_2PLANE_420_UNORM, &["Y", "BR"], 8, [2, 2]);
-const KINDS: [Kind; 8] = [
+const KINDS: [Kind; 9] = [
     NV12,
     kind(Format::G8_B8_R8_3PLANE_420_UNORM, &["Y", "B", "R"], 8, [2, 2]),
     kind(Format::G8B8G8R8_422_UNORM, &["YBYR"], 8, [2, 1]),
@@ -35,6 +35,7 @@ const KINDS: [Kind; 8] = [
     kind(Format::G12X4_B12X4_R12X4_3PLANE_422_UNORM_3PACK16, &["Y", "B", "R"], 12, [2, 1]),
     kind(Format::G16_B16_R16_3PLANE_444_UNORM, &["Y", "B", "R"], 16, [1, 1]),
     kind(Format::G8_B8R8_2PLANE_444_UNORM, &["Y", "BR"], 8, [1, 1]),
+    kind(Format::R12X4G12X4B12X4A12X4_UNORM_4PACK16, &["RYBA"], 12, [1, 1]),
 ];
 
 impl Kind {
@@ -264,10 +265,16 @@ fn samples_are_reconstructed_and_converted() {
         gpu.run(|cmd| kernel.dispatch(&gpu, cmd, [1; 3]));
 
         for (point, got) in points.iter().zip(buffer.read::<[f32; 4]>()) {
-            let expected = picture.color([point[0].into(), point[1].into()], filter, &info);
+            let point = [point[0].into(), point[1].into()];
+            let expected = picture.color(point, filter, &info);
             let is_close = (0..3).all(|index| (f64::from(got[index]) - expected[index]).abs() < 1e-5);
             assert!(is_close, "{got:?} for {expected:?} at {point:?}: {filter:?}, {info:?}");
-            assert_eq!(got[3], f32::from(info.components.a != vk::ComponentSwizzle::ZERO));
+            let alpha = match info.components.a {
+                vk::ComponentSwizzle::ZERO => 0.0,
+                _ if !kind.planes[0].contains('A') => 1.0,
+                _ => picture.filtered('A', point, filter, [Location::MIDPOINT; 2]) / 4095.0,
+            };
+            assert!((f64::from(got[3]) - alpha).abs() < 1e-5, "{got:?} for an alpha of {alpha}");
         }
     }
 }

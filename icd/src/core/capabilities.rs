@@ -22,6 +22,7 @@ pub const SHADER_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
 pub const INSTANCE_EXTENSIONS: &[&str] = &[
     "VK_EXT_debug_utils",
     "VK_EXT_headless_surface",
+    "VK_EXT_swapchain_colorspace",
     "VK_KHR_device_group_creation",
     "VK_KHR_external_fence_capabilities",
     "VK_KHR_external_memory_capabilities",

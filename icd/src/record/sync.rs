@@ -38,13 +38,18 @@ impl BarrierList {
 }
 
 /// Records what a transfer of ownership between two queue `families` means for a resource that the recording has.
-fn change_owner<H: HandleOf<Object: Bindable>>(recorder: &mut Recorder, resource: H, families: [u32; 2]) -> Result {
+fn change_owner<H: HandleOf<Object: Bindable>>(
+    recorder: &mut Recorder,
+    resource: H,
+    families: [u32; 2],
+) -> Result {
     let outside = [vk::QUEUE_FAMILY_EXTERNAL, vk::QUEUE_FAMILY_FOREIGN_EXT];
     let [is_acquired, is_released] = families.map(|family| outside.contains(&family));
     if is_acquired == is_released {
         return Ok(());
     }
-    let regions = recorder.recording.objects[resource].memory_bindings().iter().filter_map(|part| part.region());
+    let regions =
+        recorder.recording.objects[resource].memory_bindings().iter().filter_map(|part| part.region());
     let dma_bufs = regions.filter(|region| region.memory.is_dma_buf()).map(|region| region.memory.handle());
     for memory in Vec::from_iter(dma_bufs) {
         recorder.get(memory, "VUID-vkEndCommandBuffer-commandBuffer-00059")?;
@@ -94,19 +99,31 @@ fn read_dependency(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) ->
     for barrier in info.buffer_memory_barriers() {
         let buffer = recorder.get(barrier.buffer, "VUID-VkBufferMemoryBarrier2-buffer-parameter")?;
         add!(barrier, host_addresses(buffer.span(barrier.offset, barrier.size)));
-        change_owner(recorder, barrier.buffer, [barrier.src_queue_family_index, barrier.dst_queue_family_index])?;
+        change_owner(
+            recorder,
+            barrier.buffer,
+            [barrier.src_queue_family_index, barrier.dst_queue_family_index],
+        )?;
     }
     for barrier in info.image_memory_barriers() {
         for bytes in image_bytes(recorder, barrier.image, "VUID-VkImageMemoryBarrier2-image-parameter")? {
             add!(barrier, bytes);
         }
-        change_owner(recorder, barrier.image, [barrier.src_queue_family_index, barrier.dst_queue_family_index])?;
+        change_owner(
+            recorder,
+            barrier.image,
+            [barrier.src_queue_family_index, barrier.dst_queue_family_index],
+        )?;
     }
     let listed =
         info.all_chained::<vk::TensorDependencyInfoARM>().flat_map(|list| list.tensor_memory_barriers());
     for barrier in listed.chain(info.all_chained()) {
         add!(barrier, tensor_bytes(recorder, barrier)?);
-        change_owner(recorder, barrier.tensor, [barrier.src_queue_family_index, barrier.dst_queue_family_index])?;
+        change_owner(
+            recorder,
+            barrier.tensor,
+            [barrier.src_queue_family_index, barrier.dst_queue_family_index],
+        )?;
     }
     Ok(list)
 }
@@ -149,13 +166,21 @@ pub fn wait_events(
         let buffer = recorder.get(barrier.buffer, "VUID-VkBufferMemoryBarrier-buffer-parameter")?;
         let bytes = host_addresses(buffer.span(barrier.offset, barrier.size));
         list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), bytes)?;
-        change_owner(recorder, barrier.buffer, [barrier.src_queue_family_index, barrier.dst_queue_family_index])?;
+        change_owner(
+            recorder,
+            barrier.buffer,
+            [barrier.src_queue_family_index, barrier.dst_queue_family_index],
+        )?;
     }
     for barrier in images {
         for bytes in image_bytes(recorder, barrier.image, "VUID-VkImageMemoryBarrier-image-parameter")? {
             list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), bytes)?;
         }
-        change_owner(recorder, barrier.image, [barrier.src_queue_family_index, barrier.dst_queue_family_index])?;
+        change_owner(
+            recorder,
+            barrier.image,
+            [barrier.src_queue_family_index, barrier.dst_queue_family_index],
+        )?;
     }
     list.record(recorder, events)
 }

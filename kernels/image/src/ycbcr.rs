@@ -33,6 +33,6 @@ pub struct Conversion {
     /// For x and y, whether each chroma sample lies on the first of its two luma samples, and not between them.
     pub is_cosited: [bool; 2],
     pub is_chroma_linear: bool,
-    /// Of Cr, Y', Cb and 1, before their range is expanded.
+    /// Of Cr, Y', Cb and alpha, before their range is expanded.
     pub swizzle: [Component; 4],
 }

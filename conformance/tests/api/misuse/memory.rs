@@ -50,7 +50,8 @@ fn descriptors_that_are_too_short_or_of_the_wrong_kind_are_refused_and_left_open
 #[test]
 fn another_file_is_not_taken_for_a_dma_buf() {
     let gpu = Gpu::open();
-    let opaque = unsafe { std::fs::File::from_raw_fd(export_fd(&gpu, &exportable(&gpu, &words(&[4])).memory)) };
+    let opaque =
+        unsafe { std::fs::File::from_raw_fd(export_fd(&gpu, &exportable(&gpu, &words(&[4])).memory)) };
     for fd in [opaque.as_raw_fd(), -1] {
         assert_eq!(dma_buf_types(&gpu, fd), Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE));
         let import = info!(ImportMemoryFdInfoKHR { handle_type: DMA_BUF, fd });

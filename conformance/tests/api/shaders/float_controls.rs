@@ -2,12 +2,12 @@
 
 use softtensor_conformance::*;
 
-/// Whether `x * x + y` is rounded once, for the given execution modes and decorations.
-fn is_fused(gpu: &Gpu, modes: &str, decorations: &str) -> bool {
+/// The `%result` that the `body` computes from `%x` and `%y`, under the given execution modes and decorations.
+fn evaluate(gpu: &Gpu, modes: &str, body: &str, operands: [f32; 2]) -> f32 {
     let shader = assemble(&format!(
         "OpCapability Shader OpCapability Float64 OpCapability FloatControls2 OpExtension \"SPV_KHR_float_controls2\"
-        OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\" %data
-        OpExecutionMode %main LocalSize 1 1 1 {modes} {decorations}
+        %glsl = OpExtInstImport \"GLSL.std.450\" OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\" %data
+        OpExecutionMode %main LocalSize 1 1 1 {modes}
         OpDecorate %block Block OpMemberDecorate %block 0 Offset 0 OpMemberDecorate %block 1 Offset 4
         OpDecorate %data DescriptorSet 0 OpDecorate %data Binding 0
         %void = OpTypeVoid %procedure = OpTypeFunction %void %word = OpTypeInt 32 0
@@ -18,14 +18,19 @@ fn is_fused(gpu: &Gpu, modes: &str, decorations: &str) -> bool {
         %main = OpFunction %void None %procedure %entry = OpLabel
         %first = OpAccessChain %stored_float %data %0 %second = OpAccessChain %stored_float %data %1
         %x = OpLoad %float %first %y = OpLoad %float %second
-        %product = OpFMul %float %x %x %sum = OpFAdd %float %product %y
-        OpStore %first %sum OpReturn OpFunctionEnd"
+        {body} OpStore %first %result OpReturn OpFunctionEnd"
     ));
+    let data = gpu.buffer_from(&operands);
+    gpu.compute(&shader, bindings![&data], [1; 3]);
+    data.read()[0]
+}
+
+/// Whether `x * x + y` is rounded once.
+fn is_fused(gpu: &Gpu, modes: &str, decorations: &str) -> bool {
     let x = 1.1f32;
     let y = -(x * x);
-    let data = gpu.buffer_from(&[x, y]);
-    gpu.compute(&shader, bindings![&data], [1; 3]);
-    let sum = data.read::<f32>()[0];
+    let body = "%product = OpFMul %float %x %x %result = OpFAdd %float %product %y";
+    let sum = evaluate(gpu, &format!("{modes} {decorations}"), body, [x, y]);
     assert!(sum == 0.0 || sum == x.mul_add(x, y), "{sum}");
     sum != 0.0
 }
@@ -37,13 +42,13 @@ fn products_fuse_with_sums_only_where_both_allow_it() {
     let strict = default("float", "0");
     let loose = default("float", "contract");
     let both_allow =
-        "OpDecorate %product FPFastMathMode AllowContract OpDecorate %sum FPFastMathMode AllowContract";
+        "OpDecorate %product FPFastMathMode AllowContract OpDecorate %result FPFastMathMode AllowContract";
     for (modes, decorations, expected) in [
         ("", "", true),
-        ("", "OpDecorate %sum FPFastMathMode None", false),
+        ("", "OpDecorate %result FPFastMathMode None", false),
         ("", "OpDecorate %product FPFastMathMode NotNaN|NotInf|NSZ", false),
         (&strict, "", false),
-        (&strict, "OpDecorate %sum FPFastMathMode AllowContract", false),
+        (&strict, "OpDecorate %result FPFastMathMode AllowContract", false),
         (&strict, both_allow, true),
         (&loose, "", true),
         (&loose, "OpDecorate %product FPFastMathMode None", false),
@@ -52,4 +57,23 @@ fn products_fuse_with_sums_only_where_both_allow_it() {
     ] {
         assert_eq!(is_fused(&gpu, modes, decorations), expected, "{modes} {decorations}");
     }
+}
+
+#[test]
+fn functions_keep_their_special_cases_without_the_flags() {
+    use std::f32::consts::FRAC_PI_4;
+    let gpu = Gpu::open();
+    let call = |call: &str, operands| {
+        let body = format!("%result = OpExtInst %float %glsl {call}");
+        evaluate(&gpu, "OpExecutionModeId %main FPFastMathDefault %float %0", &body, operands)
+    };
+    for zeros in [[0.0, -0.0], [-0.0, 0.0]] {
+        for (function, expected) in [("FMin", -0f32), ("NMin", -0.0), ("FMax", 0.0), ("NMax", 0.0)] {
+            assert_eq!(call(&format!("{function} %x %y"), zeros).to_bits(), expected.to_bits(), "{function}");
+        }
+    }
+    assert_eq!(call("NClamp %x %y %y", [f32::NAN, 2.0]), 2.0);
+    assert!([0.0, 1.0].contains(&call("FSign %x", [f32::NAN; 2]).abs()));
+    assert_eq!(call("FSign %x", [-7.0; 2]), -1.0);
+    assert!((call("Atan2 %x %y", [f32::NEG_INFINITY; 2]) + 3.0 * FRAC_PI_4).abs() < 1e-6);
 }

@@ -24,7 +24,7 @@ impl PlaneFormat {
     }
 }
 
-/// What a sampler reads of a plane: luma as red, or Cb and Cr as red and green, or one of them as red.
+/// What a sampler reads of a plane: luma and any alpha, or Cb, or Cr, or both. They count as red and green.
 #[derive(Clone, Copy)]
 pub struct Channel {
     pub plane: usize,
@@ -59,16 +59,16 @@ impl Ycbcr {
         Some(Self { planes, luma: Channel { plane: 0, texel: single }, chroma, subsampling })
     }
 
-    /// One plane, in which a block has two luma samples with their Cb and Cr.
+    /// One plane, in which a block has Cb and Cr with either two luma samples, or one and its alpha.
     fn interleaved(entry: &registry::Format, bits: u8, subsampling: [u32; 2]) -> Self {
-        let [y, cb, cr] = b"GBR".map(|letter| {
-            let position = entry.components.iter().position(|component| component.0 == letter);
-            position.expect("a Y'CbCr format has all three") as u8
-        });
-        let block = texel_of(bits, 4, &[cb, cr]);
+        let positions = |letters: &[u8]| -> Vec<u8> {
+            let position = |&letter| entry.components.iter().position(|component| component.0 == letter);
+            letters.iter().filter_map(position).map(|position| position as u8).collect()
+        };
+        let block = texel_of(bits, 4, &positions(b"BR"));
         Self {
             planes: vec![PlaneFormat { block: subsampling, ..PlaneFormat::whole(block) }],
-            luma: Channel { plane: 0, texel: texel_of(bits, 2, &[y]) },
+            luma: Channel { plane: 0, texel: texel_of(bits, 4 / subsampling[0] as u8, &positions(b"GA")) },
             chroma: vec![Channel { plane: 0, texel: block }],
             subsampling,
         }

@@ -80,7 +80,11 @@ impl Backing {
         })?;
         // SAFETY: a successful import hands the descriptor over.
         let file = unsafe { OwnedFd::from_raw_fd(fd) }.into();
-        Ok(if handle_type == HandleType::DMA_BUF_EXT { Self::DmaBuf(mapping, file) } else { Self::Shared(mapping, file) })
+        Ok(if handle_type == HandleType::DMA_BUF_EXT {
+            Self::DmaBuf(mapping, file)
+        } else {
+            Self::Shared(mapping, file)
+        })
     }
 
     pub fn import_host(pointer: *mut c_void, size: usize) -> Result<Self> {

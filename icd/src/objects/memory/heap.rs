@@ -7,6 +7,9 @@ use super::mapping_cache::MappingCache;
 use crate::core::error::Message;
 use crate::objects::prelude::*;
 
+/// The bytes that all instances have reserved.
+static PROCESS_USAGE: AtomicU64 = AtomicU64::new(0);
+
 pub struct Heap {
     size: u64,
     used: Arc<AtomicU64>,
@@ -25,12 +28,19 @@ impl Heap {
         Self { size, used, mapping_cache: Arc::default() }
     }
 
+    pub fn process_usage() -> u64 {
+        PROCESS_USAGE.load(Relaxed)
+    }
+
     pub fn reserve(&self, bytes: u64) -> Result<Reservation> {
         match self
             .used
             .fetch_update(Relaxed, Relaxed, |used| used.checked_add(bytes).filter(|&sum| sum <= self.size))
         {
-            Ok(_) => Ok(Reservation { bytes: AtomicU64::new(bytes), used: self.used.clone() }),
+            Ok(_) => {
+                PROCESS_USAGE.fetch_add(bytes, Relaxed);
+                Ok(Reservation { bytes: AtomicU64::new(bytes), used: self.used.clone() })
+            }
             Err(used) => {
                 let text = format!(
                     "{bytes} bytes do not fit in the heap, which has {} of {} left",
@@ -48,7 +58,9 @@ impl Heap {
 
 impl Reservation {
     pub fn release(&self) {
-        self.used.fetch_sub(self.bytes.swap(0, Relaxed), Relaxed);
+        let bytes = self.bytes.swap(0, Relaxed);
+        self.used.fetch_sub(bytes, Relaxed);
+        PROCESS_USAGE.fetch_sub(bytes, Relaxed);
     }
 }
 

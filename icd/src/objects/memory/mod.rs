@@ -306,7 +306,12 @@ pub fn export_fd(device: &Device, info: &Input<vk::MemoryGetFdInfoKHR>, fd: &mut
 }
 
 /// The query is for descriptors from outside Vulkan.
-pub fn fd_properties(device: &Device, handle_type: HandleType, fd: i32, properties: &mut Output<vk::MemoryFdPropertiesKHR>) -> Result {
+pub fn fd_properties(
+    device: &Device,
+    handle_type: HandleType,
+    fd: i32,
+    properties: &mut Output<vk::MemoryFdPropertiesKHR>,
+) -> Result {
     expect_handle_type(handle_type, HandleType::DMA_BUF_EXT)?;
     backing::importable_length(handle_type, fd)?;
     properties.memory_type_bits = device.profile.type_bits(vk::MemoryPropertyFlags::HOST_VISIBLE, false);

@@ -10,7 +10,9 @@ use crate::objects::prelude::*;
 pub fn support(profile: &Profile, handle_type: HandleType) -> Option<vk::ExternalMemoryProperties> {
     let (mut features, exportable) = match handle_type {
         HandleType::OPAQUE_FD => (Feature::IMPORTABLE | Feature::EXPORTABLE, handle_type),
-        HandleType::HOST_ALLOCATION_EXT | HandleType::DMA_BUF_EXT => (Feature::IMPORTABLE, HandleType::empty()),
+        HandleType::HOST_ALLOCATION_EXT | HandleType::DMA_BUF_EXT => {
+            (Feature::IMPORTABLE, HandleType::empty())
+        }
         _ => return None,
     };
     if profile.dedicated_handle_types.contains(handle_type) {

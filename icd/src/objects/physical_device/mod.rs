@@ -7,10 +7,11 @@ pub mod properties;
 
 use std::ffi::CStr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 use softtensor_tensor::os;
 
+use super::memory::Heap;
 use super::observer::ObserverFactory;
 use super::prelude::*;
 use super::surface::Surfaces;
@@ -132,7 +133,7 @@ pub fn memory_properties2(
 ) -> Result {
     let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
     budget.heap_budget[0] = physical.heap_size;
-    budget.heap_usage[0] = physical.heap_usage.load(Ordering::Relaxed);
+    budget.heap_usage[0] = Heap::process_usage();
     out.offer(budget);
     memory_properties(physical, &mut out.memory_properties)
 }

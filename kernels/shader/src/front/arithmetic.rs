@@ -3,7 +3,7 @@
 use softtensor_spirv::spv::Op;
 use softtensor_spirv::{Instruction, Result, invalid};
 
-use super::{Lowering, contraction};
+use super::{Lowering, fast_math};
 use crate::ir::{Alu, Ty, Value, Values};
 use crate::library::numbers::{self, Reading};
 
@@ -30,7 +30,7 @@ pub fn product(cx: &Lowering, inst: Instruction, x: Value, y: Value) -> Value {
 
 /// Keeps the result of `inst` from being fused, if that is forbidden. A quotient may have become a product.
 fn keep_exact(cx: &Lowering, inst: Instruction, product: Value) -> Value {
-    if contraction::is_exact(cx, inst) {
+    if fast_math::is_exact(cx, inst) {
         cx.exact_products.borrow_mut().insert(product);
     }
     product
@@ -40,7 +40,7 @@ fn keep_exact(cx: &Lowering, inst: Instruction, product: Value) -> Value {
 pub fn sum(cx: &Lowering, inst: Instruction, alu: Alu, x: Value, y: Value) -> Value {
     let b = cx.b;
     let factors = |product| {
-        let is_exact = || cx.exact_products.borrow().contains(&product) || contraction::is_exact(cx, inst);
+        let is_exact = || cx.exact_products.borrow().contains(&product) || fast_math::is_exact(cx, inst);
         b.operands::<2>(product, Alu::FMul).filter(|_| !is_exact())
     };
     let signed = |value| if alu == Alu::FSub { b.fneg(value) } else { value };

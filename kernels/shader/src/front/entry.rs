@@ -7,8 +7,8 @@ use softtensor_spirv::spv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel};
 use softtensor_spirv::{Id, Module, Result, Specialization, invalid, unsupported};
 
 use super::cells::Cells;
-use super::contraction::FastMathDefaults;
 use super::control::Walker;
+use super::fast_math::FastMathDefaults;
 use super::outputs::Outputs;
 use super::types::Types;
 use super::variables::{Plan, Variables};

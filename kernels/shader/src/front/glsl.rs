@@ -2,11 +2,11 @@
 
 use std::f64::consts::PI;
 
-use softtensor_spirv::spv::GlslStd450Op as Glsl;
+use softtensor_spirv::spv::{FPFastMathMode as FastMath, GlslStd450Op as Glsl};
 use softtensor_spirv::{Instruction, Result, invalid, unsupported};
 
 use super::variables::Content;
-use super::{Lowering, arithmetic, inputs, matrix};
+use super::{Lowering, arithmetic, fast_math, inputs, matrix};
 use crate::ir::{Alu, Value, Values};
 use crate::library::maths;
 use crate::library::numbers::{self, Reading};
@@ -27,6 +27,16 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<()> {
     }
     let one = |model| b.like(model, 1.0);
     let highest_bit = |x| b.sub(b.like(x, b.ty(x).width() - 1), b.unary(Alu::LeadingZeros, x));
+    let allowed = fast_math::flags(cx, inst);
+    // -0 counts as less than +0, if the sign of a zero matters.
+    let extreme = |alu, x, y| {
+        let skips_nans = matches!(op, NMin | NMax | NClamp);
+        let result = if skips_nans { b.extreme(alu, x, y) } else { b.alu(alu, &[x, y]) };
+        if allowed.contains(FastMath::NSZ) {
+            return result;
+        }
+        b.select(b.feq(x, y), if alu == Alu::FMin { b.or(x, y) } else { b.and(x, y) }, result)
+    };
     let results = match op {
         Round | RoundEven => each!(|x| b.unary(Alu::RoundEven, x)),
         Trunc => each!(|x| b.unary(Alu::Trunc, x)),
@@ -35,6 +45,9 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<()> {
         Fract => each!(|x| b.fsub(x, b.unary(Alu::Floor, x))),
         FAbs => each!(|x| b.fabs(x)),
         SAbs => each!(|x| b.abs(x)),
+        FSign if !allowed.contains(FastMath::NOT_NAN) => {
+            each!(|x| b.apply_sign(b.replace(b.fgt(b.fabs(x), 0.0), 1.0, b.like(x, 0.0)), x))
+        }
         FSign => each!(|x| b.select(b.fgt(b.fabs(x), 0.0), b.apply_sign(one(x), x), x)),
         SSign => each!(|x| b.smin(b.smax(x, -1), 1)),
         Radians | Degrees => {
@@ -50,6 +63,7 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<()> {
         Asin => each!(|x| maths::asin(b, x)),
         Acos => each!(|x| maths::acos(b, x)),
         Atan => each!(|x| maths::atan2(b, x, one(x))),
+        Atan2 if !allowed.contains(FastMath::NOT_INF) => each!(|y, x| maths::atan2_of_any(b, y, x)),
         Atan2 => each!(|y, x| maths::atan2(b, y, x)),
         Sinh => each!(|x| maths::sinh(b, x)),
         Cosh => each!(|x| maths::cosh(b, x, 1.0)),
@@ -66,16 +80,13 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<()> {
         Log2 => each!(|x| maths::log2(b, x)),
         Sqrt => each!(|x| maths::sqrt(b, x)),
         InverseSqrt => each!(|x| maths::reciprocal(b, maths::sqrt(b, x))),
-        FMin => each!(|x, y| b.fmin(x, y)),
-        FMax => each!(|x, y| b.fmax(x, y)),
-        NMin => each!(|x, y| b.extreme(Alu::FMin, x, y)),
-        NMax => each!(|x, y| b.extreme(Alu::FMax, x, y)),
+        FMin | NMin => each!(|x, y| extreme(Alu::FMin, x, y)),
+        FMax | NMax => each!(|x, y| extreme(Alu::FMax, x, y)),
         UMin => each!(|x, y| b.umin(x, y)),
         UMax => each!(|x, y| b.alu(Alu::UMax, &[x, y])),
         SMin => each!(|x, y| b.smin(x, y)),
         SMax => each!(|x, y| b.smax(x, y)),
-        FClamp => each!(|x, low, high| b.fmin(b.fmax(x, low), high)),
-        NClamp => each!(|x, low, high| b.extreme(Alu::FMin, b.extreme(Alu::FMax, x, low), high)),
+        FClamp | NClamp => each!(|x, low, high| extreme(Alu::FMin, extreme(Alu::FMax, x, low), high)),
         UClamp => each!(|x, low, high| b.umin(b.alu(Alu::UMax, &[x, low]), high)),
         SClamp => each!(|x, low, high| b.smin(b.smax(x, low), high)),
         FMix => each!(|x, y, weight| b.fma(y, weight, b.fmul(x, b.fsub(one(x), weight)))),

@@ -3,7 +3,7 @@
 use softtensor_spirv::spv::Op;
 use softtensor_spirv::{Id, Instruction, Result, Type, invalid};
 
-use super::{Lowering, arithmetic, contraction};
+use super::{Lowering, arithmetic, fast_math};
 use crate::ir::{Builder, Value, Values};
 use crate::library::numbers::Reading;
 
@@ -62,7 +62,7 @@ pub fn square_matrix(cx: &mut Lowering, id: Id) -> Result<Matrix> {
 
 /// The sum of the products of `x` and `y`, which are not empty.
 pub fn dot(cx: &Lowering, inst: Instruction, x: &[Value], y: &[Value]) -> Value {
-    let (b, is_exact) = (cx.b, contraction::is_exact(cx, inst));
+    let (b, is_exact) = (cx.b, fast_math::is_exact(cx, inst));
     x.iter().zip(y).skip(1).fold(arithmetic::product(cx, inst, x[0], y[0]), |sum, (&x, &y)| {
         if is_exact { b.fadd(sum, b.fmul(x, y)) } else { b.fma(x, y, sum) }
     })

@@ -197,6 +197,14 @@ pub fn atan2(b: &Builder, y: Value, x: Value) -> Value {
     b.apply_sign(b.select(b.slt(x, 0), b.fsub(b.like(x, PI), angle), angle), y)
 }
 
+/// The same, where two infinities give a diagonal.
+pub fn atan2_of_any(b: &Builder, y: Value, x: Value) -> Value {
+    let is_infinite = |value| b.feq(b.fabs(value), f64::INFINITY);
+    let both_are = b.and(is_infinite(y), is_infinite(x));
+    let [y, x] = [y, x].map(|value| b.select(both_are, b.apply_sign(b.like(value, 1.0), value), value));
+    atan2(b, y, x)
+}
+
 /// Whether `x` is within 1/2 of zero, and then its arcsine, or else the arccosine of its magnitude.
 fn arc(b: &Builder, x: Value) -> (Value, Value) {
     let (is_small, half_rest) = (b.flt(b.fabs(x), 0.5), b.fma(b.fabs(x), -0.5, 0.5));

@@ -8,6 +8,7 @@ use super::{formats, sampling};
 use crate::ir::{Alu, Builder, Role, Value, Values};
 
 /// The requests differ in their images alone. Cb is the first component of the `chroma` planes, and Cr the last.
+/// Any alpha is the second component of `luma`.
 pub fn sample(
     b: &Builder,
     luma: &Request,
@@ -20,11 +21,14 @@ pub fn sample(
         let values = sample_chroma(b, luma, plane, sampler, conversion);
         differences.extend(values.into_iter().take(2 / chroma.len()));
     }
-    let stored = [differences[1], sampling::sample(b, luma, sampler)[0], differences[0]];
+    let one = b.word(1f32.to_bits());
+    let with_alpha = sampling::sample(b, luma, sampler);
+    let alpha = if luma.view.format.has_component(1) { with_alpha[1] } else { one };
+    let stored = [differences[1], with_alpha[0], differences[0], alpha];
     let [red, green, blue, alpha] = conversion.swizzle.map(|source| match source {
-        Component::R | Component::G | Component::B => stored[source as usize],
         Component::Zero => b.word(0),
-        Component::A | Component::One => b.word(1f32.to_bits()),
+        Component::One => one,
+        _ => stored[source as usize],
     });
     if conversion.model == ColorModel::Rgb {
         return [red, green, blue, alpha].into();
