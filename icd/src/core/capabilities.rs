@@ -22,6 +22,7 @@ pub const SHADER_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
 pub const INSTANCE_EXTENSIONS: &[&str] = &[
     "VK_EXT_debug_utils",
     "VK_EXT_headless_surface",
+    "VK_EXT_swapchain_colorspace",
     "VK_KHR_device_group_creation",
     "VK_KHR_external_fence_capabilities",
     "VK_KHR_external_memory_capabilities",
@@ -40,6 +41,7 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_EXT_custom_border_color",
     "VK_EXT_descriptor_buffer",
     "VK_EXT_descriptor_heap",
+    "VK_EXT_external_memory_dma_buf",
     "VK_EXT_external_memory_host",
     "VK_EXT_frame_boundary",
     "VK_EXT_host_image_copy",
@@ -48,6 +50,7 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_EXT_load_store_op_none",
     "VK_EXT_memory_budget",
     "VK_EXT_pipeline_robustness",
+    "VK_EXT_queue_family_foreign",
     "VK_EXT_robustness2",
     "VK_EXT_shader_atomic_float",
     "VK_EXT_shader_float8",
