@@ -133,7 +133,7 @@ fn both_stages_read_tensors_through_every_binding_model() {
     let targets = Targets::color(color_image(&gpu, Format::R32_UINT));
     let corners = gpu.tensor_from(&words(&[3]), &iota(3));
     let texels = gpu.tensor_from(&words(&[8, 8]), &iota(64));
-    for model in Model::ALL {
+    for model in tensor_models() {
         let count = gpu.buffer(4);
         let pipeline = gpu.graphics(
             READS_IN_BOTH_STAGES,
@@ -172,10 +172,13 @@ fn a_draw_is_in_the_dump_and_its_rendering_in_the_trace() {
     let read =
         |path| serde_json::from_slice::<Vec<serde_json::Value>>(&std::fs::read(path).unwrap()).unwrap();
     let dumped = read(dump.join("index.json"));
-    assert_eq!(dumped.len(), 2 * Model::ALL.len());
+    assert_eq!(dumped.len(), 2 * tensor_models().count());
     assert!(dumped.iter().all(|entry| entry["command"] == "vkCmdDraw"));
     let slices = read(trace).into_iter().filter(|event| event["name"] == "vkCmdBeginRendering");
-    assert_eq!(Vec::from_iter(slices.map(|event| event["args"]["draws"].clone())), [1; Model::ALL.len()]);
+    assert_eq!(
+        Vec::from_iter(slices.map(|event| event["args"]["draws"].clone())),
+        vec![1; tensor_models().count()]
+    );
 }
 
 #[test]

@@ -8,8 +8,8 @@ use super::texels::Level;
 use super::{cube, maths};
 use crate::ir::{Alu, Builder, Node, Role, Ty, Value, Values, field};
 
-/// A level of detail this close to a level reads that one alone, as a texture drawn at its own size should in spite of
-/// rounding errors. It is well within `mipmapPrecisionBits`.
+/// A level of detail from gradients that is this close to a level reads that one alone, as a texture drawn at its own
+/// size should in spite of rounding errors. It is well within `mipmapPrecisionBits`.
 const NEGLIGIBLE_WEIGHT: f64 = 1.0 / 2048.0;
 
 /// How much of the image a sample stands for.
@@ -147,17 +147,16 @@ fn sample_levels(b: &Builder, filter: Filter, lod: Value) -> Values {
 
     let depth = depth_in_chain(b, request, lod);
     let is_blended = sampler.linear_mipmaps && is_filterable;
-    let nearer = if is_blended {
-        b.unary(Alu::Floor, b.fadd(depth, NEGLIGIBLE_WEIGHT))
-    } else {
-        nearest_level(b, depth)
-    };
+    let has_gradients = request.get(Role::Gradient { direction: 0, axis: 0 }).is_some();
+    let negligible = if has_gradients { NEGLIGIBLE_WEIGHT } else { 0.0 };
+    let nearer =
+        if is_blended { b.unary(Alu::Floor, b.fadd(depth, negligible)) } else { nearest_level(b, depth) };
     let number = b.unary(Alu::FToS, nearer);
     let mut results = minifier.run(b, number);
     if is_blended {
         let weight = b.fsub(depth, nearer);
         let mix = |(&near, far)| b.fma(far, weight, b.fmul(near, b.fsub(b.like(near, 1.0), weight)));
-        results = b.replace_where(b.fgt(weight, NEGLIGIBLE_WEIGHT), &results, || {
+        results = b.replace_where(b.fgt(weight, negligible), &results, || {
             results.iter().zip(minifier.run(b, b.add(number, 1))).map(mix).collect()
         });
     }
