@@ -17,12 +17,20 @@ def find(folder: Path) -> list[Path]:
     return sorted(path.parent.resolve() for path in folder.glob("*/scenario.json"))
 
 
-def check(network: Path, env: toolbox.Environment, same_bits: bool = True, errors: Sequence[float] = ()) -> None:
+def check(
+    network: Path,
+    env: toolbox.Environment,
+    same_bits: bool = True,
+    errors: Sequence[float] = (),
+    unshaped: bool = False,
+) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         results = tools.run_scenario(network, Path(scratch), env)
         tools.compare(results, tools.outputs(network / "expected"), errors)
         if same_bits:
             tools.check_same_bits(network, Path(scratch), env, results)
+        if unshaped:
+            tools.check_unshaped(network, Path(scratch), env, results)
 
 
 def main() -> None:

@@ -224,7 +224,7 @@ def allowed_errors(seed: int, outputs: list[Tensor]) -> list[float]:
     return [2 * errors[output] for output in outputs]
 
 
-def check(seed: int, env: toolbox.Environment, same_bits: bool) -> None:
+def check(seed: int, env: toolbox.Environment, same_bits: bool, unshaped: bool) -> None:
     """Leaves the folder of a graph that fails."""
     folder = toolbox.ROOT / "target/random-graphs" / str(seed)
     grower = Grower(seed)
@@ -236,7 +236,7 @@ def check(seed: int, env: toolbox.Environment, same_bits: bool) -> None:
         grower = Grower(seed)
         outputs = grower.grow()[-1:]
         grower.model.save(folder, outputs)
-    networks.check(folder, env, same_bits, allowed_errors(seed, outputs))
+    networks.check(folder, env, same_bits, allowed_errors(seed, outputs), unshaped)
     shutil.rmtree(folder)
 
 
@@ -245,10 +245,11 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0, help="of the first graph")
     parser.add_argument("--same-bits", action="store_true", help="repeat on each instruction set and thread count")
+    parser.add_argument("--unshaped", action="store_true", help="repeat with the shapes removed")
     args = parser.parse_args()
     env = toolbox.softtensor_environment()
     seeds = sorted({*range(args.seed, args.seed + args.count), *CANCELLING_SEEDS})
-    tools.run_all("random graphs", seeds, lambda seed: check(seed, env, args.same_bits))
+    tools.run_all("random graphs", seeds, lambda seed: check(seed, env, args.same_bits, args.unshaped))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import unshape
 from numpy.typing import NDArray
 
 import toolbox
@@ -75,12 +76,14 @@ def convert(folder: Path, source: str, inputs: Sequence[str]) -> None:
     (folder / "scenario.json").write_text(json.dumps(scenario, indent=1))
 
 
-def run_scenario(folder: Path, output: Path, env: Mapping[str, str], *options: str | Path) -> list[Array]:
+def run_scenario(
+    folder: Path, output: Path, env: Mapping[str, str], *options: str | Path, scenario: str = "scenario.json"
+) -> list[Array]:
     """Runs a folder's scenario, and returns its outputs."""
     output.mkdir(parents=True, exist_ok=True)
     for stale in output.glob("output_*.npy"):
         stale.unlink()
-    call("scenario-runner", "--scenario", "scenario.json", "--output", output.resolve(), *options, cwd=folder, env=env)
+    call("scenario-runner", "--scenario", scenario, "--output", output.resolve(), *options, cwd=folder, env=env)
     return outputs(output)
 
 
@@ -103,6 +106,14 @@ def check_same_bits(folder: Path, output: Path, env: Mapping[str, str], results:
         others = run_scenario(folder, output, {**env, **variant})
         if [array.tobytes() for array in others] != [array.tobytes() for array in results]:
             raise CaseError(f"the bits change with {variant}")
+
+
+def check_unshaped(folder: Path, output: Path, env: Mapping[str, str], results: Sequence[Array]) -> None:
+    (folder / "unshaped.vgf").write_bytes(unshape.vgf((folder / "model.vgf").read_bytes()))
+    (folder / "unshaped.json").write_text((folder / "scenario.json").read_text().replace("model.vgf", "unshaped.vgf"))
+    others = run_scenario(folder, output, env, scenario="unshaped.json")
+    if [array.tobytes() for array in others] != [array.tobytes() for array in results]:
+        raise CaseError("the bits change without shapes")
 
 
 def compare(results: Sequence[Array], expected: Sequence[Array], errors: Sequence[float] = ()) -> None:

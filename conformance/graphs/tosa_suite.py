@@ -69,7 +69,7 @@ def by_combination(cases: list[Path]) -> list[list[Path]]:
     return list(groups.values())
 
 
-def check(case: Path, env: toolbox.Environment, same_bits: bool) -> None:
+def check(case: Path, env: toolbox.Environment, same_bits: bool, unshaped: bool) -> None:
     description = json.loads((case / "desc.json").read_text())
     if not (case / "scenario.json").exists():
         tools.call("tosa_reference_model", "--test_desc", "desc.json", "--precise_mode=1", cwd=case)
@@ -87,6 +87,8 @@ def check(case: Path, env: toolbox.Environment, same_bits: bool) -> None:
         tools.call("tosa_verify", *arguments, cwd=case)
     if same_bits:
         tools.check_same_bits(case, case / "out", env, results)
+    if unshaped:
+        tools.check_unshaped(case, case / "out", env, results)
 
 
 def main() -> None:
@@ -95,6 +97,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=42, help="for the generator and the sample")
     parser.add_argument("--sample", type=int, metavar="N", help="only N cases of each operator and type combination")
     parser.add_argument("--same-bits", action="store_true", help="repeat on each instruction set and thread count")
+    parser.add_argument("--unshaped", action="store_true", help="repeat with the shapes removed")
     parser.add_argument("--peer", action="store_true", help="run on Arm's emulation layer instead")
     args = parser.parse_args()
     groups, chooser = by_combination(generate(args.seed)), random.Random(args.seed)
@@ -104,7 +107,7 @@ def main() -> None:
     groups = [[case for case in group if re.search(args.filter, case.name)] for group in groups]
     cases = [case for group in groups for case in chooser.sample(group, min(args.sample or len(group), len(group)))]
     env = toolbox.peer_environment() if args.peer else toolbox.softtensor_environment()
-    tools.run_all("TOSA cases", cases, lambda case: check(case, env, args.same_bits))
+    tools.run_all("TOSA cases", cases, lambda case: check(case, env, args.same_bits, args.unshaped))
 
 
 if __name__ == "__main__":

@@ -19,12 +19,18 @@ pub struct GraphModule {
     inputs: Vec<(Value, Value)>,
     outputs: Vec<(Value, Value, Value)>,
     specialization_constants: usize,
+    /// Leaves the shapes out of the types of inputs, outputs, graph constants and results.
+    is_unshaped: bool,
     pub resources: Vec<Desc>,
     /// Each graph constant's description and bytes, by id.
     pub constants: Vec<(Desc, Vec<u8>)>,
 }
 
 impl GraphModule {
+    pub fn unshaped() -> Self {
+        Self { is_unshaped: true, ..Self::default() }
+    }
+
     fn fresh(&mut self) -> Value {
         self.results += 1;
         format!("%v{}", self.results)
@@ -87,6 +93,15 @@ impl GraphModule {
         self.global(format!("OpTypeTensorARM {element} {rank} {shape}"))
     }
 
+    fn value_type(&mut self, desc: &Desc) -> Value {
+        if !self.is_unshaped {
+            return self.tensor_type(desc.format, &desc.shape);
+        }
+        let element = self.element_type(desc.format);
+        let rank = self.uint(desc.shape.len());
+        self.global(format!("OpTypeTensorARM {element} {rank}"))
+    }
+
     /// An inline constant of rank 1. Integers are written unsigned.
     pub fn list(&mut self, format: Format, values: &[impl Display]) -> Value {
         let ty = self.tensor_type(format, &[values.len() as i64]);
@@ -96,7 +111,7 @@ impl GraphModule {
 
     /// A constant whose bytes, laid out as `desc` says, are given at pipeline creation.
     pub fn constant<T: bytemuck::Pod>(&mut self, desc: &Desc, data: &[T]) -> Value {
-        let ty = self.tensor_type(desc.format, &desc.shape);
+        let ty = self.value_type(desc);
         let name = self.declare(&format!("OpGraphConstantARM {ty} {}", self.constants.len()));
         let desc = desc.clone().usage(vk::TensorUsageFlagsARM::DATA_GRAPH);
         self.constants.push((desc, bytemuck::cast_slice(data).to_vec()));
@@ -104,7 +119,7 @@ impl GraphModule {
     }
 
     fn resource(&mut self, desc: &Desc) -> (Value, Value) {
-        let ty = self.tensor_type(desc.format, &desc.shape);
+        let ty = self.value_type(desc);
         let pointer = self.global(format!("OpTypePointer UniformConstant {ty}"));
         let variable = self.declare(&format!("OpVariable {pointer} UniformConstant"));
         writeln!(self.decorations, "OpDecorate {variable} DescriptorSet 0").unwrap();
@@ -125,7 +140,7 @@ impl GraphModule {
 
     /// An operator whose result has the format and shape of `result`. Attributes precede inputs.
     pub fn op(&mut self, operator: &str, result: &Desc, operands: &[&str]) -> Value {
-        let ty = self.tensor_type(result.format, &result.shape);
+        let ty = self.value_type(result);
         let name = self.fresh();
         writeln!(self.body, "{name} = OpExtInst {ty} %tosa {operator} {}", operands.join(" ")).unwrap();
         name

@@ -11,6 +11,12 @@ pub enum Error {
     /// The application's resources do not match the module's interface.
     #[error("invalid graph: {0}")]
     Resource(String),
+    /// An input or an output has no shape in the module. This is only ever a warning.
+    #[error("invalid graph: {0}")]
+    UnshapedInterface(String),
+    /// A graph constant has no shape in the module. This is only ever a warning.
+    #[error("invalid graph: {0}")]
+    UnshapedConstant(String),
     /// The graph may be valid, but needs something that Softtensor lacks or passes a stated limit.
     #[error("unsupported graph: {0}")]
     Unsupported(String),
@@ -37,7 +43,7 @@ impl Error {
             Self::Constant(message) => Self::Constant(format!("{place}: {message}")),
             Self::Resource(message) => Self::Resource(format!("{place}: {message}")),
             Self::Unsupported(message) => Self::Unsupported(format!("{place}: {message}")),
-            Self::OutOfMemory(_) => self,
+            Self::UnshapedInterface(_) | Self::UnshapedConstant(_) | Self::OutOfMemory(_) => self,
         }
     }
 }

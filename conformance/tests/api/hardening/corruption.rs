@@ -107,8 +107,12 @@ fn shader_modules() {
 
 /// A small quantised network, with operators of every family.
 pub(super) fn network() -> GraphModule {
+    network_in(GraphModule::default())
+}
+
+fn network_in(mut g: GraphModule) -> GraphModule {
     let (byte, word) = (Format::R8_UINT, Format::R32_UINT);
-    let (bytes, mut g) = (|shape: &[i64]| Desc::linear(byte, shape), GraphModule::default());
+    let bytes = |shape: &[i64]| Desc::linear(byte, shape);
     let input = g.input(&bytes(&[1, 6, 6, 4]));
     let (weights, bias) =
         (g.constant(&bytes(&[8, 3, 3, 4]), &random_bytes(1, 288)), g.constant(&words(&[8]), &iota(8)));
@@ -147,15 +151,24 @@ pub(super) fn network() -> GraphModule {
 
 #[test]
 fn graph_modules() {
-    let graph = network();
+    damage_and_run(&network(), 10_000);
+}
+
+/// With no declared shape to contradict, far more damaged graphs reach the kernels.
+#[test]
+fn graph_modules_without_shapes() {
+    damage_and_run(&network_in(GraphModule::unshaped()), 5000);
+}
+
+fn damage_and_run(graph: &GraphModule, count: u64) {
     let spirv = graph.spirv();
     for_each_seed(
-        10_000,
-        |gpu| gpu.graph_tensors(&graph),
+        count,
+        |gpu| gpu.graph_tensors(graph),
         |gpu, tensors, rng| {
             let (bound, damaged) = (gpu.graph_bound(Model::Set, tensors), damage(rng, &spirv));
             let pipeline =
-                gpu.try_graph(&graph, &bound, GraphOptions { spirv: Some(&damaged), ..Default::default() })?;
+                gpu.try_graph(graph, &bound, GraphOptions { spirv: Some(&damaged), ..Default::default() })?;
             let session = gpu.session(pipeline, bound);
             gpu.try_run(|cmd| session.dispatch(gpu, cmd))
         },

@@ -16,7 +16,11 @@ type Edit<'a> = &'a dyn Fn(GraphInfos);
 
 /// Adds a constant to its input.
 fn offset_graph() -> GraphModule {
-    let (mut graph, desc) = (GraphModule::default(), words(&[4]));
+    offset_graph_in(GraphModule::default())
+}
+
+fn offset_graph_in(mut graph: GraphModule) -> GraphModule {
+    let desc = words(&[4]);
     let (input, constant) = (graph.input(&desc), graph.constant(&desc, &iota(4)));
     let sum = graph.op("ADD", &desc, &[&input, &constant]);
     graph.output(&desc, &sum);
@@ -144,6 +148,19 @@ fn constants_and_resources_must_be_described_once_and_as_the_module_has_them() {
     let gpu = Gpu::open();
     gpu.tolerated(CONSTANT, with_spares(&gpu, &iota(4), words(&[4]), same_id));
     gpu.tolerated(RESOURCE, with_spares(&gpu, &iota(4), words(&[4]), same_binding));
+}
+
+#[test]
+fn a_graph_without_shapes_takes_them_from_its_descriptions() {
+    let gpu = Gpu::open();
+    let graph = offset_graph_in(GraphModule::unshaped());
+    let tensors = gpu.graph_tensors(&graph);
+    gpu.write(&tensors[0], &[10u32, 20, 30, 40]);
+    let session = gpu.graph(&graph, Model::Set, &tensors);
+    let rules = Vec::from_iter(gpu.instance.messages().into_iter().map(|message| message.id));
+    assert_eq!(rules, ["VUID-RuntimeSpirv-pNext-09919", "VUID-RuntimeSpirv-pNext-09920"]);
+    gpu.run(|cmd| session.dispatch(&gpu, cmd));
+    assert_eq!(gpu.read::<u32>(&tensors[1]), [10, 21, 32, 43]);
 }
 
 #[test]

@@ -117,6 +117,8 @@ pub fn broken_rule(error: &softtensor_graph::Error) -> &'static str {
     match error {
         softtensor_graph::Error::Constant(_) => "VUID-RuntimeSpirv-pNext-09921",
         softtensor_graph::Error::Resource(_) => "VUID-RuntimeSpirv-pNext-09923",
+        softtensor_graph::Error::UnshapedInterface(_) => "VUID-RuntimeSpirv-pNext-09919",
+        softtensor_graph::Error::UnshapedConstant(_) => "VUID-RuntimeSpirv-pNext-09920",
         _ => "VUID-VkShaderModuleCreateInfo-pCode-08737",
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use softtensor_spirv::Value as Literal;
 use softtensor_tensor::ReadTensor;
 
-use super::types::{is_compatible, view_as};
+use super::types::{DeclaredType, check_size, is_compatible, view_as};
 use crate::error::limit;
 use crate::ir::{Buffer, Dataflow, TensorId, TensorType, View};
 use crate::{Error, MAX_EXPANDED_BYTES, Result};
@@ -25,10 +25,15 @@ impl<'a> Constants<'a> {
     }
 
     /// The data of an `OpGraphConstantARM`.
-    pub fn supplied(&mut self, graph: &mut Dataflow<'a>, id: u32, ty: &TensorType) -> Result<TensorId> {
+    pub fn supplied(
+        &mut self,
+        graph: &mut Dataflow<'a>,
+        id: u32,
+        declared: &DeclaredType,
+    ) -> Result<TensorId> {
         let Some([data, others @ ..]) = self.supplied.get(&id).map(Vec::as_slice) else {
             return Err(Error::Constant(format!(
-                "graph constant {id} was not supplied; it must be given as {ty}"
+                "graph constant {id} was not supplied; it must be given as {declared}"
             )));
         };
         if !others.is_empty() {
@@ -42,15 +47,23 @@ impl<'a> Constants<'a> {
         }
 
         let dims = data.layout().dims();
+        let ty =
+            &TensorType { element: declared.element, dims: declared.dims.clone().unwrap_or(dims.into()) };
+        check_size(ty)?;
+        if declared.dims.is_none() {
+            self.warnings.push(Error::UnshapedConstant(format!(
+                "graph constant {id} is {declared}, but must have a shape; it takes {dims:?} from its description"
+            )));
+        }
         let fits_elements = is_compatible(data.element(), ty.element);
-        if !fits_elements || dims != &ty.dims[..] {
+        if !fits_elements || !declared.admits_shape(dims) {
             let element = data.element();
             let error = Error::Constant(format!(
-                "graph constant {id} is described as {element:?} {dims:?}, but must be {ty}"
+                "graph constant {id} is described as {element:?} {dims:?}, but must be {declared}"
             ));
             let differs_in_unit_axes_only =
                 dims.iter().filter(|&&dim| dim > 1).eq(ty.dims.iter().filter(|&&dim| dim > 1));
-            if !(fits_elements && differs_in_unit_axes_only) {
+            if !(fits_elements && differs_in_unit_axes_only && declared.admits_rank(ty.rank())) {
                 return Err(error);
             }
             self.warnings.push(error);

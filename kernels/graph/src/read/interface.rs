@@ -7,7 +7,7 @@ use softtensor_spirv::spv::Decoration;
 use softtensor_spirv::{Id, Module, Type};
 use softtensor_tensor::{Element, Layout};
 
-use super::types::{is_compatible, view_as};
+use super::types::{DeclaredType, check_size, is_compatible, view_as};
 use crate::error::{ensure, invalid, limit};
 use crate::ir::{Buffer, Dataflow, TensorId, TensorType, View};
 use crate::{Error, MAX_PORTS, MAX_TENSOR_BYTES, Port, PortInfo, Result};
@@ -40,6 +40,8 @@ pub(super) struct Interface<'m, 'a> {
     /// There should be one description for each port.
     resources: HashMap<Port, Vec<(Element, Layout)>>,
     written: HashSet<Port>,
+    /// Whether an input has another size than the module declares, so that no declared shape can be relied on.
+    pub is_resized: bool,
     pub warnings: Vec<Error>,
 }
 
@@ -71,6 +73,7 @@ impl<'m, 'a> Interface<'m, 'a> {
             outputs: entries.collect(),
             resources,
             written: HashSet::new(),
+            is_resized: false,
             warnings: Vec::new(),
         })
     }
@@ -100,14 +103,29 @@ impl<'m, 'a> Interface<'m, 'a> {
         }
     }
 
+    /// Adds an input, whose shape is that of its resource.
     pub fn input(
         &mut self,
         graph: &mut Dataflow,
         index: usize,
         element: u32,
-        ty: &TensorType,
+        declared: &DeclaredType,
     ) -> Result<TensorId> {
-        let view = self.add_port(graph, Position { index, is_output: false }, element, ty)?;
+        let position = Position { index, is_output: false };
+        let info = self.describe(position, element, declared)?;
+        let dims = info.layout.dims();
+        let is_scalar = declared.rank == Some(0) && info.layout.elements() == 1;
+        let ty = TensorType { element: declared.element, dims: if is_scalar { &[] } else { dims }.into() };
+        let mismatch = || format!("{position} is {declared}, but {}", resource_text(&info));
+        if !(declared.admits_rank(ty.rank()) && is_compatible(info.element, ty.element)) {
+            return Err(Error::Resource(mismatch()));
+        }
+        if !declared.admits_shape(&ty.dims) {
+            self.is_resized = true;
+            self.warnings.push(Error::Resource(mismatch() + "; the graph runs at the size of its resources"));
+        }
+        check_size(&ty)?;
+        let view = add_port(graph, info, &ty)?;
         Ok(graph.add_stored(view))
     }
 
@@ -118,33 +136,34 @@ impl<'m, 'a> Interface<'m, 'a> {
         element: u32,
         tensor: TensorId,
     ) -> Result<()> {
+        let position = Position { index, is_output: true };
         let ty = graph[tensor].ty.clone();
-        let view = self.add_port(graph, Position { index, is_output: true }, element, &ty)?;
+        let info = self.describe(position, element, &ty)?;
+        let port = info.port;
+        ensure!(self.written.insert(port), "the graph sets {port} twice, but may set it only once");
+        let fits_shape = info.layout.dims() == &ty.dims[..] || ty.rank() == 0 && info.layout.elements() == 1;
+        if !(fits_shape && is_compatible(info.element, ty.element)) {
+            let node = graph.nodes.iter().find(|node| node.results.contains(&tensor));
+            let origin = node.and_then(|node| node.operator);
+            let origin = origin.map(|operator| format!(", from {operator},")).unwrap_or_default();
+            return Err(Error::Resource(format!("{position}{origin} is {ty}, but {}", resource_text(&info))));
+        }
+        let view = add_port(graph, info, &ty)?;
         graph.outputs.push((tensor, view));
         Ok(())
     }
 
-    fn add_port(
-        &mut self,
-        graph: &mut Dataflow,
-        position: Position,
-        element: u32,
-        ty: &TensorType,
-    ) -> Result<View> {
-        let port = self.port(position, element)?;
-        let is_output = position.is_output;
-        ensure!(
-            !is_output || self.written.insert(port),
-            "the graph sets {port} twice, but may set it only once"
-        );
-        limit!(
-            graph.ports.len() < MAX_PORTS,
-            "the graph has more than the limit of {MAX_PORTS} inputs and outputs"
-        );
-        let (element, layout) = self.resource(position, port, ty)?;
-        let buffer = graph.add_buffer(Buffer::Port(graph.ports.len()));
-        graph.ports.push(PortInfo { port, element, layout, is_output });
-        Ok(view_as(buffer, &layout, ty))
+    fn warn_if_unshaped(&mut self, position: Position) -> Result<()> {
+        let ty = self.variable(position)?.ty;
+        let tensor = self.module.ty(ty)?.constituent(0).unwrap_or(ty);
+        let is_reported =
+            || self.warnings.iter().any(|warning| matches!(warning, Error::UnshapedInterface(_)));
+        if matches!(self.module.ty(tensor)?, Type::Tensor { shape: None, .. }) && !is_reported() {
+            self.warnings.push(Error::UnshapedInterface(format!(
+                "the type of {position} must have a shape; the graph takes its shapes from its resources"
+            )));
+        }
+        Ok(())
     }
 
     fn port(&self, position: Position, element: u32) -> Result<Port> {
@@ -168,7 +187,9 @@ impl<'m, 'a> Interface<'m, 'a> {
     }
 
     /// The description of a port. That of element 0 serves the elements of an array that have none of their own.
-    fn resource(&mut self, position: Position, port: Port, ty: &TensorType) -> Result<(Element, Layout)> {
+    fn describe(&mut self, position: Position, element: u32, ty: &dyn fmt::Display) -> Result<PortInfo> {
+        let port = self.port(position, element)?;
+        self.warn_if_unshaped(position)?;
         let first = Port { element: 0, ..port };
         let descriptions = self.resources.get(&port).or(self.resources.get(&first));
         let Some(&[(element, layout), ref others @ ..]) = descriptions.map(Vec::as_slice) else {
@@ -185,18 +206,25 @@ impl<'m, 'a> Interface<'m, 'a> {
             self.warnings.push(error);
         }
 
-        let dims = layout.dims();
-        let fits_shape = dims == &ty.dims[..] || ty.rank() == 0 && layout.elements() == 1;
-        if !(fits_shape && is_compatible(element, ty.element)) {
-            return Err(Error::Resource(format!(
-                "{position} is {ty}, but the resource at {port} is {element:?} {dims:?}"
-            )));
-        }
         limit!(
             layout.size() <= MAX_TENSOR_BYTES,
             "the strides of {port} span {} bytes, and the limit is {MAX_TENSOR_BYTES}",
             layout.size()
         );
-        Ok((element, layout))
+        Ok(PortInfo { port, element, layout, is_output: position.is_output })
     }
+}
+
+fn resource_text(PortInfo { port, element, layout, .. }: &PortInfo) -> String {
+    format!("the resource at {port} is {element:?} {:?}", layout.dims())
+}
+
+fn add_port(graph: &mut Dataflow, info: PortInfo, ty: &TensorType) -> Result<View> {
+    limit!(
+        graph.ports.len() < MAX_PORTS,
+        "the graph has more than the limit of {MAX_PORTS} inputs and outputs"
+    );
+    let buffer = graph.add_buffer(Buffer::Port(graph.ports.len()));
+    graph.ports.push(info);
+    Ok(view_as(buffer, &info.layout, ty))
 }

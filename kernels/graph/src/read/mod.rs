@@ -4,7 +4,7 @@ mod constants;
 mod interface;
 mod types;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use smallvec::SmallVec;
 use softtensor_spirv::spv::Op;
@@ -12,7 +12,7 @@ use softtensor_spirv::{Id, Instruction, Module, Type, Value as Literal};
 
 use self::constants::Constants;
 use self::interface::Interface;
-use self::types::tensor_type;
+use self::types::{DeclaredType, check_size, tensor_type};
 use crate::error::{ensure, invalid};
 use crate::ir::{Dataflow, Operation, Range, TensorId, TensorType};
 use crate::sets::{self, InstructionSet, Signature};
@@ -39,6 +39,9 @@ struct Reader<'m, 'a> {
     /// The ids that have been used as tensors.
     tensors: HashMap<Id, TensorId>,
     operators: usize,
+    /// The ways in which operators have bent a rule. Each is reported for the first operator alone.
+    slips: HashSet<String>,
+    warnings: Vec<Error>,
 }
 
 /// Whether a module has an `OpSpec*` instruction.
@@ -76,6 +79,8 @@ pub(crate) fn read<'a>(request: &Request<'a>) -> Result<(Dataflow<'a>, Vec<Error
         definitions: HashMap::new(),
         tensors: HashMap::new(),
         operators: 0,
+        slips: HashSet::new(),
+        warnings: Vec::new(),
     };
     for instruction in &body.instructions {
         match instruction.op {
@@ -91,7 +96,7 @@ pub(crate) fn read<'a>(request: &Request<'a>) -> Result<(Dataflow<'a>, Vec<Error
         }
     }
     ensure!(!reader.graph.outputs.is_empty(), "the graph sets no output, but must set at least one");
-    Ok((reader.graph, [reader.interface.warnings, reader.constants.warnings].concat()))
+    Ok((reader.graph, [reader.interface.warnings, reader.constants.warnings, reader.warnings].concat()))
 }
 
 impl Reader<'_, '_> {
@@ -111,7 +116,7 @@ impl Reader<'_, '_> {
             .module
             .graph_constant(id)
             .map_err(|_| invalid!("%{id} is neither a constant nor the result of an earlier instruction"))?;
-        let ty = tensor_type(self.module, constant.ty)?;
+        let ty = DeclaredType::read(self.module, constant.ty)?;
         let tensor =
             Definition::Tensor(self.constants.supplied(&mut self.graph, constant.constant_id, &ty)?);
         self.definitions.insert(id, tensor.clone());
@@ -154,7 +159,7 @@ impl Reader<'_, '_> {
         if matches!(self.module.ty(ty)?, Type::Array { .. } | Type::RuntimeArray { .. }) {
             return self.define(id, Definition::InputArray(index));
         }
-        let ty = tensor_type(self.module, ty)?;
+        let ty = DeclaredType::read(self.module, ty)?;
         let tensor = self.interface.input(&mut self.graph, index, element.unwrap_or(0), &ty)?;
         self.define(id, Definition::Tensor(tensor))
     }
@@ -195,7 +200,7 @@ impl Reader<'_, '_> {
                 .map(Definition::Tensor)
                 .ok_or_else(|| missing(members.len())),
             Definition::InputArray(input) => {
-                let ty = tensor_type(self.module, self.interface.input_element_type(input)?)?;
+                let ty = DeclaredType::read(self.module, self.interface.input_element_type(input)?)?;
                 self.interface.input(&mut self.graph, input, index, &ty).map(Definition::Tensor)
             }
             Definition::Literal(_, Literal::Composite(parts)) => {
@@ -245,29 +250,35 @@ impl Reader<'_, '_> {
             let inputs =
                 operands.iter().skip(signature.attributes).map(|&input| self.graph[input].ty.to_string());
             let inputs = Vec::from_iter(inputs).join(", ");
-            let results = Vec::from_iter(declared.iter().map(TensorType::to_string)).join(", ");
+            let results = Vec::from_iter(declared.iter().map(DeclaredType::to_string)).join(", ");
             error.within(format_args!("{operator} from {inputs} to {results}"))
         })?;
-        let results = self.graph.add_node(Some(operator), checked.operation, &checked.inputs, declared);
+        for slip in checked.slips {
+            if self.slips.insert(slip.clone()) {
+                self.warnings.push(Error::Invalid(slip).within(operator));
+            }
+        }
+        let results =
+            self.graph.add_node(Some(operator), checked.operation, &checked.inputs, checked.results);
         self.define(
             id,
             if let [only] = results[..] { Definition::Tensor(only) } else { Definition::Structure(results) },
         )
     }
 
-    fn result_types(&self, ty: Id) -> Result<Vec<TensorType>> {
+    fn result_types(&self, ty: Id) -> Result<Vec<DeclaredType>> {
         let types = if let Type::Struct { members } = self.module.ty(ty)? { &members[..] } else { &[ty] };
-        types.iter().map(|&ty| tensor_type(self.module, ty)).collect()
+        types.iter().map(|&ty| DeclaredType::read(self.module, ty)).collect()
     }
 
-    /// Has the set check an operator, and holds the types that it infers against the declared ones.
+    /// Has the set check an operator, and holds the types that it infers against what the module declares.
     fn check(
         &self,
         set: &dyn InstructionSet,
         opcode: u32,
         signature: Signature,
         operands: &[TensorId],
-        declared: &[TensorType],
+        declared: &[DeclaredType],
     ) -> Result<sets::Checked> {
         ensure!(
             declared.len() == signature.results,
@@ -286,10 +297,17 @@ impl Reader<'_, '_> {
             attributes,
             inputs,
             result_element: declared[0].element,
-            result_rank: declared[0].rank(),
+            result_rank: declared[0].rank,
         })?;
-        let inferred = TensorType { element: declared[0].element, dims: checked.dims.clone() };
-        ensure!(declared.iter().all(|ty| *ty == inferred), "the result must be {inferred}");
+        for (declared, inferred) in declared.iter().zip(&checked.results) {
+            let fits = if self.interface.is_resized {
+                declared.admits_rank(inferred.rank())
+            } else {
+                declared.admits_shape(&inferred.dims)
+            };
+            ensure!(fits && declared.element == inferred.element, "the result must be {inferred}");
+            check_size(inferred)?;
+        }
         Ok(checked)
     }
 }

@@ -1,10 +1,12 @@
 //! The types of tensors, in the module and in the application's descriptions.
 
+use std::fmt;
+
 use softtensor_spirv::{FloatKind, Id, Module, Type};
 use softtensor_tensor::{Element, Layout, MAX_RANK};
 
 use crate::error::{ensure, invalid, limit};
-use crate::ir::{BufferId, TensorType, View};
+use crate::ir::{BufferId, Dims, TensorType, View};
 use crate::{MAX_TENSOR_BYTES, Result};
 
 fn element(module: &Module, ty: Id) -> Result<Element> {
@@ -27,18 +29,66 @@ fn element(module: &Module, ty: Id) -> Result<Element> {
     })
 }
 
-/// The type of a tensor, or of a scalar or array that an attribute uses.
+/// What a module says about a tensor. It may leave out the shape, or both the rank and the shape.
+#[derive(Clone)]
+pub(super) struct DeclaredType {
+    pub element: Element,
+    pub rank: Option<usize>,
+    pub dims: Option<Dims>,
+}
+
+impl DeclaredType {
+    /// Reads the type of a tensor, or of a scalar or array that an attribute uses.
+    pub fn read(module: &Module, ty: Id) -> Result<Self> {
+        if let &Type::Tensor { element: scalar, rank, shape: None } = module.ty(ty)? {
+            let rank = rank.map(|rank| rank as usize);
+            check_rank(ty, rank.unwrap_or(0))?;
+            return Ok(Self { element: element(module, scalar)?, rank, dims: None });
+        }
+        let TensorType { element, dims } = tensor_type(module, ty)?;
+        Ok(Self { element, rank: Some(dims.len()), dims: Some(dims) })
+    }
+
+    pub fn admits_rank(&self, rank: usize) -> bool {
+        self.rank.is_none_or(|declared| declared == rank)
+    }
+
+    pub fn admits_shape(&self, dims: &[usize]) -> bool {
+        self.admits_rank(dims.len()) && self.dims.as_ref().is_none_or(|declared| declared[..] == *dims)
+    }
+}
+
+impl fmt::Display for DeclaredType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.dims, self.rank) {
+            (Some(dims), _) => write!(f, "{:?} {dims:?}", self.element),
+            (None, Some(rank)) => write!(f, "{:?} [{}]", self.element, vec!["?"; rank].join(", ")),
+            (None, None) => write!(f, "{:?} of any rank", self.element),
+        }
+    }
+}
+
+fn check_rank(ty: Id, rank: usize) -> Result<()> {
+    limit!(rank <= MAX_RANK, "type %{ty} has rank {rank}, and the limit is {MAX_RANK}");
+    Ok(())
+}
+
+/// Reads a type that must have a shape.
 pub(super) fn tensor_type(module: &Module, ty: Id) -> Result<TensorType> {
     let (scalar, shape) = module.element_and_shape(ty)?;
     let element = element(module, scalar)?;
-    limit!(shape.len() <= MAX_RANK, "type %{ty} has rank {}, and the limit is {MAX_RANK}", shape.len());
+    check_rank(ty, shape.len())?;
     ensure!(!shape.contains(&0), "type %{ty} has the shape {shape:?}, but each length must be at least 1");
-    let bytes = shape.iter().fold(element.size() as u64, |bytes, &dim| bytes.saturating_mul(dim));
-    limit!(
-        bytes <= MAX_TENSOR_BYTES as u64,
-        "{element:?} {shape:?} has {bytes} bytes, and the limit is {MAX_TENSOR_BYTES}"
-    );
-    Ok(TensorType { element, dims: shape.iter().map(|&dim| dim as usize).collect() })
+    let ty = TensorType { element, dims: shape.iter().map(|&dim| dim as usize).collect() };
+    check_size(&ty)?;
+    Ok(ty)
+}
+
+pub(super) fn check_size(ty: &TensorType) -> Result<()> {
+    let bytes = ty.dims.iter().copied().fold(ty.element.size(), usize::saturating_mul);
+    limit!(bytes <= MAX_TENSOR_BYTES, "{ty} has {bytes} bytes, and the limit is {MAX_TENSOR_BYTES}");
+    limit!(ty.rank() <= MAX_RANK, "{ty} has rank {}, and the limit is {MAX_RANK}", ty.rank());
+    Ok(())
 }
 
 /// Whether a tensor of `described` elements can stand for a graph's. Operators decide what is signed.

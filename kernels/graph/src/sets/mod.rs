@@ -8,7 +8,7 @@ mod tosa;
 use smallvec::SmallVec;
 use softtensor_tensor::Element;
 
-use crate::ir::{Dataflow, Dims, Operation, TensorId};
+use crate::ir::{Dataflow, Operation, TensorId, TensorType};
 use crate::{Error, Result};
 
 /// The extended instruction sets that graphs may use.
@@ -45,15 +45,17 @@ pub(crate) struct Instruction<'i, 'a> {
     /// A scalar is a constant of rank 0.
     pub attributes: &'i [TensorId],
     pub inputs: &'i [TensorId],
-    /// What even a type without a shape says about the results.
+    /// What even a type without a shape says about the first result.
     pub result_element: Element,
-    pub result_rank: usize,
+    pub result_rank: Option<usize>,
 }
 
 pub(crate) struct Checked {
     pub operation: Operation,
     /// Those inputs that the operation takes, in its order.
     pub inputs: SmallVec<[TensorId; 3]>,
-    /// The shape of each result. It may pass the limits of a tensor.
-    pub dims: Dims,
+    /// They may pass the limits of a tensor.
+    pub results: SmallVec<[TensorType; 2]>,
+    /// How the instruction bends a rule although its meaning is clear.
+    pub slips: Vec<String>,
 }

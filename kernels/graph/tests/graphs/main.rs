@@ -9,4 +9,5 @@ mod module;
 mod overflow;
 mod refusals;
 mod running;
+mod shapes;
 mod windows;

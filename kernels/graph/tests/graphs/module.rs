@@ -12,8 +12,18 @@ pub type Id = u32;
 const TOSA: Id = 1;
 const GRAPH: Id = 2;
 
+/// How much the types of inputs, outputs and results say.
+#[derive(Clone, Copy, Default)]
+pub enum Declares {
+    #[default]
+    Shape,
+    Rank,
+    Element,
+}
+
 #[derive(Default)]
 pub struct Module {
+    declares: Declares,
     ids: u32,
     globals: Vec<u32>,
     body: Vec<u32>,
@@ -40,6 +50,10 @@ fn packed(element: Element, dims: &[usize]) -> Layout {
 }
 
 impl Module {
+    pub fn declaring(declares: Declares) -> Self {
+        Self { declares, ..Self::default() }
+    }
+
     fn fresh(&mut self) -> Id {
         self.ids += 1;
         GRAPH + self.ids
@@ -73,6 +87,22 @@ impl Module {
         let dims: Vec<_> = dims.iter().map(|&dim| self.int(dim as i32)).collect();
         let shape = self.declare(Op::ConstantComposite, Some(array), &dims);
         self.declare(Op::TypeTensorARM, None, &[element, rank, shape])
+    }
+
+    /// The type of an input, an output or a result.
+    fn value_type(&mut self, element: Element, dims: &[usize]) -> Id {
+        let operands = match self.declares {
+            Declares::Shape => return self.tensor_type(element, dims),
+            Declares::Rank => vec![self.scalar_type(element), self.int(dims.len() as i32)],
+            Declares::Element => vec![self.scalar_type(element)],
+        };
+        self.declare(Op::TypeTensorARM, None, &operands)
+    }
+
+    /// Describes a resource with another shape than the module's.
+    pub fn resize<T: Pod>(&mut self, binding: usize, dims: &[usize], values: &[T]) {
+        self.resources[binding].2 = packed(self.resources[binding].1, dims);
+        self.contents[binding] = bytemuck::cast_slice(values).to_vec();
     }
 
     /// A scalar with these bits.
@@ -118,7 +148,7 @@ impl Module {
     }
 
     fn resource(&mut self, element: Element, dims: &[usize], contents: Vec<u8>) -> Id {
-        let (ty, binding) = (self.tensor_type(element, dims), self.resources.len() as u32);
+        let (ty, binding) = (self.value_type(element, dims), self.resources.len() as u32);
         let pointer = self.declare(Op::TypePointer, None, &[0, ty]);
         let variable = self.declare(Op::Variable, Some(pointer), &[0]);
         self.decorate(variable, Decoration::DescriptorSet, 0);
@@ -139,7 +169,7 @@ impl Module {
     }
 
     pub fn op(&mut self, kind: Tosa0010001Op, element: Element, dims: &[usize], operands: &[Id]) -> Id {
-        let (ty, id) = (self.tensor_type(element, dims), self.fresh());
+        let (ty, id) = (self.value_type(element, dims), self.fresh());
         self.body.extend(instruction(Op::ExtInst, &[&[ty, id, TOSA, kind as u32], operands].concat()));
         id
     }
@@ -159,7 +189,7 @@ impl Module {
 
     /// An FFT, whose two results are the next outputs.
     pub fn output_pair(&mut self, kind: Tosa0010001Op, dims: &[usize], operands: &[Id]) {
-        let part = self.tensor_type(F32, dims);
+        let part = self.value_type(F32, dims);
         let (ty, pair) = (self.declare(Op::TypeStruct, None, &[part, part]), self.fresh());
         self.body.extend(instruction(Op::ExtInst, &[&[ty, pair, TOSA, kind as u32], operands].concat()));
         for member in 0..2 {
@@ -287,7 +317,11 @@ pub fn vectors<T: Pod>(kind: Tosa0010001Op, from: Element, to: Element, inputs: 
 
 /// A small int8 network with every kind of kernel.
 pub fn network(seed: u64) -> Module {
-    let (mut module, mut random) = (Module::default(), fastrand::Rng::with_seed(seed));
+    network_declaring(Declares::Shape, seed)
+}
+
+pub fn network_declaring(declares: Declares, seed: u64) -> Module {
+    let (mut module, mut random) = (Module::declaring(declares), fastrand::Rng::with_seed(seed));
     let mut bytes = |count| Vec::from_iter((0..count).map(|_| random.i8(..)));
     let m = &mut module;
     let (planes, order) = (m.input(I8, &[1, 3, 9, 9], &bytes(243)), m.list(I32, &[0, 2, 3, 1]));

@@ -26,8 +26,7 @@ impl Operands<'_, '_> {
         if !is_unsigned {
             return self.zero_point(index, name, element);
         }
-        self.typed(index, name, element)?;
-        let zero = self.constant(index, name, 1)?[0] & unsigned_max(element);
+        let zero = self.zero_point_lane(index, name, element)? & unsigned_max(element);
         ensure!(
             element == I8 || zero == 0 || zero == 32768,
             "{name} must be 0 or 32768 for unsigned I16, not {zero}"
@@ -35,18 +34,26 @@ impl Operands<'_, '_> {
         Ok(zero)
     }
 
-    pub fn rescale(&self) -> Result<Checked> {
-        let from = self.input.element;
-        let to = self.result_element;
-        let scale32 = self.flag(0, "scale32")?;
-        ensure!(!(scale32 && from == I64), "scale32 is true, but must be false for a 48-bit input");
+    fn rounding_mode(&self, scale32: bool) -> Result<&'static str> {
+        // Before TOSA 1.0 this was the flag `double_round`, and graphs written by hand still leave it 0.
+        if self.scalar(1, "rounding_mode")? == 0 {
+            self.forgive("rounding_mode is 0, which is no mode; it is taken as SINGLE_ROUND (1)".into());
+            return Ok(ROUNDING_MODES[0]);
+        }
         let (suitable, reason) = if scale32 {
             (&ROUNDING_MODES[..], "")
         } else {
             (&ROUNDING_MODES[..2], " when scale32 is false")
         };
-        let rounding =
-            self.enumerant(1, "rounding_mode", &ROUNDING_MODES, suitable, format_args!("{reason}"))?;
+        self.enumerant(1, "rounding_mode", &ROUNDING_MODES, suitable, format_args!("{reason}"))
+    }
+
+    pub fn rescale(&self) -> Result<Checked> {
+        let from = self.input.element;
+        let to = self.result_element;
+        let scale32 = self.flag(0, "scale32")?;
+        ensure!(!(scale32 && from == I64), "scale32 is true, but must be false for a 48-bit input");
+        let rounding = self.rounding_mode(scale32)?;
 
         let is_input_unsigned = self.flag(3, "input_unsigned")?;
         let is_output_unsigned = self.flag(4, "output_unsigned")?;

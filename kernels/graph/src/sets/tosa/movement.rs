@@ -4,10 +4,10 @@ use softtensor_tensor::Element::I32;
 
 use super::Opcode::GATHER;
 use super::operands::Operands;
-use crate::Result;
 use crate::error::ensure;
 use crate::ir::{Dims, Operation, Range};
 use crate::sets::Checked;
+use crate::{MAX_RANK, Result};
 
 impl Operands<'_, '_> {
     pub fn concat(&self) -> Result<Checked> {
@@ -45,7 +45,8 @@ impl Operands<'_, '_> {
         let mut dims = self.scalar_shape();
         // SPIR-V has no empty tensor to be the shape of a scalar.
         if elements > 1 {
-            dims = self.sizes(1, "shape", dims.len(), 1)?;
+            let rank = self.result_rank().unwrap_or(self.ty(1).elements().min(MAX_RANK));
+            dims = self.sizes(1, "shape", rank, 1)?;
         }
         let product = dims.iter().copied().fold(1, usize::saturating_mul);
         ensure!(

@@ -1,5 +1,7 @@
 //! Checked access to the operands of one operator.
 
+use std::cell::RefCell;
+
 use softtensor_tensor::Element::{self, *};
 
 use super::{Opcode, signature};
@@ -14,6 +16,7 @@ pub(super) struct Operands<'i, 'a> {
     /// The type of the first input.
     pub input: &'i TensorType,
     pub result_element: Element,
+    slips: RefCell<Vec<String>>,
 }
 
 impl<'i, 'a> Operands<'i, 'a> {
@@ -27,12 +30,27 @@ impl<'i, 'a> Operands<'i, 'a> {
         }
         let input = &graph[inputs[0]].ty;
         signature::check_types(opcode, input.element, result_element)?;
-        Ok(Self { instruction, opcode, input, result_element })
+        Ok(Self { instruction, opcode, input, result_element, slips: RefCell::default() })
     }
 
     /// The operator is `operation` on its first `inputs` inputs.
     pub fn checked(&self, operation: Operation, inputs: usize, dims: &[usize]) -> Checked {
-        Checked { operation, inputs: self.instruction.inputs[..inputs].into(), dims: dims.into() }
+        let result = TensorType { element: self.result_element, dims: dims.into() };
+        Checked {
+            operation,
+            inputs: self.instruction.inputs[..inputs].into(),
+            results: std::iter::repeat_n(result, signature::of(self.opcode).results).collect(),
+            slips: self.slips.take(),
+        }
+    }
+
+    /// Notes a bent rule whose meaning is clear.
+    pub fn forgive(&self, slip: String) {
+        self.slips.borrow_mut().push(slip);
+    }
+
+    pub fn result_rank(&self) -> Option<usize> {
+        self.instruction.result_rank
     }
 
     pub fn input_count(&self) -> usize {
@@ -41,7 +59,7 @@ impl<'i, 'a> Operands<'i, 'a> {
 
     /// SPIR-V has no tensor of rank 0, so a scalar result has any number of axes of length one.
     pub fn scalar_shape(&self) -> Dims {
-        Dims::from_elem(1, self.instruction.result_rank)
+        Dims::from_elem(1, self.result_rank().unwrap_or(1))
     }
 
     pub fn ty(&self, index: usize) -> &'i TensorType {
@@ -172,10 +190,21 @@ impl<'i, 'a> Operands<'i, 'a> {
             .map(drop)
     }
 
+    /// The lane of a zero point that should be an `element`. A zero means the same in any type.
+    pub fn zero_point_lane(&self, index: usize, name: &str, element: Element) -> Result<i32> {
+        let lane = self.constant(index, name, 1)?[0];
+        let found = self.ty(index).element;
+        if found != element {
+            let slip = format!("{name} must be {element:?}, not {found:?}");
+            ensure!(lane == 0, "{slip}");
+            self.forgive(slip + "; it is taken as 0");
+        }
+        Ok(lane)
+    }
+
     /// The zero point of a tensor of `element`s, which only int8 may have.
     pub fn zero_point(&self, index: usize, name: &str, element: Element) -> Result<i32> {
-        self.typed(index, name, element)?;
-        let lane = self.constant(index, name, 1)?[0];
+        let lane = self.zero_point_lane(index, name, element)?;
         if element.is_float() {
             let zero = f32::from_bits(lane as u32);
             ensure!(zero == 0.0, "{name} must be 0 for {element:?}, not {zero}");
