@@ -8,8 +8,7 @@ import pytest
 import toolbox
 
 SOURCE = toolbox.ROOT / "icd/src"
-# These came after the revision of the pinned registry.
-NEWER = re.compile(r"-pNext-09977$|DataGraphEngineOperationPropertiesARM-")
+RULES = toolbox.ROOT / "docs/validation.md"
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +22,13 @@ def vuids_in(paths):
 
 
 def test_every_vuid_exists(registered):
-    assert {vuid for vuid in vuids_in(SOURCE.rglob("*.rs")) - registered if not NEWER.search(vuid)} == set()
+    """Those that came after the revision of the pinned registry must be in the documented table of such rules."""
+    table = RULES.read_text().split("## Checked, newer")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \| (.*?) \|", table, re.MULTILINE)
+    newer = {f"VUID-{owner}-{rule}" for owner, rules in rows for rule in re.findall("`(.*?)`", rules)}
+    # The shims' rules for null pointers are generated from a later registry.
+    shims = vuids_in([SOURCE / "boundary/generated.rs"])
+    assert vuids_in(SOURCE.rglob("*.rs")) - registered - newer - shims == set()
 
 
 def test_every_vuid_of_a_shared_handler_is_renamed_to_one_that_exists(registered):

@@ -38,7 +38,7 @@ def entries():
 
 def test_each_vuid_is_listed_once_and_nothing_else_is(vuids, entries):
     listed = []
-    for _, owner, rule, _ in entries:
+    for _, owner, rule, _ in (entry for entry in entries if "newer" not in entry[0]):
         matches = [vuid for vuid in vuids if fnmatchcase(vuid, f"VUID-{owner}-{rule}")]
         assert matches, f"{owner}-{rule}"
         listed += matches
@@ -52,7 +52,7 @@ def test_of_the_21_bind_rules_only_androids_is_unreachable(entries):
 
 
 def test_each_checked_rule_has_a_test_that_names_it(entries):
-    for _, _, rule, test in (entry for entry in entries if entry[0] == "Checked"):
+    for _, _, rule, test in (entry for entry in entries if entry[0].startswith("Checked")):
         module, name = test.split("::")
         body = (MISUSE_TESTS / f"{module}.rs").read_text().split(f"fn {name}()")[1].split("#[test]")[0]
         assert (rule[-5:] if rule[-1].isdigit() else rule) + '"' in body, f"{test} does not name {rule}"

@@ -1,6 +1,6 @@
 //! Data graph pipelines and sessions.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
 
 use crate::*;
@@ -37,9 +37,18 @@ pub struct Session {
 
 impl Session {
     pub fn dispatch(&self, gpu: &Gpu, cmd: vk::CommandBuffer) {
+        self.dispatch_with(gpu, cmd, null());
+    }
+
+    pub(crate) fn dispatch_with(
+        &self,
+        gpu: &Gpu,
+        cmd: vk::CommandBuffer,
+        info: *const vk::DataGraphPipelineDispatchInfoARM,
+    ) {
         unsafe { gpu.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::DATA_GRAPH_ARM, self.pipeline) };
         self.bound.bind(gpu, cmd);
-        unsafe { gpu.arm.cmd_dispatch_data_graph_arm(cmd, self.handle, null()) }
+        unsafe { gpu.arm.cmd_dispatch_data_graph_arm(cmd, self.handle, info) }
     }
 }
 
@@ -180,9 +189,18 @@ impl Gpu {
         .result()
     }
 
-    /// The memory starts as garbage, as an application's may.
     pub fn session(&self, pipeline: vk::Pipeline, bound: Bound) -> Session {
-        let handle = self.try_unbound_session(pipeline, Default::default()).unwrap();
+        self.session_with(pipeline, bound, Default::default())
+    }
+
+    /// The memory starts as garbage, as an application's may.
+    pub fn session_with(
+        &self,
+        pipeline: vk::Pipeline,
+        bound: Bound,
+        flags: vk::DataGraphPipelineSessionCreateFlagsARM,
+    ) -> Session {
+        let handle = self.try_unbound_session(pipeline, flags).unwrap();
         for (bind, needs) in self.session_needs(handle) {
             let memory = self.allocate(needs);
             memory.fill(0xA5);
@@ -200,5 +218,27 @@ impl Gpu {
     pub fn graph(&self, graph: &GraphModule, model: Model, tensors: &[Tensor]) -> Session {
         let bound = self.graph_bound(model, tensors);
         self.session(self.try_graph(graph, &bound, Default::default()).unwrap(), bound)
+    }
+}
+
+impl Instance {
+    /// What queue family 0 lists under this name.
+    pub fn graph_operation(&self, name: &CStr) -> vk::QueueFamilyDataGraphPropertiesARM {
+        let mut offers = [vk::QueueFamilyDataGraphPropertiesARM::default(); 8];
+        let mut count = offers.len() as u32;
+        unsafe {
+            self.arm.get_physical_device_queue_family_data_graph_properties_arm(
+                self.physical,
+                0,
+                &mut count,
+                offers.as_mut_ptr(),
+            )
+        }
+        .result()
+        .unwrap();
+        let mut listed = offers.into_iter().take(count as usize);
+        listed
+            .find(|offer| unsafe { CStr::from_ptr(offer.operation.name.as_ptr()) } == name)
+            .expect("it is listed")
     }
 }

@@ -11,6 +11,7 @@
 
 mod compile;
 mod draw;
+mod flow;
 mod gpu;
 mod graph;
 mod graph_module;
@@ -19,6 +20,7 @@ mod shader_file;
 
 pub use compile::{assemble, glsl, glsl_stages, glsl_with, run_spirv_tool};
 pub use draw::{DrawOptionsExt, Start, VertexBuffer, attachment_2d, rect};
+pub use flow::{FlowInfos, FlowNode};
 pub use gpu::{BoundExt, Gpu, Instance};
 pub use graph::{GraphInfos, GraphOptions, Session};
 pub use graph_module::{GraphModule, Value};

@@ -11,20 +11,8 @@ use crate::common::*;
 fn the_queue_family_offers_tosa_on_the_default_engine() {
     let instance = Instance::new().unwrap();
     let (arm, physical) = (&instance.arm, instance.physical);
-    let (mut count, mut offers) = (8, [vk::QueueFamilyDataGraphPropertiesARM::default(); 8]);
-    unsafe {
-        arm.get_physical_device_queue_family_data_graph_properties_arm(
-            physical,
-            0,
-            &mut count,
-            offers.as_mut_ptr(),
-        )
-    }
-    .result()
-    .unwrap();
-    let offer = offers[0];
-    assert_eq!((count, offer.engine.ty), (1, vk::PhysicalDeviceDataGraphProcessingEngineTypeARM::DEFAULT));
-    assert_eq!(unsafe { CStr::from_ptr(offer.operation.name.as_ptr()) }, c"TOSA.001000.1");
+    let offer = instance.graph_operation(c"TOSA.001000.1");
+    assert_eq!(offer.engine.ty, vk::PhysicalDeviceDataGraphProcessingEngineTypeARM::DEFAULT);
 
     let mut tosa = vk::QueueFamilyDataGraphTOSAPropertiesARM::default();
     let out = next_mut(&mut tosa).cast();

@@ -17,6 +17,7 @@ mod host_copies;
 mod images;
 mod memory;
 mod misuse;
+mod optical_flow;
 mod outputs;
 mod presenting;
 mod reordering;

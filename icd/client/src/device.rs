@@ -40,6 +40,8 @@ const EXTENSIONS: &[&str] = &[
 /// What to open. By default every feature of Vulkan 1.3 and of the extensions above is enabled.
 #[derive(Clone, Copy, Default)]
 pub struct Config<'a> {
+    /// Extensions to add, which the validation layer may not know.
+    pub with: &'a [&'a str],
     /// Features to leave off, by their names in the registry.
     pub without: &'a [&'a str],
     /// Enables the `robust*` features, which would slow other drivers down in benchmarks.
@@ -121,7 +123,7 @@ impl Device {
         let mut enabled: BTreeSet<_> = instance
             .try_extensions()?
             .into_iter()
-            .filter(|name| EXTENSIONS.contains(&name.as_str()))
+            .filter(|name| EXTENSIONS.contains(&name.as_str()) || config.with.contains(&name.as_str()))
             .collect();
         let names: Vec<_> = enabled.iter().filter_map(|name| CString::new(name.as_str()).ok()).collect();
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();

@@ -76,6 +76,7 @@ entry_points! {
     vkGetPhysicalDeviceQueueFamilyDataGraphPropertiesARM => graph_support::operations,
     vkGetPhysicalDeviceQueueFamilyDataGraphProcessingEnginePropertiesARM => graph_support::engine_properties,
     vkGetPhysicalDeviceQueueFamilyDataGraphEngineOperationPropertiesARM => graph_support::operation_properties,
+    vkGetPhysicalDeviceQueueFamilyDataGraphOpticalFlowImageFormatsARM => graph_support::flow_formats,
 
     // Nothing is sparse.
     vkGetPhysicalDeviceSparseImageFormatProperties => |_, _, _, _, _, _, list| list.fill(&[]),

@@ -37,6 +37,7 @@ pub const INSTANCE_EXTENSIONS: &[&str] = &[
 pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_ARM_data_graph",
     "VK_ARM_data_graph_instruction_set_tosa",
+    "VK_ARM_data_graph_optical_flow",
     "VK_ARM_tensors",
     "VK_EXT_custom_border_color",
     "VK_EXT_descriptor_buffer",
@@ -157,6 +158,7 @@ const FEATURES: &[&str] = &[
     "descriptorBufferTensorDescriptors",
     "dataGraph",
     "dataGraphDescriptorBuffer",
+    "dataGraphOpticalFlow",
     "dataGraphShaderModule",
     "dataGraphSpecializationConstants",
     "dataGraphUpdateAfterBind",

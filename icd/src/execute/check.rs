@@ -8,12 +8,14 @@ use hashbrown::HashSet;
 use softtensor_graph::PortInfo;
 use softtensor_tensor::TensorRef;
 
+use super::optical_flow::check_connection;
 use super::state::{BoundPipeline, BoundSet, replay};
 use crate::core::handle::Header;
 use crate::objects::command_buffer::{Command, Recording};
 use crate::objects::descriptor::RawDescriptor;
 use crate::objects::descriptor_set::DescriptorSet;
 use crate::objects::descriptor_set_layout::{LayoutBinding, SetLayout};
+use crate::objects::image_view::ImageView;
 use crate::objects::pipeline::{BindPoint, DescriptorUse, Pipeline};
 use crate::objects::prelude::*;
 use crate::objects::tensor::Tensor;
@@ -80,10 +82,11 @@ fn check_sets(bound: &BoundPipeline, vuid: &'static str, checked_arrays: &mut Ch
         let set = &bound.sets[used.set as usize];
         let Some(layout) = set.layout() else { continue };
         let binding = bound_binding(bound, layout, used)?;
-        // A graph has one use for each port.
+        // A graph has one use for each port, and optical flow one for each connection.
         let port = pipeline.ports().get(position);
         // A shader need not touch these, so they may hold anything.
-        let optional = port.is_none() && binding.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND);
+        let optional = pipeline.bind_point() != BindPoint::Graph
+            && binding.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND);
         if optional || binding.is_inline() {
             continue;
         }
@@ -111,6 +114,10 @@ fn check_sets(bound: &BoundPipeline, vuid: &'static str, checked_arrays: &mut Ch
             let view = descriptor.get::<TensorView>();
             if let Some(port) = port {
                 check_port(pipeline, port, view.and_then(|view| view.elements()))?;
+            }
+            if let Some(node) = pipeline.optical_flow() {
+                let texels = descriptor.get::<ImageView>().and_then(|view| view.texels());
+                check_connection(pipeline, node, &node.connections[position], texels)?;
             }
             if let Some((resource, memory_binding)) = descriptor.resource() {
                 check_protection(

@@ -6,6 +6,7 @@ use softtensor_graph::Graph;
 use softtensor_shader::{Fault, Program, Resources};
 
 use super::check::check_port;
+use super::optical_flow;
 use super::resources::BoundResources;
 use super::state::BoundPipeline;
 use crate::core::error::Message;
@@ -38,8 +39,11 @@ pub fn dispatch(
             check_group_counts(count, rules)?;
             run_shader(bound, program, stage, [0; 3], count, observer)
         }
-        (PipelineKind::Graph(graph), &Work::Graph(session)) => {
+        (PipelineKind::Graph(graph), &Work::Graph(session, _)) => {
             run_graph(bound, graph, &objects[session], observer)
+        }
+        (PipelineKind::OpticalFlow(node), &Work::Graph(session, options)) => {
+            optical_flow::run(bound, node, &objects[session], options, observer)
         }
         _ => unreachable!("each bind point takes its own kind of pipeline"),
     }

@@ -8,6 +8,7 @@ mod check;
 mod commands;
 mod dispatch;
 mod draw;
+mod optical_flow;
 pub mod queue;
 mod rendering;
 mod resources;

@@ -253,13 +253,15 @@ impl CommandObserver for CommandInspector<'_> {
         for (port, &tensor) in ports.iter().zip(tensors) {
             watched.note_port(port, tensor);
         }
-        let transient = session.memory_binding().span();
-        self.access(
-            session.header().into(),
-            Access::DATA_GRAPH_WRITE_ARM,
-            transient,
-            std::iter::once(transient),
-        );
+        for binding in session.memory_bindings() {
+            let memory = binding.span();
+            self.access(
+                session.header().into(),
+                Access::DATA_GRAPH_WRITE_ARM,
+                memory,
+                std::iter::once(memory),
+            );
+        }
         Box::new(watched)
     }
 

@@ -27,7 +27,7 @@ pub fn stages_of(command: &Command) -> Stage {
         Command::Blit(_) => Stage::BLIT,
         Command::Resolve(_) => Stage::RESOLVE,
         Command::BeginRendering(_) | Command::Draw(_) => Stage::ALL_GRAPHICS,
-        Command::Dispatch { work: Work::Graph(_), .. } => Stage::DATA_GRAPH_ARM,
+        Command::Dispatch { work: Work::Graph(..), .. } => Stage::DATA_GRAPH_ARM,
         Command::Dispatch { .. } => Stage::COMPUTE_SHADER,
         _ => Stage::NONE,
     }

@@ -1,8 +1,12 @@
 //! `VkDataGraphPipelineSessionARM`: the working memory of one run of a graph at a time.
 
-use vk::DataGraphPipelineSessionBindPointARM as BindPoint;
+use antidote::Mutex;
+use softtensor_flow::History;
+use vk::{
+    DataGraphPipelineSessionBindPointARM as BindPoint, DataGraphPipelineSessionCreateFlagsARM as Flags,
+};
 
-use super::memory::{BindRules, Bindable, MemoryBinding, Requirements, bind_all};
+use super::memory::{BindRules, Bindable, MemoryBinding, Requirements, bind_parts};
 use super::object::AnyObject;
 use super::pipeline::Pipeline;
 use super::prelude::*;
@@ -10,7 +14,23 @@ use crate::core::arguments::Enumeration;
 
 pub struct Session {
     pub pipeline: Ref<Pipeline>,
-    memory_binding: MemoryBinding,
+    /// One for each of the first [`BIND_POINTS`].
+    memory_bindings: Vec<MemoryBinding>,
+    /// What the cache holds, if there is one.
+    pub history: Mutex<History>,
+}
+
+const BIND_POINTS: [BindPoint; 2] = [BindPoint::TRANSIENT, BindPoint::OPTICAL_FLOW_CACHE];
+
+impl Session {
+    /// The memory in which optical flow keeps something from one dispatch to the next.
+    pub fn cache(&self) -> Option<&MemoryBinding> {
+        self.memory_bindings.get(1)
+    }
+
+    fn bind_points(&self) -> &[BindPoint] {
+        &BIND_POINTS[..self.memory_bindings.len()]
+    }
 }
 
 object_kind!(
@@ -19,7 +39,11 @@ object_kind!(
     "session",
     "VUID-vkDestroyDataGraphPipelineSessionARM-session-parameter",
     fn depends_on(&self) -> Option<&dyn AnyObject> {
-        self.memory_binding.memory()
+        // Only memory that has been freed matters.
+        self.memory_bindings
+            .iter()
+            .filter_map(MemoryBinding::memory)
+            .find(|memory| memory.dead_object().is_some())
     }
 );
 
@@ -43,7 +67,11 @@ impl Bindable for Session {
     };
 
     fn memory_binding(&self) -> &MemoryBinding {
-        &self.memory_binding
+        &self.memory_bindings[0]
+    }
+
+    fn memory_bindings(&self) -> &[MemoryBinding] {
+        &self.memory_bindings
     }
 }
 
@@ -56,31 +84,28 @@ pub fn create(
         info.data_graph_pipeline,
         "VUID-VkDataGraphPipelineSessionCreateInfoARM-dataGraphPipeline-parameter",
     )?;
-    let size = pipeline
-        .graph("VUID-VkDataGraphPipelineSessionCreateInfoARM-dataGraphPipeline-09781")?
-        .transient_size() as u64;
-    let protected = info.flags.contains(vk::DataGraphPipelineSessionCreateFlagsARM::PROTECTED);
+    let cached = pipeline.optical_flow().filter(|_| info.flags.contains(Flags::OPTICAL_FLOW_CACHE));
+    let cache_size = cached.map(|node| node.flow.cache_size());
+    let vuid = "VUID-VkDataGraphPipelineSessionCreateInfoARM-dataGraphPipeline-09781";
+    let transient_size = pipeline.transient_size(cache_size.is_some(), vuid)?;
+    let protected = info.flags.contains(Flags::PROTECTED);
     require!(
         !protected || device.profile.has_protected_memory(),
         "VUID-VkDataGraphPipelineSessionCreateInfoARM-protectedMemory-09782",
         [],
         "the device has no protected memory"
     );
-    let alignment = device.profile.resource_alignment;
-    let properties = vk::MemoryPropertyFlags::DEVICE_LOCAL;
-    device.create(
-        Session {
-            pipeline,
-            memory_binding: MemoryBinding::new(Requirements {
-                size,
-                alignment,
-                properties,
-                protected,
-                ..Requirements::default()
-            }),
-        },
-        handle,
-    )
+    let binding_of = |size: usize| {
+        MemoryBinding::new(Requirements {
+            size: size as u64,
+            alignment: device.profile.resource_alignment,
+            properties: vk::MemoryPropertyFlags::DEVICE_LOCAL,
+            protected,
+            ..Requirements::default()
+        })
+    };
+    let memory_bindings = [transient_size].into_iter().chain(cache_size).map(binding_of).collect();
+    device.create(Session { pipeline, memory_bindings, history: Mutex::default() }, handle)
 }
 
 pub fn bind_points(
@@ -89,34 +114,40 @@ pub fn bind_points(
     list: Enumeration<Output<vk::DataGraphPipelineSessionBindPointRequirementARM>>,
 ) -> Result {
     let vuid = "VUID-VkDataGraphPipelineSessionBindPointRequirementsInfoARM-session-parameter";
-    device.get_own(
+    let session = device.get_own(
         info.session,
         vuid,
         "VUID-vkGetDataGraphPipelineSessionBindPointRequirementsARM-session-09783",
     )?;
-    let transient = vk::DataGraphPipelineSessionBindPointRequirementARM {
-        bind_point: BindPoint::TRANSIENT,
-        bind_point_type: vk::DataGraphPipelineSessionBindPointTypeARM::MEMORY,
-        num_objects: 1,
-        ..Default::default()
-    };
-    list.fill_with(&[transient], |item, requirement| item.set(*requirement))
+    let requirements =
+        session.bind_points().iter().map(|&bind_point| vk::DataGraphPipelineSessionBindPointRequirementARM {
+            bind_point,
+            bind_point_type: vk::DataGraphPipelineSessionBindPointTypeARM::MEMORY,
+            num_objects: 1,
+            ..Default::default()
+        });
+    list.fill_with(&Vec::from_iter(requirements), |item, requirement| item.set(*requirement))
 }
 
-fn expect_transient(
+/// The position among the session's memory bindings.
+fn part_at(
+    session: &Object<Session>,
     bind_point: BindPoint,
     index: u32,
     [point_vuid, index_vuid]: [&'static str; 2],
-) -> Result {
-    require!(
-        bind_point == BindPoint::TRANSIENT,
-        point_vuid,
-        [],
-        "sessions have the TRANSIENT bind point only, not {}",
-        bind_point.as_raw()
-    );
+) -> Result<usize> {
+    let part = session.bind_points().iter().position(|&own| own == bind_point).ok_or_else(|| {
+        let offered =
+            if session.cache().is_some() { "TRANSIENT and OPTICAL_FLOW_CACHE" } else { "TRANSIENT" };
+        invalid!(
+            point_vuid,
+            [session],
+            "{session} has no bind point {}, but only {offered}",
+            bind_point.as_raw()
+        )
+    })?;
     require!(index == 0, index_vuid, [], "the bind point has one object, so none has the index {index}");
-    Ok(())
+    Ok(part)
 }
 
 pub fn requirements(
@@ -134,8 +165,8 @@ pub fn requirements(
         "VUID-vkGetDataGraphPipelineSessionMemoryRequirementsARM-bindPoint-09784",
         "VUID-VkDataGraphPipelineSessionMemoryRequirementsInfoARM-objectIndex-09855",
     ];
-    expect_transient(info.bind_point, info.object_index, rules)?;
-    session.memory_binding.requirements.fill(device, out)
+    let part = part_at(&session, info.bind_point, info.object_index, rules)?;
+    session.memory_bindings[part].requirements.fill(device, out)
 }
 
 pub fn bind(device: &Device, infos: &[Input<vk::BindDataGraphPipelineSessionMemoryInfoARM>]) -> Result {
@@ -143,10 +174,11 @@ pub fn bind(device: &Device, infos: &[Input<vk::BindDataGraphPipelineSessionMemo
         "VUID-VkBindDataGraphPipelineSessionMemoryInfoARM-bindPoint-09786",
         "VUID-VkBindDataGraphPipelineSessionMemoryInfoARM-objectIndex-09805",
     ];
-    infos.iter().try_for_each(|info| expect_transient(info.bind_point, info.object_index, rules))?;
-    bind_all::<Session>(
-        device,
-        "vkBindDataGraphPipelineSessionMemoryARM",
-        infos.iter().map(|info| (info.session, info.memory, info.memory_offset)),
-    )
+    let mut requests = Vec::new();
+    for info in infos {
+        let session = device.get_own(info.session, Session::RULES.resource, Session::RULES.same_device)?;
+        let part = part_at(&session, info.bind_point, info.object_index, rules)?;
+        requests.try_push((info.session, part, info.memory, info.memory_offset))?;
+    }
+    bind_parts::<Session>(device, "vkBindDataGraphPipelineSessionMemoryARM", requests.into_iter())
 }

@@ -1,8 +1,11 @@
 //! Dispatches of shaders and graphs.
 
+use vk::DataGraphOpticalFlowExecuteFlagsARM as FlowFlags;
+
 use super::Recorder;
 use super::bind::ready_pipeline;
-use crate::objects::command_buffer::{Command, Work, check_group_counts};
+use crate::objects::command_buffer::{Command, FlowOptions, Work, check_group_counts};
+use crate::objects::graph_session::Session;
 use crate::objects::memory::Bindable;
 use crate::objects::pipeline::BindPoint;
 use crate::objects::prelude::*;
@@ -46,7 +49,7 @@ pub fn indirect(recorder: &mut Recorder, buffer: vk::Buffer, offset: u64) -> Res
 pub fn graph(
     recorder: &mut Recorder,
     handle: vk::DataGraphPipelineSessionARM,
-    _: Option<&Input<vk::DataGraphPipelineDispatchInfoARM>>,
+    info: Option<&Input<vk::DataGraphPipelineDispatchInfoARM>>,
 ) -> Result {
     let rules =
         ["VUID-vkCmdDispatchDataGraphARM-session-parameter", "VUID-vkCmdDispatchDataGraphARM-session-09796"];
@@ -69,5 +72,48 @@ pub fn graph(
         protection(!protected),
         protection(protected)
     );
-    recorder.push(Command::Dispatch { pipeline: bound.handle(), work: Work::Graph(handle) })
+    let given = info.and_then(|info| info.chained());
+    let options = given.map(|given| flow_options(recorder.device, session, given)).unwrap_or_default();
+    recorder.push(Command::Dispatch { pipeline: bound.handle(), work: Work::Graph(handle, options) })
+}
+
+/// These only guide the search, so one that breaks a rule does no harm.
+fn flow_options(
+    device: &Device,
+    session: &Object<Session>,
+    info: &Input<vk::DataGraphPipelineOpticalFlowDispatchInfoARM>,
+) -> FlowOptions {
+    let pipeline = &session.pipeline;
+    let Some(node) = pipeline.optical_flow() else {
+        let vuid = "VUID-vkCmdDispatchDataGraphARM-nodeType-09980";
+        advise!(
+            device.reporter,
+            false,
+            vuid,
+            [pipeline],
+            "{pipeline} is not optical flow, and ignores its options"
+        );
+        return FlowOptions::default();
+    };
+    let need_cache = FlowFlags::INPUT_UNCHANGED
+        | FlowFlags::REFERENCE_UNCHANGED
+        | FlowFlags::INPUT_IS_PREVIOUS_REFERENCE
+        | FlowFlags::REFERENCE_IS_PREVIOUS_INPUT;
+    advise!(
+        device.reporter,
+        session.cache().is_some() || !info.flags.intersects(need_cache),
+        "VUID-vkCmdDispatchDataGraphARM-pInfo-09964",
+        [session],
+        "the flags refer to the last dispatch, but {session} has no cache; both images are read afresh"
+    );
+    let distance = info.mean_flow_l1_norm_hint;
+    let longer_side = node.flow.size().width.max(node.flow.size().height);
+    advise!(
+        device.reporter,
+        distance as usize <= longer_side,
+        "VUID-VkDataGraphPipelineOpticalFlowDispatchInfoARM-meanFlowL1NormHint-09976",
+        [pipeline],
+        "meanFlowL1NormHint is {distance}, but must be at most the images' longer side, {longer_side}"
+    );
+    FlowOptions { flags: info.flags, expected_distance: distance }
 }

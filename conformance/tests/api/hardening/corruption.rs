@@ -175,6 +175,49 @@ fn damage_and_run(graph: &GraphModule, count: u64) {
     );
 }
 
+/// Noise for pictures, hints and the session's memory, under any settings and any claims about the last dispatch.
+#[test]
+fn optical_flow_of_garbage() {
+    let formats =
+        [Format::R8_UNORM, Format::B8G8R8_UNORM, Format::R8G8B8A8_UNORM, Format::B10G11R11_UFLOAT_PACK32];
+    for_each_seed(
+        150,
+        |_| (),
+        |gpu, (), rng| {
+            let size = [(); 2].map(|()| if rng.u8(..8) == 0 { rng.u32(250..300) } else { rng.u32(14..70) });
+            let mut node = FlowNode::new(rng.choice(formats).unwrap(), size, 1 << rng.u8(..4));
+            node.info.performance_level =
+                vk::DataGraphOpticalFlowPerformanceLevelARM::from_raw(rng.i32(0..5));
+            let images = gpu.flow_images(&node);
+            let bound = gpu.flow_bound(Model::Set, &images);
+            let pipeline = gpu.try_flow(&node, &bound, Default::default(), &|_| {})?;
+            let handle = gpu.try_unbound_session(
+                pipeline,
+                vk::DataGraphPipelineSessionCreateFlagsARM::OPTICAL_FLOW_CACHE,
+            )?;
+            let mut memories = Vec::new();
+            for (bind, needs) in gpu.session_needs(handle) {
+                let memory = gpu.allocate(needs);
+                gpu.try_bind_session(&[vk::BindDataGraphPipelineSessionMemoryInfoARM {
+                    memory: memory.handle,
+                    ..bind
+                }])?;
+                memories.push((memory, needs.size as usize));
+            }
+            let session = Session { handle, pipeline, bound };
+            for _ in 0..2 {
+                for image in &images {
+                    gpu.write_image(image, 0, &random_bytes(rng.u64(..), image.bytes(0) as usize));
+                }
+                memories.iter().for_each(|(memory, size)| memory.write(0, &random_bytes(rng.u64(..), *size)));
+                let flags = vk::DataGraphOpticalFlowExecuteFlagsARM::from_raw(rng.u32(..32));
+                session.try_run_flow(gpu, flags, rng.u32(..) >> rng.u8(..32))?;
+            }
+            Ok(())
+        },
+    );
+}
+
 /// The recipe of a cache's one entry, after the header, the checksum and the length.
 const RECIPE: usize = 32 + 16 + 8;
 
@@ -184,18 +227,25 @@ fn cache_data_with_a_right_checksum() {
     let graph = network();
     let prepare = |gpu: &Gpu| {
         let tensor = gpu.tensor(&words(&[1]));
-        let caches = [(); 2].map(|()| cache_from(gpu, &[]));
+        let caches = [(); 3].map(|()| cache_from(gpu, &[]));
         let bound = gpu.bound(Model::Set, bindings![&tensor, &tensor]);
         gpu.try_pipeline(&shader, &bound, ShaderOptions { cache: caches[0], ..Default::default() }).unwrap();
         let bound = gpu.graph_bound(Model::Set, &gpu.graph_tensors(&graph));
         gpu.try_graph(&graph, &bound, GraphOptions { cache: caches[1], ..Default::default() }).unwrap();
+        let node = FlowNode::new(Format::R8_UNORM, [32, 32], 4);
+        gpu.try_flow(&node, &gpu.flow_bound(Model::Set, &gpu.flow_images(&node)), caches[2], &|_| {})
+            .unwrap();
         caches.map(|cache| unsafe { gpu.get_pipeline_cache_data(cache) }.unwrap())
     };
     for_each_seed(2000, prepare, |gpu, saved, rng| {
-        let (head, recipe) = saved[rng.usize(..2)].split_at(RECIPE);
+        let (head, recipe) = saved[rng.usize(..saved.len())].split_at(RECIPE);
         let mut recipe = recipe.to_vec();
         // The shapes and the lengths of lists are near the end, and the module's words before them.
-        let at = if rng.bool() { rng.usize(..recipe.len()) } else { recipe.len() - 1 - rng.usize(..300) };
+        let at = if rng.bool() {
+            rng.usize(..recipe.len())
+        } else {
+            recipe.len() - 1 - rng.usize(..recipe.len().min(300))
+        };
         match rng.u8(..4) {
             0 => recipe.truncate(at),
             1 => recipe[at..].iter_mut().take(4).for_each(|byte| *byte = 0xFF),

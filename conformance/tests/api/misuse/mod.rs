@@ -8,6 +8,7 @@ mod commands;
 mod drawing;
 mod graphs;
 mod memory;
+mod optical_flow;
 mod shaders;
 mod tensors;
 mod ycbcr;

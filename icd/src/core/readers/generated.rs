@@ -486,3 +486,6 @@ readers!(vk::DataGraphPipelineIdentifierCreateInfoARM {
 readers!(vk::DataGraphProcessingEngineCreateInfoARM {
     processing_engines: &[Cell<vk::PhysicalDeviceDataGraphProcessingEngineARM>] = slice(p_processing_engines, processing_engine_count / 1);
 });
+readers!(vk::DataGraphPipelineSingleNodeCreateInfoARM {
+    connections: &[Input<vk::DataGraphPipelineSingleNodeConnectionARM>] = slice(p_connections, connection_count / 1);
+});

@@ -155,7 +155,15 @@ pub enum SetSource {
 pub enum Work {
     Groups { base: [u32; 3], count: [u32; 3] },
     Indirect(BufferRange),
-    Graph(vk::DataGraphPipelineSessionARM),
+    Graph(vk::DataGraphPipelineSessionARM, FlowOptions),
+}
+
+/// What a dispatch of optical flow is told. Other graphs ignore it.
+#[derive(Clone, Copy, Default)]
+pub struct FlowOptions {
+    pub flags: vk::DataGraphOpticalFlowExecuteFlagsARM,
+    /// In pixels, or 0.
+    pub expected_distance: u32,
 }
 
 pub struct Blit {

@@ -13,7 +13,8 @@ use antidote::{Mutex, MutexGuard};
 
 pub use barrier::{ALL_MEMORY, Barrier, Scope, host_addresses};
 pub use commands::{
-    Blit, Command, Recorded, Recording, Resolve, SetSource, StateChange, Work, check_group_counts,
+    Blit, Command, FlowOptions, Recorded, Recording, Resolve, SetSource, StateChange, Work,
+    check_group_counts,
 };
 pub use drawing::{
     Attachment, Draw, DrawArguments, DrawSource, GraphicsSoFar, IndexBuffer, Locations, PassAttachment,

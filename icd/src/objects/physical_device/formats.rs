@@ -2,7 +2,7 @@
 
 use vk::{FormatFeatureFlags2 as Feature, ImageUsageFlags as Usage};
 
-use super::{PhysicalDevice, external};
+use super::{PhysicalDevice, external, graph_support};
 use crate::core::format::Format;
 use crate::core::limits::{
     MAX_IMAGE_EXTENT, MAX_IMAGE_EXTENT_3D, MAX_IMAGE_LAYERS, MAX_IMAGE_SIZE, SAMPLE_COUNTS,
@@ -26,7 +26,8 @@ pub fn properties2(
     format: vk::Format,
     out: &mut Output<vk::FormatProperties2>,
 ) -> Result {
-    let features = Format::features_of(format);
+    let mut features = Format::features_of(format);
+    features.image |= graph_support::flow_features(format);
     out.offer(vk::FormatProperties3 {
         linear_tiling_features: features.image,
         optimal_tiling_features: features.image,
@@ -123,6 +124,11 @@ pub fn image_properties2(
     out.offer(
         vk::SamplerYcbcrConversionImageFormatProperties::default().combined_image_sampler_descriptor_count(1),
     );
+    let flow =
+        info.chained::<vk::DataGraphOpticalFlowImageFormatInfoARM>().filter(|flow| flow.usage.as_raw() != 0);
+    if flow.is_some_and(|flow| !graph_support::serves_flow(info.format, flow.usage)) {
+        return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into());
+    }
     let shared = info
         .chained::<vk::PhysicalDeviceExternalImageFormatInfo>()
         .filter(|shared| !shared.handle_type.is_empty());

@@ -1,13 +1,13 @@
 //! Data graph pipelines.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use softtensor_graph::{Graph, Port};
 use softtensor_tensor::{ReadSpan, Span, TensorRef};
 use vk::PipelineCreateFlags2KHR as Flags;
 
 use super::batch::{CreateInfo, Request, create_all};
+use super::optical_flow::FlowSource;
 use super::source::{Code, GraphInputs, ModuleSource, PipelineSource, Shape, SourceKind, broken_rule};
 use super::{DescriptorUse, Pipeline, PipelineKind};
 use crate::objects::pipeline_cache::Key;
@@ -16,7 +16,14 @@ use crate::objects::prelude::*;
 use crate::objects::shader_module;
 use crate::objects::tensor::Description;
 
-type GraphInfo = Input<vk::DataGraphPipelineCreateInfoARM>;
+pub(super) type GraphInfo = Input<vk::DataGraphPipelineCreateInfoARM>;
+
+/// What [`DescriptorUse::check`] takes.
+pub(super) const LAYOUT_RULES: [&str; 3] = [
+    "VUID-VkDataGraphPipelineCreateInfoARM-layout-09769",
+    "VUID-VkDataGraphPipelineCreateInfoARM-layout-09769",
+    "VUID-VkDataGraphPipelineCreateInfoARM-layout-09934",
+];
 
 pub fn create(
     device: &Device,
@@ -54,11 +61,17 @@ impl CreateInfo for GraphInfo {
             "{layout} has push constants, which graphs cannot use"
         );
         check_flags(device, self.flags)?;
-        match (self.chained(), self.chained::<vk::DataGraphPipelineIdentifierCreateInfoARM>()) {
-            (Some(module), None) => {
+        match (self.chained(), self.chained(), self.chained::<vk::DataGraphPipelineIdentifierCreateInfoARM>())
+        {
+            (Some(module), None, None) => {
                 Ok(Request::of_source(Some(layout), read_module(device, self, module)?, has_cache))
             }
-            (None, Some(named)) => {
+            (None, Some(node), None) => {
+                let kind = SourceKind::OpticalFlow(FlowSource::read(device, self, node)?);
+                let source = PipelineSource { module: ModuleSource::default(), kind };
+                Ok(Request::of_source(Some(layout), source, has_cache))
+            }
+            (None, None, Some(named)) => {
                 let vuid = "VUID-vkCreateDataGraphPipelinesARM-pNext-09928";
                 require!(has_cache, vuid, [], "an identifier needs a pipeline cache");
                 let key = named.identifier().try_into().ok().map(Key);
@@ -66,7 +79,11 @@ impl CreateInfo for GraphInfo {
             }
             _ => {
                 let vuid = "VUID-VkDataGraphPipelineCreateInfoARM-pNext-09977";
-                Err(invalid!(vuid, [], "exactly one of a module and an identifier must be chained"))
+                Err(invalid!(
+                    vuid,
+                    [],
+                    "exactly one of a module, a single node and an identifier must be chained"
+                ))
             }
         }
     }
@@ -78,28 +95,37 @@ impl CreateInfo for GraphInfo {
         key: Option<Key>,
         layout: Option<Ref<PipelineLayout>>,
     ) -> Result<Pipeline> {
-        // An identifier may be the key of a shader.
-        let Code::Graph(graph) = code else { return Err(vk::Result::PIPELINE_COMPILE_REQUIRED.into()) };
         let layout = layout.expect("a graph has a layout");
-        for warning in graph.warnings() {
-            advise!(device.reporter, false, broken_rule(warning), [], "{warning}");
-        }
-        let declared = "VUID-VkDataGraphPipelineCreateInfoARM-layout-09769";
-        let rules = [declared, declared, "VUID-VkDataGraphPipelineCreateInfoARM-layout-09934"];
-        let mut uses = Vec::new();
-        for info in graph.ports() {
-            let Port { set, binding, element } = info.port;
-            let used = DescriptorUse {
-                set,
-                binding,
-                elements: element..element.saturating_add(1),
-                written: info.is_output,
-            };
-            used.check(&layout, &[vk::DescriptorType::TENSOR_ARM], rules)?;
-            uses.push(used);
-        }
-        Ok(Pipeline::new(PipelineKind::Graph(graph), key, self.flags, Some(layout), uses))
+        let (uses, kind) = match code {
+            Code::Graph(graph) => {
+                for warning in graph.warnings() {
+                    advise!(device.reporter, false, broken_rule(warning), [], "{warning}");
+                }
+                (uses_of(&graph, &layout)?, PipelineKind::Graph(graph))
+            }
+            Code::OpticalFlow(node) => (node.uses(&layout)?, PipelineKind::OpticalFlow(node)),
+            // An identifier may be the key of a shader.
+            _ => return Err(vk::Result::PIPELINE_COMPILE_REQUIRED.into()),
+        };
+        Ok(Pipeline::new(kind, key, self.flags, Some(layout), uses))
     }
+}
+
+/// One for each port.
+fn uses_of(graph: &Graph, layout: &Object<PipelineLayout>) -> Result<Vec<DescriptorUse>> {
+    let mut uses = Vec::new();
+    for info in graph.ports() {
+        let Port { set, binding, element } = info.port;
+        let used = DescriptorUse {
+            set,
+            binding,
+            elements: element..element.saturating_add(1),
+            written: info.is_output,
+        };
+        used.check(layout, &[vk::DescriptorType::TENSOR_ARM], LAYOUT_RULES)?;
+        uses.push(used);
+    }
+    Ok(uses)
 }
 
 fn check_flags(device: &Device, flags: Flags) -> Result {
@@ -277,12 +303,12 @@ fn read_constant<'a>(
 }
 
 impl Object<Pipeline> {
-    /// Being a compute pipeline breaks the rule `vuid`.
-    pub fn graph(&self, vuid: &'static str) -> Result<&Arc<Graph>> {
-        if let PipelineKind::Graph(graph) = &self.kind {
-            Ok(graph)
-        } else {
-            Err(invalid!(vuid, [self], "{self} is not a data graph pipeline"))
+    /// The bytes of a session's transient memory. Not being a data graph pipeline breaks the rule `vuid`.
+    pub fn transient_size(&self, has_cache: bool, vuid: &'static str) -> Result<usize> {
+        match &self.kind {
+            PipelineKind::Graph(graph) => Ok(graph.transient_size()),
+            PipelineKind::OpticalFlow(node) => Ok(node.flow.transient_size(has_cache)),
+            _ => Err(invalid!(vuid, [self], "{self} is not a data graph pipeline")),
         }
     }
 }

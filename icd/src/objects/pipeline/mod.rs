@@ -5,6 +5,7 @@ mod bind_point;
 pub mod compute;
 pub mod graph;
 pub mod graphics;
+pub mod optical_flow;
 pub mod properties;
 pub mod source;
 mod stage;
@@ -12,12 +13,13 @@ mod stage;
 use std::ops::Range;
 use std::sync::Arc;
 
-use softtensor_graph::{Graph, Port, PortInfo};
+use softtensor_graph::{Graph, PortInfo};
 use softtensor_shader::{Program, Slot};
 use vk::PipelineCreateFlags2KHR as Flags;
 
 pub use bind_point::{BindPoint, BindPointRules, PerBindPoint};
 pub use graphics::GraphicsPipeline;
+use optical_flow::FlowNode;
 pub use stage::Stage;
 
 use super::descriptor::update::type_name;
@@ -43,6 +45,7 @@ pub enum PipelineKind {
     Graphics(Box<GraphicsPipeline>),
     Compute(Arc<Program>, Stage),
     Graph(Arc<Graph>),
+    OpticalFlow(Arc<FlowNode>),
 }
 
 object_kind!(Pipeline, vk::Pipeline, "pipeline", "VUID-vkDestroyPipeline-pipeline-parameter");
@@ -64,7 +67,7 @@ impl Pipeline {
         match self.kind {
             PipelineKind::Graphics(_) => BindPoint::Graphics,
             PipelineKind::Compute(..) => BindPoint::Compute,
-            PipelineKind::Graph(_) => BindPoint::Graph,
+            PipelineKind::Graph(_) | PipelineKind::OpticalFlow(_) => BindPoint::Graph,
         }
     }
 
@@ -77,7 +80,7 @@ impl Pipeline {
         match &self.kind {
             PipelineKind::Graphics(graphics) => &graphics.stages,
             PipelineKind::Compute(_, stage) => std::slice::from_ref(stage),
-            PipelineKind::Graph(_) => &[],
+            PipelineKind::Graph(_) | PipelineKind::OpticalFlow(_) => &[],
         }
     }
 
@@ -95,12 +98,22 @@ impl Pipeline {
         }
     }
 
+    pub fn optical_flow(&self) -> Option<&FlowNode> {
+        match &self.kind {
+            PipelineKind::OpticalFlow(node) => Some(node),
+            _ => None,
+        }
+    }
+
     /// Whether the code is known to write through a descriptor. All of a heap is one slot, so for that it is not.
     pub fn writes(&self, slot: Slot, element: u32) -> bool {
         let Slot::Binding { set, binding, .. } = slot else { return false };
         let mut resources = self.stages().iter().flat_map(|stage| &stage.resources);
+        let is_output = |used: &DescriptorUse| {
+            used.written && (used.set, used.binding) == (set, binding) && used.elements.contains(&element)
+        };
         resources.any(|resource| resource.slot == slot && resource.written)
-            || self.ports().iter().any(|info| info.is_output && info.port == Port { set, binding, element })
+            || self.bind_point() == BindPoint::Graph && self.uses.iter().any(is_output)
     }
 }
 

@@ -18,9 +18,8 @@ fn properties_of(
         "VUID-VkDataGraphPipelineInfoARM-dataGraphPipeline-parameter",
         foreign_vuid,
     )?;
-    let graph = pipeline.graph("VUID-VkDataGraphPipelineInfoARM-dataGraphPipeline-09803")?;
-    let tensors = graph.ports().len();
-    let bytes = graph.transient_size();
+    let bytes = pipeline.transient_size(false, "VUID-VkDataGraphPipelineInfoARM-dataGraphPipeline-09803")?;
+    let tensors = pipeline.uses.len();
     let log = format!(
         "Compiled for {}, with {tensors} inputs and outputs and {bytes} bytes of session memory.\n\0",
         device.settings.isa

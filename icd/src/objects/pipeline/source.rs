@@ -9,6 +9,7 @@ use softtensor_shader::graphics::GraphicsProgram;
 use softtensor_shader::{Options, Program, Source, Specialization};
 use softtensor_tensor::{Element, Layout, ReadSpan, TensorRef};
 
+use super::optical_flow::{FlowNode, FlowSource};
 use crate::core::error::Message;
 use crate::core::format::Format;
 use crate::objects::prelude::*;
@@ -19,11 +20,12 @@ pub enum Code {
     Graphics(Arc<GraphicsProgram>),
     Compute(Arc<Program>),
     Graph(Arc<Graph>),
+    OpticalFlow(Arc<FlowNode>),
 }
 
 #[derive(BorshSerialize, BorshDeserialize)]
 pub struct PipelineSource<'a> {
-    /// The compute shader, the graph or the vertex shader.
+    /// The compute shader, the graph or the vertex shader. Empty for optical flow.
     pub module: ModuleSource<'a>,
     pub kind: SourceKind<'a>,
 }
@@ -36,9 +38,10 @@ pub enum SourceKind<'a> {
     Graphics {
         fragment: Option<ModuleSource<'a>>,
     },
+    OpticalFlow(FlowSource),
 }
 
-#[derive(BorshSerialize, BorshDeserialize)]
+#[derive(Default, BorshSerialize, BorshDeserialize)]
 pub struct ModuleSource<'a> {
     words: Arc<Vec<u32>>,
     entry_point: Cow<'a, str>,
@@ -195,6 +198,9 @@ impl PipelineSource<'_> {
                 Ok(Code::Graphics(Arc::new(program)))
             }
             SourceKind::Graph(inputs) => self.compile_graph(device, &specialization, inputs),
+            SourceKind::OpticalFlow(source) => {
+                Ok(Code::OpticalFlow(source.compile().ok_or(vk::Result::ERROR_UNKNOWN)?))
+            }
         }
     }
 

@@ -18,6 +18,9 @@ enumeration!(DataGraphPipelinePropertyARM { CREATION_LOG = 0, IDENTIFIER = 1, NE
 enumeration!(PhysicalDeviceDataGraphProcessingEngineTypeARM { DEFAULT = 0, NEURAL_QCOM = 1000629000, COMPUTE_QCOM = 1000629001 });
 enumeration!(PhysicalDeviceDataGraphOperationTypeARM { SPIRV_EXTENDED_INSTRUCTION_SET = 0, NEURAL_MODEL_QCOM = 1000629000, BUILTIN_MODEL_QCOM = 1000629001, OPTICAL_FLOW = 1000631000 });
 enumeration!(DataGraphTOSALevelARM { NONE = 0, TYPE_8K = 1 });
+enumeration!(DataGraphOpticalFlowPerformanceLevelARM { UNKNOWN = 0, SLOW = 1, MEDIUM = 2, FAST = 3 });
+enumeration!(DataGraphPipelineNodeTypeARM { OPTICAL_FLOW = 1000631000 });
+enumeration!(DataGraphPipelineNodeConnectionTypeARM { OPTICAL_FLOW_INPUT = 1000631000, OPTICAL_FLOW_REFERENCE = 1000631001, OPTICAL_FLOW_HINT = 1000631002, OPTICAL_FLOW_FLOW_VECTOR = 1000631003, OPTICAL_FLOW_COST = 1000631004 });
 flags!(TensorViewCreateFlagsARM: u64 { DESCRIPTOR_BUFFER_CAPTURE_REPLAY = 1 });
 flags!(SpirvResourceTypeFlagsEXT: u32 { ALL = 2147483647, SAMPLER = 1, SAMPLED_IMAGE = 2, READ_ONLY_IMAGE = 4, READ_WRITE_IMAGE = 8, COMBINED_SAMPLED_IMAGE = 16, UNIFORM_BUFFER = 32, READ_ONLY_STORAGE_BUFFER = 64, READ_WRITE_STORAGE_BUFFER = 128, ACCELERATION_STRUCTURE = 256, TENSOR_ARM = 512 });
 flags!(TensorCreateFlagsARM: u64 { MUTABLE_FORMAT = 1, PROTECTED = 2, DESCRIPTOR_HEAP_CAPTURE_REPLAY = 8, DESCRIPTOR_BUFFER_CAPTURE_REPLAY = 4 });
@@ -25,6 +28,10 @@ flags!(TensorUsageFlagsARM: u64 { SHADER = 2, TRANSFER_SRC = 4, TRANSFER_DST = 8
 flags!(DataGraphPipelineSessionCreateFlagsARM: u64 { PROTECTED = 1, OPTICAL_FLOW_CACHE = 2 });
 flags!(DataGraphPipelineDispatchFlagsARM: u64 {  });
 flags!(DataGraphTOSAQualityFlagsARM: u32 { ACCELERATED = 1, CONFORMANT = 2, EXPERIMENTAL = 4, DEPRECATED = 8 });
+flags!(DataGraphOpticalFlowGridSizeFlagsARM: u32 { UNKNOWN = 0, TYPE_1X1 = 1, TYPE_2X2 = 2, TYPE_4X4 = 4, TYPE_8X8 = 8 });
+flags!(DataGraphOpticalFlowCreateFlagsARM: u32 { ENABLE_HINT = 1, ENABLE_COST = 2, RESERVED_30 = 1073741824 });
+flags!(DataGraphOpticalFlowImageUsageFlagsARM: u32 { UNKNOWN = 0, INPUT = 1, OUTPUT = 2, HINT = 4, COST = 8 });
+flags!(DataGraphOpticalFlowExecuteFlagsARM: u32 { DISABLE_TEMPORAL_HINTS = 1, INPUT_UNCHANGED = 2, REFERENCE_UNCHANGED = 4, INPUT_IS_PREVIOUS_REFERENCE = 8, REFERENCE_IS_PREVIOUS_INPUT = 16 });
 pub mod prelude {
     use ash::vk::*;
     extend!(StructureType as StructureTypeValues {
@@ -103,6 +110,15 @@ pub mod prelude {
         PHYSICAL_DEVICE_LAYERED_API_VULKAN_PROPERTIES_KHR = 1000562004,
         PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT = 1000564000,
         PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT = 1000567000,
+        PHYSICAL_DEVICE_DATA_GRAPH_OPTICAL_FLOW_FEATURES_ARM = 1000631000,
+        QUEUE_FAMILY_DATA_GRAPH_OPTICAL_FLOW_PROPERTIES_ARM = 1000631001,
+        DATA_GRAPH_OPTICAL_FLOW_IMAGE_FORMAT_INFO_ARM = 1000631003,
+        DATA_GRAPH_OPTICAL_FLOW_IMAGE_FORMAT_PROPERTIES_ARM = 1000631004,
+        DATA_GRAPH_PIPELINE_OPTICAL_FLOW_DISPATCH_INFO_ARM = 1000631005,
+        DATA_GRAPH_PIPELINE_OPTICAL_FLOW_CREATE_INFO_ARM = 1000631002,
+        DATA_GRAPH_PIPELINE_RESOURCE_INFO_IMAGE_LAYOUT_ARM = 1000631006,
+        DATA_GRAPH_PIPELINE_SINGLE_NODE_CREATE_INFO_ARM = 1000631007,
+        DATA_GRAPH_PIPELINE_SINGLE_NODE_CONNECTION_ARM = 1000631008,
     });
     extend!(ObjectType as ObjectTypeValues {
         TENSOR_ARM = 1000460000,
@@ -160,6 +176,9 @@ pub mod prelude {
         TENSOR_SHADER_ARM = 549755813888,
         TENSOR_IMAGE_ALIASING_ARM = 8796093022208,
         TENSOR_DATA_GRAPH_ARM = 281474976710656,
+        DATA_GRAPH_OPTICAL_FLOW_IMAGE_ARM = 72057594037927936,
+        DATA_GRAPH_OPTICAL_FLOW_VECTOR_ARM = 144115188075855872,
+        DATA_GRAPH_OPTICAL_FLOW_COST_ARM = 288230376151711744,
     });
     extend!(RenderingFlags as RenderingFlagsValues {
         CONTENTS_INLINE_KHR = 16,
@@ -1242,12 +1261,115 @@ structure!(
     ExtendsPhysicalDeviceFeatures2,
     ExtendsDeviceCreateInfo
 );
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PhysicalDeviceDataGraphOpticalFlowFeaturesARM {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub data_graph_optical_flow: Bool32,
+}
+structure!(
+    PhysicalDeviceDataGraphOpticalFlowFeaturesARM,
+    PHYSICAL_DEVICE_DATA_GRAPH_OPTICAL_FLOW_FEATURES_ARM,
+    ExtendsPhysicalDeviceFeatures2,
+    ExtendsDeviceCreateInfo
+);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct QueueFamilyDataGraphOpticalFlowPropertiesARM {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub supported_output_grid_sizes: DataGraphOpticalFlowGridSizeFlagsARM,
+    pub supported_hint_grid_sizes: DataGraphOpticalFlowGridSizeFlagsARM,
+    pub hint_supported: Bool32,
+    pub cost_supported: Bool32,
+    pub min_width: u32,
+    pub min_height: u32,
+    pub max_width: u32,
+    pub max_height: u32,
+}
+structure!(QueueFamilyDataGraphOpticalFlowPropertiesARM, QUEUE_FAMILY_DATA_GRAPH_OPTICAL_FLOW_PROPERTIES_ARM);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DataGraphPipelineOpticalFlowCreateInfoARM {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub width: u32,
+    pub height: u32,
+    pub image_format: Format,
+    pub flow_vector_format: Format,
+    pub cost_format: Format,
+    pub output_grid_size: DataGraphOpticalFlowGridSizeFlagsARM,
+    pub hint_grid_size: DataGraphOpticalFlowGridSizeFlagsARM,
+    pub performance_level: DataGraphOpticalFlowPerformanceLevelARM,
+    pub flags: DataGraphOpticalFlowCreateFlagsARM,
+}
+structure!(DataGraphPipelineOpticalFlowCreateInfoARM, DATA_GRAPH_PIPELINE_OPTICAL_FLOW_CREATE_INFO_ARM);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DataGraphOpticalFlowImageFormatPropertiesARM {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub format: Format,
+}
+structure!(DataGraphOpticalFlowImageFormatPropertiesARM, DATA_GRAPH_OPTICAL_FLOW_IMAGE_FORMAT_PROPERTIES_ARM);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DataGraphOpticalFlowImageFormatInfoARM {
+    pub s_type: StructureType,
+    pub p_next: *const c_void,
+    pub usage: DataGraphOpticalFlowImageUsageFlagsARM,
+}
+structure!(
+    DataGraphOpticalFlowImageFormatInfoARM,
+    DATA_GRAPH_OPTICAL_FLOW_IMAGE_FORMAT_INFO_ARM,
+    ExtendsPhysicalDeviceImageFormatInfo2,
+    ExtendsImageCreateInfo
+);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DataGraphPipelineOpticalFlowDispatchInfoARM {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub flags: DataGraphOpticalFlowExecuteFlagsARM,
+    pub mean_flow_l1_norm_hint: u32,
+}
+structure!(DataGraphPipelineOpticalFlowDispatchInfoARM, DATA_GRAPH_PIPELINE_OPTICAL_FLOW_DISPATCH_INFO_ARM);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DataGraphPipelineResourceInfoImageLayoutARM {
+    pub s_type: StructureType,
+    pub p_next: *const c_void,
+    pub layout: ImageLayout,
+}
+structure!(DataGraphPipelineResourceInfoImageLayoutARM, DATA_GRAPH_PIPELINE_RESOURCE_INFO_IMAGE_LAYOUT_ARM);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DataGraphPipelineSingleNodeConnectionARM {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub set: u32,
+    pub binding: u32,
+    pub connection: DataGraphPipelineNodeConnectionTypeARM,
+}
+structure!(DataGraphPipelineSingleNodeConnectionARM, DATA_GRAPH_PIPELINE_SINGLE_NODE_CONNECTION_ARM);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DataGraphPipelineSingleNodeCreateInfoARM {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub node_type: DataGraphPipelineNodeTypeARM,
+    pub connection_count: u32,
+    pub p_connections: *const DataGraphPipelineSingleNodeConnectionARM,
+}
+structure!(DataGraphPipelineSingleNodeCreateInfoARM, DATA_GRAPH_PIPELINE_SINGLE_NODE_CREATE_INFO_ARM);
 function_table!(InstanceFunctions {
     c"vkGetPhysicalDeviceDescriptorSizeEXT" as PFN_vkGetPhysicalDeviceDescriptorSizeEXT => fn get_physical_device_descriptor_size_ext(physical_device: PhysicalDevice, descriptor_type: DescriptorType) -> DeviceSize;
     c"vkGetPhysicalDeviceExternalTensorPropertiesARM" as PFN_vkGetPhysicalDeviceExternalTensorPropertiesARM => fn get_physical_device_external_tensor_properties_arm(physical_device: PhysicalDevice, p_external_tensor_info: *const PhysicalDeviceExternalTensorInfoARM, p_external_tensor_properties: *mut ExternalTensorPropertiesARM) -> ();
     c"vkGetPhysicalDeviceQueueFamilyDataGraphPropertiesARM" as PFN_vkGetPhysicalDeviceQueueFamilyDataGraphPropertiesARM => fn get_physical_device_queue_family_data_graph_properties_arm(physical_device: PhysicalDevice, queue_family_index: u32, p_queue_family_data_graph_property_count: *mut u32, p_queue_family_data_graph_properties: *mut QueueFamilyDataGraphPropertiesARM) -> Result;
     c"vkGetPhysicalDeviceQueueFamilyDataGraphProcessingEnginePropertiesARM" as PFN_vkGetPhysicalDeviceQueueFamilyDataGraphProcessingEnginePropertiesARM => fn get_physical_device_queue_family_data_graph_processing_engine_properties_arm(physical_device: PhysicalDevice, p_queue_family_data_graph_processing_engine_info: *const PhysicalDeviceQueueFamilyDataGraphProcessingEngineInfoARM, p_queue_family_data_graph_processing_engine_properties: *mut QueueFamilyDataGraphProcessingEnginePropertiesARM) -> ();
     c"vkGetPhysicalDeviceQueueFamilyDataGraphEngineOperationPropertiesARM" as PFN_vkGetPhysicalDeviceQueueFamilyDataGraphEngineOperationPropertiesARM => fn get_physical_device_queue_family_data_graph_engine_operation_properties_arm(physical_device: PhysicalDevice, queue_family_index: u32, p_queue_family_data_graph_properties: *const QueueFamilyDataGraphPropertiesARM, p_properties: *mut BaseOutStructure<'_>) -> Result;
+    c"vkGetPhysicalDeviceQueueFamilyDataGraphOpticalFlowImageFormatsARM" as PFN_vkGetPhysicalDeviceQueueFamilyDataGraphOpticalFlowImageFormatsARM => fn get_physical_device_queue_family_data_graph_optical_flow_image_formats_arm(physical_device: PhysicalDevice, queue_family_index: u32, p_queue_family_data_graph_properties: *const QueueFamilyDataGraphPropertiesARM, p_optical_flow_image_format_info: *const DataGraphOpticalFlowImageFormatInfoARM, p_format_count: *mut u32, p_image_format_properties: *mut DataGraphOpticalFlowImageFormatPropertiesARM) -> Result;
 });
 function_table!(DeviceFunctions {
     c"vkWriteSamplerDescriptorsEXT" as PFN_vkWriteSamplerDescriptorsEXT => fn write_sampler_descriptors_ext(device: Device, sampler_count: u32, p_samplers: *const SamplerCreateInfo<'_>, p_descriptors: *const HostAddressRangeEXT) -> Result;
