@@ -1,4 +1,4 @@
-//! Writes a TOSA graph as SPIR-V assembly.
+//! Writes a graph as SPIR-V assembly.
 
 use std::collections::HashMap;
 use std::fmt::{Display, Write};
@@ -146,6 +146,26 @@ impl GraphModule {
         name
     }
 
+    /// The same for an operator of the motion engine, which may have several results.
+    pub fn motion_op(&mut self, operator: &str, results: &[Desc], operands: &[Value]) -> Vec<Value> {
+        let types: Vec<_> = results.iter().map(|desc| self.value_type(desc)).collect();
+        let ty = match &types[..] {
+            [only] => only.clone(),
+            _ => self.global(format!("OpTypeStruct {}", types.join(" "))),
+        };
+        let name = self.fresh();
+        writeln!(self.body, "{name} = OpExtInst {ty} %motion {operator} {}", operands.join(" ")).unwrap();
+        if types.len() == 1 {
+            return vec![name];
+        }
+        let member = |(index, ty)| {
+            let member = self.fresh();
+            writeln!(self.body, "{member} = OpCompositeExtract {ty} {name} {index}").unwrap();
+            member
+        };
+        types.iter().enumerate().map(member).collect()
+    }
+
     pub fn output(&mut self, desc: &Desc, value: &str) {
         let (ty, variable) = self.resource(desc);
         let index = self.uint(self.outputs.len());
@@ -163,11 +183,14 @@ impl GraphModule {
         let set_outputs: String = self.outputs.iter().map(|(.., line)| line.as_str()).collect();
         let Self { decorations, globals, body, .. } = self;
         let input_count = self.inputs.len();
+        let sets = [("%tosa", "TOSA.001000.1"), ("%motion", "Arm.MotionEngine.100")];
+        let used = sets.into_iter().filter(|(id, _)| body.contains(id));
+        let imports: String = used.map(|(id, name)| format!("{id} = OpExtInstImport {name:?}\n")).collect();
         assemble(&format!(
             r#"{capabilities}
             OpExtension "SPV_ARM_tensors"
             OpExtension "SPV_ARM_graph"
-            %tosa = OpExtInstImport "TOSA.001000.1"
+            {imports}
             OpMemoryModel Logical Vulkan
             {decorations}{globals}
             %type = OpTypeGraphARM {input_count}{types}

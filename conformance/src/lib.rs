@@ -16,6 +16,7 @@ mod gpu;
 mod graph;
 mod graph_module;
 mod isolate;
+mod motion_engine;
 mod shader_file;
 
 pub use compile::{assemble, glsl, glsl_stages, glsl_with, run_spirv_tool};
@@ -25,6 +26,7 @@ pub use gpu::{BoundExt, Gpu, Instance};
 pub use graph::{GraphInfos, GraphOptions, Session};
 pub use graph_module::{GraphModule, Value};
 pub use isolate::{Run, each_isa, isolated, with_profile};
+pub use motion_engine::BlockMatching;
 pub use shader_file::{Resource, ShaderFile};
 pub use softtensor_client::*;
 

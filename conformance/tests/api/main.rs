@@ -17,6 +17,7 @@ mod host_copies;
 mod images;
 mod memory;
 mod misuse;
+mod motion_engine;
 mod optical_flow;
 mod outputs;
 mod presenting;

@@ -11,6 +11,7 @@
 //! not fit. Values read from memory never become unchecked offsets.
 
 mod access;
+mod block_match;
 mod context;
 mod conv;
 mod copy;
@@ -30,6 +31,7 @@ mod resize;
 mod tiled;
 mod view;
 
+pub use block_match::{BlockMatch, BlockSearch, MATCHED_TOGETHER};
 pub use context::{Context, Executor, Memory};
 pub use conv::{Conv, ConvOperands, OffsetTables, Packing, Product, Winograd, WinogradTiling};
 pub use copy::{Borders, Transfer};

@@ -160,6 +160,16 @@ fn graph_modules_without_shapes() {
     damage_and_run(&network_in(GraphModule::unshaped()), 5000);
 }
 
+#[test]
+fn motion_engine_modules() {
+    damage_and_run(&BlockMatching::dense("MIN_SAD_COST", [6, 9], 3, 2).add_to(GraphModule::unshaped()), 4000);
+}
+
+#[test]
+fn motion_engine_modules_of_all_costs() {
+    damage_and_run(&BlockMatching::dense("RAW_SAD", [6, 9], 3, 2).add_to(GraphModule::default()), 2000);
+}
+
 fn damage_and_run(graph: &GraphModule, count: u64) {
     let spirv = graph.spirv();
     for_each_seed(

@@ -243,6 +243,28 @@ fn a_broken_error_if_names_the_operator_its_index_and_the_shapes() {
 }
 
 #[test]
+fn block_matching_that_makes_no_sense_or_passes_a_limit() {
+    let gpu = Gpu::open();
+    type Change = fn(&mut BlockMatching);
+    let changes: [(Change, &str); 7] = [
+        (|case| case.shapes[1][1] = 2, "1 channels of input0"),
+        (|case| case.kernel = [3, 0], "kernel_sizes is [3, 0], but each must be at least 1"),
+        (|case| case.kernel = [257, 1], "the limit is 256"),
+        (|case| case.input_strides = [9, 1], "at most the height and width"),
+        (|case| case.window_offsets = [128, 0], "must fit I8"),
+        (|case| (case.window_offsets, case.window_strides) = ([20; 2], [200; 2]), "spans 8200 pixels"),
+        (|case| (case.window_offsets, case.kernel) = ([100; 2], [64; 2]), "differences"),
+    ];
+    for (change, clue) in changes {
+        let mut case = BlockMatching::dense("MIN_SAD", [8, 8], 3, 1);
+        change(&mut case);
+        assert!(create(&gpu, &case.add_to(GraphModule::default()), Default::default()).is_err());
+        let text = &gpu.instance.messages()[0].text;
+        assert!(text.contains("operator 0 (MIN_SAD") && text.contains(clue), "{text}");
+    }
+}
+
+#[test]
 fn bad_indices_and_divisors_touch_no_other_memory() {
     let (gpu, mut graph) = (Gpu::open(), GraphModule::default());
     let (values, indices) = (graph.input(&words(&[1, 4, 1])), graph.input(&words(&[1, 4])));

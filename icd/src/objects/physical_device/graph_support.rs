@@ -18,6 +18,7 @@ const OPTICAL_FLOW: &str = "OpticalFlow";
 /// The name, the type and the version of each.
 const OPERATIONS: &[(&str, OperationType, u32)] = &[
     (TOSA, OperationType::SPIRV_EXTENDED_INSTRUCTION_SET, 0),
+    ("Arm.MotionEngine.100", OperationType::SPIRV_EXTENDED_INSTRUCTION_SET, 0),
     (OPTICAL_FLOW, OperationType::OPTICAL_FLOW, 1),
 ];
 

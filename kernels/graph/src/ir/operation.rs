@@ -54,6 +54,8 @@ pub(crate) enum Operation {
     Fft {
         is_inverse: bool,
     },
+    /// Takes a template and an image to search, both unsigned `[N, C, height, width]`. Outside them are zeros.
+    BlockMatch(BlockMatch),
 
     Concat {
         axis: usize,
@@ -153,6 +155,35 @@ pub(crate) struct Convolution {
     pub allows_fast_algorithm: bool,
     /// Of the input and of the weights.
     pub zero_points: [i32; 2],
+}
+
+/// Sums of absolute differences between each block of a template and displaced blocks of an image.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BlockMatch {
+    pub axes: [Sweep; 2],
+    pub window: SearchWindow,
+    pub matches: Matches,
+}
+
+/// The vectors that each block tries. Each pair is for rows and then for columns.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SearchWindow {
+    /// The least vector.
+    pub first: [i32; 2],
+    pub size: [usize; 2],
+    /// The pixels that a unit of a vector stands for.
+    pub steps: [usize; 2],
+    /// Whether the search goes outwards from the centre of an odd square, instead of row by row. The first of equals wins.
+    pub is_spiral: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Matches {
+    /// The x and y of the best vector, in turn along the last axis.
+    Best,
+    BestWithCost,
+    /// Each channel becomes one for each vector.
+    AllCosts,
 }
 
 /// How the windows of a convolution move along one axis. Outside the input, they find its zero point.

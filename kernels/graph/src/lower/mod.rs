@@ -1,5 +1,6 @@
 //! From operations to primitives, for one CPU: the choice of algorithms, and the packing of weights.
 
+mod block_match;
 mod convert;
 mod convolution;
 mod elementwise;
@@ -81,7 +82,7 @@ struct Lowering<'l, 'a> {
     inputs: Vec<LoweredTensor>,
     /// The element type of the first input.
     element: Element,
-    /// The type of each result.
+    /// The type of the first result.
     result: &'l TensorType,
 }
 
@@ -96,6 +97,9 @@ impl Lowering<'_, '_> {
         let tensor = match *operation {
             Operation::Fft { is_inverse } => {
                 return Ok(self.fft(is_inverse)?.map(LoweredTensor::from).into());
+            }
+            Operation::BlockMatch(ref search) => {
+                return Ok(self.block_match(search)?.into_iter().map(LoweredTensor::from).collect());
             }
             Operation::Convolution(ref convolution) => self
                 .sums_of_products(convolution.zero_points, |prims, sums| sums.convolve(prims, convolution))?,

@@ -9,7 +9,7 @@ mod fusion;
 mod memory;
 mod offsets;
 
-use softtensor_operators::{Borders, Fft, Indexed, Kernel, OffsetTables, Transfer};
+use softtensor_operators::{BlockMatch, BlockSearch, Borders, Fft, Indexed, Kernel, OffsetTables, Transfer};
 
 use self::analysis::Usage;
 use self::fusion::Group;
@@ -190,6 +190,7 @@ impl Scheduler<'_> {
             Primitive::Gather => self.move_rows(value, false),
             Primitive::Scatter => self.move_rows(value, true),
             Primitive::Fft { is_inverse } => self.transform(value, is_inverse),
+            Primitive::BlockMatch(search) => self.match_blocks(value, *search),
             Primitive::Map(_) | Primitive::ReduceRows(_) => self.fuse(value),
             primitive if primitive.is_producer() => self.open_with_producer(value),
             primitive => assert!(primitive.is_view()),
@@ -235,6 +236,14 @@ impl Scheduler<'_> {
             Indexed::new(&inputs[0], &inputs[1], &output, false)
         };
         self.emit_for(value, kernel, inputs.iter().chain([&output]).map(|view| view.buffer).collect());
+    }
+
+    fn match_blocks(&mut self, value: Value, search: BlockSearch) {
+        let inputs = self.input_views(value);
+        let columns = self.prims[value].columns();
+        let output = self.destination(value, |placement| placement.is_dense_over(columns));
+        let buffers = vec![inputs[0].buffer, inputs[1].buffer, output.buffer];
+        self.emit_for(value, BlockMatch::new(search, &inputs[0], &inputs[1], output), buffers);
     }
 
     fn transform(&mut self, value: Value, is_inverse: bool) {

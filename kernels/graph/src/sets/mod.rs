@@ -3,16 +3,18 @@
 //! A set never sees the shapes that a module declares for the results, so the rules that check an instruction are
 //! also those that infer them. Only the sets name opcodes, and they know nothing of the CPU.
 
+mod motion_engine;
 mod tosa;
 
 use smallvec::SmallVec;
 use softtensor_tensor::Element;
 
+use crate::error::ensure;
 use crate::ir::{Dataflow, Operation, TensorId, TensorType};
 use crate::{Error, Result};
 
 /// The extended instruction sets that graphs may use.
-static SETS: [&dyn InstructionSet; 1] = [&tosa::Tosa];
+static SETS: [&dyn InstructionSet; 2] = [&tosa::Tosa, &motion_engine::MotionEngine];
 
 pub(crate) trait InstructionSet: Sync {
     /// What a module imports it as.
@@ -48,6 +50,21 @@ pub(crate) struct Instruction<'i, 'a> {
     /// What even a type without a shape says about the first result.
     pub result_element: Element,
     pub result_rank: Option<usize>,
+}
+
+impl Instruction<'_, '_> {
+    /// The lanes of a constant of `count` elements.
+    fn lanes(&self, id: TensorId, name: &str, count: usize) -> Result<impl Iterator<Item = i32>> {
+        let found = self.graph[id].ty.elements();
+        ensure!(found == count, "{name} must have {count} elements, not {found}");
+        let dynamic =
+            || Error::Unsupported(format!("{name} must be a constant, as EXT-DYNAMIC is not offered"));
+        self.graph.lanes(id).ok_or_else(dynamic)
+    }
+
+    fn attribute(&self, index: usize, name: &str, count: usize) -> Result<Vec<i32>> {
+        Ok(self.lanes(self.attributes[index], name, count)?.collect())
+    }
 }
 
 pub(crate) struct Checked {

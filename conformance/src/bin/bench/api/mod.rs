@@ -3,6 +3,7 @@
 mod binding;
 mod commands;
 mod images;
+mod motion_engine;
 mod objects;
 mod transfers;
 
@@ -18,6 +19,7 @@ pub fn cases() -> Vec<(String, Box<dyn Fn()>)> {
         ("external-memory", objects::external_memory),
         ("pipeline-cache", objects::pipeline_cache),
         ("tensor-copies", transfers::tensors),
+        ("tensor-block-matching", motion_engine::searches),
         ("buffer-transfers", transfers::buffers),
         ("image-transfers", images::transfers),
         ("image-blits", images::blits),

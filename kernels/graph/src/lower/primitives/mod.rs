@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::ops::Index;
 
 use smallvec::SmallVec;
-use softtensor_operators::{Op, Product, Reducer, WindowReduction, WinogradTiling};
+use softtensor_operators::{BlockSearch, Op, Product, Reducer, WindowReduction, WinogradTiling};
 use softtensor_tensor::{Element, Isa};
 
 pub(crate) use self::arithmetic::MAX_PHASES;
@@ -74,6 +74,8 @@ pub(crate) enum Primitive {
     Fft {
         is_inverse: bool,
     },
+    /// From a template and an image to search, each `[planes, rows, phases, columns]`, to `[planes, layers, rows, columns]`.
+    BlockMatch(Box<BlockSearch>),
     Gather,
     Scatter,
 }
@@ -211,6 +213,9 @@ impl<'a> Primitives<'a> {
             Primitive::Conv { .. } => read.saturating_mul(dims[dims.len() - 1]),
             Primitive::Winograd(..) => written.saturating_mul(4 * self[inputs[0]].columns()),
             Primitive::Pool(pool) => written.saturating_mul(pool.windows[0].size * pool.windows[1].size),
+            Primitive::BlockMatch(search) => {
+                read.saturating_mul(search.order.len() * search.block[0] * search.block[1])
+            }
             _ => read.max(written),
         };
         let affords = work <= MAX_FOLDED_WORK - self.folded_work;

@@ -6,9 +6,9 @@ use softtensor_tensor::Element::{self, *};
 
 use super::{Opcode, signature};
 use crate::error::{ensure, invalid, limit, one_of};
-use crate::ir::{Dims, NanMode, Operation, TensorId, TensorType};
+use crate::ir::{Dims, NanMode, Operation, TensorType};
 use crate::sets::{Checked, Instruction};
-use crate::{Error, MAX_WINDOW, Result};
+use crate::{MAX_WINDOW, Result};
 
 pub(super) struct Operands<'i, 'a> {
     instruction: &'i Instruction<'i, 'a>,
@@ -79,18 +79,8 @@ impl<'i, 'a> Operands<'i, 'a> {
         dims[..].try_into().map_err(|_| invalid!("{name} must have rank {N}, not {}", dims.len()))
     }
 
-    /// The lanes of a constant of `count` elements.
-    fn lanes(&self, id: TensorId, name: &str, count: usize) -> Result<impl Iterator<Item = i32>> {
-        let graph = self.instruction.graph;
-        let found = graph[id].ty.elements();
-        ensure!(found == count, "{name} must have {count} elements, not {found}");
-        let dynamic =
-            || Error::Unsupported(format!("{name} must be a constant, as EXT-DYNAMIC is not offered"));
-        graph.lanes(id).ok_or_else(dynamic)
-    }
-
     pub fn attribute(&self, index: usize, name: &str, count: usize) -> Result<Vec<i32>> {
-        Ok(self.lanes(self.instruction.attributes[index], name, count)?.collect())
+        self.instruction.attribute(index, name, count)
     }
 
     pub fn scalar(&self, index: usize, name: &str) -> Result<i32> {
@@ -131,12 +121,12 @@ impl<'i, 'a> Operands<'i, 'a> {
 
     /// Checks that an input is a constant of `count` elements, however many those are.
     pub fn expect_constant(&self, index: usize, name: &str, count: usize) -> Result<()> {
-        self.lanes(self.instruction.inputs[index], name, count).map(drop)
+        self.instruction.lanes(self.instruction.inputs[index], name, count).map(drop)
     }
 
     /// An input that must be a constant of a few elements.
     pub fn constant(&self, index: usize, name: &str, count: usize) -> Result<Vec<i32>> {
-        Ok(self.lanes(self.instruction.inputs[index], name, count)?.collect())
+        Ok(self.instruction.lanes(self.instruction.inputs[index], name, count)?.collect())
     }
 
     /// A constant input of numbers that are at least `least`.
