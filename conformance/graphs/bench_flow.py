@@ -141,11 +141,12 @@ def accuracy_table(pairs: list[list[Array]], settings: list[tuple[str, int]]) ->
 
 
 def speed_table(pair: list[Array], settings: list[tuple[str, int]], widths: list[int]) -> None:
+    """Each side has the better of two processes, the peer's with different vector widths."""
     heading("Level, grid", "Dispatch", "Peer", "Ratio")
     for level, grid in settings:
         with tempfile.TemporaryDirectory() as scratch:
             write_scenario(Path(scratch), [pair], level, grid)
-            ours = measure.scenario(Path(scratch), toolbox.softtensor_environment(), 15).inference
+            ours = min(measure.scenario(Path(scratch), toolbox.softtensor_environment(), 9).inference for _ in range(2))
             peer = min(measure.scenario(Path(scratch), env, 1).inference for env in measure.peers(widths))
         row([f"{level}, {grid}", duration(ours), duration(peer), ratio(peer / ours)])
 

@@ -104,9 +104,8 @@ impl OpticalFlow {
             return None;
         }
         let finest_scales = match effort {
-            Effort::High => [1, 1, 1, 2],
-            Effort::Medium => [1, 1, 2, 2],
-            Effort::Low => [1, 2, 2, 4],
+            Effort::High | Effort::Medium => [1, 1, 2, 4],
+            Effort::Low => [1, 2, 4, 4],
         };
         let mut finest = finest_scales[GRIDS.iter().position(|&known| known == grid)?];
         while finest > 1 && size.shorter_side() / finest < MIN_FINEST_SIDE {

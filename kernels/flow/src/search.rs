@@ -84,20 +84,6 @@ impl<'a, S: Simd> Contest<'a, S> {
         let Some(error) = self.error else { return false };
         error > 4.0 * NOISE && error > BAD * self.patch.variance()
     }
-
-    #[inline(always)]
-    fn refined(&self, steps: usize) -> Vector {
-        const SETTLED: f32 = 0.1;
-        let mut vector = self.best;
-        for _ in 0..steps {
-            let before = vector;
-            vector = self.patch.refine(vector);
-            if vector.distance(before) < SETTLED {
-                break;
-            }
-        }
-        vector
-    }
 }
 
 /// The vectors that come from outside a dispatch.
@@ -179,8 +165,18 @@ impl Search<'_> {
         }
     }
 
-    fn refinement_steps(&self) -> usize {
-        if self.flow.effort == Effort::Low { 2 } else { 3 }
+    #[inline(always)]
+    fn refined<S: Simd>(&self, patch: &Patch<S>, mut vector: Vector) -> Vector {
+        const SETTLED: f32 = 0.1;
+        let steps = if self.flow.effort == Effort::Low { 2 } else { 3 };
+        for _ in 0..steps {
+            let before = vector;
+            vector = patch.refine(vector);
+            if vector.distance(before) < SETTLED {
+                break;
+            }
+        }
+        vector
     }
 
     #[inline(always)]
@@ -190,22 +186,29 @@ impl Search<'_> {
 
         let above = coarser.map(|field| field.around(centre * 0.5));
         let expected = above.as_ref().map_or(Vector::default(), |above| above.interpolate() * 2.0);
+        let hints = self.hints_at(centre);
+        // At the finest level a wide search costs most, and finds little that the one before it missed.
+        let is_finest = self.level.scale == self.flow.levels[0].scale;
+        if is_finest && hints == [None; 2] && above.as_ref().is_some_and(|above| above.spread() <= ALIKE) {
+            return self.refined(&patch, expected);
+        }
+
         let mut contest = Contest::new(patch, expected);
         for &vector in above.iter().flat_map(|above| &above.vectors) {
             contest.offer(vector * 2.0);
         }
-        for vector in self.hints_at(centre).into_iter().flatten() {
+        for vector in hints.into_iter().flatten() {
             contest.offer(vector);
         }
-        // At the finest level a wide search costs most, and finds little that the one before it missed.
-        let is_finest = self.level.scale == self.flow.levels[0].scale;
         if coarser.is_none() {
             let radius = (2 * self.hints.distance).div_ceil(self.level.scale).min(MAX_RADIUS);
             contest.offer_square(RADIUS.max(radius as i32));
         } else if !is_finest && contest.matches_badly() {
+            // Overlays stand still while all around them moves.
+            contest.offer(Vector::default());
             contest.offer_square(RADIUS);
         }
-        contest.refined(self.refinement_steps())
+        self.refined(&contest.patch, contest.best)
     }
 
     #[inline(always)]
@@ -223,14 +226,16 @@ impl Search<'_> {
             field.at(column, row - distance),
             field.at(column, row + distance),
         ];
-        if neighbours.iter().all(|neighbour| neighbour.distance(own) <= ALIKE) {
+        // A turn or a zoom makes far neighbours differ more, and they still have nothing to offer.
+        let alike = ALIKE * distance as f32;
+        if neighbours.iter().all(|neighbour| neighbour.distance(own) <= alike) {
             return own;
         }
         let mut contest = Contest::new(patch, own);
-        for neighbour in neighbours {
+        for neighbour in neighbours.into_iter().filter(|neighbour| neighbour.distance(own) > alike) {
             contest.offer(neighbour);
         }
-        if contest.best == own { own } else { contest.refined(self.refinement_steps()) }
+        if contest.best == own { own } else { self.refined(&contest.patch, contest.best) }
     }
 
     /// The hints for a position, all in pixels of this level.

@@ -179,6 +179,11 @@ fn damage_and_run(graph: &GraphModule, count: u64) {
             let (bound, damaged) = (gpu.graph_bound(Model::Set, tensors), damage(rng, &spirv));
             let pipeline =
                 gpu.try_graph(graph, &bound, GraphOptions { spirv: Some(&damaged), ..Default::default() })?;
+            // Damage may leave a valid graph whose tensors take gigabytes.
+            let needs = gpu.session_needs(gpu.try_unbound_session(pipeline, Default::default())?);
+            if needs[0].1.size > 256 << 20 {
+                return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+            }
             let session = gpu.session(pipeline, bound);
             gpu.try_run(|cmd| session.dispatch(gpu, cmd))
         },

@@ -40,6 +40,8 @@ pub(super) struct Interface<'m, 'a> {
     /// There should be one description for each port.
     resources: HashMap<Port, Vec<(Element, Layout)>>,
     written: HashSet<Port>,
+    /// Whether an input or an output has been found to lack its shape.
+    is_unshaped: bool,
     /// Whether an input has another size than the module declares, so that no declared shape can be relied on.
     pub is_resized: bool,
     pub warnings: Vec<Error>,
@@ -73,6 +75,7 @@ impl<'m, 'a> Interface<'m, 'a> {
             outputs: entries.collect(),
             resources,
             written: HashSet::new(),
+            is_unshaped: false,
             is_resized: false,
             warnings: Vec::new(),
         })
@@ -156,9 +159,8 @@ impl<'m, 'a> Interface<'m, 'a> {
     fn warn_if_unshaped(&mut self, position: Position) -> Result<()> {
         let ty = self.variable(position)?.ty;
         let tensor = self.module.ty(ty)?.constituent(0).unwrap_or(ty);
-        let is_reported =
-            || self.warnings.iter().any(|warning| matches!(warning, Error::UnshapedInterface(_)));
-        if matches!(self.module.ty(tensor)?, Type::Tensor { shape: None, .. }) && !is_reported() {
+        if matches!(self.module.ty(tensor)?, Type::Tensor { shape: None, .. }) && !self.is_unshaped {
+            self.is_unshaped = true;
             self.warnings.push(Error::UnshapedInterface(format!(
                 "the type of {position} must have a shape; the graph takes its shapes from its resources"
             )));
