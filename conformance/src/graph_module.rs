@@ -1,4 +1,4 @@
-//! Writes a TOSA graph as SPIR-V assembly.
+//! Writes a graph as SPIR-V assembly.
 
 use std::collections::HashMap;
 use std::fmt::{Display, Write};
@@ -19,12 +19,18 @@ pub struct GraphModule {
     inputs: Vec<(Value, Value)>,
     outputs: Vec<(Value, Value, Value)>,
     specialization_constants: usize,
+    /// Leaves the shapes out of the types of inputs, outputs, graph constants and results.
+    is_unshaped: bool,
     pub resources: Vec<Desc>,
     /// Each graph constant's description and bytes, by id.
     pub constants: Vec<(Desc, Vec<u8>)>,
 }
 
 impl GraphModule {
+    pub fn unshaped() -> Self {
+        Self { is_unshaped: true, ..Self::default() }
+    }
+
     fn fresh(&mut self) -> Value {
         self.results += 1;
         format!("%v{}", self.results)
@@ -87,6 +93,15 @@ impl GraphModule {
         self.global(format!("OpTypeTensorARM {element} {rank} {shape}"))
     }
 
+    fn value_type(&mut self, desc: &Desc) -> Value {
+        if !self.is_unshaped {
+            return self.tensor_type(desc.format, &desc.shape);
+        }
+        let element = self.element_type(desc.format);
+        let rank = self.uint(desc.shape.len());
+        self.global(format!("OpTypeTensorARM {element} {rank}"))
+    }
+
     /// An inline constant of rank 1. Integers are written unsigned.
     pub fn list(&mut self, format: Format, values: &[impl Display]) -> Value {
         let ty = self.tensor_type(format, &[values.len() as i64]);
@@ -96,7 +111,7 @@ impl GraphModule {
 
     /// A constant whose bytes, laid out as `desc` says, are given at pipeline creation.
     pub fn constant<T: bytemuck::Pod>(&mut self, desc: &Desc, data: &[T]) -> Value {
-        let ty = self.tensor_type(desc.format, &desc.shape);
+        let ty = self.value_type(desc);
         let name = self.declare(&format!("OpGraphConstantARM {ty} {}", self.constants.len()));
         let desc = desc.clone().usage(vk::TensorUsageFlagsARM::DATA_GRAPH);
         self.constants.push((desc, bytemuck::cast_slice(data).to_vec()));
@@ -104,7 +119,7 @@ impl GraphModule {
     }
 
     fn resource(&mut self, desc: &Desc) -> (Value, Value) {
-        let ty = self.tensor_type(desc.format, &desc.shape);
+        let ty = self.value_type(desc);
         let pointer = self.global(format!("OpTypePointer UniformConstant {ty}"));
         let variable = self.declare(&format!("OpVariable {pointer} UniformConstant"));
         writeln!(self.decorations, "OpDecorate {variable} DescriptorSet 0").unwrap();
@@ -125,10 +140,30 @@ impl GraphModule {
 
     /// An operator whose result has the format and shape of `result`. Attributes precede inputs.
     pub fn op(&mut self, operator: &str, result: &Desc, operands: &[&str]) -> Value {
-        let ty = self.tensor_type(result.format, &result.shape);
+        let ty = self.value_type(result);
         let name = self.fresh();
         writeln!(self.body, "{name} = OpExtInst {ty} %tosa {operator} {}", operands.join(" ")).unwrap();
         name
+    }
+
+    /// The same for an operator of the motion engine, which may have several results.
+    pub fn motion_op(&mut self, operator: &str, results: &[Desc], operands: &[Value]) -> Vec<Value> {
+        let types: Vec<_> = results.iter().map(|desc| self.value_type(desc)).collect();
+        let ty = match &types[..] {
+            [only] => only.clone(),
+            _ => self.global(format!("OpTypeStruct {}", types.join(" "))),
+        };
+        let name = self.fresh();
+        writeln!(self.body, "{name} = OpExtInst {ty} %motion {operator} {}", operands.join(" ")).unwrap();
+        if types.len() == 1 {
+            return vec![name];
+        }
+        let member = |(index, ty)| {
+            let member = self.fresh();
+            writeln!(self.body, "{member} = OpCompositeExtract {ty} {name} {index}").unwrap();
+            member
+        };
+        types.iter().enumerate().map(member).collect()
     }
 
     pub fn output(&mut self, desc: &Desc, value: &str) {
@@ -148,11 +183,14 @@ impl GraphModule {
         let set_outputs: String = self.outputs.iter().map(|(.., line)| line.as_str()).collect();
         let Self { decorations, globals, body, .. } = self;
         let input_count = self.inputs.len();
+        let sets = [("%tosa", "TOSA.001000.1"), ("%motion", "Arm.MotionEngine.100")];
+        let used = sets.into_iter().filter(|(id, _)| body.contains(id));
+        let imports: String = used.map(|(id, name)| format!("{id} = OpExtInstImport {name:?}\n")).collect();
         assemble(&format!(
             r#"{capabilities}
             OpExtension "SPV_ARM_tensors"
             OpExtension "SPV_ARM_graph"
-            %tosa = OpExtInstImport "TOSA.001000.1"
+            {imports}
             OpMemoryModel Logical Vulkan
             {decorations}{globals}
             %type = OpTypeGraphARM {input_count}{types}

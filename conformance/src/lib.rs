@@ -11,18 +11,22 @@
 
 mod compile;
 mod draw;
+mod flow;
 mod gpu;
 mod graph;
 mod graph_module;
 mod isolate;
+mod motion_engine;
 mod shader_file;
 
 pub use compile::{assemble, glsl, glsl_stages, glsl_with, run_spirv_tool};
 pub use draw::{DrawOptionsExt, Start, VertexBuffer, attachment_2d, rect};
+pub use flow::{FlowInfos, FlowNode};
 pub use gpu::{BoundExt, Gpu, Instance};
 pub use graph::{GraphInfos, GraphOptions, Session};
 pub use graph_module::{GraphModule, Value};
 pub use isolate::{Run, each_isa, isolated, with_profile};
+pub use motion_engine::BlockMatching;
 pub use shader_file::{Resource, ShaderFile};
 pub use softtensor_client::*;
 

@@ -107,8 +107,12 @@ fn shader_modules() {
 
 /// A small quantised network, with operators of every family.
 pub(super) fn network() -> GraphModule {
+    network_in(GraphModule::default())
+}
+
+fn network_in(mut g: GraphModule) -> GraphModule {
     let (byte, word) = (Format::R8_UINT, Format::R32_UINT);
-    let (bytes, mut g) = (|shape: &[i64]| Desc::linear(byte, shape), GraphModule::default());
+    let bytes = |shape: &[i64]| Desc::linear(byte, shape);
     let input = g.input(&bytes(&[1, 6, 6, 4]));
     let (weights, bias) =
         (g.constant(&bytes(&[8, 3, 3, 4]), &random_bytes(1, 288)), g.constant(&words(&[8]), &iota(8)));
@@ -147,17 +151,84 @@ pub(super) fn network() -> GraphModule {
 
 #[test]
 fn graph_modules() {
-    let graph = network();
+    damage_and_run(&network(), 10_000);
+}
+
+/// With no declared shape to contradict, far more damaged graphs reach the kernels.
+#[test]
+fn graph_modules_without_shapes() {
+    damage_and_run(&network_in(GraphModule::unshaped()), 5000);
+}
+
+#[test]
+fn motion_engine_modules() {
+    damage_and_run(&BlockMatching::dense("MIN_SAD_COST", [6, 9], 3, 2).add_to(GraphModule::unshaped()), 4000);
+}
+
+#[test]
+fn motion_engine_modules_of_all_costs() {
+    damage_and_run(&BlockMatching::dense("RAW_SAD", [6, 9], 3, 2).add_to(GraphModule::default()), 2000);
+}
+
+fn damage_and_run(graph: &GraphModule, count: u64) {
     let spirv = graph.spirv();
     for_each_seed(
-        10_000,
-        |gpu| gpu.graph_tensors(&graph),
+        count,
+        |gpu| gpu.graph_tensors(graph),
         |gpu, tensors, rng| {
             let (bound, damaged) = (gpu.graph_bound(Model::Set, tensors), damage(rng, &spirv));
             let pipeline =
-                gpu.try_graph(&graph, &bound, GraphOptions { spirv: Some(&damaged), ..Default::default() })?;
+                gpu.try_graph(graph, &bound, GraphOptions { spirv: Some(&damaged), ..Default::default() })?;
+            // Damage may leave a valid graph whose tensors take gigabytes.
+            let needs = gpu.session_needs(gpu.try_unbound_session(pipeline, Default::default())?);
+            if needs[0].1.size > 256 << 20 {
+                return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+            }
             let session = gpu.session(pipeline, bound);
             gpu.try_run(|cmd| session.dispatch(gpu, cmd))
+        },
+    );
+}
+
+/// Noise for pictures, hints and the session's memory, under any settings and any claims about the last dispatch.
+#[test]
+fn optical_flow_of_garbage() {
+    let formats =
+        [Format::R8_UNORM, Format::B8G8R8_UNORM, Format::R8G8B8A8_UNORM, Format::B10G11R11_UFLOAT_PACK32];
+    for_each_seed(
+        150,
+        |_| (),
+        |gpu, (), rng| {
+            let size = [(); 2].map(|()| if rng.u8(..8) == 0 { rng.u32(250..300) } else { rng.u32(14..70) });
+            let mut node = FlowNode::new(rng.choice(formats).unwrap(), size, 1 << rng.u8(..4));
+            node.info.performance_level =
+                vk::DataGraphOpticalFlowPerformanceLevelARM::from_raw(rng.i32(0..5));
+            let images = gpu.flow_images(&node);
+            let bound = gpu.flow_bound(Model::Set, &images);
+            let pipeline = gpu.try_flow(&node, &bound, Default::default(), &|_| {})?;
+            let handle = gpu.try_unbound_session(
+                pipeline,
+                vk::DataGraphPipelineSessionCreateFlagsARM::OPTICAL_FLOW_CACHE,
+            )?;
+            let mut memories = Vec::new();
+            for (bind, needs) in gpu.session_needs(handle) {
+                let memory = gpu.allocate(needs);
+                gpu.try_bind_session(&[vk::BindDataGraphPipelineSessionMemoryInfoARM {
+                    memory: memory.handle,
+                    ..bind
+                }])?;
+                memories.push((memory, needs.size as usize));
+            }
+            let session = Session { handle, pipeline, bound };
+            for _ in 0..2 {
+                for image in &images {
+                    gpu.write_image(image, 0, &random_bytes(rng.u64(..), image.bytes(0) as usize));
+                }
+                memories.iter().for_each(|(memory, size)| memory.write(0, &random_bytes(rng.u64(..), *size)));
+                let flags = vk::DataGraphOpticalFlowExecuteFlagsARM::from_raw(rng.u32(..32));
+                session.try_run_flow(gpu, flags, rng.u32(..) >> rng.u8(..32))?;
+            }
+            Ok(())
         },
     );
 }
@@ -171,18 +242,25 @@ fn cache_data_with_a_right_checksum() {
     let graph = network();
     let prepare = |gpu: &Gpu| {
         let tensor = gpu.tensor(&words(&[1]));
-        let caches = [(); 2].map(|()| cache_from(gpu, &[]));
+        let caches = [(); 3].map(|()| cache_from(gpu, &[]));
         let bound = gpu.bound(Model::Set, bindings![&tensor, &tensor]);
         gpu.try_pipeline(&shader, &bound, ShaderOptions { cache: caches[0], ..Default::default() }).unwrap();
         let bound = gpu.graph_bound(Model::Set, &gpu.graph_tensors(&graph));
         gpu.try_graph(&graph, &bound, GraphOptions { cache: caches[1], ..Default::default() }).unwrap();
+        let node = FlowNode::new(Format::R8_UNORM, [32, 32], 4);
+        gpu.try_flow(&node, &gpu.flow_bound(Model::Set, &gpu.flow_images(&node)), caches[2], &|_| {})
+            .unwrap();
         caches.map(|cache| unsafe { gpu.get_pipeline_cache_data(cache) }.unwrap())
     };
     for_each_seed(2000, prepare, |gpu, saved, rng| {
-        let (head, recipe) = saved[rng.usize(..2)].split_at(RECIPE);
+        let (head, recipe) = saved[rng.usize(..saved.len())].split_at(RECIPE);
         let mut recipe = recipe.to_vec();
         // The shapes and the lengths of lists are near the end, and the module's words before them.
-        let at = if rng.bool() { rng.usize(..recipe.len()) } else { recipe.len() - 1 - rng.usize(..300) };
+        let at = if rng.bool() {
+            rng.usize(..recipe.len())
+        } else {
+            recipe.len() - 1 - rng.usize(..recipe.len().min(300))
+        };
         match rng.u8(..4) {
             0 => recipe.truncate(at),
             1 => recipe[at..].iter_mut().take(4).for_each(|byte| *byte = 0xFF),

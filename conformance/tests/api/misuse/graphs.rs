@@ -16,7 +16,11 @@ type Edit<'a> = &'a dyn Fn(GraphInfos);
 
 /// Adds a constant to its input.
 fn offset_graph() -> GraphModule {
-    let (mut graph, desc) = (GraphModule::default(), words(&[4]));
+    offset_graph_in(GraphModule::default())
+}
+
+fn offset_graph_in(mut graph: GraphModule) -> GraphModule {
+    let desc = words(&[4]);
     let (input, constant) = (graph.input(&desc), graph.constant(&desc, &iota(4)));
     let sum = graph.op("ADD", &desc, &[&input, &constant]);
     graph.output(&desc, &sum);
@@ -147,6 +151,19 @@ fn constants_and_resources_must_be_described_once_and_as_the_module_has_them() {
 }
 
 #[test]
+fn a_graph_without_shapes_takes_them_from_its_descriptions() {
+    let gpu = Gpu::open();
+    let graph = offset_graph_in(GraphModule::unshaped());
+    let tensors = gpu.graph_tensors(&graph);
+    gpu.write(&tensors[0], &[10u32, 20, 30, 40]);
+    let session = gpu.graph(&graph, Model::Set, &tensors);
+    let rules = Vec::from_iter(gpu.instance.messages().into_iter().map(|message| message.id));
+    assert_eq!(rules, ["VUID-RuntimeSpirv-pNext-09919", "VUID-RuntimeSpirv-pNext-09920"]);
+    gpu.run(|cmd| session.dispatch(&gpu, cmd));
+    assert_eq!(gpu.read::<u32>(&tensors[1]), [10, 21, 32, 43]);
+}
+
+#[test]
 fn harmless_oddities_of_pipelines() {
     let gpu = Gpu::open();
     let check = |vuid, edit: Edit| gpu.tolerated(vuid, edited(&gpu, edit));
@@ -223,6 +240,28 @@ fn a_broken_error_if_names_the_operator_its_index_and_the_shapes() {
     assert!(create(&gpu, &graph, Default::default()).is_err());
     let text = &gpu.instance.messages()[0].text;
     assert!(["SUB", "operator 1", "[2, 3]", "[2, 4]"].iter().all(|clue| text.contains(clue)), "{text}");
+}
+
+#[test]
+fn block_matching_that_makes_no_sense_or_passes_a_limit() {
+    let gpu = Gpu::open();
+    type Change = fn(&mut BlockMatching);
+    let changes: [(Change, &str); 7] = [
+        (|case| case.shapes[1][1] = 2, "1 channels of input0"),
+        (|case| case.kernel = [3, 0], "kernel_sizes is [3, 0], but each must be at least 1"),
+        (|case| case.kernel = [257, 1], "the limit is 256"),
+        (|case| case.input_strides = [9, 1], "at most the height and width"),
+        (|case| case.window_offsets = [128, 0], "must fit I8"),
+        (|case| (case.window_offsets, case.window_strides) = ([20; 2], [200; 2]), "spans 8200 pixels"),
+        (|case| (case.window_offsets, case.kernel) = ([100; 2], [64; 2]), "differences"),
+    ];
+    for (change, clue) in changes {
+        let mut case = BlockMatching::dense("MIN_SAD", [8, 8], 3, 1);
+        change(&mut case);
+        assert!(create(&gpu, &case.add_to(GraphModule::default()), Default::default()).is_err());
+        let text = &gpu.instance.messages()[0].text;
+        assert!(text.contains("operator 0 (MIN_SAD") && text.contains(clue), "{text}");
+    }
 }
 
 #[test]
