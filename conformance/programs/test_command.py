@@ -40,6 +40,7 @@ def test_run_selects_the_driver_and_drops_only_the_emulation_layers(run):
         "VK_LOADER_LAYERS_DISABLE": "VK_LAYER_ML_*",
         "SOFTTENSOR_THREADS": "3",
         "SOFTTENSOR_ISA": "portable",
+        "WGPU_ALLOW_UNDERLYING_NONCOMPLIANT_ADAPTER": "1",
     }
 
 
