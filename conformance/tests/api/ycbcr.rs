@@ -163,7 +163,9 @@ pub fn bound_image(gpu: &Gpu, kind: Kind, flags: Flags) -> (Image, Vec<Memory>) 
         let query = info!(ImageMemoryRequirementsInfo2 { p_next: if_disjoint(next(&plane)), image });
         let mut needs = vk::MemoryRequirements2::default();
         unsafe { gpu.get_image_memory_requirements2(&query, &mut needs) };
-        gpu.allocate(needs.memory_requirements)
+        let needs = needs.memory_requirements;
+        assert!(!is_disjoint || needs.size.is_multiple_of(needs.alignment));
+        gpu.allocate(needs)
     };
     let memories: Vec<_> = aspects.iter().map(allocate).collect();
     let planes: Vec<_> =

@@ -99,12 +99,14 @@ impl ImageView {
     /// An attachment has all the aspects of its format, whichever the view names.
     pub fn as_attachment(&self, aspect: Aspect) -> Option<View<'_>> {
         let [first_level, _] = self.parameters.levels;
+        // Each face of a cube is a layer.
+        let view_type = vk::ImageViewType::TYPE_2D_ARRAY.as_raw() as u8;
         let aspect = match (aspect, self.parameters.aspect) {
             (Aspect::Stencil, _) => STENCIL,
             (_, STENCIL) => 0,
             (_, plane) => plane,
         };
-        ViewParameters { aspect, levels: [first_level, first_level + 1], ..self.parameters }
+        ViewParameters { view_type, aspect, levels: [first_level, first_level + 1], ..self.parameters }
             .of_one_plane(&self.image, self.format)
     }
 }

@@ -272,3 +272,17 @@ fn both_kinds_of_resolve_average_the_samples() {
     let moved = picture(|x, y| if y == 3 && (1..3).contains(&x) { 10.0 * x as f32 + 41.5 } else { 0.0 });
     assert_eq!(floats(&gpu, &by_command), moved);
 }
+
+#[test]
+fn the_faces_of_a_cube_view_are_the_layers_of_an_attachment() {
+    let gpu = Gpu::open();
+    let info = attachment_2d(Format::R32_SFLOAT, [SIDE; 2], 1).array_layers(6);
+    let cube = gpu.image(info.flags(vk::ImageCreateFlags::CUBE_COMPATIBLE));
+    for (view_mask, drawn_face) in [(0, 0), (0b10_0000, 5)] {
+        let targets = Targets { view_mask, clear_color: [2.0; 4], ..Targets::color(cube) };
+        let pipeline = flat_pipeline(&gpu, &targets, Default::default());
+        gpu.run(|cmd| targets.render(&gpu, cmd, || fill(&gpu, cmd, &pipeline, 7.0, 0.0)));
+        let face = |index| [if index == 0 || index == drawn_face { 7.0 } else { 2.0 }; PIXELS];
+        assert_eq!(floats(&gpu, &cube), Vec::from_iter((0..6).flat_map(face)));
+    }
+}

@@ -129,9 +129,12 @@ impl Image {
         planes::check_ycbcr(format, info)?;
 
         let planes = planes::lay_out(device.profile, format, info);
+        let alignment = device.profile.resource_alignment;
+        // Applications place disjoint planes by adding up their sizes.
+        let granule = if info.flags.contains(vk::ImageCreateFlags::DISJOINT) { alignment } else { 1 };
         let requirements = |part: &[Plane]| Requirements {
-            size: part[part.len() - 1].layout.size as u64,
-            alignment: device.profile.resource_alignment,
+            size: (part[part.len() - 1].layout.size as u64).next_multiple_of(granule),
+            alignment,
             protected: info.flags.contains(vk::ImageCreateFlags::PROTECTED),
             handle_types: info
                 .chained::<vk::ExternalMemoryImageCreateInfo>()
