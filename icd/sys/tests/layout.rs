@@ -12,8 +12,8 @@ type Members = &'static [(&'static str, usize)];
 /// Each structure's extension, C name, size and member offsets.
 const LAYOUTS: &[(&str, &str, usize, Members)] = include!("generated/layouts.rs");
 
-/// Newer than the packaged headers, so its two structures are checked only where the headers have them.
-const TOSA_EXTENSION: &str = "VK_ARM_data_graph_instruction_set_tosa";
+/// Newer than the packaged headers, so their structures are checked only where the headers have them.
+const NEWER: [&str; 2] = ["VK_ARM_data_graph_instruction_set_tosa", "VK_ARM_data_graph_optical_flow"];
 
 #[test]
 fn sizes_and_offsets_match_the_c_headers() {
@@ -21,7 +21,7 @@ fn sizes_and_offsets_match_the_c_headers() {
     source += "#ifndef VK_KHR_device_address_commands\n";
     source += "#define VkDeviceAddressRangeKHR VkDeviceAddressRangeEXT\n#endif\n";
     for &(extension, name, size, members) in LAYOUTS {
-        let guard = if extension == TOSA_EXTENSION { format!("defined({extension})") } else { "1".into() };
+        let guard = if NEWER.contains(&extension) { format!("defined({extension})") } else { "1".into() };
         writeln!(source, "#if {guard}\n_Static_assert(sizeof({name}) == {size}, \"{name}\");").unwrap();
         for (member, offset) in members {
             writeln!(source, "_Static_assert(offsetof({name}, {member}) == {offset}, \"{member}\");")

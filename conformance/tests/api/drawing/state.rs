@@ -151,17 +151,6 @@ fn alpha_covers_its_share_of_single_sampled_pixels() {
 }
 
 #[test]
-fn a_float_keeps_its_value_in_an_integer_attachment() {
-    let gpu = Gpu::open();
-    for (format, value) in [(Format::R32_UINT, 50), (Format::R32_SINT, -7)] {
-        let targets = Targets::color(color_image(&gpu, format));
-        let pipeline = flat_pipeline(&gpu, &targets, DrawOptions::default());
-        gpu.run(|cmd| targets.render(&gpu, cmd, || fill(&gpu, cmd, &pipeline, value as f32, 0.0)));
-        assert_eq!(gpu.read_image::<i32>(&targets.colors[0], 0), [value; PIXELS]);
-    }
-}
-
-#[test]
 fn a_signed_blend_factor_may_exceed_one() {
     let gpu = Gpu::open();
     let targets = Targets::color(color_image(&gpu, Format::R16_SNORM));

@@ -247,3 +247,14 @@ fn each_form_of_a_draw_names_its_own_rule_for_a_tensor_without_the_usage() {
         });
     }
 }
+
+#[test]
+fn a_float_keeps_its_value_in_an_integer_attachment() {
+    let gpu = Gpu::open();
+    for (format, value) in [(Format::R32_UINT, 50), (Format::R32_SINT, -7)] {
+        let targets = Targets::color(color_image(&gpu, format));
+        let pipeline = flat_pipeline(&gpu, &targets, DrawOptions::default());
+        gpu.run(|cmd| targets.render(&gpu, cmd, || fill(&gpu, cmd, &pipeline, value as f32, 0.0)));
+        assert_eq!(gpu.read_image::<i32>(&targets.colors[0], 0), [value; PIXELS]);
+    }
+}
