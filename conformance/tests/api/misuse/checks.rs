@@ -4,6 +4,7 @@ use softtensor_conformance::*;
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use crate::common::*;
+use crate::ycbcr;
 
 /// Runs the program with its mistake and without, under all checks. One finding must have this id and hold the clues.
 fn twins(id: &str, clues: &[&str], program: impl Fn(&Gpu, bool)) {
@@ -47,6 +48,27 @@ fn no_barrier_between_two_copies() {
                 barrier(gpu, cmd, COPY_WRITE, COPY_READ);
             }
             gpu.copy(cmd, b, c);
+        });
+    });
+}
+
+#[test]
+fn no_barrier_between_filling_a_chroma_plane_and_sampling_it() {
+    twins("hazard", &["vkCmdCopyBufferToImage", "vkCmdDispatch"], |gpu, faulty| {
+        let image = ycbcr::bound_image(gpu, ycbcr::NV12, vk::ImageCreateFlags::DISJOINT).0;
+        let info = info!(SamplerYcbcrConversionCreateInfo { format: ycbcr::NV12.format });
+        let sampled = ycbcr::converted(gpu, &image, vk::Filter::NEAREST, &info);
+        let kernel = gpu.kernel(&glsl(ycbcr::SAMPLE), Model::Set, bindings![sampled, &gpu.buffer(1024)]);
+        let staging = gpu.buffer(64).handle;
+        let general = vk::ImageLayout::GENERAL;
+        gpu.run(|cmd| {
+            unsafe {
+                gpu.cmd_copy_buffer_to_image(cmd, staging, image.handle, general, &ycbcr::NV12.regions()[1..])
+            };
+            if !faulty {
+                gpu.transition(cmd, &image, general, general);
+            }
+            kernel.dispatch(gpu, cmd, [1; 3]);
         });
     });
 }

@@ -239,3 +239,25 @@ fn each_form_of_a_dispatch_names_its_own_rule_for_a_tensor_without_the_usage() {
         );
     }
 }
+
+#[test]
+fn a_pipeline_that_is_limited_to_the_other_kind_of_protection() {
+    use vk::{CommandPoolCreateFlags as Pool, PipelineCreateFlags as Flags};
+    with_profile("strict", || {
+        let gpu = Gpu::with(Config { protected: true, ..Default::default() });
+        let bound = gpu.bound(Model::Set, bindings![&gpu.buffer(4)]);
+        let bind = |flags, pool| {
+            let pipeline = gpu
+                .try_pipeline(&glsl(ENDLESS), &bound, ShaderOptions { flags, ..Default::default() })
+                .unwrap();
+            let cmd = gpu.command_buffer(vk::CommandBufferLevel::PRIMARY, pool);
+            gpu.record_into(cmd, |cmd| unsafe { gpu.cmd_bind_pipeline(cmd, bound.point, pipeline) })
+        };
+        bind(Flags::NO_PROTECTED_ACCESS_EXT, Pool::empty()).unwrap();
+        bind(Flags::PROTECTED_ACCESS_ONLY_EXT, Pool::PROTECTED).unwrap();
+        assert!(gpu.instance.messages().is_empty());
+        let rule = "VUID-vkCmdBindPipeline-pipelineProtectedAccess";
+        gpu.tolerated(&format!("{rule}-07408"), bind(Flags::NO_PROTECTED_ACCESS_EXT, Pool::PROTECTED));
+        gpu.tolerated(&format!("{rule}-07409"), bind(Flags::PROTECTED_ACCESS_ONLY_EXT, Pool::empty()));
+    });
+}
