@@ -269,6 +269,38 @@ fn newer_than_the_layer_pointers_into_shared_memory_ignore_a_stride_outside_bloc
 }
 
 #[test]
+fn newer_than_the_layer_untyped_pointers_differ_in_bytes_and_shared_blocks_overlap_only_if_aliased() {
+    let gpu = Gpu::open();
+    let aliased = "OpDecorate %first Aliased OpDecorate %second Aliased";
+    for (decorations, expected) in [("", [1, 4]), (aliased, [2, 4])] {
+        let shader = assemble(&format!(
+            "OpCapability Shader OpCapability VariablePointers OpCapability UntypedPointersKHR
+            OpCapability WorkgroupMemoryExplicitLayoutKHR OpExtension \"SPV_KHR_untyped_pointers\"
+            OpExtension \"SPV_KHR_workgroup_memory_explicit_layout\" OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main \"main\" %first %second %result OpExecutionMode %main LocalSize 1 1 1
+            OpDecorate %words ArrayStride 4 OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
+            OpDecorate %result DescriptorSet 0 OpDecorate %result Binding 0 {decorations}
+            %void = OpTypeVoid %procedure = OpTypeFunction %void %word = OpTypeInt 32 0
+            %0 = OpConstant %word 0 %1 = OpConstant %word 1 %2 = OpConstant %word 2
+            %words = OpTypeArray %word %2 %block = OpTypeStruct %words
+            %shared = OpTypeUntypedPointerKHR Workgroup %stored = OpTypeUntypedPointerKHR StorageBuffer
+            %first = OpUntypedVariableKHR %shared Workgroup %block
+            %second = OpUntypedVariableKHR %shared Workgroup %block
+            %result = OpUntypedVariableKHR %stored StorageBuffer %block
+            %main = OpFunction %void None %procedure %entry = OpLabel
+            OpStore %first %1 OpStore %second %2 %value = OpLoad %word %first
+            %low = OpUntypedAccessChainKHR %stored %block %result %0 %0
+            %high = OpUntypedAccessChainKHR %stored %block %result %0 %1
+            %distance = OpPtrDiff %word %high %low OpStore %low %value OpStore %high %distance
+            OpReturn OpFunctionEnd"
+        ));
+        let result = gpu.buffer(8);
+        gpu.compute(&shader, bindings![&result], [1; 3]);
+        assert_eq!(result.read::<u32>(), expected);
+    }
+}
+
+#[test]
 fn a_shader_of_twenty_thousand_statements_runs() {
     let steps: String =
         (0..20_000).map(|k| format!("x = x % 3 == {} ? x * 5 + {k}u : x ^ (x >> 3);\n", k % 3)).collect();

@@ -261,3 +261,34 @@ fn a_cache_keeps_graphics_pipelines() {
     assert!(!was_hit(first));
     assert!(was_hit(cache_from(&gpu, &unsafe { gpu.get_pipeline_cache_data(first) }.unwrap())));
 }
+
+#[test]
+fn an_attribute_that_lies_partly_beyond_its_buffer_is_zero() {
+    let gpu = Gpu::open();
+    let targets = Targets::color(color_image(&gpu, Format::R32G32B32A32_SFLOAT));
+    let options = DrawOptions {
+        topology: vk::PrimitiveTopology::POINT_LIST,
+        vertex_bindings: &[info!(VertexInputBindingDescription { stride: 8 })],
+        attributes: &[info!(VertexInputAttributeDescription { format: Format::R32G32_SFLOAT })],
+        ..Default::default()
+    };
+    let vertex = "
+        layout(location = 0) in vec4 given;
+        layout(location = 0) flat out vec4 seen;
+        void main() {
+            gl_Position = vec4((vec2(gl_VertexIndex, 0) + 0.5) / 4 - 1, 0, 1);
+            gl_PointSize = 1;
+            seen = given;
+        }";
+    let pipeline = gpu.graphics([vertex, SEEN], Model::Set, bindings![], &targets, options);
+    let one_and_a_half = gpu.buffer_from(&[3f32, 5.0, 7.0]);
+    gpu.run(|cmd| {
+        targets.render(&gpu, cmd, || unsafe {
+            pipeline.bind(&gpu, cmd);
+            gpu.cmd_bind_vertex_buffers(cmd, 0, &[one_and_a_half.handle], &[0]);
+            gpu.cmd_draw(cmd, 2, 1, 0, 0);
+        })
+    });
+    let texels = gpu.read_image::<[f32; 4]>(&targets.colors[0], 0);
+    assert_eq!(texels[..2], [[3.0, 5.0, 0.0, 1.0], [0.0, 0.0, 0.0, 1.0]]);
+}

@@ -317,7 +317,7 @@ impl Lowering<'_> {
         // Shared memory has an explicit layout only in blocks.
         let is_shared = matches!(self.module.ty(ty)?, Type::Pointer { class: StorageClass::Workgroup, .. });
         match (
-            self.types.declared_stride(ty)?.filter(|_| !is_shared || self.variables.shared_blocks.is_some()),
+            self.types.declared_stride(ty)?.filter(|_| !is_shared || self.variables.has_shared_blocks),
             pointee,
         ) {
             (Some(stride), _) => Ok(stride),
@@ -366,7 +366,11 @@ impl Lowering<'_> {
         Ok(match (inst.op, pairs.last()) {
             (Op::PtrDiff, Some(&(x, y))) => {
                 let pointee = self.pointer(left)?.pointee;
-                let distance = b.sdiv(b.sub(x, y), b.like(x, self.pointer_stride(left, pointee)?));
+                let stride = match self.module.ty(self.type_of(left)?)? {
+                    Type::Pointer { pointee: None, .. } => 1,
+                    _ => self.pointer_stride(left, pointee)?,
+                };
+                let distance = b.sdiv(b.sub(x, y), b.like(x, stride));
                 b.resize(distance, b.ty(x).width(), self.types.number(ty)?.width(), true)
             }
             (Op::PtrEqual, _) => equal,

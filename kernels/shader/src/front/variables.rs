@@ -59,14 +59,23 @@ pub struct Variables {
     /// There is no recursion, so every call of a function can use the same memory.
     homes_in_memory: BTreeMap<Id, Home>,
     private_cells: Vec<Range<Cell>>,
-    /// Where the `Block` variables in shared memory start, if there are any.
-    pub shared_blocks: Option<u32>,
+    pub has_shared_blocks: bool,
+    /// Where the `Aliased` blocks in shared memory all start.
+    aliased_blocks: Option<u32>,
 }
 
 impl Variables {
     pub fn new(plan: Plan) -> Self {
         let (needs_memory, contents, homes_in_memory, private_cells) = Default::default();
-        Self { plan, needs_memory, contents, homes_in_memory, private_cells, shared_blocks: None }
+        Self {
+            plan,
+            needs_memory,
+            contents,
+            homes_in_memory,
+            private_cells,
+            has_shared_blocks: false,
+            aliased_blocks: None,
+        }
     }
 
     pub fn note_dynamic_index(&mut self, variable: Id) {
@@ -228,9 +237,10 @@ impl Lowering<'_> {
     fn allocate_shared(&mut self, id: Id, variable: Variable) -> Result<u32> {
         let ty = variable.data_type.ok_or_else(|| invalid!("variable %{id} has no type"))?;
         let mut start = self.interface.shared_bytes;
-        // Blocks all start at the same address.
-        if self.module.decoration(ty, Decoration::Block).is_some() {
-            start = *self.variables.shared_blocks.get_or_insert(start);
+        let is_block = self.module.decoration(ty, Decoration::Block).is_some();
+        self.variables.has_shared_blocks |= is_block;
+        if is_block && self.module.decoration(id, Decoration::Aliased).is_some() {
+            start = *self.variables.aliased_blocks.get_or_insert(start);
         }
         let end = self.types.get(ty)?.bytes.saturating_add(start.into());
         // Our padding, and variables of other entry points, must not push a valid shader over the limit.

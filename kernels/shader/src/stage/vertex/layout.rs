@@ -3,7 +3,7 @@
 use softtensor_image::{Format, View};
 
 use super::VertexOutputs;
-use crate::ir::{Builder, Builtin, Export, NOWHERE, Node, Op, Stability, Value, Values};
+use crate::ir::{Builder, Builtin, Export, NOWHERE, Node, Op, Stability, Ty, Value, Values, field};
 use crate::library::{formats, texels};
 use crate::stage::graphics::Link;
 use crate::stage::invocation::Invocation;
@@ -46,6 +46,9 @@ impl Fetch {
         // A wild index must not wrap round into the buffer.
         let offset = b.mul(b.umin(element, NOWHERE / self.stride.max(1)), self.stride);
         let bytes = self.format.size as u32;
+        // An attribute that lies partly beyond the buffer is out of bounds as a whole.
+        let is_inside = b.ult(b.add(offset, bytes - 1), b.field(region, field::LENGTH, Ty::B32));
+        let offset = b.select(is_inside, offset, b.word(NOWHERE));
         let piece = 1 << (bytes | self.stride).trailing_zeros().min(2);
         let words = texels::load_words(b, [region, offset], bytes, piece, Stability::Constant);
         formats::decode(b, self.format, View::IDENTITY, &words)
