@@ -10,17 +10,17 @@ use super::Scene;
 use super::assets;
 use super::studio::{SCREEN, SIZE, Studio};
 
-const DARK: Start = Start::Cleared([0.02, 0.02, 0.04, 1.0]);
-const EXTENT: Vec2 = vec2(SIZE[0] as f32, SIZE[1] as f32);
+pub const DARK: Start = Start::Cleared([0.02, 0.02, 0.04, 1.0]);
+pub const EXTENT: Vec2 = vec2(SIZE[0] as f32, SIZE[1] as f32);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Sprite {
-    center: Vec2,
-    half_size: Vec2,
-    angle: f32,
-    depth: f32,
-    color: [u8; 4],
+pub struct Sprite {
+    pub center: Vec2,
+    pub half_size: Vec2,
+    pub angle: f32,
+    pub depth: f32,
+    pub color: [u8; 4],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -36,7 +36,7 @@ const VERTEX: VertexBuffer = VertexBuffer {
     rate: vk::VertexInputRate::VERTEX,
 };
 
-fn random_color(rng: &mut Rng, alpha: u8) -> [u8; 4] {
+pub fn random_color(rng: &mut Rng, alpha: u8) -> [u8; 4] {
     [rng.u8(60..), rng.u8(60..), rng.u8(60..), alpha]
 }
 
@@ -46,10 +46,11 @@ fn bind(gpu: &Gpu, cmd: vk::CommandBuffer, material: &Kernel, vertices: &Buffer)
     unsafe { gpu.cmd_bind_vertex_buffers(cmd, 0, &[vertices.handle], &[0]) };
 }
 
-fn instances<'a>(
+pub fn instances<'a>(
     studio: &'a Studio,
     sprites: &[Sprite],
-    texture: Binding,
+    fragment_shader: &str,
+    textures: Vec<Binding>,
     state: DrawOptions,
     to: Targets,
 ) -> Scene<'a> {
@@ -59,7 +60,7 @@ fn instances<'a>(
     };
     let gpu = &studio.gpu;
     let state = DrawOptions { topology: PrimitiveTopology::TRIANGLE_STRIP, ..state }.with_vertices(&[SPRITE]);
-    let material = studio.material(&["sprite.vert", "tinted.frag"], vec![texture], state, &to);
+    let material = studio.material(&["sprite.vert", fragment_shader], textures, state, &to);
     let count = sprites.len() as u32;
     let sprites = gpu.buffer_from(sprites);
     let output = to.colors[0];
@@ -87,7 +88,8 @@ pub fn overdraw(studio: &Studio) -> Scene<'_> {
     instances(
         studio,
         &sheets,
-        studio.texture(512, assets::bricks(5)),
+        "tinted.frag",
+        vec![studio.texture(512, assets::bricks(5))],
         state,
         studio.with_depth(SCREEN, SIZE, 1),
     )
@@ -108,7 +110,8 @@ pub fn sprites(studio: &Studio) -> Scene<'_> {
     instances(
         studio,
         &particles,
-        studio.texture(64, assets::puff),
+        "tinted.frag",
+        vec![studio.texture(64, assets::puff)],
         state,
         Targets::color(studio.target(SCREEN, SIZE)),
     )

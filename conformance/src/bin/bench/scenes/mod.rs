@@ -2,6 +2,7 @@
 
 mod assets;
 mod flat;
+mod later;
 mod neural;
 mod post;
 mod solid;
@@ -43,6 +44,11 @@ pub const ALL: &[(&str, Build)] = &[
     ("plot", flat::plot),
     ("tensor_reads", neural::tensor_reads),
     ("upscaling", neural::upscaling),
+    ("later/ray_march", later::ray_march),
+    ("later/depth_of_field", later::depth_of_field),
+    ("later/tile_map", later::tile_map),
+    ("later/cards", later::cards),
+    ("later/ocean", later::ocean),
 ];
 
 /// Times a scene's first frame and its later ones, and saves its picture as RGBA bytes.
