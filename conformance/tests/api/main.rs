@@ -27,6 +27,7 @@ mod shader_language;
 mod shaders;
 mod strict;
 mod sync;
+mod tensor_controls;
 mod tensor_shaders;
 mod tensors;
 mod ycbcr;

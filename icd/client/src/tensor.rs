@@ -19,6 +19,8 @@ pub struct Desc {
     pub tiling: Tiling,
     pub usage: Usage,
     pub flags: vk::TensorCreateFlagsARM,
+    /// The window of a rolling backing.
+    pub wraps: Option<[u32; 4]>,
 }
 
 impl Desc {
@@ -32,6 +34,7 @@ impl Desc {
             tiling: Tiling::LINEAR,
             usage,
             flags: Default::default(),
+            wraps: None,
         }
     }
 
@@ -53,6 +56,11 @@ impl Desc {
 
     pub fn flags(self, flags: vk::TensorCreateFlagsARM) -> Self {
         Self { flags, ..self }
+    }
+
+    /// Gives the tensor a rolling backing, with a wrap for each axis.
+    pub fn rolling(self, wraps: &[u32]) -> Self {
+        Self { wraps: Some(std::array::from_fn(|axis| wraps.get(axis).copied().unwrap_or(0))), ..self }
     }
 
     pub fn element_size(&self) -> usize {
@@ -108,7 +116,7 @@ pub struct Tensor {
 
 impl Tensor {
     fn is_host_addressable(&self) -> bool {
-        self.desc.tiling == Tiling::LINEAR && self.memory.is_mapped()
+        self.desc.tiling == Tiling::LINEAR && self.desc.wraps.is_none() && self.memory.is_mapped()
     }
 }
 
@@ -119,8 +127,9 @@ impl Device {
 
     pub fn try_tensor(&self, desc: &Desc, p_next: *const c_void) -> VkResult<vk::TensorARM> {
         let description = desc.description();
+        let backing = desc.wraps.map(|wraps| info!(TensorRollingBackingCreateInfoARM { p_next, wraps }));
         self.try_tensor_info(&info!(TensorCreateInfoARM {
-            p_next,
+            p_next: backing.as_ref().map_or(p_next, next),
             flags: desc.flags,
             p_description: &description
         }))
@@ -180,14 +189,16 @@ impl Device {
     pub fn try_bound_tensor(&self, desc: &Desc) -> VkResult<Tensor> {
         use vk::MemoryPropertyFlags as Property;
         let tensor = self.try_tensor(desc, null())?;
-        let needs = self.needs(tensor);
+        let (needs, requires_dedicated) = self.needs_in_full(tensor);
+        let dedicated = info!(MemoryDedicatedAllocateInfoTensorARM { tensor });
+        let p_next = if requires_dedicated { next(&dedicated) } else { null() };
         let wanted = match desc.tiling {
             _ if desc.flags.contains(vk::TensorCreateFlagsARM::PROTECTED) => Property::PROTECTED,
             Tiling::LINEAR => HOST,
             _ => Property::DEVICE_LOCAL,
         };
         let memory =
-            self.try_allocate(needs.size, self.try_memory_type(needs.memory_type_bits, wanted)?, null())?;
+            self.try_allocate(needs.size, self.try_memory_type(needs.memory_type_bits, wanted)?, p_next)?;
         self.try_place(tensor, desc, memory, 0)
     }
 

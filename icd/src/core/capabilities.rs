@@ -38,6 +38,7 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_ARM_data_graph",
     "VK_ARM_data_graph_instruction_set_tosa",
     "VK_ARM_data_graph_optical_flow",
+    "VK_ARM_tensor_controls",
     "VK_ARM_tensors",
     "VK_EXT_custom_border_color",
     "VK_EXT_descriptor_buffer",

@@ -6,7 +6,7 @@ use std::fmt::Display;
 
 use hashbrown::HashSet;
 use softtensor_graph::PortInfo;
-use softtensor_tensor::TensorRef;
+use softtensor_tensor::BackedTensor;
 
 use super::optical_flow::check_connection;
 use super::state::{BoundPipeline, BoundSet, replay};
@@ -199,13 +199,13 @@ pub fn advise_on_usage(bound: &BoundPipeline, tensor: &Object<Tensor>) {
 pub fn check_port<'a>(
     pipeline: &Object<Pipeline>,
     info: &PortInfo,
-    tensor: Option<TensorRef<'a>>,
-) -> Result<TensorRef<'a>> {
+    tensor: Option<BackedTensor<'a>>,
+) -> Result<BackedTensor<'a>> {
     let port = info.port;
     let vuid = BindPoint::Graph.rules().descriptor_valid;
     let tensor = tensor.ok_or_else(|| invalid!(vuid, [pipeline], "{port} of {pipeline} holds no tensor"))?;
-    let shape = tensor.layout().dims();
-    let element = tensor.element();
+    let shape = tensor.dims();
+    let element = tensor.window().element();
     let same_type = element == info.element
         || (element.is_integer() && info.element.is_integer() && element.size() == info.element.size());
     require!(

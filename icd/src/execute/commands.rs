@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use softtensor_tensor::{copy, copy_bytes, copy_each, fill};
+use softtensor_tensor::{copy_backed, copy_bytes, copy_each, fill};
 
 use super::dispatch::dispatch;
 use super::rendering::{ActiveRendering, Origin, resolve_image};
@@ -133,7 +133,7 @@ fn run_without_pipeline(device: &Device, objects: &UsedObjects, command: &Comman
             if let (Some(source), Some(destination)) =
                 (objects[source].elements(element), objects[destination].elements(element))
             {
-                copy(isa, pool, &source, &destination);
+                copy_backed(isa, pool, &source, &destination);
             }
         }
         Command::CopyTexels { source, destination, ref regions } => {

@@ -8,6 +8,7 @@ use softtensor_shader::{Fault, Program, Resources};
 use super::check::check_port;
 use super::optical_flow;
 use super::resources::BoundResources;
+use super::rolling::with_whole_tensors;
 use super::state::BoundPipeline;
 use crate::core::error::Message;
 use crate::core::handle::Header;
@@ -99,16 +100,18 @@ fn run_graph(
     });
     let tensors = tensors.collect::<Result<Vec<_>>>()?;
     let transient = session.memory_binding().span();
-    let Some(observer) = observer else {
+    let watcher = observer.map(|observer| observer.watch_graph(&resources, session, graph.ports(), &tensors));
+    let outcome = with_whole_tensors(bound.device, graph.ports(), &tensors, |tensors| match observer {
         // SAFETY: Vulkan has the application keep all else off this memory until the dispatch ends.
-        return unsafe { graph.run(pool, &tensors, transient) }
-            .map_err(|error| device_lost(bound.pipeline.header(), error));
-    };
-    let watcher = observer.watch_graph(&resources, session, graph.ports(), &tensors);
-    // SAFETY: as above.
-    let outcome =
-        unsafe { graph.run_observed(pool, &tensors, transient, &mut |event| observer.graph_event(event)) };
-    watcher.finish();
+        None => unsafe { graph.run(pool, tensors, transient) },
+        // SAFETY: as above.
+        Some(observer) => unsafe {
+            graph.run_observed(pool, tensors, transient, &mut |event| observer.graph_event(event))
+        },
+    });
+    if let Some(watcher) = watcher {
+        watcher.finish();
+    }
     outcome.map_err(|error| device_lost(bound.pipeline.header(), error))
 }
 

@@ -12,5 +12,6 @@ mod optical_flow;
 pub mod queue;
 mod rendering;
 mod resources;
+mod rolling;
 mod state;
 pub mod submit;

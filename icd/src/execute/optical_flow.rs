@@ -98,7 +98,8 @@ pub fn run(
             layout: *tensor.layout(),
             is_output: connection.is_output(),
         });
-        observer.watch_graph(&resources, session, &Vec::from_iter(ports), &tensors)
+        let backed = Vec::from_iter(tensors.iter().map(|&tensor| tensor.into()));
+        observer.watch_graph(&resources, session, &Vec::from_iter(ports), &backed)
     });
     let mut history = session.history.lock();
     let dispatch = Dispatch {

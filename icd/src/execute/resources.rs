@@ -7,7 +7,7 @@ use std::time::Instant;
 use bytemuck::Pod;
 use softtensor_image::View;
 use softtensor_shader::{Resources, Slot};
-use softtensor_tensor::{Span, TensorRef};
+use softtensor_tensor::{BackedTensor, Span};
 use vk::DescriptorType as Type;
 
 use super::check::{advise_on_usage, check_protection};
@@ -283,12 +283,17 @@ impl Resources for BoundResources<'_> {
         }
     }
 
-    fn tensor(&self, slot: Slot, index: u32) -> Option<TensorRef<'_>> {
+    fn tensor(&self, slot: Slot, index: u32) -> Option<BackedTensor<'_>> {
         match self.find(slot, index, ResourceClass::Tensor)? {
             Found::Descriptor(descriptor, _) => descriptor.get::<TensorView>()?.elements(),
             Found::Encoded(bytes) => self.decode(bytes, slot, index)?.as_tensor(self.addresses()),
             _ => None,
         }
+    }
+
+    /// Descriptors in the application's memory cannot be listed, so this answers for the whole device.
+    fn may_hold_rolling_tensors(&self) -> bool {
+        self.device.has_made_rolling_tensor.load(Ordering::Relaxed)
     }
 
     fn address(&self, address: u64) -> Option<(u64, Span<'_>)> {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use softtensor_graph::{Event, Operator, PortInfo};
 use softtensor_render::{Draw, Target};
 use softtensor_shader::Resource;
-use softtensor_tensor::{Element, Span, TensorRef};
+use softtensor_tensor::{BackedTensor, Element, Span, TensorRef};
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use super::hazards::{AccessKind, MemoryAccess};
@@ -247,7 +247,7 @@ impl CommandObserver for CommandInspector<'_> {
         resources: &'a dyn NamedResources,
         session: &Object<Session>,
         ports: &[PortInfo],
-        tensors: &[TensorRef<'a>],
+        tensors: &[BackedTensor<'a>],
     ) -> Box<dyn ResourceWatcher + 'a> {
         let watched = WatchedResources::new(resources, self, Stage::DATA_GRAPH_ARM, &[]);
         for (port, &tensor) in ports.iter().zip(tensors) {

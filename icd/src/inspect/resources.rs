@@ -8,7 +8,7 @@ use serde_json::json;
 use softtensor_graph::PortInfo;
 use softtensor_image::{Sampler, View};
 use softtensor_shader::{Access as ShaderAccess, Resource, ResourceKind, Resources, Slot};
-use softtensor_tensor::{Element, Span, TensorRef};
+use softtensor_tensor::{BackedTensor, Element, Span, TensorRef};
 use vk::AccessFlags2 as Access;
 
 use super::command::{CommandInspector, Name};
@@ -36,7 +36,7 @@ struct UsedResource<'a> {
     place: Place,
     name: Name,
     whole: Span<'a>,
-    tensor: Option<TensorRef<'a>>,
+    tensor: Option<BackedTensor<'a>>,
     is_image: bool,
     /// What the shader may do through this place.
     reads: Access,
@@ -150,13 +150,13 @@ impl<'a> WatchedResources<'a> {
     }
 
     /// Notes a graph's use of a tensor, before the graph runs.
-    pub fn note_port(&self, port: &PortInfo, tensor: TensorRef<'a>) {
+    pub fn note_port(&self, port: &PortInfo, tensor: BackedTensor<'a>) {
         let (slot, index) = slot_of_port(port.port);
-        self.note(slot, index, tensor.span(), |used| {
+        self.note(slot, index, tensor.window().span(), |used| {
             (used.tensor, used.written) = (Some(tensor), port.is_output)
         });
         let access = if port.is_output { Access::DATA_GRAPH_WRITE_ARM } else { Access::DATA_GRAPH_READ_ARM };
-        self.probe.access_tensor(self.name(slot, index), access, &tensor);
+        self.probe.access_tensor(self.name(slot, index), access, tensor.window());
     }
 
     fn dump(&self, used: &UsedResource) {
@@ -166,7 +166,13 @@ impl<'a> WatchedResources<'a> {
             _ => (None, None),
         };
         let name = used.name.subject.as_ref().and_then(|subject| subject.name.as_ref());
-        self.probe.dump(&tensor, || json!({ "tensor": name, "written": used.written, "set": set, "binding": binding, "element": element }));
+        self.probe.dump(tensor.window(), || {
+            let mut origin = json!({ "tensor": name, "written": used.written, "set": set, "binding": binding, "element": element });
+            if tensor.is_rolling() {
+                origin["full_shape"] = json!(tensor.dims());
+            }
+            origin
+        });
     }
 
     /// Hands the bytes that the shader touched to the checks.
@@ -247,15 +253,19 @@ impl Resources for WatchedResources<'_> {
         span
     }
 
-    fn tensor(&self, slot: Slot, index: u32) -> Option<TensorRef<'_>> {
+    fn tensor(&self, slot: Slot, index: u32) -> Option<BackedTensor<'_>> {
         let tensor = self.resources.tensor(slot, index)?;
-        self.note(slot, index, tensor.span(), |used| {
+        self.note(slot, index, tensor.window().span(), |used| {
             used.tensor = Some(tensor);
             if self.probe.checks(Check::Views) {
-                self.check_view(slot, index, &used.name, &tensor);
+                self.check_view(slot, index, &used.name, tensor.window());
             }
         });
         Some(tensor)
+    }
+
+    fn may_hold_rolling_tensors(&self) -> bool {
+        self.resources.may_hold_rolling_tensors()
     }
 
     /// Texels are not followed one by one, so a view counts as used whole.

@@ -60,7 +60,7 @@ pub fn announce(probe: &CommandInspector, command: &Command, objects: &UsedObjec
         Command::CopyTensor { source, destination } => {
             for (tensor, access) in [(&objects[source], READ), (&objects[destination], WRITE)] {
                 if let Some(elements) = tensor.elements(tensor.description.format.element) {
-                    probe.access_tensor(tensor.header().into(), access, &elements);
+                    probe.access_tensor(tensor.header().into(), access, elements.window());
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! `VkDevice`.
 
 use std::collections::HashSet;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
 use antidote::RwLock;
@@ -36,6 +37,8 @@ pub struct Device {
     pub process: Process,
     /// Held for reading while a command touches memory.
     pub memory_in_use: RwLock<()>,
+    /// Until it has, no shader needs code to wrap coordinates round.
+    pub has_made_rolling_tensor: AtomicBool,
     pub reporter: Arc<Reporter>,
     pub settings: Arc<Settings>,
     pub profile: &'static Profile,
@@ -94,6 +97,7 @@ pub fn create(
         this: this.clone(),
         process: Process::current(),
         memory_in_use: RwLock::new(()),
+        has_made_rolling_tensor: AtomicBool::new(false),
         reporter: physical.reporter.clone(),
         profile: settings.profile,
         api_minor: physical.api_minor,

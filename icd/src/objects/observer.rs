@@ -6,7 +6,7 @@ use std::time::Instant;
 use softtensor_graph::{Event, Inspection, PortInfo};
 use softtensor_render::{Draw, Target};
 use softtensor_shader::{Resource, Resources, Slot};
-use softtensor_tensor::{Span, TensorRef};
+use softtensor_tensor::{BackedTensor, Span};
 
 use super::command_buffer::{Recorded, Recording};
 use super::graph_session::Session;
@@ -84,7 +84,7 @@ pub trait CommandObserver {
         resources: &'a dyn NamedResources,
         session: &Object<Session>,
         ports: &[PortInfo],
-        tensors: &[TensorRef<'a>],
+        tensors: &[BackedTensor<'a>],
     ) -> Box<dyn ResourceWatcher + 'a>;
 
     /// Call before a draw runs, with the buffer of each of its attributes and that of its indices.

@@ -1,6 +1,6 @@
 //! `VkTensorViewARM`.
 
-use softtensor_tensor::TensorRef;
+use softtensor_tensor::BackedTensor;
 use vk::{TensorUsageFlagsARM as Usage, TensorViewCreateFlagsARM as Flags};
 
 use super::object::AnyObject;
@@ -95,7 +95,7 @@ impl TensorView {
         Ok(Self { tensor, format, flags: info.flags })
     }
 
-    pub fn elements(&self) -> Option<TensorRef<'_>> {
+    pub fn elements(&self) -> Option<BackedTensor<'_>> {
         self.tensor.elements(self.format.element)
     }
 }

@@ -9,6 +9,7 @@ EXTENSIONS = {
     "VK_ARM_data_graph",
     "VK_ARM_data_graph_instruction_set_tosa",
     "VK_ARM_data_graph_optical_flow",
+    "VK_ARM_tensor_controls",
     "VK_ARM_tensors",
     "VK_EXT_descriptor_heap",
     "VK_EXT_shader_float8",

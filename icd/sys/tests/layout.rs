@@ -13,7 +13,8 @@ type Members = &'static [(&'static str, usize)];
 const LAYOUTS: &[(&str, &str, usize, Members)] = include!("generated/layouts.rs");
 
 /// Newer than the packaged headers, so their structures are checked only where the headers have them.
-const NEWER: [&str; 2] = ["VK_ARM_data_graph_instruction_set_tosa", "VK_ARM_data_graph_optical_flow"];
+const NEWER: [&str; 3] =
+    ["VK_ARM_data_graph_instruction_set_tosa", "VK_ARM_data_graph_optical_flow", "VK_ARM_tensor_controls"];
 
 #[test]
 fn sizes_and_offsets_match_the_c_headers() {

@@ -7,6 +7,7 @@
 //! it through [`Span`], whose safe methods are atomic, and never trust a value read from it as a pointer or an unchecked offset.
 
 mod atomic_bytes;
+mod backed;
 mod copy;
 mod element;
 mod float_mode;
@@ -18,7 +19,8 @@ mod pool;
 mod small_float;
 mod span;
 
-pub use copy::{copy, copy_bytes, copy_each, fill};
+pub use backed::{BackedTensor, MAX_ROLLING_RANK};
+pub use copy::{copy, copy_backed, copy_bytes, copy_each, fill};
 pub use element::Element;
 pub use fearless_simd;
 pub use float_mode::DefaultFloatMode;

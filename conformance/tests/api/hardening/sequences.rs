@@ -9,6 +9,7 @@ use softtensor_conformance::*;
 
 use super::{expect_no_internal_error, seeds};
 use crate::common::*;
+use crate::tensor_controls::{EXPLICIT_TILINGS, tiled};
 
 /// The latest handles of each type.
 type Pool = Mutex<HashMap<vk::ObjectType, Vec<u64>>>;
@@ -51,7 +52,7 @@ impl Caller<'_> {
     fn desc(&mut self) -> Desc {
         let shape: Vec<_> =
             (0..[1, 1, 1, 1, 2, 0, 9][self.rng.usize(..7)]).map(|_| self.number(8) as i64).collect();
-        let desc = match self.rng.u8(..8) {
+        let mut desc = match self.rng.u8(..8) {
             0 => Desc::optimal(Format::R32_UINT, &shape),
             1 => Desc::linear(Format::from_raw(self.rng.i32(0..130)), &shape),
             2 => {
@@ -59,8 +60,13 @@ impl Caller<'_> {
                     (0..shape.len()).rev().map(|axis| self.number(4 << (4 * axis)) as i64).collect();
                 Desc::strided(Format::R32_UINT, &shape, &strides)
             }
+            3 => tiled(self.rng.choice(EXPLICIT_TILINGS).unwrap(), &shape),
             _ => words(&shape),
         };
+        if self.rng.u8(..4) == 0 {
+            let wrap = self.rng.u64(1..10);
+            desc = desc.rolling(&[(); 4].map(|()| self.number(wrap) as u32));
+        }
         desc.also(vk::TensorUsageFlagsARM::DATA_GRAPH)
             .flags(vk::TensorCreateFlagsARM::from_raw(self.number(0)))
     }

@@ -65,6 +65,44 @@ fn null_pointers_to_tensor_commands() {
 }
 
 #[test]
+fn null_pointers_to_queries_of_operations() {
+    let gpu = Gpu::open();
+    let (arm, physical) = (&gpu.instance.arm, gpu.instance.physical);
+    let properties = |operation, out| unsafe {
+        arm.get_physical_device_queue_family_data_graph_engine_operation_properties_arm(
+            physical, 0, operation, out,
+        )
+    };
+    let formats = |operation, info, count, out| unsafe {
+        arm.get_physical_device_queue_family_data_graph_optical_flow_image_formats_arm(
+            physical, 0, operation, info, count, out,
+        )
+    };
+    let reported = |command: &str, rule: &str, _: vk::Result| {
+        gpu.reported(&format!("VUID-vkGetPhysicalDeviceQueueFamilyDataGraph{command}ARM-{rule}"));
+    };
+    let command = "EngineOperationProperties";
+    reported(command, "pQueueFamilyDataGraphProperties-parameter", properties(null(), blank()));
+    reported(command, "pProperties-parameter", properties(blank(), null_mut()));
+    let command = "OpticalFlowImageFormats";
+    reported(
+        command,
+        "pQueueFamilyDataGraphProperties-parameter",
+        formats(null(), blank(), blank(), null_mut()),
+    );
+    reported(command, "pOpticalFlowImageFormatInfo-parameter", formats(blank(), null(), blank(), null_mut()));
+    reported(command, "pFormatCount-parameter", formats(blank(), blank(), null_mut(), null_mut()));
+
+    let flow = gpu.instance.graph_operation(c"OpticalFlow");
+    let info = info!(DataGraphOpticalFlowImageFormatInfoARM {
+        usage: vk::DataGraphOpticalFlowImageUsageFlagsARM::INPUT
+    });
+    let mut untagged = info!(DataGraphOpticalFlowImageFormatPropertiesARM { s_type: Default::default() });
+    let _ = formats(&flow, &info, &mut 1, &mut untagged);
+    gpu.reported("VUID-VkDataGraphOpticalFlowImageFormatPropertiesARM-sType-sType");
+}
+
+#[test]
 fn null_pointers_to_graph_commands() {
     let gpu = Gpu::open();
     let (arm, device, physical, instance) =

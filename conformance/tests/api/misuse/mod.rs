@@ -10,6 +10,7 @@ mod graphs;
 mod memory;
 mod optical_flow;
 mod shaders;
+mod tensor_controls;
 mod tensors;
 mod ycbcr;
 

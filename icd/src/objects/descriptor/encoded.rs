@@ -8,7 +8,7 @@ use std::iter;
 
 use bytemuck::{Pod, Zeroable, bytes_of};
 use softtensor_image::View;
-use softtensor_tensor::{Span, TensorRef};
+use softtensor_tensor::{BackedTensor, Span};
 use vk::DescriptorType as Type;
 use vk::Handle as _;
 
@@ -99,7 +99,7 @@ impl EncodedDescriptor {
         addresses.get(self.address)?.get()
     }
 
-    pub fn as_tensor<'a>(&self, addresses: &'a Addresses) -> Option<TensorRef<'a>> {
+    pub fn as_tensor<'a>(&self, addresses: &'a Addresses) -> Option<BackedTensor<'a>> {
         self.tensor_object(addresses)?.elements(self.format()?.as_tensor_format()?.element)
     }
 

@@ -33,6 +33,8 @@ pub struct Requirements {
     pub alignment: u64,
     pub properties: vk::MemoryPropertyFlags,
     pub protected: bool,
+    /// Whether it needs an allocation of its own, whatever its handle types.
+    pub dedicated: bool,
     pub handle_types: HandleType,
     /// Allocation flags, each with the rule that demands it.
     pub flags: Vec<(Flags, &'static str)>,
@@ -44,7 +46,7 @@ impl Requirements {
     }
 
     fn is_dedicated(&self, device: &Device) -> bool {
-        self.handle_types.intersects(device.profile.dedicated_handle_types)
+        self.dedicated || self.handle_types.intersects(device.profile.dedicated_handle_types)
     }
 
     pub fn to_vulkan(&self, device: &Device) -> vk::MemoryRequirements {

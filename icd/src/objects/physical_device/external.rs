@@ -5,6 +5,7 @@ use vk::{ExternalMemoryFeatureFlags as Feature, ExternalMemoryHandleTypeFlags as
 use super::PhysicalDevice;
 use crate::core::profile::Profile;
 use crate::objects::prelude::*;
+use crate::objects::tensor::needs_dedicated_memory;
 
 /// The same for buffers, images and tensors. `None` for a type that is not supported.
 pub fn support(profile: &Profile, handle_type: HandleType) -> Option<vk::ExternalMemoryProperties> {
@@ -44,7 +45,12 @@ pub fn tensor_properties(
     info: &Input<vk::PhysicalDeviceExternalTensorInfoARM>,
     properties: &mut Output<vk::ExternalTensorPropertiesARM>,
 ) -> Result {
-    properties.external_memory_properties = answer(physical, info.handle_type);
+    let mut memory = answer(physical, info.handle_type);
+    let dedicated = info.description().is_some_and(|description| needs_dedicated_memory(description.tiling));
+    if dedicated && !memory.external_memory_features.is_empty() {
+        memory.external_memory_features |= Feature::DEDICATED_ONLY;
+    }
+    properties.external_memory_properties = memory;
     Ok(())
 }
 

@@ -39,6 +39,16 @@ pub fn properties2(
         linear_tiling_tensor_features: features.tensor,
         ..Default::default()
     });
+    // Only optimal tensors are laid out as images are.
+    let tiled = features.tensor & !vk::FormatFeatureFlags2::TENSOR_IMAGE_ALIASING_ARM;
+    out.offer(vk::TensorExplicitTilingFormatPropertiesARM {
+        brick16_tiling_tensor_features: tiled,
+        brick8_tiling_tensor_features: tiled,
+        brick4_tiling_tensor_features: tiled,
+        block_utiling_tensor_features: tiled,
+        block_u64k_tiling_tensor_features: tiled,
+        ..Default::default()
+    });
     properties(physical, format, &mut out.format_properties)
 }
 

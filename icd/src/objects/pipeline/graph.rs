@@ -264,7 +264,7 @@ fn read_constant<'a>(
     )?;
     advise!(
         device.reporter,
-        !description.optimal,
+        description.is_linear(),
         "VUID-VkDataGraphPipelineConstantARM-pNext-09917",
         [],
         "constant {id} is not linear, and is read as packed"
@@ -277,7 +277,7 @@ fn read_constant<'a>(
     );
     let element = description.format.element;
     let packed = description.layout.to_packed();
-    let layout = if description.optimal { packed } else { description.layout };
+    let layout = if description.is_linear() { description.layout } else { packed };
     let data = constant.p_constant_data.cast::<u8>();
     let bytes = if layout.is_packed() {
         // SAFETY: the application vouches that the data is laid out as the description says.

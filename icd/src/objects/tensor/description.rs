@@ -2,6 +2,7 @@
 
 use softtensor_tensor::{Layout, MAX_RANK};
 
+use super::tiling;
 use crate::core::format::{Format, TensorFormat};
 use crate::core::limits::{MAX_TENSOR_ELEMENTS, MAX_TENSOR_SIZE};
 use crate::objects::prelude::*;
@@ -10,7 +11,7 @@ use crate::objects::prelude::*;
 pub struct Description {
     pub format: TensorFormat,
     pub usage: vk::TensorUsageFlagsARM,
-    pub optimal: bool,
+    pub tiling: vk::TensorTilingARM,
     pub layout: Layout,
 }
 
@@ -19,12 +20,12 @@ impl Description {
         let tiling = info.tiling;
         let usage = info.usage;
         let optimal = tiling == vk::TensorTilingARM::OPTIMAL;
-        let known = optimal || tiling == vk::TensorTilingARM::LINEAR;
+        let linear = tiling == vk::TensorTilingARM::LINEAR;
         require!(
-            known,
+            optimal || linear || tiling::is_explicit(tiling),
             "VUID-VkTensorDescriptionARM-tiling-parameter",
             [],
-            "tiling {} is neither linear nor optimal",
+            "tiling {} is unknown",
             tiling.as_raw()
         );
         let format = Format::for_tensors(info.format)?;
@@ -32,13 +33,19 @@ impl Description {
         let size = format.element.size();
         let aliases_image = usage.contains(vk::TensorUsageFlagsARM::IMAGE_ALIASING);
         let layout = match info.strides() {
-            [] if optimal => optimal_layout(device, dims, size, aliases_image),
-            [] => Layout::packed(dims, size).expect("the limits were checked"),
+            [] => implicit_layout(device, tiling, usage, dims, size),
             _ if optimal => {
                 return Err(invalid!(
                     "VUID-VkTensorCreateInfoARM-pDescription-09720",
                     [],
                     "a tensor in optimal tiling takes no strides"
+                ));
+            }
+            _ if !linear => {
+                return Err(invalid!(
+                    "VUID-VkTensorDescriptionARM-tiling-09843",
+                    [],
+                    "a tensor in a brick or block tiling takes no strides"
                 ));
             }
             strides => strided_layout(device, dims, strides, size)?,
@@ -76,12 +83,23 @@ impl Description {
         );
         advise!(
             reporter,
-            optimal || !aliases_image,
+            !linear || !aliases_image,
             "VUID-VkTensorDescriptionARM-tiling-09742",
             [],
             "the IMAGE_ALIASING usage is for optimal tiling only"
         );
-        Ok(Self { format, usage, optimal, layout })
+        advise!(
+            reporter,
+            !tiling::has_blocks(tiling) || dims[dims.len() - 1] <= 4,
+            "VUID-VkTensorDescriptionARM-tiling-09842",
+            [],
+            "the shape is {dims:?}, but interleaved blocks have at most 4 elements along the innermost axis"
+        );
+        Ok(Self { format, usage, tiling, layout })
+    }
+
+    pub fn is_linear(&self) -> bool {
+        self.tiling == vk::TensorTilingARM::LINEAR
     }
 }
 
@@ -179,9 +197,19 @@ fn strided_layout(device: &Device, dims: &[usize], strides: &[i64], size: usize)
     Ok(layout)
 }
 
-/// Row-major with the profile's row pitch. A tensor that aliases an image has the image's rows, which span
-/// its two innermost axes.
-fn optimal_layout(device: &Device, dims: &[usize], size: usize, aliases_image: bool) -> Layout {
+/// The layout where no strides are given: row-major, and with the profile's row pitch unless it is linear. A tensor
+/// that aliases an image has the image's rows, which span its two innermost axes.
+pub(super) fn implicit_layout(
+    device: &Device,
+    tiling: vk::TensorTilingARM,
+    usage: vk::TensorUsageFlagsARM,
+    dims: &[usize],
+    size: usize,
+) -> Layout {
+    if tiling == vk::TensorTilingARM::LINEAR {
+        return Layout::packed(dims, size).expect("the limits were checked");
+    }
+    let aliases_image = usage.contains(vk::TensorUsageFlagsARM::IMAGE_ALIASING);
     let row_axes = 1 + usize::from(aliases_image);
     let mut strides = [size; MAX_RANK];
     for axis in (1..dims.len()).rev() {

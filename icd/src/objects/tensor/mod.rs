@@ -1,11 +1,16 @@
 //! `VkTensorARM`.
 
 mod description;
+mod rolling;
+mod tiling;
 
-use softtensor_tensor::{Element, TensorRef};
+use std::sync::atomic::Ordering;
+
+use softtensor_tensor::{BackedTensor, Element, Layout, TensorRef};
 use vk::{MemoryAllocateFlags as Allocate, TensorCreateFlagsARM as Flags, TensorUsageFlagsARM as Usage};
 
 pub use description::Description;
+pub use tiling::needs_dedicated_memory;
 
 use super::memory::{
     Address, AddressRequest, Addressable, BindRules, Bindable, MemoryBinding, Requirements, bind_all,
@@ -17,6 +22,8 @@ use super::prelude::*;
 pub struct Tensor {
     pub description: Description,
     pub flags: Flags,
+    /// What memory holds of a tensor with a rolling backing.
+    window: Option<Layout>,
     /// The bytes before the first element.
     prefix: usize,
     memory_binding: MemoryBinding,
@@ -94,8 +101,14 @@ impl Addressable for Tensor {
 
 impl Tensor {
     fn new(device: &Device, info: &Input<vk::TensorCreateInfoARM>) -> Result<Self> {
-        let description = present(info.description(), "VUID-VkTensorCreateInfoARM-pDescription-parameter")?;
-        let description = Description::read(device, description)?;
+        let given = present(info.description(), "VUID-VkTensorCreateInfoARM-pDescription-parameter")?;
+        let description = Description::read(device, given)?;
+        let window = match info.chained() {
+            Some(backing) => {
+                rolling::window_layout(device, &description, !given.strides().is_empty(), backing)?
+            }
+            None => None,
+        };
         let flags = info.flags;
         let protected = flags.contains(Flags::PROTECTED);
         require!(
@@ -114,19 +127,25 @@ impl Tensor {
             [],
             "a tensor can be shared as one of OPAQUE_FD, DMA_BUF_EXT and HOST_ALLOCATION_EXT, not as {handle_types:?}"
         );
-        let prefix = if description.optimal { device.profile.optimal_prefix } else { 0 };
+        let prefix = if description.is_linear() { 0 } else { device.profile.optimal_prefix };
         let replay_needs = REPLAY_NEEDS.iter().filter(|(flag, ..)| flags.contains(*flag));
         let requirements = Requirements {
-            size: (prefix + description.layout.size()) as u64,
+            size: tiling::required_size(
+                description.tiling,
+                prefix,
+                window.as_ref().unwrap_or(&description.layout),
+            ) as u64,
             alignment: device.profile.resource_alignment,
             properties: vk::MemoryPropertyFlags::DEVICE_LOCAL,
             protected,
+            dedicated: needs_dedicated_memory(description.tiling),
             handle_types,
             flags: replay_needs.map(|&(_, needed, vuid)| (needed, vuid)).collect(),
         };
         Ok(Self {
             description,
             flags,
+            window,
             prefix,
             memory_binding: MemoryBinding::new(requirements),
             address: Address::default(),
@@ -134,12 +153,13 @@ impl Tensor {
     }
 
     /// The tensor's memory as `element`s. `None` if it is unbound, or its own elements have another size.
-    pub fn elements(&self, element: Element) -> Option<TensorRef<'_>> {
-        TensorRef::new(
-            self.memory_binding.span().clamped(self.prefix, usize::MAX),
-            element,
-            self.description.layout,
-        )
+    pub fn elements(&self, element: Element) -> Option<BackedTensor<'_>> {
+        let span = self.memory_binding.span().clamped(self.prefix, usize::MAX);
+        let whole = &self.description.layout;
+        Some(match self.window {
+            Some(window) => BackedTensor::rolling(TensorRef::new(span, element, window)?, whole.dims()),
+            None => TensorRef::new(span, element, *whole)?.into(),
+        })
     }
 }
 
@@ -163,6 +183,9 @@ pub fn create(device: &Device, info: &Input<vk::TensorCreateInfoARM>, handle: &m
         .flags
         .intersects(Flags::DESCRIPTOR_BUFFER_CAPTURE_REPLAY | Flags::DESCRIPTOR_HEAP_CAPTURE_REPLAY);
     let request = AddressRequest::read(info, replayable, "VUID-VkTensorCreateInfoARM-flags-11396")?;
+    if tensor.window.is_some() {
+        device.has_made_rolling_tensor.store(true, Ordering::Relaxed);
+    }
     device.create_addressable(tensor, request, handle)
 }
 

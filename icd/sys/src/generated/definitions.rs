@@ -109,6 +109,8 @@ pub mod prelude {
         PHYSICAL_DEVICE_LAYERED_API_PROPERTIES_KHR = 1000562003,
         PHYSICAL_DEVICE_LAYERED_API_VULKAN_PROPERTIES_KHR = 1000562004,
         PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT = 1000564000,
+        TENSOR_EXPLICIT_TILING_FORMAT_PROPERTIES_ARM = 1000565000,
+        TENSOR_ROLLING_BACKING_CREATE_INFO_ARM = 1000565001,
         PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT = 1000567000,
         PHYSICAL_DEVICE_DATA_GRAPH_OPTICAL_FLOW_FEATURES_ARM = 1000631000,
         QUEUE_FAMILY_DATA_GRAPH_OPTICAL_FLOW_PROPERTIES_ARM = 1000631001,
@@ -1246,6 +1248,30 @@ structure!(
     PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT,
     ExtendsPhysicalDeviceFeatures2,
     ExtendsDeviceCreateInfo
+);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TensorRollingBackingCreateInfoARM {
+    pub s_type: StructureType,
+    pub p_next: *const c_void,
+    pub wraps: [u32; 4],
+}
+structure!(TensorRollingBackingCreateInfoARM, TENSOR_ROLLING_BACKING_CREATE_INFO_ARM);
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TensorExplicitTilingFormatPropertiesARM {
+    pub s_type: StructureType,
+    pub p_next: *mut c_void,
+    pub brick16_tiling_tensor_features: FormatFeatureFlags2,
+    pub brick8_tiling_tensor_features: FormatFeatureFlags2,
+    pub brick4_tiling_tensor_features: FormatFeatureFlags2,
+    pub block_utiling_tensor_features: FormatFeatureFlags2,
+    pub block_u64k_tiling_tensor_features: FormatFeatureFlags2,
+}
+structure!(
+    TensorExplicitTilingFormatPropertiesARM,
+    TENSOR_EXPLICIT_TILING_FORMAT_PROPERTIES_ARM,
+    ExtendsFormatProperties2
 );
 #[repr(C)]
 #[derive(Clone, Copy)]

@@ -93,7 +93,9 @@ impl Run {
     fn observe(&self, cx: &mut Lowering, kind: AccessKind, expects_outside: bool) -> Result<()> {
         let b = cx.b;
         for access in self.elements().filter(|_| cx.is_observed).collect::<Vec<_>>() {
-            let element = tensor::Element { access, tensor: self.tensor, coordinates: &self.coordinates };
+            let rolling = b.field(self.tensor, field::ROLLING, Ty::B32);
+            let element =
+                tensor::Element { access, tensor: self.tensor, coordinates: &self.coordinates, rolling };
             let [region, offset, exists] = element.locate(b, true);
             let service = Service::Accessed { access: kind, bytes: access.element_bytes.into() };
             observe::call_if(cx, exists, service, &[region, offset]);

@@ -30,7 +30,11 @@ pub mod field {
     /// A tensor's from the outermost axis in, and an image's from x on.
     pub const EXTENTS: u8 = 7;
     pub const STRIDES: u8 = EXTENTS + 8;
-    pub const COUNT: usize = STRIDES as usize + 8;
+    /// 1 if only a rolling window of a tensor is in memory.
+    pub const ROLLING: u8 = STRIDES + 8;
+    /// The extents of that window. They take the place of axes that a rolling tensor cannot have.
+    pub const WRAPS: u8 = EXTENTS + softtensor_tensor::MAX_ROLLING_RANK as u8;
+    pub const COUNT: usize = ROLLING as usize + 1;
 }
 
 /// The positions of the operands of loads, stores and atomics.

@@ -1,6 +1,8 @@
 //! Elements of tensors. Each is checked against each axis, and then accessed like a buffer's.
 
-use crate::ir::{Alu, Builder, Node, Op, Stability, TensorAccess, Ty, Value, WINDOW_BITS, field};
+use softtensor_tensor::MAX_ROLLING_RANK;
+
+use crate::ir::{Alu, Builder, Node, Op, Stability, TensorAccess, Ty, Value, Values, WINDOW_BITS, field};
 
 /// One element of a tensor.
 #[derive(Clone, Copy)]
@@ -8,12 +10,14 @@ pub struct Element<'a> {
     pub access: TensorAccess,
     pub tensor: Value,
     pub coordinates: &'a [Value],
+    /// The tensor's [`field::ROLLING`], as a constant where it is known.
+    pub rolling: Value,
 }
 
 impl Element<'_> {
     /// Its region and offset, and whether it exists. Only a tensor that `is_huge` needs 64-bit arithmetic.
     pub fn locate(self, b: &Builder, is_huge: bool) -> [Value; 3] {
-        let Self { access, tensor, coordinates } = self;
+        let Self { access, tensor, coordinates, .. } = self;
         let width = u32::from(access.coordinate_width);
         let offset_type = if is_huge { Ty::B64 } else { Ty::B32 };
         let mut offset = b.constant(offset_type, 0);
@@ -33,7 +37,7 @@ impl Element<'_> {
                 true => b.constant(offset_type, access.element_bytes.into()),
                 false => b.field(tensor, field::STRIDES + axis, offset_type),
             };
-            offset = b.add(offset, b.mul(b.fit(position, offset), stride));
+            offset = b.add(offset, b.mul(b.fit(self.in_window(b, axis, position), offset), stride));
         }
         if !is_huge {
             return [tensor, offset, exists];
@@ -41,6 +45,19 @@ impl Element<'_> {
         let number = b.select(exists, b.unary(Alu::Narrow, b.shr(offset, WINDOW_BITS)), b.word(0));
         let window = b.emit(Op::Window, Ty::B32, &[tensor, number]);
         [window, b.wrap(b.unary(Alu::Narrow, offset), WINDOW_BITS), exists]
+    }
+
+    /// Where memory holds a `position` along an axis.
+    fn in_window(self, b: &Builder, axis: u8, position: Value) -> Value {
+        let wrapped = || b.urem(position, b.field(self.tensor, field::WRAPS + axis, b.ty(position)));
+        match b.as_constant(self.rolling) {
+            _ if self.coordinates.len() > MAX_ROLLING_RANK => position,
+            Some(0) => position,
+            Some(_) => wrapped(),
+            None => {
+                b.replace_where(b.ne(self.rolling, 0), &[position], || Values::from_slice(&[wrapped()]))[0]
+            }
+        }
     }
 
     /// Runs `body` on the element's place. Unless it is known whether the tensor `is_huge`, the code asks.

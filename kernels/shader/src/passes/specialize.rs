@@ -1,6 +1,6 @@
 //! Specialising a function for its descriptors: tensor and image instructions become loads, stores and arithmetic.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use softtensor_image::Sampler;
 
@@ -10,7 +10,7 @@ use crate::ir::{
 use crate::library::image::{Request, ViewState};
 use crate::library::tensor::Element;
 
-/// The facts about bound descriptors that code depends on. Only those with constant handles count.
+/// The facts about bound descriptors that code depends on. Most hold only for those with constant handles.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DescriptorState {
     /// Whether some need more than 31 bits for their offsets.
@@ -18,7 +18,10 @@ pub struct DescriptorState {
     pub has_huge_buffers: bool,
     /// Whether a uniform buffer shares bytes with a resource that the shader writes.
     pub writes_uniforms: bool,
+    /// Whether a tensor with a computed handle may have a rolling backing.
+    pub may_find_rolling_tensors: bool,
     /// By handle.
+    pub rolling_tensors: BTreeSet<u32>,
     pub views: BTreeMap<u32, ViewState>,
     pub samplers: BTreeMap<u32, Sampler>,
 }
@@ -30,7 +33,7 @@ fn depends_on_descriptors(op: Op) -> bool {
             | Op::TensorStore(_)
             | Op::Load(_, Stability::Uniform(_))
             | Op::Call { .. }
-            | Op::Field(field::HUGE)
+            | Op::Field(field::HUGE | field::ROLLING)
     )
 }
 
@@ -40,6 +43,11 @@ pub fn specialize(old: &Function, state: &DescriptorState) -> Function {
     }
     let b = Builder::continuing(old);
     let is_huge = |tensor| b.as_constant(tensor).map(|_| state.has_huge_tensors);
+    let rolling = |tensor| match b.as_constant(tensor) {
+        Some(handle) => b.word(state.rolling_tensors.contains(&(handle as u32)).into()),
+        None if state.may_find_rolling_tensors => b.field(tensor, field::ROLLING, Ty::B32),
+        None => b.word(0),
+    };
     // The results of the latest call, if it was replaced.
     let mut results: Option<Values> = None;
     Rewrite::new(old, &b).copy_body(|rewrite, value| {
@@ -52,14 +60,17 @@ pub fn specialize(old: &Function, state: &DescriptorState) -> Function {
             }
             Op::TensorLoad(access, stability) => {
                 let args = args();
-                let element = Element { access, tensor: args[0], coordinates: &args[2..] };
+                let element =
+                    Element { access, tensor: args[0], coordinates: &args[2..], rolling: rolling(args[0]) };
                 Some(element.load(&b, is_huge(element.tensor), stability, args[1]))
             }
             Op::TensorStore(access) => {
                 let args = args();
-                let element = Element { access, tensor: args[0], coordinates: &args[3..] };
+                let element =
+                    Element { access, tensor: args[0], coordinates: &args[3..], rolling: rolling(args[0]) };
                 Some(element.store(&b, is_huge(element.tensor), args[1], args[2]))
             }
+            Op::Field(field::ROLLING) => Some(rolling(args()[0])),
             Op::Field(field::HUGE) => {
                 let view = state.views.get(&(b.as_constant(args()[0])? as u32));
                 Some(b.constant(old[value].ty, view.is_some_and(|view| view.is_huge).into()))

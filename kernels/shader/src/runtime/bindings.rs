@@ -141,15 +141,21 @@ pub(super) fn describe<'a>(
         }
         ResourceKind::Tensor { rank, element } => {
             let tensor = resources.tensor(slot, index)?;
-            let layout = tensor.layout();
+            let window = tensor.window();
+            let layout = window.layout();
             // A view that does not fit the shader's type behaves as a null descriptor.
             if layout.rank() != rank as usize || layout.element_size() != element.size() {
                 return None;
             }
-            let is_huge = tensor.span().len() >= HUGE_BYTES;
-            Record::new(tensor.span())
+            let wraps = if tensor.is_rolling() { layout.dims() } else { &[] };
+            // The coordinates of a rolling tensor can outgrow its memory.
+            let is_huge =
+                window.span().len() >= HUGE_BYTES || tensor.dims().iter().any(|&dim| dim >= HUGE_BYTES);
+            Record::new(window.span())
                 .with(field::HUGE, &[is_huge.into()])
-                .with(field::EXTENTS, layout.dims())
+                .with(field::EXTENTS, tensor.dims())
+                .with(field::ROLLING, &[tensor.is_rolling().into()])
+                .with(field::WRAPS, wraps)
                 .with(field::STRIDES, layout.strides())
         }
         _ => view.as_ref().map(Record::of_view).or(sampler.map(|_| Record::new(Span::EMPTY)))?,

@@ -1,7 +1,7 @@
 //! What a program needs from the driver, and how it asks for it.
 
 use softtensor_image::{Sampler, View};
-use softtensor_tensor::{Span, TensorRef};
+use softtensor_tensor::{BackedTensor, Span};
 
 use crate::ir::{AccessKind, Slot};
 
@@ -15,7 +15,10 @@ pub trait Resources: Sync {
     fn buffer(&self, slot: Slot, index: u32) -> Span<'_>;
 
     /// A tensor view, unless it is null, unbound or out of range.
-    fn tensor(&self, slot: Slot, index: u32) -> Option<TensorRef<'_>>;
+    fn tensor(&self, slot: Slot, index: u32) -> Option<BackedTensor<'_>>;
+
+    /// False if [`Self::tensor`] is sure to give none with a rolling backing, which spares code the test.
+    fn may_hold_rolling_tensors(&self) -> bool;
 
     /// An image view or a texel buffer, unless it is null, unbound or out of range.
     fn image(&self, slot: Slot, index: u32) -> Option<View<'_>>;

@@ -1,6 +1,7 @@
 //! Copies and fills, spread over the pool when they are large.
 
 mod plan;
+mod rolling;
 mod rows;
 #[cfg(target_arch = "x86_64")]
 mod shuffle;
@@ -11,6 +12,7 @@ use std::ops::Range;
 
 use crate::{Isa, Pool, ReadTensor, Span, TensorRef};
 use plan::Plan;
+pub use rolling::copy_backed;
 use rows::RowCopier;
 
 /// Waking the pool and being woken by it takes about as long as copying half of this.

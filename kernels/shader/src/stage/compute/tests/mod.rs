@@ -4,7 +4,7 @@ mod generate;
 mod reference;
 
 use softtensor_image::{Sampler, View};
-use softtensor_tensor::{Isa, Span, TensorRef};
+use softtensor_tensor::{BackedTensor, Isa, Span};
 
 use super::*;
 use crate::back;
@@ -23,8 +23,12 @@ impl Resources for Buffers<'_> {
         self.0.get(index as usize).copied().unwrap_or(Span::EMPTY)
     }
 
-    fn tensor(&self, _: Slot, _: u32) -> Option<TensorRef<'_>> {
+    fn tensor(&self, _: Slot, _: u32) -> Option<BackedTensor<'_>> {
         None
+    }
+
+    fn may_hold_rolling_tensors(&self) -> bool {
+        false
     }
 
     fn image(&self, _: Slot, _: u32) -> Option<View<'_>> {
