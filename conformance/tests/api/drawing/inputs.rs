@@ -264,7 +264,7 @@ fn a_cache_keeps_graphics_pipelines() {
 
 #[test]
 fn an_attribute_that_lies_partly_beyond_its_buffer_is_zero() {
-    let gpu = Gpu::open();
+    let gpu = Gpu::with(Config { robust: true, ..Config::default() });
     let targets = Targets::color(color_image(&gpu, Format::R32G32B32A32_SFLOAT));
     let options = DrawOptions {
         topology: vk::PrimitiveTopology::POINT_LIST,
@@ -289,6 +289,7 @@ fn an_attribute_that_lies_partly_beyond_its_buffer_is_zero() {
             gpu.cmd_draw(cmd, 2, 1, 0, 0);
         })
     });
+    gpu.instance.forgive("out-of-bounds");
     let texels = gpu.read_image::<[f32; 4]>(&targets.colors[0], 0);
     assert_eq!(texels[..2], [[3.0, 5.0, 0.0, 1.0], [0.0, 0.0, 0.0, 1.0]]);
 }
