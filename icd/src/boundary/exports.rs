@@ -1,8 +1,9 @@
 //! The loader interface, version 7, and the commands that end a dispatchable object.
 
 use std::ffi::c_char;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use hashbrown::HashMap;
 use softtensor_sys::registry::{self, Command, Level};
 
 use super::entry_points::{erase, shim_named};
@@ -62,11 +63,18 @@ unsafe extern "system" fn device_proc_addr(
     lookup(name.to_str().ok()?, |command| command.level == Level::Device && device.enables(&command.origin))
 }
 
+/// The loader and the application each ask for hundreds of names, for every instance and every device.
+static PROVIDED: LazyLock<HashMap<&str, (&Command, vk::PFN_vkVoidFunction)>> = LazyLock::new(|| {
+    let provided = registry::COMMANDS.iter().filter(|command| capabilities::provides(&command.origin));
+    provided.map(|command| (command.name, (command, entry_point(command)))).collect()
+});
+
 fn lookup(name: &str, allowed: impl Fn(&Command) -> bool) -> vk::PFN_vkVoidFunction {
-    let command = registry::command(name)?;
-    if !capabilities::provides(&command.origin) || !allowed(command) {
-        return None;
-    }
+    let &(command, function) = PROVIDED.get(name)?;
+    function.filter(|_| allowed(command))
+}
+
+fn entry_point(command: &Command) -> vk::PFN_vkVoidFunction {
     match command.target {
         "vkGetDeviceProcAddr" => erase(device_proc_addr as _),
         "vkDestroyInstance" => erase(destroy_instance as _),
