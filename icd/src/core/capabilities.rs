@@ -1,6 +1,7 @@
 //! The one table of what the device advertises. The entry points and the generated boundary follow from it.
 
 use std::ffi::CStr;
+use std::sync::LazyLock;
 
 use softtensor_sys::registry::{EXTENSION_REVISIONS, Origin};
 
@@ -344,21 +345,29 @@ pub fn provides(origin: &Origin) -> bool {
 }
 
 pub fn list_extensions(
-    names: &[&str],
+    extensions: &[vk::ExtensionProperties],
     layer: Option<&CStr>,
     list: Enumeration<vk::ExtensionProperties>,
 ) -> Result {
     if layer.is_some_and(|layer| !layer.is_empty()) {
         return Err(vk::Result::ERROR_LAYER_NOT_PRESENT.into());
     }
-    list.fill_with(names, |properties, name| {
+    list.fill_with(extensions, |properties, extension| *properties = *extension)
+}
+
+/// The loader asks for these lists many times while it creates an instance and a device.
+pub static INSTANCE_EXTENSION_LIST: LazyLock<Vec<vk::ExtensionProperties>> =
+    LazyLock::new(|| describe(INSTANCE_EXTENSIONS));
+pub static DEVICE_EXTENSION_LIST: LazyLock<Vec<vk::ExtensionProperties>> =
+    LazyLock::new(|| describe(DEVICE_EXTENSIONS));
+
+fn describe(names: &[&str]) -> Vec<vk::ExtensionProperties> {
+    let properties = |name: &&str| {
         let row =
             EXTENSION_REVISIONS.binary_search_by_key(name, |(name, _)| name).expect("a registered extension");
-        *properties = vk::ExtensionProperties {
-            extension_name: fill_text(name),
-            spec_version: EXTENSION_REVISIONS[row].1,
-        };
-    })
+        vk::ExtensionProperties { extension_name: fill_text(name), spec_version: EXTENSION_REVISIONS[row].1 }
+    };
+    names.iter().map(properties).collect()
 }
 
 pub fn select_extensions(offered: &[&'static str], requested: &[&CStr]) -> Result<Vec<&'static str>> {

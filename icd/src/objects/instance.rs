@@ -69,7 +69,7 @@ pub fn version(_: &Reporter, version: &mut u32) -> Result {
 }
 
 pub fn extensions(_: &Reporter, layer: Option<&CStr>, list: Enumeration<vk::ExtensionProperties>) -> Result {
-    capabilities::list_extensions(capabilities::INSTANCE_EXTENSIONS, layer, list)
+    capabilities::list_extensions(&capabilities::INSTANCE_EXTENSION_LIST, layer, list)
 }
 
 pub fn physical_devices(instance: &Instance, list: Enumeration<vk::PhysicalDevice>) -> Result {

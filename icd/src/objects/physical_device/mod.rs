@@ -80,7 +80,7 @@ pub fn extensions(
     layer: Option<&CStr>,
     list: Enumeration<vk::ExtensionProperties>,
 ) -> Result {
-    capabilities::list_extensions(capabilities::DEVICE_EXTENSIONS, layer, list)
+    capabilities::list_extensions(&capabilities::DEVICE_EXTENSION_LIST, layer, list)
 }
 
 pub fn features(physical: &PhysicalDevice, features: &mut vk::PhysicalDeviceFeatures) -> Result {
