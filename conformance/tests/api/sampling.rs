@@ -39,15 +39,27 @@ fn probe(
 
 /// Runs a `lookup` in an `image` of each format, with some random samplers.
 fn check(formats: impl IntoIterator<Item = Format>, samplers: usize, kind: &str, lookup: &str) {
+    const SIZE: [u32; 2] = [13, 6];
     let gpu = Gpu::open();
     let shader = prober(&format!("layout(binding = 1) uniform {kind} image;"), lookup);
     for format in formats {
         let rng = &mut Rng::with_seed(format.as_raw() as u64);
-        let texture = Texture::new(&gpu, rng, format, [13, 6]);
+        let texture = Texture::new(&gpu, rng, format, SIZE);
         for _ in 0..samplers {
             let (sampler, handle) = random_sampler(&gpu, rng, kind.ends_with("Shadow"));
             let bindings = vec![Binding::sampled(&texture.image, handle)];
-            for (at, result) in probe(&gpu, &shader, bindings, random_probes(rng, PROBES)) {
+            let mut probes = random_probes(rng, 4 * PROBES);
+            // Texels' centres take a shorter way: in all of a workgroup, along one axis only, and in some lanes only.
+            for (index, probe) in probes.iter_mut().enumerate().skip(PROBES) {
+                let axes = [0..2, 0..1, index % 2..2][index / PROBES - 1].clone();
+                for axis in axes {
+                    let side = SIZE[axis] as f32;
+                    probe[axis] = ((probe[axis] * side).floor() + 0.5) / side;
+                }
+                // Coarser levels have edges there, and either side of one would be right.
+                probe[2] = -1.0;
+            }
+            for (at, result) in probe(&gpu, &shader, bindings, probes) {
                 let expected = texture.sample(&sampler, at);
                 assert!(
                     texture.accepts_filtered(result, expected),

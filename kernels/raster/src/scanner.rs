@@ -4,7 +4,7 @@ use softtensor_tensor::Isa;
 use softtensor_tensor::fearless_simd::{Simd, dispatch};
 
 use crate::window::{covered_quads, quad_coverage, set_bits};
-use crate::{BLOCK_SIDE, Block, MAX_SAMPLES, Quad, Rect, Run, TILE_SIDE, blocks};
+use crate::{BLOCK_SIDE, Block, MAX_SAMPLES, Primitive, Quad, Rect, Run, TILE_SIDE, blocks};
 
 /// A list is handed over when it is this long, while it is still in the first-level cache.
 const MAX_BLOCKS: usize = 128;
@@ -112,14 +112,15 @@ fn block_bit(pixel: u32) -> u64 {
     1 << (pixel / (BLOCK_SIDE * BLOCK_SIDE) % u64::BITS)
 }
 
-/// Loads a word from each end of every shape that some entries name. Shapes have mostly left the cache, and here
-/// their misses overlap.
+/// Loads a word from each end of every shape that some entries name, and of its primitive. They have mostly left the
+/// cache, and here their misses overlap.
 #[inline(always)]
 fn touch_shapes(run: &Run, entries: &[Quad]) {
     let shapes =
         entries.iter().filter(|entry| entry.coverage == 0).map(|entry| &run.shapes[entry.primitive as usize]);
     std::hint::black_box(shapes.fold(0, |all, (shape, primitive)| {
-        all ^ shape.edges[0].per_x ^ shape.edges[3].per_x ^ *primitive as i32
+        let Primitive { origin, is_front_facing, .. } = run.primitives[*primitive as usize];
+        all ^ shape.edges[0].per_x ^ shape.edges[3].per_x ^ (origin[0].to_bits() ^ is_front_facing) as i32
     }));
 }
 

@@ -10,6 +10,11 @@ use crate::ir::{Alu, Builder, Role, Value, Values};
 /// The texels that a filter reads along one axis, with their weights.
 type Taps = Vec<(Value, Value)>;
 
+/// A place this close to a texel's centre counts as that centre, in spite of the rounding errors of its coordinates.
+/// It is well within `subTexelPrecisionBits`.
+const NEGLIGIBLE_DISTANCE: f64 = 1.0 / 2048.0;
+
+#[derive(Clone)]
 struct Texel {
     words: Values,
     is_inside: Value,
@@ -23,6 +28,8 @@ pub struct Filter<'a> {
     pub is_linear: bool,
     /// Whether the layers are the faces of cubes, so that a neighbouring one lies beyond each edge.
     pub is_cube: bool,
+    /// Whether a sample at a texel's centre decodes that texel alone. Text, tiles and full-screen passes are mostly so.
+    pub finds_centres: bool,
     /// The component that a gather wants.
     pub gathered: Option<usize>,
 }
@@ -39,25 +46,36 @@ impl Filter<'_> {
             self.is_linear && has_neighbours && self.gathered.is_none() && view.format.block_side() == 1;
         let [columns, rows, slices] =
             [0, 1, 2].map(|axis| self.taps(b, &level, axis, reads_pairs && axis == 0));
-        let lines = slices.iter().flat_map(|&(z, _)| rows.iter().map(move |&(y, _)| [y, z]));
-        let texels: Vec<_> = lines.flat_map(|line| self.read_row(b, &level, &columns, line)).collect();
+        let lines: Vec<_> = slices.iter().flat_map(|&(z, _)| rows.iter().map(move |&(y, _)| [y, z])).collect();
+        let first_row = self.read_row(b, &level, &columns, lines[0]);
+        let all_texels = || -> Vec<_> {
+            let others = lines[1..].iter().flat_map(|&line| self.read_row(b, &level, &columns, line));
+            first_row.iter().cloned().chain(others).collect()
+        };
         match self.gathered {
             None if self.is_cube && self.is_linear => {
                 let weights = weights_on_cube(b, level.extents[0], &columns, &rows);
                 let weigh = |sum, (value, &weight)| b.fma(value, weight, sum);
-                self.results(b, &texels, |values| values.into_iter().zip(&weights).fold(b.word(0), weigh))
+                self.results(b, &all_texels(), |values| values.into_iter().zip(&weights).fold(b.word(0), weigh))
             }
             None => {
+                let axes = [&columns, &rows, &slices];
                 let are_finite =
                     view.format.numeric != Numeric::Float || self.request.get(Role::Reference).is_some();
-                self.results(b, &texels, |values| blend(b, &[&columns, &rows, &slices], values, are_finite))
+                let mixed = || self.results(b, &all_texels(), |values| blend(b, &axes, values, are_finite));
+                if !self.finds_centres {
+                    return mixed();
+                }
+                let further_weights = axes.iter().filter_map(|taps| taps.get(1));
+                let weights = further_weights.fold(b.word(0), |all, &(_, weight)| b.or(all, weight));
+                b.replace_where(b.ne(weights, 0), &self.results(b, &first_row[..1], |values| values[0]), mixed)
             }
             // Vulkan orders gathered texels anticlockwise from the lower left.
-            Some(component) => [2, 3, 1, 0]
-                .map(|corner| {
-                    self.results(b, &texels[corner % texels.len()..][..1], |values| values[0])[component % 4]
-                })
-                .into(),
+            Some(component) => {
+                let texels = all_texels();
+                let results = |corner: usize| self.results(b, &texels[corner..][..1], |values| values[0]);
+                [2, 3, 1, 0].map(|corner| results(corner % texels.len())[component % 4]).into()
+            }
         }
     }
 
@@ -87,8 +105,12 @@ impl Filter<'_> {
         if self.is_linear {
             place = b.fsub(place, 0.5);
         }
-        let mut whole = b.unary(Alu::Floor, place);
+        let snaps = self.is_linear && self.finds_centres;
+        let mut whole = b.unary(Alu::Floor, if snaps { b.fadd(place, NEGLIGIBLE_DISTANCE) } else { place });
         let mut fraction = b.fsub(place, whole);
+        if snaps {
+            fraction = b.replace(b.flt(fraction, NEGLIGIBLE_DISTANCE), 0.0, fraction);
+        }
         if let Some(offset) = offset {
             whole = b.fadd(whole, b.unary(Alu::SToF, offset));
         }

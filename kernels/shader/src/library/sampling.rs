@@ -69,6 +69,7 @@ pub fn gather(b: &Builder, request: &Request, sampler: Sampler, component: usize
         sampler,
         is_linear: true,
         is_cube: request.shape.is_cube,
+        finds_centres: false,
         gathered: Some(component),
     }
     .run(b, b.word(0))
@@ -87,8 +88,9 @@ pub fn sample(b: &Builder, request: &Request, sampler: Sampler) -> Values {
     let (request, sampler) = flatten(b, request, sampler);
     let Footprint { lod, probes } = Footprint::of(b, &request, &sampler);
     let lod = limit_lod(b, &request, &sampler, lod);
+    let finds_centres = !is_cube;
     let at = |request: &Request| {
-        sample_levels(b, Filter { request, sampler, is_linear: false, is_cube, gathered: None }, lod)
+        sample_levels(b, Filter { request, sampler, is_linear: false, is_cube, finds_centres, gathered: None }, lod)
     };
     let Some((count, line)) = probes.filter(|_| !request.view.format.is_integer()) else {
         return at(&request);
@@ -157,7 +159,8 @@ fn sample_levels(b: &Builder, filter: Filter, lod: Value) -> Values {
         let weight = b.fsub(depth, nearer);
         let mix = |(&near, far)| b.fma(far, weight, b.fmul(near, b.fsub(b.like(near, 1.0), weight)));
         results = b.replace_where(b.fgt(weight, negligible), &results, || {
-            results.iter().zip(minifier.run(b, b.add(number, 1))).map(mix).collect()
+            let further = Filter { finds_centres: false, ..minifier }.run(b, b.add(number, 1));
+            results.iter().zip(further).map(mix).collect()
         });
     }
     b.replace_where(b.and(b.not(is_minified), b.boolean(filters_differ)), &results, || {

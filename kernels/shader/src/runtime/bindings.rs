@@ -25,6 +25,7 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    #[inline]
     pub fn new(whole: Span<'a>) -> Self {
         let mut fields = [0; field::COUNT];
         let length = whole.len().min(MAX_REGION_BYTES as usize) as u64;

@@ -56,7 +56,8 @@ impl<'a> Context<'a> {
         level_tables.copy_from(bytemuck::cast_slice(&bindings.level_tables));
 
         let mut records = Vec::with_capacity(scratch.parts.records);
-        records.extend([Span::EMPTY, push_constants, shared, private, tables, level_tables].map(Record::new));
+        let own = [Span::EMPTY, push_constants, shared, private, tables, level_tables];
+        records.extend(own.into_iter().map(Record::new));
         records.extend(&bindings.records);
         records.extend(launch.regions.iter().copied().map(Record::new));
         assert_eq!(records.len(), scratch.parts.records, "generated code counts on these records");
