@@ -11,6 +11,9 @@ use super::{Alu, Declarations, Function, Inst, Node, Op, Ty, Value, Values};
 /// The scope of values that a rollback discarded.
 const DISCARDED: u32 = u32::MAX;
 
+/// Even the smallest shader has about this many values, once its stage has laid it out.
+const MIN_CAPACITY: usize = 200;
+
 /// A construct that is still being filled.
 struct Block {
     scope: u32,
@@ -91,21 +94,30 @@ pub struct Builder {
 
 impl Builder {
     pub fn new() -> Self {
+        Self::with_capacity(MIN_CAPACITY)
+    }
+
+    /// A builder with room for so many values.
+    fn with_capacity(values: usize) -> Self {
+        let mut function = Function::default();
+        function.insts.reserve(values);
+        function.varying.reserve(values);
         let state = State {
-            function: Function::default(),
+            function,
             preamble: Vec::new(),
-            scope_of: Vec::new(),
+            scope_of: Vec::with_capacity(values),
             scopes: vec![Scope { parent: 0, level: Some(0) }],
             blocks: vec![Block { scope: 0, opening: None, phis: Vec::new(), nodes: Vec::new() }],
             loops: Vec::new(),
-            known: FxHashMap::with_capacity_and_hasher(256, Default::default()),
+            known: FxHashMap::with_capacity_and_hasher(values, Default::default()),
         };
         Self { state: RefCell::new(state), mistyped: Cell::new(false), declarations: RefCell::default() }
     }
 
     /// A builder for a new version of `function`, which starts with its declarations.
     pub fn continuing(function: &Function) -> Self {
-        Self { declarations: RefCell::new(function.declarations.clone()), ..Self::new() }
+        let empty = Self::with_capacity(MIN_CAPACITY + function.body.len());
+        Self { declarations: RefCell::new(function.declarations.clone()), ..empty }
     }
 
     pub fn finish(self) -> Function {
@@ -199,13 +211,15 @@ impl Builder {
     pub fn alu(&self, alu: Alu, args: &[Value]) -> Value {
         let mut types = [Ty::Void; 3];
         let mut constants = Some([0; 3]);
+        let function = self.instructions();
         for (index, &arg) in args.iter().enumerate() {
-            types[index] = self.ty(arg);
-            constants = constants.zip(self.as_constant(arg)).map(|(mut all, bits)| {
+            types[index] = function[arg].ty;
+            constants = constants.zip(function.constant(arg)).map(|(mut all, bits)| {
                 all[index] = bits;
                 all
             });
         }
+        drop(function);
         let last = types[args.len() - 1];
         let Some([.., ty]) = alu.signature(last).filter(|signature| signature[..3] == types) else {
             self.mistyped.set(true);
@@ -243,7 +257,7 @@ impl Builder {
         };
         let varying =
             op.is_varying() || (op != Op::LaneBits && args.iter().any(|&arg| state.function.is_varying(arg)));
-        let value = state.define(inst.clone(), varying, level);
+        let value = state.define(Inst { op, ty, args: Values::from_slice(args) }, varying, level);
         let nodes = if op.is_pure() && args.is_empty() {
             &mut state.preamble
         } else {

@@ -166,8 +166,8 @@ impl Builder {
         let [region, offset, mask] = place;
         let op = op(Access { bytes: bytes as u8, displacement: 0 });
         let ty = Ty::holding(bytes * 8);
-        let mut args = vec![self.expect(region, Ty::B32), self.expect(offset, Ty::B32), self.word(0)];
-        args.push(self.expect(mask, Ty::Bool));
+        let [region, offset] = [region, offset].map(|number| self.expect(number, Ty::B32));
+        let mut args = Values::from_buf([region, offset, self.word(0), self.expect(mask, Ty::Bool)]);
         args.extend(data.iter().map(|&value| self.expect(value, ty)));
         self.emit(op, if matches!(op, Op::Store(_)) { Ty::Void } else { ty }, &args)
     }

@@ -24,7 +24,9 @@ impl<'a> Rewrite<'a> {
     }
 
     pub fn args(&self, old: Value) -> Values {
-        self.old[old].args.iter().map(|&arg| self.get(arg)).collect()
+        let mut args = Values::from_slice(&self.old[old].args);
+        args.iter_mut().for_each(|arg| *arg = self.get(*arg));
+        args
     }
 
     /// Builds the instruction `old` on new operands.

@@ -10,9 +10,9 @@ use crate::ir::{Alu, Builder, Role, Value, Values};
 /// The texels that a filter reads along one axis, with their weights.
 type Taps = Vec<(Value, Value)>;
 
-/// A place this close to a texel's centre counts as that centre, in spite of the rounding errors of its coordinates.
-/// It is well within `subTexelPrecisionBits`.
-const NEGLIGIBLE_DISTANCE: f64 = 1.0 / 2048.0;
+/// A place this close to a texel's centre, as a share of the image's side, counts as that centre. It is the rounding
+/// error of an interpolated coordinate, and within `subTexelPrecisionBits` for the largest image.
+const NEGLIGIBLE_DISTANCE: f64 = 2.0 * f32::EPSILON as f64;
 
 #[derive(Clone)]
 struct Texel {
@@ -46,7 +46,8 @@ impl Filter<'_> {
             self.is_linear && has_neighbours && self.gathered.is_none() && view.format.block_side() == 1;
         let [columns, rows, slices] =
             [0, 1, 2].map(|axis| self.taps(b, &level, axis, reads_pairs && axis == 0));
-        let lines: Vec<_> = slices.iter().flat_map(|&(z, _)| rows.iter().map(move |&(y, _)| [y, z])).collect();
+        let lines: Vec<_> =
+            slices.iter().flat_map(|&(z, _)| rows.iter().map(move |&(y, _)| [y, z])).collect();
         let first_row = self.read_row(b, &level, &columns, lines[0]);
         let all_texels = || -> Vec<_> {
             let others = lines[1..].iter().flat_map(|&line| self.read_row(b, &level, &columns, line));
@@ -56,7 +57,9 @@ impl Filter<'_> {
             None if self.is_cube && self.is_linear => {
                 let weights = weights_on_cube(b, level.extents[0], &columns, &rows);
                 let weigh = |sum, (value, &weight)| b.fma(value, weight, sum);
-                self.results(b, &all_texels(), |values| values.into_iter().zip(&weights).fold(b.word(0), weigh))
+                self.results(b, &all_texels(), |values| {
+                    values.into_iter().zip(&weights).fold(b.word(0), weigh)
+                })
             }
             None => {
                 let axes = [&columns, &rows, &slices];
@@ -68,7 +71,11 @@ impl Filter<'_> {
                 }
                 let further_weights = axes.iter().filter_map(|taps| taps.get(1));
                 let weights = further_weights.fold(b.word(0), |all, &(_, weight)| b.or(all, weight));
-                b.replace_where(b.ne(weights, 0), &self.results(b, &first_row[..1], |values| values[0]), mixed)
+                b.replace_where(
+                    b.ne(weights, 0),
+                    &self.results(b, &first_row[..1], |values| values[0]),
+                    mixed,
+                )
             }
             // Vulkan orders gathered texels anticlockwise from the lower left.
             Some(component) => {
@@ -105,11 +112,11 @@ impl Filter<'_> {
         if self.is_linear {
             place = b.fsub(place, 0.5);
         }
-        let snaps = self.is_linear && self.finds_centres;
-        let mut whole = b.unary(Alu::Floor, if snaps { b.fadd(place, NEGLIGIBLE_DISTANCE) } else { place });
+        let negligible = (self.is_linear && self.finds_centres).then(|| b.fmul(length, NEGLIGIBLE_DISTANCE));
+        let mut whole = b.unary(Alu::Floor, negligible.map_or(place, |distance| b.fadd(place, distance)));
         let mut fraction = b.fsub(place, whole);
-        if snaps {
-            fraction = b.replace(b.flt(fraction, NEGLIGIBLE_DISTANCE), 0.0, fraction);
+        if let Some(distance) = negligible {
+            fraction = b.replace(b.flt(fraction, distance), 0.0, fraction);
         }
         if let Some(offset) = offset {
             whole = b.fadd(whole, b.unary(Alu::SToF, offset));

@@ -90,7 +90,11 @@ pub fn sample(b: &Builder, request: &Request, sampler: Sampler) -> Values {
     let lod = limit_lod(b, &request, &sampler, lod);
     let finds_centres = !is_cube;
     let at = |request: &Request| {
-        sample_levels(b, Filter { request, sampler, is_linear: false, is_cube, finds_centres, gathered: None }, lod)
+        sample_levels(
+            b,
+            Filter { request, sampler, is_linear: false, is_cube, finds_centres, gathered: None },
+            lod,
+        )
     };
     let Some((count, line)) = probes.filter(|_| !request.view.format.is_integer()) else {
         return at(&request);

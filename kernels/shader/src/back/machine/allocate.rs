@@ -110,6 +110,8 @@ struct Allocator<'a, O: Operation> {
     /// Where each value is when it is in no register. It gets a slot when it first needs one.
     homes: Vec<Option<Location>>,
     state: State,
+    /// The register that each value was last put in, which is mostly where it still is.
+    latest_registers: Vec<Option<u8>>,
     position: usize,
     /// A bit for each register that the current instruction needs.
     locked: u64,
@@ -129,6 +131,7 @@ pub fn allocate<O: Operation>(function: &MachineFunction<O>, file: RegisterFile)
         slots: Slots::new(file.vector_bytes),
         homes: function.constants.iter().map(|constant| constant.map(Location::Constant)).collect(),
         state: State { holders: [VReg(0); MAX_REGISTERS], occupied: 0, saved: 0 },
+        latest_registers: vec![None; function.classes.len()],
         position: 0,
         locked: 0,
         phi_registers: vec![None; function.classes.len()],
@@ -159,7 +162,14 @@ impl<O: Operation> Allocator<'_, O> {
     }
 
     fn find(&self, state: &State, vreg: VReg) -> Option<usize> {
-        bits_of(self.candidates(vreg) & state.occupied).find(|&register| state.holders[register] == vreg)
+        let holds = |&register: &usize| state.holder(register) == Some(vreg);
+        let latest = usize::from(self.latest_registers[vreg.index()]?);
+        Some(latest).filter(holds).or_else(|| bits_of(self.candidates(vreg) & state.occupied).find(holds))
+    }
+
+    fn put(&mut self, register: usize, vreg: VReg, is_saved: bool) {
+        self.state.put(register, vreg, is_saved);
+        self.latest_registers[vreg.index()] = Some(register as u8);
     }
 
     fn in_register(&self, vreg: VReg, register: usize) -> Location {
@@ -211,7 +221,7 @@ impl<O: Operation> Allocator<'_, O> {
         if let Some(vreg) = self.state.holder(register).filter(|_| !self.state.is_saved(register)) {
             let spill = self.spill_move(vreg, register);
             self.lines.push(Line::Move(spill));
-            self.state.put(register, vreg, true);
+            self.put(register, vreg, true);
         }
     }
 
@@ -260,7 +270,7 @@ impl<O: Operation> Allocator<'_, O> {
             let register = self.acquire(vreg);
             let home = self.home(vreg);
             self.lines.push(Line::Move(self.fill_move(vreg, register, home)));
-            self.state.put(register, vreg, true);
+            self.put(register, vreg, true);
             register
         })
     }
@@ -302,8 +312,9 @@ impl<O: Operation> Allocator<'_, O> {
             self.locked |= self.find(&self.state, vreg).map_or(0, |register| 1 << register);
         }
         let operands = || instruction.operands.iter().filter(|operand| !matches!(operand, Operand::Fixed(_)));
-        let mut locations: SmallVec<[Location; 6]> = operands()
-            .map(|&operand| match operand {
+        let mut locations = SmallVec::<[Location; 6]>::new();
+        for &operand in operands() {
+            locations.push(match operand {
                 Operand::Use(vreg, _) => {
                     let register = self.load(vreg);
                     self.in_register(vreg, register)
@@ -315,8 +326,8 @@ impl<O: Operation> Allocator<'_, O> {
                 Operand::Any(vreg, _) => self.locate(vreg),
                 // Results get theirs below.
                 _ => Location::Slot(0),
-            })
-            .collect();
+            });
+        }
         let mut results = SmallVec::<[(usize, VReg); 4]>::new();
         for (&operand, location) in operands().zip(&mut locations) {
             let (register, result) = match operand {
@@ -336,7 +347,7 @@ impl<O: Operation> Allocator<'_, O> {
         self.release_dead_operands(instruction);
         for (register, result) in results {
             if !self.dies(result) {
-                self.state.put(register, result, false);
+                self.put(register, result, false);
             }
         }
     }
@@ -425,7 +436,7 @@ impl<O: Operation> Allocator<'_, O> {
         let mut of_phis = 0;
         for &(phi, initial) in phis {
             if let Some(register) = self.register_for_phi(phi, self.find(&before, initial), of_phis) {
-                self.state.put(register, phi, false);
+                self.put(register, phi, false);
                 self.phi_registers[phi.index()] = Some(register as u8);
                 of_phis |= 1 << register;
             }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// A kind of register.
@@ -125,19 +126,30 @@ pub struct MachineFunction<O: Operation> {
     pub classes: Vec<Class>,
     /// For each virtual register that is a constant, where that lies in the scratch memory.
     pub constants: Vec<Option<i32>>,
+    /// All users of a constant share a register for it.
+    constant_vregs: FxHashMap<(Class, i32), VReg>,
 }
 
 impl<O: Operation> Default for MachineFunction<O> {
     fn default() -> Self {
-        Self { body: Vec::new(), classes: Vec::new(), constants: Vec::new() }
+        Self {
+            body: Vec::new(),
+            classes: Vec::new(),
+            constants: Vec::new(),
+            constant_vregs: FxHashMap::default(),
+        }
     }
 }
 
 impl<O: Operation> MachineFunction<O> {
     pub fn add_vreg(&mut self, class: Class, constant: Option<i32>) -> VReg {
-        self.classes.push(class);
-        self.constants.push(constant);
-        VReg(self.classes.len() as u32 - 1)
+        let new = VReg(self.classes.len() as u32);
+        let vreg = constant.map_or(new, |offset| *self.constant_vregs.entry((class, offset)).or_insert(new));
+        if vreg == new {
+            self.classes.push(class);
+            self.constants.push(constant);
+        }
+        vreg
     }
 
     /// Drops the instructions whose users were fused with them.

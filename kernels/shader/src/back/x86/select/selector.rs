@@ -105,7 +105,9 @@ impl<'a> Selector<'a> {
     }
 
     pub fn push(&mut self, operation: Operation, operands: &[Operand]) {
-        self.code.body.push(Statement::Do(Instruction { operation, operands: operands.into() }));
+        self.code
+            .body
+            .push(Statement::Do(Instruction { operation, operands: SmallVec::from_slice(operands) }));
     }
 
     pub fn plain(&mut self, code: Code, operands: &[Operand]) {
@@ -123,7 +125,8 @@ impl<'a> Selector<'a> {
 
     pub fn compute_with(&mut self, class: Class, operation: Operation, operands: &[Operand]) -> VReg {
         let result = self.vreg(class);
-        let operands = std::iter::once(Def(result, Whole)).chain(operands.iter().copied()).collect();
+        let mut operands = SmallVec::from_slice(operands);
+        operands.insert(0, Def(result, Whole));
         self.code.body.push(Statement::Do(Instruction { operation, operands }));
         result
     }
