@@ -44,6 +44,16 @@ PYTHON_PINS = [
     "ruff==0.17.8",
     "mypy==2.5.0",
 ]
+# ExecuTorch pins its own TOSA tools. PyPI's torch for Linux needs CUDA's wheels even on a CPU, so this takes 6 GB.
+EXPORTER_PINS = [
+    "executorch[vgf]==1.6.0",
+    "torch==2.15.0",
+    "transformers==5.27.1",
+    "timm==1.1.0",
+    "onnxruntime==1.32.0",
+    "onnxscript",
+    "ai-ml-sdk-vgf-library==0.11.0",
+]
 
 Environment = dict[str, str]
 
@@ -123,6 +133,18 @@ def python_tools() -> Path:
 
 
 @cache
+def exporter() -> Path:
+    """The prefix of ExecuTorch, PyTorch and the model libraries. No test needs it."""
+    return venv("exporter", EXPORTER_PINS)
+
+
+@cache
+def openvino() -> Path:
+    """The prefix of OpenVINO, which only benchmarks need."""
+    return venv("openvino", ["openvino==2026.5.1"])
+
+
+@cache
 def pillow() -> Path:
     """The folder to import Pillow from."""
     return site_packages(venv("pillow", ["pillow==13.0.0"]))
@@ -180,6 +202,13 @@ def tools_environment(manifest: Path) -> Environment:
 def softtensor_environment() -> Environment:
     """Runs a program on this checkout's release build."""
     return tools_environment(MANIFEST)
+
+
+def exporter_environment() -> Environment:
+    """Runs a program with the exporter's Python first on the search path."""
+    env = softtensor_environment()
+    _prepend(env, "PATH", exporter() / "bin")
+    return env
 
 
 def peer_environment(layers: bool = True, vector_width: int | None = None) -> Environment:

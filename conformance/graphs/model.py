@@ -223,16 +223,8 @@ class Model:
 
     def run_reference(self, folder: Path, input_files: Sequence[str], outputs: Sequence[Tensor]) -> list[Array]:
         """Runs the written graph on the reference model, which leaves its outputs in expected/."""
-        (folder / "expected").mkdir()
-        lists = {
-            "ifm_name": [tensor.name for tensor, _ in self.inputs],
-            "ifm_file": input_files,
-            "ofm_name": [output.name for output in outputs],
-            "ofm_file": [f"expected/output_{index}.npy" for index in range(len(outputs))],
-        }
-        options = [f"--{option}={','.join(names)}" for option, names in lists.items()]
-        tools.call("tosa_reference_model", "--tosa_file=model.tosa", "--tosa_level=NONE", *options, cwd=folder)
-        return tools.outputs(folder / "expected")
+        inputs = {tensor.name: file for (tensor, _), file in zip(self.inputs, input_files, strict=True)}
+        return tools.run_reference(folder, inputs, [output.name for output in outputs])
 
     def save(self, folder: Path, outputs: Sequence[Tensor], expected: bool = True) -> None:
         """Writes the scenario and, if `expected`, what the reference model makes of it."""

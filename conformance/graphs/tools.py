@@ -59,8 +59,13 @@ def call(name: str, *arguments: str | Path, cwd: Path, env: Mapping[str, str] | 
 
 
 def convert(folder: Path, source: str, inputs: Sequence[str]) -> None:
-    """Makes model.vgf and scenario.json, which reads `inputs` and writes output_0.npy and so on."""
+    """Makes model.vgf and its scenario."""
     call("model-converter", "-i", source, "-o", "model.vgf", cwd=folder)
+    write_scenario(folder, inputs)
+
+
+def write_scenario(folder: Path, inputs: Sequence[str]) -> None:
+    """Makes scenario.json for model.vgf. It reads `inputs`, and writes output_0.npy and so on."""
     scenario = json.loads(call("vgf_dump", "-i", "model.vgf", "--scenario-template", cwd=folder))
     for tensor in (resource["tensor"] for resource in scenario["resources"] if "tensor" in resource):
         index = int(tensor.get("src", tensor.get("dst")).rsplit("_", 1)[1])
@@ -74,6 +79,20 @@ def convert(folder: Path, source: str, inputs: Sequence[str]) -> None:
             tensor["src"] = f"vector_{index}.npy"
             (folder / tensor["src"]).write_bytes(data.replace(SCALAR_SHAPE, VECTOR_SHAPE, 1))
     (folder / "scenario.json").write_text(json.dumps(scenario, indent=1))
+
+
+def run_reference(folder: Path, inputs: Mapping[str, str], results: Sequence[str]) -> list[Array]:
+    """Runs model.tosa on the reference model, given the file of each input. It leaves its outputs in expected/."""
+    (folder / "expected").mkdir(exist_ok=True)
+    lists = {
+        "ifm_name": list(inputs),
+        "ifm_file": list(inputs.values()),
+        "ofm_name": list(results),
+        "ofm_file": [f"expected/output_{index}.npy" for index in range(len(results))],
+    }
+    options = [f"--{option}={','.join(names)}" for option, names in lists.items()]
+    call("tosa_reference_model", "--tosa_file=model.tosa", "--tosa_level=NONE", *options, cwd=folder)
+    return outputs(folder / "expected")
 
 
 def run_scenario(

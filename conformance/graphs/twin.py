@@ -4,7 +4,6 @@ Each layer also runs in NumPy, which calibrates the quantisation of the TOSA net
 itself, so the twin is for timing only.
 """
 
-import logging
 import math
 import sys
 from collections.abc import Callable, Sequence
@@ -21,7 +20,8 @@ import toolbox
 
 # Nothing else needs onnx, so it is installed apart and on first use.
 sys.path.append(str(toolbox.site_packages(toolbox.venv("onnx", ["onnx==1.21.0"]))))
-onnx, quantization = import_module("onnx"), import_module("onnxruntime.quantization")
+onnx = import_module("onnx")
+quantize_twin = import_module("quantize").quantize_twin
 
 NHWC, NCHW = [0, 2, 3, 1], [0, 3, 1, 2]
 FUNCTIONS: dict[str, Callable[[Array], Array]] = {
@@ -267,16 +267,4 @@ class Twin(Lowering):
         graph = onnx.helper.make_graph(self.nodes, folder.name, source, result, self.initializers)
         onnx.save(onnx.helper.make_model(graph, ir_version=10, opset_imports=[onnx.helper.make_opsetid("", 20)]), path)
         if self.is_quantised:
-            logging.disable(logging.WARNING)
-            # Unsigned activations with signed weights are onnxruntime's fast path on x86.
-            quantization.quantize_static(
-                path, path, Calibration(image), per_channel=True, activation_type=quantization.QuantType.QUInt8
-            )
-
-
-class Calibration:
-    def __init__(self, image: Array) -> None:
-        self.feeds = iter([{"input": image}])
-
-    def get_next(self) -> dict[str, Array] | None:
-        return next(self.feeds, None)
+            quantize_twin(path, {"input": image})
