@@ -3,12 +3,15 @@
 pub mod allocate;
 pub mod callout;
 mod check;
+mod classes;
+pub mod facts;
 pub mod frame;
 pub mod ir;
 mod lifetimes;
 pub mod moves;
 mod native;
 mod slots;
+pub mod window;
 
 use std::fmt;
 

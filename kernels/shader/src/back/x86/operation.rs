@@ -92,9 +92,6 @@ impl Address {
     }
 }
 
-/// The most bytes in a window.
-pub const MAX_WINDOW_BYTES: u32 = 1024;
-
 /// An access to `bytes` bytes from the displacement `start`.
 #[derive(Clone, Debug)]
 pub struct Access {

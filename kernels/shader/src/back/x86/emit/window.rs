@@ -3,9 +3,9 @@
 use iced_x86::Register::{self, EAX, ECX, EDX, ESI, RAX, RCX, RDI, RDX, RSI, RSP};
 
 use super::address::{Site, otherwise};
+use crate::back::machine::window::MAX_WINDOW_BYTES;
 use crate::back::x86::asm::Arg::{self, Imm32};
 use crate::back::x86::asm::{Asm, Condition, Mem, Routine, emit};
-use crate::back::x86::operation::MAX_WINDOW_BYTES;
 use crate::back::x86::registers::TEMP;
 
 pub fn open(asm: &mut Asm, site: Site, pointer: Register) {

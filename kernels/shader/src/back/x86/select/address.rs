@@ -26,9 +26,7 @@ pub fn has_uniform_region(s: &Selector, access: Value) -> bool {
 
 /// The operand that points to records, and the distance from there to that of a uniform `handle`.
 fn record(s: &mut Selector, handle: Value) -> (Operand, i32) {
-    let known = s.bits(handle).filter(|&handle| handle < s.layout.parts.records as u64);
-    if let Some(distance) = known.and_then(|handle| i32::try_from(handle as usize * size_of::<Record>()).ok())
-    {
+    if let Some(distance) = s.record_distance(handle) {
         return (Fixed(RECORDS.into()), distance);
     }
     // The records move when the host adds to them, so this pointer serves one access only.
@@ -49,10 +47,7 @@ impl Base {
     pub fn of(s: &mut Selector, access: Value) -> Self {
         let inst = &s.function[access];
         let [handle, shift] = [operand::REGION, operand::SHIFT].map(|index| inst.args[index]);
-        let (records, region) = match s
-            .bits(handle)
-            .and_then(|handle| s.layout.parts.of_region(handle as u32))
-        {
+        let (records, region) = match s.scratch_part(handle) {
             Some(part) => (ABSENT, Region::Scratch { start: part.start as i32, length: part.len() as u32 }),
             None => {
                 let (records, distance) = record(s, handle);

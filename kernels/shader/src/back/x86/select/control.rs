@@ -19,8 +19,7 @@ pub fn branch(s: &mut Selector, condition: Value, statement: fn(Condition) -> St
 }
 
 pub fn end_if(s: &mut Selector) {
-    let condition = s.function.body[s.function.start_of(s.position)].condition();
-    let is_unlikely = condition.is_some_and(|condition| s.function[condition].op == Op::Alu(Alu::Unlikely));
+    let is_unlikely = s.ends_unlikely_if();
     s.code.body.push(Statement::EndIf { is_unlikely });
 }
 

@@ -7,7 +7,6 @@ mod address;
 mod atomic;
 mod avx2;
 mod callout;
-mod classes;
 mod control;
 mod gather;
 mod load;
@@ -56,7 +55,7 @@ pub fn select(
             Node::EndLoop => control::end_loop(&mut s),
         }
     }
-    s.windows.settle(&mut s.code);
+    window::settle(&mut s);
     s.finish()
 }
 

@@ -1,40 +1,36 @@
 //! The state of instruction selection: where each value of the IR is, and the code so far.
 
+use std::ops::{Deref, DerefMut};
+
 use iced_x86::Code::{self, *};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use softtensor_tensor::Isa;
 
-use super::classes;
-use super::window::Windows;
-use crate::analysis::{AccessGroups, Analyzed, LaneConstants, QuadUniformity, Ranges};
+use crate::analysis::{Analyzed, QuadUniformity};
+use crate::back::machine::facts::Facts;
 use crate::back::machine::frame::FrameLayout;
 use crate::back::machine::ir::Operand::{Any, Def, Fixed, Use};
 use crate::back::machine::ir::View::{Half, Quarter, Whole};
 use crate::back::machine::ir::{Class, Instruction, VReg};
+use crate::back::machine::window::Windows;
 use crate::back::x86::X86;
 use crate::back::x86::asm::Arg::Imm8;
 use crate::back::x86::extension::Extension;
 use crate::back::x86::operation::{MachineFunction, Operand, Operation, Pseudo, Statement};
-use crate::ir::{Alu, Op, SUBGROUP_SIZE, Ty, Value};
+use crate::ir::{SUBGROUP_SIZE, Ty, Value};
 use crate::runtime::Footprint;
 use crate::runtime::kernels::Kernel;
 
 pub type VRegs = SmallVec<[VReg; 4]>;
 
 pub struct Selector<'a> {
-    pub function: &'a Analyzed,
-    pub lane_constants: LaneConstants,
+    facts: Facts<'a>,
     pub quad_uniformity: QuadUniformity,
-    pub groups: AccessGroups,
-    ranges: Ranges,
-    is_scalar: Vec<bool>,
     pub isa: Isa,
     pub extension: Extension,
     pub slices: usize,
     pub waves: u32,
-    /// The node that is being selected.
-    pub position: usize,
     pub layout: &'a mut FrameLayout,
     pub code: MachineFunction,
     pub kernels: Vec<Kernel>,
@@ -51,6 +47,20 @@ pub struct Selector<'a> {
     conversions: Vec<(usize, Statement)>,
 }
 
+impl<'a> Deref for Selector<'a> {
+    type Target = Facts<'a>;
+
+    fn deref(&self) -> &Facts<'a> {
+        &self.facts
+    }
+}
+
+impl DerefMut for Selector<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.facts
+    }
+}
+
 impl<'a> Selector<'a> {
     pub fn new(
         function: &'a Analyzed,
@@ -58,19 +68,14 @@ impl<'a> Selector<'a> {
         target: &X86,
         layout: &'a mut FrameLayout,
     ) -> Self {
-        let lane_constants = LaneConstants::new(function, footprint.lanes);
+        let facts = Facts::new(function, footprint, layout.parts);
         Self {
-            function,
-            quad_uniformity: QuadUniformity::new(function, &lane_constants),
-            lane_constants,
-            groups: AccessGroups::new(function),
-            ranges: Ranges::new(footprint.lanes, footprint.waves),
-            is_scalar: classes::scalar_values(function),
+            quad_uniformity: QuadUniformity::new(function, &facts.lane_constants),
+            facts,
             isa: target.isa,
             extension: target.extension,
             slices: footprint.lanes as usize / target.extension.lanes(),
             waves: footprint.waves,
-            position: 0,
             layout,
             code: MachineFunction::default(),
             kernels: Vec::new(),
@@ -159,48 +164,9 @@ impl<'a> Selector<'a> {
         self.code.constants[vreg.index()].is_some()
     }
 
-    /// Whether `value` is computed in a general-purpose register.
-    pub fn is_scalar(&self, value: Value) -> bool {
-        self.is_scalar[value.index()]
-    }
-
-    pub fn scope_end(&self, value: Value) -> usize {
-        self.function.scopes().end(value)
-    }
-
-    /// A limit on the low 32 bits of `value` here, whatever undefined values hold.
-    pub fn maximum(&mut self, value: Value) -> u32 {
-        let is_in_scope = |value| self.function.scopes().end(value) > self.position;
-        let range = self.ranges.at(self.function, &is_in_scope, value);
-        range.filter(|&(least, _)| least >= 0).map_or(u32::MAX, |(_, most)| most as u32)
-    }
-
-    /// The operand of `value`, if that is a negated boolean or float.
-    pub fn negated(&self, value: Value) -> Option<Value> {
-        let inst = &self.function[value];
-        let sign = if inst.ty == Ty::Bool { 1 } else { 1 << (inst.ty.width() - 1) };
-        (inst.op == Op::Alu(Alu::Xor) && self.function.constant(inst.args[1]) == Some(sign))
-            .then(|| inst.args[0])
-    }
-
-    /// The bits of a constant. Undefined values are zero.
-    pub fn bits(&self, value: Value) -> Option<u64> {
-        let inst = &self.function[value];
-        match inst.op {
-            Op::Const(1) if inst.ty == Ty::Bool => Some(u32::MAX.into()),
-            Op::Const(bits) => Some(bits),
-            Op::Undef => Some(0),
-            _ => None,
-        }
-    }
-
     /// The class of a type's values that are not scalars.
     pub fn class(&self, ty: Ty) -> Class {
         if ty == Ty::Bool { self.extension.booleans() } else { Class::Vector }
-    }
-
-    pub fn is_wide(&self, value: Value) -> bool {
-        self.function[value].ty == Ty::B64
     }
 
     /// The number of vectors or masks of a value.
@@ -220,12 +186,6 @@ impl<'a> Selector<'a> {
     pub fn define_parts(&mut self, value: Value, parts: VRegs) {
         self.parts[value.index()] = parts;
         self.defined_by[value.index()] = self.code.body.len();
-    }
-
-    /// Whether `value` is used only here, in the construct that defines it, so that the two may be fused.
-    pub fn is_fusible(&self, value: Value, user: Value) -> bool {
-        let [inner, outer] = [value, user].map(|value| self.scope_end(value));
-        self.function.uses(value) == 1 && inner <= outer && self.lane_constants.get(value).is_none()
     }
 
     /// Moves `value` to another class. Returns whether the result was computed at its definition, for all its users.
