@@ -32,6 +32,8 @@ settings! {
     jit: "SWITCH",
     /// The kind of device: default, or strict, which is legal but unforgiving
     profile: "PROFILE",
+    /// The invocations in a subgroup: 8, 16, 32 or 64 [default: 16]
+    subgroup_size: "N",
     /// Look for the program's mistakes: all, or a list of checks
     check: "CHECKS",
     /// What a check's finding does: report, exit or abort

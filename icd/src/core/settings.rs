@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use softtensor_shader::{DEFAULT_SUBGROUP_SIZE, SUBGROUP_SIZES};
 use softtensor_sys::vk;
 use softtensor_tensor::Isa;
 
@@ -19,6 +20,7 @@ const NAMES: &[&str] = &[
     "SOFTTENSOR_ISA",
     "SOFTTENSOR_JIT",
     "SOFTTENSOR_PROFILE",
+    "SOFTTENSOR_SUBGROUP_SIZE",
     "SOFTTENSOR_CHECK",
     "SOFTTENSOR_ON_FINDING",
     "SOFTTENSOR_DUMP",
@@ -63,6 +65,7 @@ pub struct Settings {
     pub profile: &'static Profile,
     /// Whether shaders may be compiled to machine code.
     pub native_shaders: bool,
+    pub subgroup_size: u32,
     pub checks: Vec<Check>,
     pub on_finding: OnFinding,
     /// Whether the shader compiler checks its own work after each pass.
@@ -100,6 +103,8 @@ impl Settings {
             isa: choice("SOFTTENSOR_ISA", &isas)?.unwrap_or_else(Isa::best),
             profile: choice("SOFTTENSOR_PROFILE", &profiles)?.unwrap_or(&profile::DEFAULT),
             native_shaders: read("SOFTTENSOR_JIT", "on, off", parse_switch)?.unwrap_or(true),
+            subgroup_size: read("SOFTTENSOR_SUBGROUP_SIZE", "8, 16, 32, 64", parse_subgroup_size)?
+                .unwrap_or(DEFAULT_SUBGROUP_SIZE),
             checks: read("SOFTTENSOR_CHECK", &check_lists, parse_checks)?.unwrap_or_default(),
             on_finding: choice("SOFTTENSOR_ON_FINDING", &reactions)?.unwrap_or_default(),
             verifies_shaders: read("SOFTTENSOR_SHADER_VERIFY", "on, off", parse_switch)?.unwrap_or(false),
@@ -195,6 +200,10 @@ fn parse_switch(text: &str) -> Option<bool> {
         "off" | "0" | "false" | "no" => Some(false),
         _ => None,
     }
+}
+
+fn parse_subgroup_size(text: &str) -> Option<u32> {
+    text.parse().ok().filter(|size| SUBGROUP_SIZES.contains(size))
 }
 
 fn parse_checks(text: &str) -> Option<Vec<Check>> {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use antidote::Mutex;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use super::physical_device::properties::{DEVICE_ID, VENDOR_ID, driver_uuid};
+use super::physical_device::properties::{DEVICE_ID, VENDOR_ID, pipeline_cache_uuid};
 use super::pipeline::source::{Code, PipelineSource};
 use super::prelude::*;
 use crate::core::arguments::Enumeration;
@@ -55,10 +55,14 @@ object_kind!(
     "VUID-vkDestroyPipelineCache-pipelineCache-parameter"
 );
 
-fn header() -> Vec<u8> {
+fn header(device: &Device) -> Vec<u8> {
     let version = vk::PipelineCacheHeaderVersion::ONE.as_raw() as u32;
     let words = [size_of::<vk::PipelineCacheHeaderVersionOne>() as u32, version, VENDOR_ID, DEVICE_ID];
-    words.into_iter().flat_map(u32::to_le_bytes).chain(driver_uuid()).collect()
+    words
+        .into_iter()
+        .flat_map(u32::to_le_bytes)
+        .chain(pipeline_cache_uuid(device.settings.subgroup_size))
+        .collect()
 }
 
 impl PipelineCache {
@@ -83,7 +87,7 @@ impl PipelineCache {
 
     /// Stops at the first entry that is cut short or finds no memory, and skips those that are damaged.
     fn load(&self, device: &Device, data: &[u8]) -> Option<()> {
-        let mut rest = data.strip_prefix(&*header())?;
+        let mut rest = data.strip_prefix(&*header(device))?;
         loop {
             let (key, after_key) = rest.split_first_chunk()?;
             let (length, after_length) = after_key.split_first_chunk()?;
@@ -114,7 +118,7 @@ pub fn data(device: &Device, cache: vk::PipelineCache, out: Enumeration<u8, usiz
     let entries = device.get(cache, "VUID-vkGetPipelineCacheData-pipelineCache-parameter")?.entries()?;
     let heads: Vec<_> =
         entries.iter().map(|(key, entry)| [&key.0[..], &entry.source.len().to_le_bytes()].concat()).collect();
-    let header = header();
+    let header = header(device);
     let records = heads.iter().zip(entries.values()).map(|(head, entry)| [&head[..], &entry.source[..]]);
     out.fill_records(std::iter::once([&header[..], &[]]).chain(records))
 }

@@ -21,8 +21,8 @@ mod stage;
 pub use front::{
     DESCRIPTOR_SIZE, Error, MAX_SHARED_MEMORY, MAX_WORKGROUP_INVOCATIONS, Source, Specialization,
 };
-pub use ir::{AccessKind as Access, Declared, Resource, ResourceKind, SUBGROUP_SIZE, Slot};
-pub use options::{Dump, Options};
+pub use ir::{AccessKind as Access, Declared, Resource, ResourceKind, Slot};
+pub use options::{DEFAULT_SUBGROUP_SIZE, Dump, Options, SUBGROUP_SIZES};
 pub use runtime::{Fault, MAX_PUSH_CONSTANTS, Resources};
 pub use stage::compute::{MAX_WORKGROUP_COUNT, Program};
 pub use stage::graphics;

@@ -5,7 +5,12 @@ use std::sync::Arc;
 
 use softtensor_tensor::Isa;
 
-use crate::ir::{Form, Function, verify};
+use crate::ir::{CHUNK_LANES, Form, Function, verify};
+
+/// The numbers of invocations that a subgroup can have.
+pub const SUBGROUP_SIZES: [u32; 4] = [8, 16, 32, 64];
+/// The one of them that is fastest.
+pub const DEFAULT_SUBGROUP_SIZE: u32 = CHUNK_LANES;
 
 /// Receives the name of each step of a compilation, and the code after it as text.
 pub type Dump = Arc<dyn Fn(&str, &str) + Send + Sync>;
@@ -18,6 +23,8 @@ pub struct Options {
     pub isa: Isa,
     /// Whether to generate machine code, where the instruction set and the process allow it.
     pub native: bool,
+    /// One of [`SUBGROUP_SIZES`].
+    pub subgroup_size: u32,
     /// Whether to call [`Resources::accessed`](crate::Resources::accessed) and
     /// [`Resources::out_of_bounds`](crate::Resources::out_of_bounds).
     pub observed: bool,
@@ -30,7 +37,14 @@ pub struct Options {
 impl Options {
     /// The defaults for an instruction set.
     pub fn new(isa: Isa) -> Self {
-        Self { isa, native: true, observed: false, verifies: cfg!(test), dump: None }
+        Self {
+            isa,
+            native: true,
+            subgroup_size: DEFAULT_SUBGROUP_SIZE,
+            observed: false,
+            verifies: cfg!(test),
+            dump: None,
+        }
     }
 
     pub(crate) fn show(&self, step: &str, code: &dyn Display) {

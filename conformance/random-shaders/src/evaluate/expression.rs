@@ -106,7 +106,9 @@ impl<'a> Workgroup<'a> {
             Builtin::Subgroups => self.program.workgroup_invocations().div_ceil(self.subgroup_size as u32),
             Builtin::LaneMask(op) => {
                 let own = lane % self.subgroup_size;
-                (0..self.subgroup_size).map(|other| u32::from(scalar::compare(op, other, own)) << other).sum()
+                (0..self.subgroup_size.min(32))
+                    .map(|other| u32::from(scalar::compare(op, other, own)) << other)
+                    .sum()
             }
         }
     }

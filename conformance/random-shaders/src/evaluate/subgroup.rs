@@ -24,7 +24,7 @@ pub fn apply(op: Subgroup, ty: Basic, lanes: &[u32], args: &[&[Value]], own: usi
         Subgroup::All => (votes(Span::Whole).count() == lanes.len()).into(),
         Subgroup::Any => (votes(Span::Whole).count() > 0).into(),
         Subgroup::AllEqual => args[0].iter().all(|value| *value == args[0][0]).into(),
-        Subgroup::Ballot => votes(Span::Whole).map(|other| 1 << lanes[other]).sum(),
+        Subgroup::Ballot => votes(Span::Whole).map(|other| 1u64 << lanes[other]).sum::<u64>() & 0xffff_ffff,
         Subgroup::BallotCount(span) => votes(span).count() as u64,
         Subgroup::LowestLane => lanes[0].into(),
         Subgroup::HighestLane => lanes[lanes.len() - 1].into(),

@@ -351,7 +351,7 @@ impl Generator {
         let call = |ty: Basic, op, args: &[Expr]| Expr::new(ty, Op::Subgroup(op), args);
         let vote = || [self.condition(depth, at)];
         let scan = pick(&[Span::Whole, Span::Inclusive, Span::Exclusive]);
-        let lane = pick(&[0, 1, 2, 3, 5, 7, 8, 15]) % self.subgroup_size;
+        let lane = pick(&[0, 1, 2, 3, 5, 7, 8, 15, 16, 31, 32, 63]) % self.subgroup_size;
         let result = match fastrand::u32(..14) {
             0 => call(BOOL, Subgroup::Elect, &[]),
             1 => call(BOOL, pick(&[Subgroup::All, Subgroup::Any]), &vote()),
@@ -368,7 +368,7 @@ impl Generator {
                     Kind::Float => pick(&[Min, Max]),
                     _ => pick(&[Add, Add, Add, Mul, Min, Max, And, Or, Xor]),
                 };
-                let cluster = Span::Cluster(pick(&[1, 2, 4, 8, 16]).min(self.subgroup_size));
+                let cluster = Span::Cluster(pick(&[1, 2, 4, 8, 16, 32, 64]).min(self.subgroup_size));
                 let span = if chance(0.25) { cluster } else { scan };
                 call(ty, Subgroup::Combine(op, span), &[orderable(self.operand(ty, depth, at))])
             }

@@ -1,6 +1,6 @@
 //! `vkGetPhysicalDeviceProperties` and the structures that extend it.
 
-use softtensor_shader::{MAX_PUSH_CONSTANTS, MAX_WORKGROUP_INVOCATIONS, SUBGROUP_SIZE};
+use softtensor_shader::{MAX_PUSH_CONSTANTS, MAX_WORKGROUP_INVOCATIONS};
 use softtensor_tensor::MAX_RANK;
 
 use super::PhysicalDevice;
@@ -23,8 +23,13 @@ fn uuid(text: &str) -> [u8; vk::UUID_SIZE] {
     xxhash_rust::xxh3::xxh3_128(text.as_bytes()).to_le_bytes()
 }
 
-pub fn driver_uuid() -> [u8; vk::UUID_SIZE] {
+fn driver_uuid() -> [u8; vk::UUID_SIZE] {
     uuid(concat!("Softtensor ", env!("CARGO_PKG_VERSION")))
+}
+
+/// Applications specialise their shaders for the subgroup size, and key their own caches on this.
+pub fn pipeline_cache_uuid(subgroup_size: u32) -> [u8; vk::UUID_SIZE] {
+    uuid(&format!("Softtensor {VERSION} with subgroups of {subgroup_size}"))
 }
 
 pub fn properties(physical: &PhysicalDevice, properties: &mut vk::PhysicalDeviceProperties) -> Result {
@@ -37,7 +42,7 @@ pub fn properties(physical: &PhysicalDevice, properties: &mut vk::PhysicalDevice
         device_id: DEVICE_ID,
         device_type: vk::PhysicalDeviceType::CPU,
         device_name: fill_text(physical.settings.profile.device_name),
-        pipeline_cache_uuid: driver_uuid(),
+        pipeline_cache_uuid: pipeline_cache_uuid(physical.settings.subgroup_size),
         limits: limits::core_limits(physical.settings.profile),
         sparse_properties: Default::default(),
     };
@@ -47,7 +52,7 @@ pub fn properties(physical: &PhysicalDevice, properties: &mut vk::PhysicalDevice
 pub fn properties2(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDeviceProperties2>) -> Result {
     out.offer_core(vulkan_1_1(physical));
     out.offer_core(vulkan_1_2(physical));
-    out.offer_core(vulkan_1_3(physical.settings.profile));
+    out.offer_core(vulkan_1_3(physical.settings.profile, physical.settings.subgroup_size));
     offer_vulkan_1_4(physical, out);
     offer_tensor_properties(out);
     offer_descriptor_memory_properties(out);
@@ -74,7 +79,7 @@ fn vulkan_1_1(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties
         // The profiles lay out resources differently, so they must not share memory.
         device_uuid: uuid(physical.settings.profile.device_name),
         driver_uuid: driver_uuid(),
-        subgroup_size: SUBGROUP_SIZE,
+        subgroup_size: physical.settings.subgroup_size,
         subgroup_supported_stages: SHADER_STAGES,
         subgroup_supported_operations: Subgroup::BASIC
             | Subgroup::VOTE
@@ -141,12 +146,12 @@ fn vulkan_1_2(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan12Properties
     }
 }
 
-fn vulkan_1_3(profile: &Profile) -> vk::PhysicalDeviceVulkan13Properties<'static> {
+fn vulkan_1_3(profile: &Profile, subgroup_size: u32) -> vk::PhysicalDeviceVulkan13Properties<'static> {
     const INLINE_BLOCKS: u32 = 32;
     vk::PhysicalDeviceVulkan13Properties {
-        min_subgroup_size: SUBGROUP_SIZE,
-        max_subgroup_size: SUBGROUP_SIZE,
-        max_compute_workgroup_subgroups: MAX_WORKGROUP_INVOCATIONS / SUBGROUP_SIZE,
+        min_subgroup_size: subgroup_size,
+        max_subgroup_size: subgroup_size,
+        max_compute_workgroup_subgroups: MAX_WORKGROUP_INVOCATIONS / subgroup_size,
         required_subgroup_size_stages: SHADER_STAGES,
         max_inline_uniform_block_size: MAX_INLINE_BLOCK_SIZE,
         max_per_stage_descriptor_inline_uniform_blocks: INLINE_BLOCKS,

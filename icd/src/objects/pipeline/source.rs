@@ -172,6 +172,7 @@ fn shader_options(device: &Device, words: usize) -> Result<Options> {
     ensure_room(SHADER_COMPILER_STACK + working_memory(words))?;
     let mut options = Options::new(device.settings.isa);
     options.native = device.settings.native_shaders;
+    options.subgroup_size = device.settings.subgroup_size;
     options.observed = device.interests.shader_accesses;
     options.verifies = device.settings.verifies_shaders;
     options.dump = device.observer.as_ref().and_then(|observer| observer.shader_compiling(device));

@@ -326,10 +326,11 @@ impl Lowering<'_> {
             Op::CopyMemorySized => self.copy_bytes(inst),
             Op::MemoryBarrier => self.fence(inst.word(0)?),
             Op::ControlBarrier => {
-                if self.module.integer(inst.word(0)?)? == Scope::Workgroup as u64
-                    && self.modes.stage == Stage::Compute
-                {
+                let scope = self.module.integer(inst.word(0)?)?;
+                if scope == Scope::Workgroup as u64 && self.modes.stage == Stage::Compute {
                     self.b.emit(ir::Op::Barrier, Ty::Void, &[]);
+                } else if scope == Scope::Subgroup as u64 {
+                    self.interface.subgroup_lanes = self.subgroup_size;
                 }
                 self.fence(inst.word(1)?)
             }

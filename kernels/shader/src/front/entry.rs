@@ -14,6 +14,7 @@ use super::types::Types;
 use super::variables::{Plan, Variables};
 use super::{Lowering, inputs};
 use crate::ir::{Builder, Function, Interface, Number};
+use crate::options::Options;
 
 /// The most invocations in a workgroup, and along each of its axes.
 pub const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
@@ -65,14 +66,14 @@ pub struct Shader {
     pub modes: Modes,
 }
 
-/// Lowers an entry point. If it `is_observed`, its code tells the driver about its accesses.
-pub fn lower(source: Source, stage: Stage, is_observed: bool) -> Result<Shader> {
+/// Lowers an entry point.
+pub fn lower(source: Source, stage: Stage, options: &Options) -> Result<Shader> {
     let stack = DefaultStack::new(STACK_BYTES)
         .map_err(|error| unsupported!("no memory for the compiler's stack: {error}"))?;
-    corosensei::on_stack(stack, || lower_here(source, stage, is_observed))
+    corosensei::on_stack(stack, || lower_here(source, stage, options))
 }
 
-fn lower_here(source: Source, stage: Stage, is_observed: bool) -> Result<Shader> {
+fn lower_here(source: Source, stage: Stage, options: &Options) -> Result<Shader> {
     let module = &Module::parse(source.words, source.specialization)?;
     let name = source.entry_point;
     let model = match stage {
@@ -97,7 +98,8 @@ fn lower_here(source: Source, stage: Stage, is_observed: bool) -> Result<Shader>
             types: &types,
             modes: &modes,
             b: &b,
-            is_observed,
+            is_observed: options.observed,
+            subgroup_size: options.subgroup_size,
             interface: Interface::default(),
             objects: Default::default(),
             cells: Cells::new(&b),

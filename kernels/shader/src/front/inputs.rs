@@ -3,13 +3,13 @@
 use softtensor_spirv::spv::{BuiltIn, GlslStd450Op as Glsl, StorageClass};
 use softtensor_spirv::{Id, Instruction, Result, invalid, unsupported};
 
-use super::arithmetic;
 use super::entry::Stage;
 use super::locations::{self, Meaning, Scalar};
 use super::pointer::{Pointer, Space};
 use super::types::MatrixLayout;
 use super::{Lowering, Object};
-use crate::ir::{Alu, Builtin, Float, Number, Op, SUBGROUP_SIZE, Ty, Value, Values, Varying};
+use super::{arithmetic, group};
+use crate::ir::{Alu, Builtin, Float, Number, Op, Ty, Value, Values, Varying};
 use crate::library::fragment;
 use crate::library::numbers::{self, Reading};
 
@@ -125,8 +125,9 @@ fn builtin(cx: &Lowering, builtin: BuiltIn) -> Result<Values> {
     let (b, size) = (cx.b, cx.modes.local_size);
     let axes = |component: &dyn Fn(u8) -> Value| (0..3).map(component).collect();
     let scalar = |value| Values::from_slice(&[value]);
-    let own_bit = || b.shl(b.word(1), b.builtin(Builtin::SubgroupLane));
-    let lanes = |bits| Values::from([b.and(bits, (1 << SUBGROUP_SIZE) - 1), b.word(0), b.word(0), b.word(0)]);
+    let subgroup = || group::whole_subgroup(cx);
+    let own_bit = || subgroup().only(subgroup().lane());
+    let lanes = |bits| group::ballot_words(b, b.and(bits, subgroup().all_lanes()));
     let float = |value| b.unary(Alu::SToF, value);
     let window = |axis| b.fadd(float(b.builtin(Builtin::Pixel(axis))), b.builtin(Builtin::ShadedAt(axis)));
     let pair = |builtin: fn(u8) -> Builtin| (0..2).map(|axis| b.builtin(builtin(axis))).collect();
@@ -140,10 +141,10 @@ fn builtin(cx: &Lowering, builtin: BuiltIn) -> Result<Values> {
             b.add(first, b.builtin(Builtin::LocalId(axis)))
         }),
         BuiltIn::LocalInvocationIndex => scalar(b.builtin(Builtin::LocalIndex)),
-        BuiltIn::SubgroupId => scalar(b.builtin(Builtin::SubgroupId)),
-        BuiltIn::SubgroupLocalInvocationId => scalar(b.builtin(Builtin::SubgroupLane)),
-        BuiltIn::SubgroupSize => scalar(b.word(SUBGROUP_SIZE)),
-        BuiltIn::NumSubgroups => scalar(b.word(size.iter().product::<u32>().div_ceil(SUBGROUP_SIZE))),
+        BuiltIn::SubgroupId => scalar(group::subgroup_id(cx)),
+        BuiltIn::SubgroupLocalInvocationId => scalar(subgroup().lane()),
+        BuiltIn::SubgroupSize => scalar(b.word(cx.subgroup_size)),
+        BuiltIn::NumSubgroups => scalar(b.word(size.iter().product::<u32>().div_ceil(cx.subgroup_size))),
         BuiltIn::SubgroupEqMask => lanes(own_bit()),
         BuiltIn::SubgroupLtMask => lanes(b.sub(own_bit(), 1)),
         BuiltIn::SubgroupLeMask => lanes(b.sub(b.shl(own_bit(), 1), 1)),

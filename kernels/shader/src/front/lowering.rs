@@ -32,6 +32,7 @@ pub struct Lowering<'a> {
     pub b: &'a Builder,
     /// Whether the code tells the driver about its accesses.
     pub is_observed: bool,
+    pub subgroup_size: u32,
     pub interface: Interface,
     /// The type and the object of each id, from its latest definition.
     pub objects: FxHashMap<Id, (Id, Object)>,

@@ -93,9 +93,16 @@ pub struct Interface {
     pub shared_bytes: u32,
     /// For each invocation.
     pub private_bytes: u32,
+    /// The size of a subgroup if its invocations work together, and so must be in one wave. Otherwise zero.
+    pub subgroup_lanes: u32,
 }
 
 impl Interface {
+    /// The lanes of a wave are a multiple of this.
+    pub fn least_lanes(&self) -> u32 {
+        self.subgroup_lanes.max(super::CHUNK_LANES)
+    }
+
     /// The number of descriptors with constant handles that have an image or a texel buffer.
     pub fn views(&self) -> usize {
         self.descriptors

@@ -37,8 +37,8 @@ pub use rewrite::Rewrite;
 use smallvec::SmallVec;
 pub use verify::{Form, verify};
 
-/// The number of invocations in a subgroup, on every instruction set.
-pub const SUBGROUP_SIZE: u32 = 16;
+/// The lanes that a shuffle or a ballot spans, on every instruction set. A subgroup is half a chunk, one, or several.
+pub const CHUNK_LANES: u32 = 16;
 
 /// The result of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

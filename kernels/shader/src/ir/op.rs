@@ -12,8 +12,10 @@ pub enum Builtin {
     LocalIndex,
     GroupId(u8),
     GroupCount(u8),
-    SubgroupId,
-    SubgroupLane,
+    /// The number of the invocation's chunk: among those that share memory, or else in its wave.
+    ChunkId,
+    /// Its number in that chunk, where each four are a quad.
+    ChunkLane,
     /// Where this invocation's view of the shared region starts.
     SharedBase,
     /// The number of invocations whose private cells are interleaved.
@@ -99,9 +101,11 @@ pub enum Op {
     /// Its first operand on entering a loop, then its second from the previous iteration.
     Phi,
     Alu(Alu),
-    /// The first operand as it is in the subgroup's lane that the second names, modulo the subgroup size.
+    /// The first operand as it is in the chunk's lane that the second names, modulo the size of a chunk.
     Shuffle,
-    /// The operand's value in each lane of the subgroup, one bit each.
+    /// The operand as it is in the same lane of another chunk, whose number differs in these bits.
+    SwapChunks(u8),
+    /// The operand's value in each lane of the chunk, one bit each.
     Ballot,
     /// The operand's value in each lane of a native wave, one bit each.
     LaneBits,

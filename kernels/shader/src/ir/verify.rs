@@ -164,6 +164,7 @@ fn has_right_types(function: &Function, value: Value) -> bool {
             result == ty && operands.iter().filter(|&&operand| operand != Void).eq(&types)
         }),
         (Op::Shuffle | Op::Window, [B32, B32], B32)
+        | (Op::SwapChunks(_), [B32], B32)
         | (Op::Ballot, [Bool], B32)
         | (Op::LaneBits, [Bool], B64) => true,
         (Op::InRange { .. }, [B32], Bool) | (Op::Resolve(_), [B32], B32) | (Op::Locate, [B64], B32) => true,

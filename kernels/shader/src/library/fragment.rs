@@ -9,7 +9,7 @@ use crate::ir::{Builder, Builtin, Value};
 /// and otherwise in the quad's first.
 pub fn derivative(b: &Builder, value: Value, axis: u8, is_fine: bool) -> Value {
     let step = 1u32 << axis;
-    let first = b.and(b.builtin(Builtin::SubgroupLane), if is_fine { !step } else { !3 });
+    let first = b.and(b.builtin(Builtin::ChunkLane), if is_fine { !step } else { !3 });
     b.fsub(subgroup::shuffle(b, value, b.or(first, step)), subgroup::shuffle(b, value, first))
 }
 

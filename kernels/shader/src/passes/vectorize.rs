@@ -98,7 +98,12 @@ impl Vectorizer<'_> {
             cost += match node {
                 Node::Inst(value) => match old[value].op {
                     Op::Alu(Alu::UDiv | Alu::FDiv | Alu::Sqrt) => 6,
-                    Op::Alu(_) | Op::InRange { .. } | Op::Active | Op::Shuffle | Op::Ballot => 1,
+                    Op::Alu(_)
+                    | Op::InRange { .. }
+                    | Op::Active
+                    | Op::Shuffle
+                    | Op::SwapChunks(_)
+                    | Op::Ballot => 1,
                     _ => return false,
                 },
                 Node::Loop => return false,
@@ -241,7 +246,7 @@ impl Vectorizer<'_> {
         let new = match inst.op {
             Op::Active => self.mask,
             Op::Latest => args[0],
-            Op::Shuffle if !b.is_varying(args[0]) => args[0],
+            Op::Shuffle | Op::SwapChunks(_) if !b.is_varying(args[0]) => args[0],
             Op::Alu(Alu::UDiv) if inst.ty == Ty::B32 => {
                 division::divide(b, &mut self.ranges, args[0], args[1])
             }

@@ -15,7 +15,7 @@ const ALIGNMENT: usize = 64;
 /// How a stage has laid its code out, as far as a back end needs to know.
 #[derive(Clone, Copy, Debug)]
 pub struct Footprint {
-    /// Of a wave: a multiple of the subgroup size.
+    /// Of a wave: whole chunks, and whole subgroups.
     pub lanes: u32,
     /// The waves whose state exists at once, because they take turns at barriers.
     pub waves: u32,

@@ -8,7 +8,7 @@ use softtensor_tensor::Span;
 use crate::analysis::{Analyzed, pressure};
 use crate::back::{self, Executable, MAX_NATIVE_LANES};
 use crate::ir::{
-    Builder, Builtin, Export, Function, Interface, Op, Rewrite, SUBGROUP_SIZE, Ty, Value, operand, region,
+    Builder, Builtin, CHUNK_LANES, Export, Function, Interface, Op, Rewrite, Ty, Value, operand, region,
 };
 use crate::options::Options;
 use crate::passes::DescriptorState;
@@ -40,7 +40,7 @@ impl Invocation {
             back::vector_lanes(options).map(|lanes| lanes * pressure::vectors_per_wave(&function));
         let regions = interface.first_stage_region()..interface.first_stage_region() + regions as u32;
         let footprint = Footprint {
-            lanes: native_lanes.unwrap_or(MAX_NATIVE_LANES).max(SUBGROUP_SIZE),
+            lanes: native_lanes.unwrap_or(MAX_NATIVE_LANES).max(interface.least_lanes()),
             waves: 1,
             shared_bytes: 0,
             private_bytes: interface.private_bytes,
@@ -82,7 +82,8 @@ impl Invocation {
                     exports.insert(export, args[0]);
                     Some(b.undef(Ty::Void))
                 }
-                Op::Builtin(Builtin::SubgroupLane) => Some(b.and(b.lane(), SUBGROUP_SIZE - 1)),
+                Op::Builtin(Builtin::ChunkLane) => Some(b.and(b.lane(), CHUNK_LANES - 1)),
+                Op::Builtin(Builtin::ChunkId) => Some(b.udiv(b.lane(), CHUNK_LANES)),
                 Op::Builtin(Builtin::PrivateLanes) => Some(b.word(self.lanes())),
                 Op::Builtin(Builtin::PrivateLane) => Some(b.lane()),
                 Op::Builtin(_) => Some(b.word(0)),

@@ -20,7 +20,7 @@ use crate::runtime::Footprint;
 /// The code of one invocation, for any descriptors.
 fn lower(source: Source, stage: Stage, options: &Options) -> Result<Shader, Error> {
     let _mode = softtensor_tensor::DefaultFloatMode::enter();
-    let shader = front::lower(source, stage, options.observed)?;
+    let shader = front::lower(source, stage, options)?;
     let function = options.after("lower", Form::Generic, passes::prune(shader.function));
     Ok(Shader { function, ..shader })
 }

@@ -36,6 +36,8 @@ pub struct Interpreter {
     isa: Isa,
     steps: Vec<Instruction>,
     chunks: usize,
+    /// So many chunks, a power of two, read one another and therefore stay active together.
+    linked_chunks: usize,
     frame_bytes: usize,
 }
 
@@ -53,7 +55,12 @@ impl Interpreter {
             open: Vec::new(),
         };
         function.body.iter().enumerate().for_each(|(position, &node)| assembler.node(position, node));
-        Self { isa, steps: assembler.steps, chunks, frame_bytes: assembler.slots.frame_bytes }
+        let swapped_bits = function.values().fold(0, |all, value| match function[value].op {
+            Op::SwapChunks(bits) => all | usize::from(bits),
+            _ => all,
+        });
+        let linked_chunks = (swapped_bits + 1).next_power_of_two();
+        Self { isa, steps: assembler.steps, chunks, linked_chunks, frame_bytes: assembler.slots.frame_bytes }
     }
 
     pub fn frame_bytes(&self) -> usize {
@@ -96,7 +103,8 @@ impl Interpreter {
                     while start < end && wave.frame.read::<u32>(condition, end - 1) == [0; CHUNK] {
                         end -= 1;
                     }
-                    wave.chunks = start..end;
+                    let within = self.linked_chunks - 1;
+                    wave.chunks = start & !within..(end + within) & !within;
                     if start == end {
                         next = target;
                     }

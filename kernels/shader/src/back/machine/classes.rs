@@ -34,7 +34,7 @@ fn has_scalar_form(op: Op) -> bool {
                 | SignExtend
                 | Narrow
         ),
-        Op::Shuffle | Op::Ballot => false,
+        Op::Shuffle | Op::SwapChunks(_) | Op::Ballot => false,
         _ => true,
     }
 }

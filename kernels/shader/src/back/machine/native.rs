@@ -10,7 +10,7 @@ use super::check::check;
 use super::frame::{FrameLayout, Header, STAGING_START, WaveHeader};
 use super::{Target, callout};
 use crate::analysis::Analyzed;
-use crate::ir::SUBGROUP_SIZE;
+use crate::ir::CHUNK_LANES;
 use crate::options::Options;
 use crate::runtime::kernels::{Frame, Kernel, Wave};
 use crate::runtime::{Context, Fault, Footprint, Parts};
@@ -25,7 +25,7 @@ pub struct Native {
     code: Mmap,
     kernels: Vec<Kernel>,
     layout: FrameLayout,
-    subgroups: usize,
+    chunks: usize,
     waves: usize,
     wave_bytes: usize,
 }
@@ -64,7 +64,7 @@ impl Native {
             code: code.make_exec().ok()?,
             kernels,
             layout,
-            subgroups: (footprint.lanes / SUBGROUP_SIZE) as usize,
+            chunks: (footprint.lanes / CHUNK_LANES) as usize,
             waves: footprint.waves as usize,
             wave_bytes: allocation.wave_bytes,
         };
@@ -135,7 +135,7 @@ unsafe extern "C" fn callback(host: *mut (), request: u32) -> *const () {
         Some(kernel) => {
             // SAFETY: the kernel's places lie in the staging area, which was sized for them.
             let frame = unsafe { Frame::new(host.context.frame.wrapping_add(STAGING_START)) };
-            kernel(&mut Wave { frame, chunks: 0..host.native.subgroups, context: host.context });
+            kernel(&mut Wave { frame, chunks: 0..host.native.chunks, context: host.context });
         }
         None => host.is_cancelled = host.context.resources.cancelled(),
     }));

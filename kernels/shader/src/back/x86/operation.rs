@@ -44,7 +44,7 @@ pub enum Pseudo {
     Divide {
         is_wide: bool,
     },
-    /// The result, a subgroup's two vectors of booleans.
+    /// The result, a chunk's two vectors of booleans.
     Avx2Ballot,
     /// The pointer, a handle.
     FindRecord,

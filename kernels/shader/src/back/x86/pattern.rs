@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::extension::Extension;
-use crate::ir::SUBGROUP_SIZE;
+use crate::ir::CHUNK_LANES;
 
 /// Lanes further apart than this count as scattered, so that distances fit an instruction.
 const MAX_DISTANCE: u32 = 1 << 28;
@@ -14,13 +14,13 @@ const MAX_DISTANCE: u32 = 1 << 28;
 #[derive(Clone, Copy, Debug)]
 pub struct Pattern {
     pub lowest: u32,
-    distances: [u32; SUBGROUP_SIZE as usize],
+    distances: [u32; CHUNK_LANES as usize],
     extension: Extension,
 }
 
 impl Pattern {
     /// `None` if the lanes are too far apart. AVX2's lanes come twice.
-    pub fn new(offsets: [u32; SUBGROUP_SIZE as usize], extension: Extension) -> Option<Self> {
+    pub fn new(offsets: [u32; CHUNK_LANES as usize], extension: Extension) -> Option<Self> {
         let lowest = offsets.into_iter().min_by_key(|&offset| offset as i32)?;
         let distances = offsets.map(|offset| offset.wrapping_sub(lowest));
         Some(Self { lowest, distances, extension }).filter(|pattern| pattern.furthest() < MAX_DISTANCE)

@@ -11,10 +11,10 @@ use std::sync::atomic::{Ordering, fence};
 use softtensor_tensor::Isa;
 
 use super::{Context, services};
-use crate::ir::{Function, Lane, Op, SUBGROUP_SIZE, Ty, Value};
+use crate::ir::{CHUNK_LANES, Function, Lane, Op, Ty, Value};
 
-/// Kernels work on one subgroup's lanes at a time.
-pub const CHUNK: usize = SUBGROUP_SIZE as usize;
+/// Kernels work on one chunk's lanes at a time.
+pub const CHUNK: usize = CHUNK_LANES as usize;
 pub type Chunk<T> = [T; CHUNK];
 
 /// Where a value is in the frame. A boolean takes 32 bits, all set or all clear.
@@ -259,6 +259,18 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
                     from_fn(|lane| values[sources[lane] as usize % CHUNK])
                 },
             )
+        }
+        Op::SwapChunks(bits) => {
+            let source = args[0];
+            Box::new(move |wave| {
+                // Both are read first, because the result may take the operand's place.
+                let pairs = wave.chunks.clone().map(|chunk| [chunk, chunk ^ usize::from(bits)]);
+                for pair in pairs.filter(|&[low, high]| low < high && high < wave.chunks.end) {
+                    let [low, high] = pair.map(|chunk| wave.frame.read::<u32>(source, chunk));
+                    wave.frame.write(result, pair[0], high);
+                    wave.frame.write(result, pair[1], low);
+                }
+            })
         }
         Op::Ballot => {
             let condition = args[0];

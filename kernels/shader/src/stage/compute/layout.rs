@@ -1,7 +1,7 @@
 //! Laying invocations out in waves, and looping over the workgroups of a task.
 
 use super::packing::{Packing, Shape};
-use crate::ir::{Builder, Builtin, Function, Node, Op, Rewrite, SUBGROUP_SIZE, Ty, Value};
+use crate::ir::{Builder, Builtin, CHUNK_LANES, Function, Node, Op, Rewrite, Ty, Value};
 
 /// Positions among the launch words, which tell a run of the code which workgroups it covers.
 mod launch {
@@ -139,8 +139,8 @@ fn emit_wave(
         Builtin::LocalIndex => local_index,
         Builtin::GroupId(axis) => b.add(group[usize::from(axis)], b.launch(launch::BASE + axis)),
         Builtin::GroupCount(axis) => b.launch(launch::COUNT + axis),
-        Builtin::SubgroupId => local.divide(b, SUBGROUP_SIZE).0.value(b),
-        Builtin::SubgroupLane => local.divide(b, SUBGROUP_SIZE).1,
+        Builtin::ChunkId => local.divide(b, CHUNK_LANES).0.value(b),
+        Builtin::ChunkLane => local.divide(b, CHUNK_LANES).1,
         Builtin::SharedBase => b.mul(neighbour, shape.shared_bytes),
         Builtin::PrivateLanes => b.word(shape.lanes),
         Builtin::PrivateLane if shape.packing == Packing::Single => local.lane,

@@ -3,7 +3,7 @@
 use super::properties::Properties;
 use crate::back::MAX_NATIVE_LANES;
 use crate::front::Shader;
-use crate::ir::SUBGROUP_SIZE;
+use crate::ir::CHUNK_LANES;
 
 /// Workgroups are not packed beyond this much shared and private memory for a wave.
 const MAX_PACKED_MEMORY: u32 = 256 << 10;
@@ -31,7 +31,7 @@ pub struct Shape {
     pub workgroup_size: [u32; 3],
     /// Whether each four lanes are 2 by 2 invocations.
     pub has_quads: bool,
-    /// The lanes of a wave, a multiple of the subgroup size.
+    /// The lanes of a wave, which are whole chunks and whole subgroups.
     pub lanes: u32,
     /// The lanes set aside for a workgroup, or with [`Packing::Line`] for a line of it.
     pub group_lanes: u32,
@@ -79,7 +79,8 @@ impl<'a> Packer<'a> {
 
     /// The lanes that a whole workgroup takes. No subgroup may hold invocations of two.
     fn group_lanes(&self) -> u32 {
-        self.invocations().next_multiple_of(if self.properties.uses_subgroups { SUBGROUP_SIZE } else { 1 })
+        let unit = if self.properties.uses_subgroups { self.shader.interface.least_lanes() } else { 1 };
+        self.invocations().next_multiple_of(unit)
     }
 
     /// Whether the invocations of a workgroup work together, and so must run together.
@@ -117,9 +118,9 @@ impl<'a> Packer<'a> {
 
     fn complete(&self, packing: Packing, group_lanes: u32, used_lanes: u32) -> Shape {
         let interface = &self.shader.interface;
-        let lanes = used_lanes.next_multiple_of(SUBGROUP_SIZE);
+        let lanes = used_lanes.next_multiple_of(interface.least_lanes());
         let are_independent = !self.cooperates() && !self.properties.may_spin && interface.private_bytes == 0;
-        let fills_waves = packing != Packing::Single || self.invocations() >= SUBGROUP_SIZE;
+        let fills_waves = packing != Packing::Single || self.invocations() >= CHUNK_LANES;
         Shape {
             workgroup_size: self.shader.modes.local_size,
             has_quads: self.shader.modes.has_quads && self.properties.uses_subgroups,

@@ -1,7 +1,7 @@
 //! What a shader does that limits how its invocations can be laid out.
 
 use crate::analysis::Analyzed;
-use crate::ir::{Builtin, Node, Op, Service, Stability};
+use crate::ir::{Builtin, Interface, Node, Op, Service, Stability};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Properties {
@@ -17,8 +17,8 @@ pub struct Properties {
 }
 
 impl Properties {
-    pub fn of(function: &Analyzed) -> Self {
-        let mut properties = Self::default();
+    pub fn of(function: &Analyzed, interface: &Interface) -> Self {
+        let mut properties = Self { uses_subgroups: interface.subgroup_lanes > 0, ..Self::default() };
         let mut loops = 0;
         for (position, &node) in function.body.iter().enumerate() {
             match node {
@@ -36,7 +36,7 @@ impl Properties {
                     }
                     Op::Barrier => properties.has_barriers = true,
                     Op::Builtin(Builtin::GroupId(0)) => properties.uses_column = function.uses(value) > 1,
-                    Op::Shuffle | Op::Ballot | Op::Builtin(Builtin::SubgroupId | Builtin::SubgroupLane) => {
+                    Op::Shuffle | Op::Ballot | Op::Builtin(Builtin::ChunkId | Builtin::ChunkLane) => {
                         properties.uses_subgroups = true
                     }
                     _ => {}

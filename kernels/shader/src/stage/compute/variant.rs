@@ -9,7 +9,7 @@ use super::{compaction, layout};
 use crate::analysis::{Analyzed, pressure};
 use crate::back::{self, Executable, INTERPRETED_LANES};
 use crate::front::Shader;
-use crate::ir::{Form, LAUNCH_WORDS, SUBGROUP_SIZE};
+use crate::ir::{Form, LAUNCH_WORDS};
 use crate::options::Options;
 use crate::passes::DescriptorState;
 use crate::runtime::{Bindings, Fault, Footprint, Launch};
@@ -35,10 +35,10 @@ impl Specialized {
         let invocation = stage::specialize(&shader.function, state, options);
         let lanes = back::vector_lanes(options).map(|lanes| lanes * pressure::vectors_per_wave(&invocation));
         Self {
-            properties: Properties::of(&invocation),
+            properties: Properties::of(&invocation, &shader.interface),
             invocation,
             has_huge_buffers: state.has_huge_buffers,
-            native_lanes: lanes.map(|lanes| lanes.max(SUBGROUP_SIZE)),
+            native_lanes: lanes.map(|lanes| lanes.max(shader.interface.least_lanes())),
             variants: Default::default(),
         }
     }

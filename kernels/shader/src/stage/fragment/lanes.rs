@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use softtensor_raster::{BLOCK_SIDE, Block, Primitive, Quad, TILE_SIDE};
 
 use super::{PLANE_WORDS, launch, regions};
-use crate::ir::{Builder, Node, Op, SUBGROUP_SIZE, Stability, Ty, Value};
+use crate::ir::{Builder, CHUNK_LANES, Node, Op, Stability, Ty, Value};
 use crate::library::subgroup;
 use crate::stage::invocation::Invocation;
 
@@ -149,17 +149,17 @@ impl<'a> Lanes<'a> {
         b.add(b.add(b.launch(launch::TILE_ORIGIN + axis), along(self.first_pixel)), along(self.own_pixel))
     }
 
-    /// The lane's number in its subgroup, in which each four are a quad.
-    pub fn subgroup_lane(&self) -> Value {
+    /// The lane's number in its chunk, in which each four are a quad.
+    pub fn chunk_lane(&self) -> Value {
         let b = self.b;
         let lane = b.lane();
         match self.unit {
-            Unit::Quad => b.and(lane, SUBGROUP_SIZE - 1),
+            Unit::Quad => b.and(lane, CHUNK_LANES - 1),
             Unit::Block => b.or(b.or(b.and(lane, 1), b.shr(b.and(lane, 8), 2)), b.shl(b.and(lane, 6), 1)),
         }
     }
 
-    /// `value` as the lane has it whose [`Self::subgroup_lane`] is `number`.
+    /// `value` as the lane has it whose [`Self::chunk_lane`] is `number`.
     pub fn shuffle(&self, value: Value, number: Value) -> Value {
         let b = self.b;
         let lane = match self.unit {
@@ -171,7 +171,7 @@ impl<'a> Lanes<'a> {
         subgroup::shuffle(b, value, lane)
     }
 
-    /// The lanes in which `condition` holds, by their [`Self::subgroup_lane`].
+    /// The lanes in which `condition` holds, by their [`Self::chunk_lane`].
     pub fn ballot(&self, condition: Value) -> Value {
         let b = self.b;
         let ordered = if self.unit == Unit::Quad { condition } else { self.shuffle(condition, b.lane()) };
@@ -181,7 +181,7 @@ impl<'a> Lanes<'a> {
     /// Whether `condition` holds anywhere in the lane's quad.
     pub fn in_quad(&self, condition: Value) -> Value {
         let b = self.b;
-        let across = |flags, step: u32| b.or(flags, self.shuffle(flags, b.xor(self.subgroup_lane(), step)));
+        let across = |flags, step: u32| b.or(flags, self.shuffle(flags, b.xor(self.chunk_lane(), step)));
         b.ne([1, 2].into_iter().fold(b.replace(condition, 1, b.word(0)), across), 0)
     }
 

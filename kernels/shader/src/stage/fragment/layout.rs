@@ -187,7 +187,7 @@ impl Pipeline<'_> {
                 b.select(covered, b.or(mask, b.shl(b.word(1), number)), mask)
             }),
             Builtin::ViewIndex => b.launch(launch::VIEW_INDEX),
-            Builtin::SubgroupLane => lanes.subgroup_lane(),
+            Builtin::ChunkLane => lanes.chunk_lane(),
             _ => return None,
         })
     }

@@ -171,7 +171,7 @@ pub fn avx2_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Opti
     })
 }
 
-/// Part `index` of a shuffle or a ballot. A subgroup is two vectors.
+/// Part `index` of a shuffle or a ballot. A chunk is two vectors.
 pub fn avx2_cross_lanes(s: &mut Selector, value: Value, index: usize) -> VReg {
     let args = &s.function[value].args;
     let halves = [index & !1, index | 1].map(|half| s.part(args[0], half));

@@ -10,7 +10,7 @@ use crate::back::machine::ir::Operand::{Def, Fixed, Use};
 use crate::back::machine::ir::View::{Half, Whole};
 use crate::back::x86::asm::Mem;
 use crate::back::x86::operation::Pseudo;
-use crate::ir::{SUBGROUP_SIZE, Value};
+use crate::ir::{CHUNK_LANES, Value};
 use crate::runtime::kernels::Place;
 
 pub fn call_kernel(s: &mut Selector, value: Value) {
@@ -20,8 +20,8 @@ pub fn call_kernel(s: &mut Selector, value: Value) {
     let staged =
         |place: Place, index: usize| Fixed(staging.plus((place.offset + index * vector_bytes) as i32).into());
     for (arg, place) in callout.operands {
-        // Kernels expect a uniform value in all the lanes of a subgroup.
-        let slices = if place.is_uniform() { SUBGROUP_SIZE as usize / s.extension.lanes() } else { s.slices };
+        // Kernels expect a uniform value in all the lanes of a chunk.
+        let slices = if place.is_uniform() { CHUNK_LANES as usize / s.extension.lanes() } else { s.slices };
         for index in 0..slices << usize::from(place.is_wide) {
             let mut part = s.part(arg, index);
             if s.code.classes[part.index()] == Class::Mask {

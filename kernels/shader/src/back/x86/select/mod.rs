@@ -82,6 +82,7 @@ fn instruction(s: &mut Selector, value: Value) {
             let parts = (0..s.part_count(value)).map(|index| permute::cross_lanes(s, value, index)).collect();
             s.define_parts(value, parts);
         }
+        Op::SwapChunks(bits) => permute::swap_chunks(s, value, bits),
         Op::LaneBits => {
             let bits = control::lane_bits(s, inst.args[0]);
             s.define_scalar(value, bits);

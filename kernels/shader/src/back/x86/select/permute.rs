@@ -11,7 +11,7 @@ use crate::back::machine::ir::View::{Half, Whole};
 use crate::back::x86::asm::Arg::Imm8;
 use crate::back::x86::extension::Extension;
 use crate::back::x86::operation::Operand;
-use crate::ir::{Op, Value};
+use crate::ir::{CHUNK_LANES, Op, Value};
 
 /// Word `pick(lane)` of the 32 in `a` and `b`, for each lane.
 pub fn interleave(s: &mut Selector, a: VReg, b: VReg, pick: impl Fn(usize) -> u32) -> VReg {
@@ -106,4 +106,16 @@ pub fn cross_lanes(s: &mut Selector, value: Value, index: usize) -> VReg {
         );
     }
     s.compute(Vector, EVEX_Vpbroadcastmw2d_zmm_kr, &[Use(source, Whole)])
+}
+
+/// Chunks are whole vectors, so each part of the result is a copy of another part of the operand.
+pub fn swap_chunks(s: &mut Selector, value: Value, bits: u8) {
+    let distance = usize::from(bits) * CHUNK_LANES as usize / s.extension.lanes();
+    let count = s.part_count(value);
+    let copy = |index| {
+        let part = s.part(s.function[value].args[0], index ^ distance);
+        s.apply(EVEX_Vpord_zmm_k1z_zmm_zmmm512b32, part, part)
+    };
+    let parts = (0..count).map(copy).collect();
+    s.define_parts(value, parts);
 }

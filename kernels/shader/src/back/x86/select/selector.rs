@@ -18,7 +18,7 @@ use crate::back::x86::X86;
 use crate::back::x86::asm::Arg::Imm8;
 use crate::back::x86::extension::Extension;
 use crate::back::x86::operation::{MachineFunction, Operand, Operation, Pseudo, Statement};
-use crate::ir::{SUBGROUP_SIZE, Ty, Value};
+use crate::ir::{CHUNK_LANES, Ty, Value};
 use crate::runtime::Footprint;
 use crate::runtime::kernels::Kernel;
 
@@ -239,7 +239,7 @@ impl<'a> Selector<'a> {
                 lanes.chunks(self.extension.lanes()).map(|lanes| self.lane_constant(ty, lanes)).collect()
             } else if let Some(bits) = self.bits(value) {
                 let words = [bits as u32, (if ty == Ty::B64 { bits >> 32 } else { bits }) as u32];
-                smallvec![self.lane_constant(ty, &[words; SUBGROUP_SIZE as usize / 2].concat())]
+                smallvec![self.lane_constant(ty, &[words; CHUNK_LANES as usize / 2].concat())]
             } else {
                 let source = self.scalars[value.index()].expect("definitions precede uses");
                 let (class, code, view) = match ty {
@@ -260,7 +260,7 @@ impl<'a> Selector<'a> {
 
     /// A slice's mask with every lane in it.
     pub fn all_lanes(&mut self) -> VReg {
-        self.lane_constant(Ty::Bool, &[1; SUBGROUP_SIZE as usize])
+        self.lane_constant(Ty::Bool, &[1; CHUNK_LANES as usize])
     }
 
     fn lane_constant(&mut self, ty: Ty, lanes: &[u32]) -> VReg {

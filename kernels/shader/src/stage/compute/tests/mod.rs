@@ -9,7 +9,7 @@ use softtensor_tensor::{BackedTensor, Isa, Span};
 use super::*;
 use crate::back;
 use crate::front::Modes;
-use crate::ir::{Descriptor, Interface, ResourceKind, SUBGROUP_SIZE, Slot};
+use crate::ir::{CHUNK_LANES, Descriptor, Interface, ResourceKind, Slot};
 
 /// An input buffer and an output buffer.
 struct Buffers<'a>([Span<'a>; 2]);
@@ -83,7 +83,7 @@ fn check(seed: u64) -> bool {
         let mut specialized = Specialized::new(&shader, &DescriptorState::default(), &options);
         let vectors = 1 << random.u32(..3);
         specialized.native_lanes =
-            back::vector_lanes(&options).map(|lanes| (lanes * vectors).max(SUBGROUP_SIZE));
+            back::vector_lanes(&options).map(|lanes| (lanes * vectors).max(CHUNK_LANES));
         let packing = random.choice([Packing::Single, Packing::Row, Packing::Flat, Packing::Line]).unwrap();
         let variant = specialized.compile(&shader, packing, &options);
         assert_eq!(variant.executable.is_native(), specialized.native_lanes.is_some());
