@@ -70,8 +70,9 @@ CONFINED = [
 # The packages below these folders reach the driver only through the loader, so of our own crates they may use these.
 CLIENTS = {
     "icd/client": ["softtensor-sys"],
-    "icd/cli": ["softtensor-client"],
-    "conformance": ["softtensor-client", "softtensor-conformance"],
+    # The command reads graphs for their shapes and operators, which Vulkan cannot be asked for. It runs none itself.
+    "icd/cli": ["softtensor-client", "softtensor-graph", "softtensor-npy", "softtensor-tensor", "softtensor-vgf"],
+    "conformance": ["softtensor-client", "softtensor-conformance", "softtensor-vgf"],
 }
 
 IGNORED = re.compile(

@@ -1,7 +1,7 @@
 //! Data graph pipelines and sessions.
 
 use std::ffi::{CStr, c_void};
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 
 use crate::*;
 
@@ -127,66 +127,11 @@ impl Gpu {
         pipeline
     }
 
-    pub fn try_unbound_session(
-        &self,
-        data_graph_pipeline: vk::Pipeline,
-        flags: vk::DataGraphPipelineSessionCreateFlagsARM,
-    ) -> VkResult<vk::DataGraphPipelineSessionARM> {
-        let info = info!(DataGraphPipelineSessionCreateInfoARM { flags, data_graph_pipeline });
-        self.create(|out| unsafe {
-            self.arm.create_data_graph_pipeline_session_arm(self.handle(), &info, null(), out)
-        })
-    }
-
-    /// Each object that the session needs bound, with the memory left null, and its requirements.
     pub fn session_needs(
         &self,
         session: vk::DataGraphPipelineSessionARM,
     ) -> Vec<(vk::BindDataGraphPipelineSessionMemoryInfoARM, vk::MemoryRequirements)> {
-        let info = info!(DataGraphPipelineSessionBindPointRequirementsInfoARM { session });
-        let query = |count: &mut u32, points| unsafe {
-            self.arm.get_data_graph_pipeline_session_bind_point_requirements_arm(
-                self.handle(),
-                &info,
-                count,
-                points,
-            )
-        };
-        let mut count = 0;
-        query(&mut count, null_mut()).result().unwrap();
-        let mut points = vec![vk::DataGraphPipelineSessionBindPointRequirementARM::default(); count as usize];
-        query(&mut count, points.as_mut_ptr()).result().unwrap();
-        let objects =
-            points.iter().flat_map(|point| (0..point.num_objects).map(|index| (point.bind_point, index)));
-        let needs = |(bind_point, object_index)| {
-            let info = info!(DataGraphPipelineSessionMemoryRequirementsInfoARM {
-                session,
-                bind_point,
-                object_index
-            });
-            let mut needs = vk::MemoryRequirements2::default();
-            unsafe {
-                self.arm.get_data_graph_pipeline_session_memory_requirements_arm(
-                    self.handle(),
-                    &info,
-                    &mut needs,
-                )
-            };
-            let bind = info!(BindDataGraphPipelineSessionMemoryInfoARM { session, bind_point, object_index });
-            (bind, needs.memory_requirements)
-        };
-        objects.map(needs).collect()
-    }
-
-    pub fn try_bind_session(&self, binds: &[vk::BindDataGraphPipelineSessionMemoryInfoARM]) -> VkResult<()> {
-        unsafe {
-            self.arm.bind_data_graph_pipeline_session_memory_arm(
-                self.handle(),
-                binds.len() as u32,
-                binds.as_ptr(),
-            )
-        }
-        .result()
+        self.try_session_needs(session).unwrap()
     }
 
     pub fn session(&self, pipeline: vk::Pipeline, bound: Bound) -> Session {

@@ -38,8 +38,18 @@ settings! {
     check: "CHECKS",
     /// What a check's finding does: report, exit or abort
     on_finding: "ACTION",
+    /// Waive these rules and findings: a list of VUIDs and ids, each with an optional :TEXT to match
+    ignore: "IDS",
     /// Save each dispatch's tensors in this directory
     dump: "DIR",
+    /// Dump only these dispatches, such as 0,3-5
+    dump_dispatches: "NUMBERS",
+    /// Dump only the results of these operators, such as conv2d,10-20
+    dump_operators: "OPERATORS",
+    /// Dump only where the name of the layer, tensor or pipeline contains one of these
+    dump_names: "NAMES",
+    /// What a dump holds: values, or only statistics
+    dump_mode: "MODE",
     /// Write a timeline for Perfetto to this file
     trace: "FILE",
     /// Fail the Nth vkAllocateMemory

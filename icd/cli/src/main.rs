@@ -1,14 +1,22 @@
 //! The `softtensor` command.
 
+mod array;
 mod demo;
+mod diff;
 mod environment;
+mod infer;
+mod inspect;
+mod model;
+mod report;
+mod text;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 
 use crate::environment::Settings;
@@ -25,6 +33,14 @@ enum Action {
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<OsString>,
     },
+    /// Run a VGF model on .npy files
+    Infer(infer::Arguments),
+    /// List a VGF model's inputs, outputs, operators and sizes
+    Inspect(inspect::Arguments),
+    /// Find the first layer in which two dumps diverge. The status is 0 if none does, 1 if one does, and 2 for trouble
+    Diff(diff::Arguments),
+    /// Show where the time of a trace went
+    Report(report::Arguments),
     /// Print the path of the driver's manifest, for VK_DRIVER_FILES
     Manifest,
     /// Check the installation and the environment
@@ -38,6 +54,9 @@ enum Action {
 
 /// Becomes the program, so that signals and the exit status are its own.
 fn run(settings: &Settings, command: &[OsString]) -> Result<ExitCode> {
+    let is_model =
+        Path::new(&command[0]).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vgf"));
+    ensure!(!is_model, "{0} is a model, not a program; use `softtensor infer {0}`", command[0].display());
     environment::select_driver(settings)?;
     let error = Command::new(&command[0]).args(&command[1..]).exec();
     eprintln!("softtensor: cannot run {}: {error}", command[0].display());
@@ -60,6 +79,12 @@ fn doctor() -> Result<()> {
 fn act(action: Action) -> Result<ExitCode> {
     match action {
         Action::Run { settings, command } => return run(&settings, &command),
+        Action::Infer(arguments) => infer::run(&arguments)?,
+        Action::Inspect(arguments) => inspect::run(&arguments)?,
+        Action::Diff(arguments) => {
+            return Ok(if diff::run(&arguments)? { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        }
+        Action::Report(arguments) => report::run(&arguments)?,
         Action::Manifest => println!("{}", environment::manifest()?.display()),
         Action::Doctor => doctor()?,
         Action::Demo { settings } => {
@@ -71,8 +96,12 @@ fn act(action: Action) -> Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    act(Action::parse()).unwrap_or_else(|error| {
-        eprintln!("softtensor: {error:#}");
-        ExitCode::FAILURE
+    let action = Action::parse();
+    // As with diff(1), a difference has the status 1.
+    let trouble = if matches!(action, Action::Diff(_)) { 2 } else { 1 };
+    act(action).unwrap_or_else(|error| {
+        let lines: Vec<_> = format!("{error:#}").lines().map(text::printable).collect();
+        eprintln!("softtensor: {}", lines.join("\n"));
+        ExitCode::from(trouble)
     })
 }

@@ -26,7 +26,7 @@ impl Model {
 /// The descriptors of one binding of set 0. The lists that do not suit `ty` are empty.
 #[derive(Clone, Default)]
 pub struct Binding {
-    ty: Type,
+    pub(crate) ty: Type,
     views: Vec<vk::TensorViewARM>,
     view_infos: Vec<vk::TensorViewCreateInfoARM>,
     buffers: Vec<vk::DescriptorBufferInfo>,
@@ -97,7 +97,34 @@ impl Binding {
         Self { ty, texels: vec![view], ..Default::default() }
     }
 
-    fn count(&self) -> u32 {
+    /// The result points into `self`.
+    pub(crate) fn tensor_write(&self) -> vk::WriteDescriptorSetTensorARM {
+        info!(WriteDescriptorSetTensorARM {
+            tensor_view_count: self.count(),
+            p_tensor_views: self.views.as_ptr()
+        })
+    }
+
+    /// The result points into `self` and to `tensors`.
+    pub(crate) fn write(
+        &self,
+        dst_set: vk::DescriptorSet,
+        dst_binding: u32,
+        tensors: &vk::WriteDescriptorSetTensorARM,
+    ) -> vk::WriteDescriptorSet<'static> {
+        info!(WriteDescriptorSet {
+            p_next: if self.ty == Type::TENSOR_ARM { next(tensors) } else { null() },
+            dst_set,
+            dst_binding,
+            descriptor_count: self.count(),
+            descriptor_type: self.ty,
+            p_image_info: self.images.first().map_or(null(), |_| self.images.as_ptr()),
+            p_buffer_info: self.buffers.first().map_or(null(), |_| self.buffers.as_ptr()),
+            p_texel_buffer_view: self.texels.first().map_or(null(), |_| self.texels.as_ptr()),
+        })
+    }
+
+    pub(crate) fn count(&self) -> u32 {
         (self.views.len() + self.buffers.len() + self.images.len() + self.texels.len()) as u32
     }
 }
@@ -348,25 +375,9 @@ impl Bound {
     /// Replaces the resources by others of the same types, and writes their descriptors.
     pub fn try_set_bindings(&mut self, device: &Device, bindings: Vec<Binding>) -> VkResult<()> {
         self.bindings = bindings;
-        let chained = |b: &Binding| {
-            info!(WriteDescriptorSetTensorARM {
-                tensor_view_count: b.count(),
-                p_tensor_views: b.views.as_ptr()
-            })
-        };
-        self.tensor_writes = self.bindings.iter().map(chained).collect();
-        let write = |(index, b): (usize, &Binding)| {
-            info!(WriteDescriptorSet {
-                p_next: if b.ty == Type::TENSOR_ARM { next(&self.tensor_writes[index]) } else { null() },
-                dst_set: self.set,
-                dst_binding: index as u32,
-                descriptor_count: b.count(),
-                descriptor_type: b.ty,
-                p_image_info: b.images.first().map_or(null(), |_| b.images.as_ptr()),
-                p_buffer_info: b.buffers.first().map_or(null(), |_| b.buffers.as_ptr()),
-                p_texel_buffer_view: b.texels.first().map_or(null(), |_| b.texels.as_ptr()),
-            })
-        };
+        self.tensor_writes = self.bindings.iter().map(Binding::tensor_write).collect();
+        let write =
+            |(index, b): (usize, &Binding)| b.write(self.set, index as u32, &self.tensor_writes[index]);
         self.writes = self.bindings.iter().enumerate().map(write).collect();
         if self.model == Model::Template {
             self.template_data = self.template_data();

@@ -12,10 +12,12 @@
 mod binding;
 mod command;
 mod device;
+mod graph;
 mod graphics;
 mod image;
 mod instance;
 mod memory;
+mod sets;
 mod shader;
 mod tensor;
 
@@ -27,6 +29,7 @@ pub use graphics::{DrawOptions, OPAQUE, Targets};
 pub use image::{Image, image_2d};
 pub use instance::{Instance, Message};
 pub use memory::{Buffer, HOST, Memory};
+pub use sets::Sets;
 pub use shader::{Kernel, ShaderOptions, with_specialization};
 pub use softtensor_sys::prelude::*;
 pub use softtensor_sys::{registry, vk};

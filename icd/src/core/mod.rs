@@ -6,6 +6,7 @@ pub mod error;
 
 pub mod arguments;
 pub mod capabilities;
+pub mod dump_filter;
 pub mod faults;
 pub mod format;
 pub mod handle;
@@ -19,6 +20,7 @@ pub mod rule_names;
 pub mod settings;
 pub mod signals;
 pub mod structures;
+pub mod waiver;
 
 pub mod prelude {
     pub use softtensor_sys::prelude::*;

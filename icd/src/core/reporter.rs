@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::error::{Error, Message};
 use super::handle::Header;
 use super::messenger::Messenger;
+use super::waiver::Waiver;
 
 /// What happens after a broken rule or a check's finding has been reported.
 #[derive(Clone, Copy, Default)]
@@ -39,17 +40,21 @@ pub struct Reporter {
     /// By rule, the texts that stderr has had.
     printed_errors: ForkSafeMutex<HashMap<String, Vec<String>>>,
     on_finding: OnFinding,
+    waivers: Vec<Waiver>,
 }
 
 impl Reporter {
-    pub fn new(on_finding: OnFinding) -> Self {
-        Self { on_finding, ..Self::default() }
+    pub fn new(on_finding: OnFinding, waivers: Vec<Waiver>) -> Self {
+        Self { on_finding, waivers, ..Self::default() }
     }
 
     /// Reports why a call failed, if there is anything to say, and returns the call's result.
     #[cold]
     pub fn failure(&self, error: Error) -> vk::Result {
         if let Some(message) = &error.message {
+            if self.is_waived(message) {
+                return error.code;
+            }
             self.print_error(message);
             self.deliver(Severity::ERROR, message);
         }
@@ -61,7 +66,7 @@ impl Reporter {
 
     /// Reports what a check found, unless it has said just that before.
     pub fn finding(&self, message: &Message) {
-        if self.is_new(&message.text) {
+        if !self.is_waived(message) && self.is_new(&message.text) {
             self.report(Severity::ERROR, message);
             self.react();
         }
@@ -69,8 +74,10 @@ impl Reporter {
 
     #[cold]
     pub fn warn_once(&self, id: &str, subjects: &[&Header], text: fmt::Arguments<'_>) {
-        if self.is_new(id) {
-            self.report(Severity::WARNING, &Message::new(id.to_owned(), subjects, text.to_string()));
+        let message = || Message::new(id.to_owned(), subjects, text.to_string());
+        // A waived breach must not use up the rule's one warning.
+        if (self.waivers.is_empty() || !self.is_waived(&message())) && self.is_new(id) {
+            self.report(Severity::WARNING, &message());
             self.react();
         }
     }
@@ -79,6 +86,10 @@ impl Reporter {
     pub fn report(&self, severity: Severity, message: &Message) {
         print(severity, &message.id, &message.text);
         self.deliver(severity, message);
+    }
+
+    fn is_waived(&self, message: &Message) -> bool {
+        self.waivers.iter().any(|waiver| waiver.covers(message))
     }
 
     fn is_new(&self, key: &str) -> bool {

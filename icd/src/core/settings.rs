@@ -9,11 +9,13 @@ use softtensor_shader::{DEFAULT_SUBGROUP_SIZE, SUBGROUP_SIZES};
 use softtensor_sys::vk;
 use softtensor_tensor::Isa;
 
+use super::dump_filter::{DumpFilter, parse_operator, parse_range};
 use super::error::{Error, Message, Result};
 use super::limits::MAX_BUFFER_SIZE;
 use super::profile;
 use super::profile::Profile;
 use super::reporter::{OnFinding, Reporter};
+use super::waiver::Waiver;
 
 const NAMES: &[&str] = &[
     "SOFTTENSOR_THREADS",
@@ -23,7 +25,12 @@ const NAMES: &[&str] = &[
     "SOFTTENSOR_SUBGROUP_SIZE",
     "SOFTTENSOR_CHECK",
     "SOFTTENSOR_ON_FINDING",
+    "SOFTTENSOR_IGNORE",
     "SOFTTENSOR_DUMP",
+    "SOFTTENSOR_DUMP_DISPATCHES",
+    "SOFTTENSOR_DUMP_OPERATORS",
+    "SOFTTENSOR_DUMP_NAMES",
+    "SOFTTENSOR_DUMP_MODE",
     "SOFTTENSOR_TRACE",
     "SOFTTENSOR_FAIL_ALLOCATION",
     "SOFTTENSOR_FAIL_SUBMIT",
@@ -68,6 +75,10 @@ pub struct Settings {
     pub subgroup_size: u32,
     pub checks: Vec<Check>,
     pub on_finding: OnFinding,
+    pub waivers: Vec<Waiver>,
+    pub dump_filter: DumpFilter,
+    /// Whether a dump has statistics in place of files.
+    pub dumps_statistics: bool,
     /// Whether the shader compiler checks its own work after each pass.
     pub verifies_shaders: bool,
     /// The paths are absolute.
@@ -107,9 +118,29 @@ impl Settings {
                 .unwrap_or(DEFAULT_SUBGROUP_SIZE),
             checks: read("SOFTTENSOR_CHECK", &check_lists, parse_checks)?.unwrap_or_default(),
             on_finding: choice("SOFTTENSOR_ON_FINDING", &reactions)?.unwrap_or_default(),
+            waivers: list(
+                "SOFTTENSOR_IGNORE",
+                "VUIDs and ids of findings, each with an optional :TEXT",
+                Waiver::parse,
+            )?,
             verifies_shaders: read("SOFTTENSOR_SHADER_VERIFY", "on, off", parse_switch)?.unwrap_or(false),
             shader_dump: path("SOFTTENSOR_SHADER_DUMP")?,
             dump: path("SOFTTENSOR_DUMP")?,
+            dump_filter: DumpFilter {
+                dispatches: list(
+                    "SOFTTENSOR_DUMP_DISPATCHES",
+                    "numbers and ranges, such as 0,3-5",
+                    parse_range,
+                )?,
+                operators: list(
+                    "SOFTTENSOR_DUMP_OPERATORS",
+                    "kinds, indices and ranges, such as conv2d,10-20",
+                    parse_operator,
+                )?,
+                names: list("SOFTTENSOR_DUMP_NAMES", "parts of names", |part| Some(part.into()))?,
+            },
+            dumps_statistics: choice("SOFTTENSOR_DUMP_MODE", &[("values", false), ("statistics", true)])?
+                .unwrap_or(false),
             trace: path("SOFTTENSOR_TRACE")?,
             frames: path("SOFTTENSOR_FRAMES")?,
             conformance_version: read("SOFTTENSOR_CONFORMANCE_VERSION", versions, parse_version)?
@@ -168,6 +199,13 @@ fn read<T>(variable: &str, valid: &str, parse: impl FnOnce(&str) -> Option<T>) -
     let Some(value) = value_of(variable) else { return Ok(None) };
     let parsed = value.to_str().and_then(|text| parse(&text.to_ascii_lowercase()));
     parsed.map(Some).ok_or_else(|| bad_setting(format!("{variable} is {value:?}; valid values: {valid}")))
+}
+
+fn list<T>(variable: &str, valid: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
+    let parse_all = |text: &str| {
+        text.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty()).map(parse).collect()
+    };
+    Ok(read(variable, &format!("a comma-separated list of {valid}"), parse_all)?.unwrap_or_default())
 }
 
 fn path(variable: &str) -> Result<Option<PathBuf>> {

@@ -6,23 +6,25 @@ use std::time::Instant;
 
 use antidote::Mutex;
 use serde_json::{Value, json};
-use softtensor_graph::{Event, Operator, PortInfo};
+use softtensor_graph::{Event, OperatorInfo, PortInfo};
 use softtensor_render::{Draw, Target};
 use softtensor_shader::Resource;
-use softtensor_tensor::{BackedTensor, Element, Span, TensorRef};
+use softtensor_tensor::{BackedTensor, Span, TensorRef};
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use super::hazards::{AccessKind, MemoryAccess};
+use super::nans::NanTrails;
 use super::resources::WatchedResources;
 use super::transfers::stages_of;
-use super::{Inspector, drawing, poison, report_failure};
+use super::{Inspector, drawing, labels, poison, report_failure};
 use crate::core::error::{Message, Subject};
 use crate::core::handle::Header;
 use crate::core::settings::Check;
-use crate::objects::command_buffer::{Barrier, Command, Recorded, Recording, Scope, host_addresses};
+use crate::objects::command_buffer::{Barrier, Command, Recorded, Recording, Scope, Work, host_addresses};
 use crate::objects::graph_session::Session;
 use crate::objects::memory::Bindable;
 use crate::objects::observer::{CommandObserver, NamedResources, ResourceWatcher};
+use crate::objects::pipeline::PipelineKind;
 use crate::objects::prelude::*;
 use crate::objects::queue::Queue;
 
@@ -36,8 +38,9 @@ pub struct CommandInspector<'a> {
     pipeline: Option<&'a Header>,
     noted: Mutex<Vec<MemoryAccess>>,
     dispatch: OnceLock<u64>,
-    /// Set once a graph has shown its first NaN.
-    nan: OnceLock<()>,
+    /// Empty unless the command runs a graph.
+    operators: &'a [OperatorInfo],
+    nans: Mutex<NanTrails>,
     /// The host addresses that a draw renders to.
     attachments: OnceLock<Vec<Range<usize>>>,
 }
@@ -81,6 +84,11 @@ impl<'a> CommandInspector<'a> {
         recorded: &'a Recorded,
         continues_call: bool,
     ) -> Self {
+        let pipeline = recorded.command.pipeline().map(|pipeline| &recording.objects[pipeline]);
+        let operators = match pipeline.map(|pipeline| &pipeline.kind) {
+            Some(PipelineKind::Graph(graph)) => graph.operators(),
+            _ => &[],
+        };
         Self {
             inspector,
             device: &queue.device,
@@ -88,10 +96,11 @@ impl<'a> CommandInspector<'a> {
             start: Instant::now(),
             recorded,
             continues_call,
-            pipeline: recorded.command.pipeline().map(|pipeline| recording.objects[pipeline].header()),
+            pipeline: pipeline.map(|pipeline| pipeline.header()),
             noted: Mutex::default(),
             dispatch: OnceLock::new(),
-            nan: OnceLock::new(),
+            operators,
+            nans: Mutex::default(),
             attachments: OnceLock::new(),
         }
     }
@@ -221,14 +230,38 @@ impl<'a> CommandInspector<'a> {
         self.inspector.track(|hazards| hazards.signal(self.queue.number, object.raw_handle(), 0));
     }
 
+    /// A dispatch that has tensors takes a number, whether or not the filter admits them.
+    fn dispatch_number(&self) -> Option<u64> {
+        let dump = self.inspector.outputs.dump.as_ref()?;
+        Some(*self.dispatch.get_or_init(|| dump.next_dispatch()))
+    }
+
+    fn pipeline_number(&self) -> Option<u64> {
+        self.inspector.pipeline_number(self.pipeline?)
+    }
+
     /// `origin` is a JSON object.
     pub fn dump(&self, tensor: &TensorRef, origin: impl FnOnce() -> Value) {
-        let Some(dump) = &self.inspector.outputs.dump else { return };
+        let Some((dump, dispatch)) = self.inspector.outputs.dump.as_ref().zip(self.dispatch_number()) else {
+            return;
+        };
         let mut entry = origin();
-        entry["dispatch"] = json!(self.dispatch.get_or_init(|| self.inspector.next_dispatch()));
+        entry["dispatch"] = json!(dispatch);
         entry["command"] = json!(self.recorded.name);
         entry["pipeline"] = json!(self.pipeline_name());
-        report_failure(&self.device.reporter, dump.path(), dump.write(tensor, entry));
+        entry["pipeline_number"] = json!(self.pipeline_number());
+
+        let settings = &self.inspector.settings;
+        let operator = entry["index"].as_u64().zip(entry["operator"].as_str());
+        let names = ["layer", "tensor", "pipeline"].map(|key| entry[key].as_str().unwrap_or_default());
+        if settings.dump_filter.admits(dispatch, operator, &names) {
+            let outcome = if settings.dumps_statistics {
+                dump.summarize(tensor, entry)
+            } else {
+                dump.write(tensor, entry)
+            };
+            report_failure(&self.device.reporter, dump.path(), outcome);
+        }
     }
 }
 
@@ -250,8 +283,11 @@ impl CommandObserver for CommandInspector<'_> {
         tensors: &[BackedTensor<'a>],
     ) -> Box<dyn ResourceWatcher + 'a> {
         let watched = WatchedResources::new(resources, self, Stage::DATA_GRAPH_ARM, &[]);
-        for (port, &tensor) in ports.iter().zip(tensors) {
+        for (index, (port, &tensor)) in ports.iter().zip(tensors).enumerate() {
             watched.note_port(port, tensor);
+            if self.checks(Check::Nan) && !port.is_output {
+                self.nans.lock().see_input(index, port, tensor.window());
+            }
         }
         for binding in session.memory_bindings() {
             let memory = binding.span();
@@ -284,39 +320,25 @@ impl CommandObserver for CommandInspector<'_> {
         match event {
             Event::Step { operators, start, end } => {
                 self.inspector.trace(self.queue, "operator", (start, end), || {
-                    let kinds: Vec<_> = operators.iter().map(|operator| operator.name).collect();
-                    let indices: Vec<_> = operators.iter().map(|operator| operator.index).collect();
-                    (
-                        if kinds.is_empty() { "copy".into() } else { kinds.join(" + ") },
-                        json!({ "operators": indices }),
-                    )
+                    let infos: Vec<_> =
+                        operators.iter().map(|operator| &self.operators[operator.index]).collect();
+                    let (name, mut arguments) = labels::kernel_slice(&infos);
+                    arguments["pipeline_number"] = json!(self.pipeline_number());
+                    (name, arguments)
                 })
             }
             Event::Result { operator, output, tensor } => {
-                let Operator { name, index, id } = operator;
-                self.dump(
-                    &tensor,
-                    || json!({ "operator": name, "index": index, "id": id, "output": output }),
-                );
-                if self.checks(Check::Nan)
-                    && self.nan.get().is_none()
-                    && let Some(position) = first_nan(&tensor)
-                {
-                    self.nan.get_or_init(|| {
-                        self.report(
-                            "nan",
-                            None,
-                            format_args!("gets its first NaN from {operator}, at {position:?}"),
-                        )
-                    });
+                let info = &self.operators[operator.index];
+                self.dump(&tensor, || labels::result_entry(info, output));
+                let finding = self.checks(Check::Nan).then(|| self.nans.lock().see_result(info, &tensor));
+                if let Some(text) = finding.flatten() {
+                    self.report("nan", None, text);
                 }
             }
             Event::Violation { operator, condition, position } => {
-                self.report(
-                    "require",
-                    None,
-                    format_args!("breaks a REQUIRE of TOSA in {operator}, at {position:?}: {condition}"),
-                );
+                let place = self.operators[operator.index].place();
+                let text = format_args!("breaks a REQUIRE of TOSA in {place}, at {position:?}: {condition}");
+                self.report("require", None, text);
             }
         }
     }
@@ -328,7 +350,12 @@ impl CommandObserver for CommandInspector<'_> {
         }
         let label = || {
             let title = self.pipeline_name().unwrap_or_else(|| name.to_string());
-            (title, json!({ "command": name, "index": index }))
+            let mut arguments =
+                json!({ "command": name, "index": index, "pipeline_number": self.pipeline_number() });
+            if let Command::Dispatch { work: Work::Groups { count, .. }, .. } = command {
+                arguments["workgroups"] = json!(count);
+            }
+            (title, arguments)
         };
         // Draws run together, so their rendering has one slice for them all.
         if !matches!(command, Command::BeginRendering(_) | Command::Draw(_)) {
@@ -341,29 +368,4 @@ impl CommandObserver for CommandInspector<'_> {
             self.device.reporter.finding(finding);
         }
     }
-}
-
-/// The coordinates of the first NaN of a packed tensor.
-fn first_nan(tensor: &TensorRef) -> Option<Vec<usize>> {
-    fn find<T: bytemuck::Pod + Into<u64>>(span: Span, largest_number: u64) -> Option<usize> {
-        let magnitude = u64::MAX >> (65 - 8 * size_of::<T>());
-        (0..span.len() / size_of::<T>()).position(|index| {
-            span.read::<T>(index * size_of::<T>())
-                .is_some_and(|bits| bits.into() & magnitude > largest_number)
-        })
-    }
-    let span = tensor.span();
-    let mut rest = match tensor.element() {
-        Element::F8E4M3 => find::<u8>(span, 0x7e),
-        Element::F8E5M2 => find::<u8>(span, 0x7c),
-        Element::F16 => find::<u16>(span, 0x7c00),
-        Element::Bf16 => find::<u16>(span, 0x7f80),
-        Element::F32 => find::<u32>(span, 0x7f80_0000),
-        _ => None,
-    }?;
-    let mut position = tensor.layout().dims().to_vec();
-    for coordinate in position.iter_mut().rev() {
-        (*coordinate, rest) = (rest % *coordinate, rest / *coordinate);
-    }
-    Some(position)
 }

@@ -6,15 +6,19 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
+use softtensor_npy as npy;
+use softtensor_tensor::TensorRef;
 use softtensor_tensor::os::first_free;
-use softtensor_tensor::{Element, TensorRef};
 
 use super::command::runs;
 use super::json_list::JsonList;
+use super::labels::type_name;
+use super::values::statistics;
 
 pub struct Dump {
     index: JsonList,
     next_number: AtomicU64,
+    next_dispatch: AtomicU64,
 }
 
 pub fn is_dump_file_name(name: &str) -> bool {
@@ -24,11 +28,23 @@ pub fn is_dump_file_name(name: &str) -> bool {
 impl Dump {
     /// The files go into the folder of the index.
     pub fn new(index: JsonList) -> Self {
-        Self { index, next_number: AtomicU64::new(0) }
+        Self { index, next_number: AtomicU64::new(0), next_dispatch: AtomicU64::new(0) }
     }
 
     pub fn path(&self) -> &Path {
         self.index.path()
+    }
+
+    pub fn next_dispatch(&self) -> u64 {
+        self.next_dispatch.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// As [`Self::write`], with statistics in the index and no file.
+    pub fn summarize(&self, tensor: &TensorRef, mut entry: Value) -> io::Result<()> {
+        for (key, value) in statistics(tensor).as_object().into_iter().flatten() {
+            entry[key] = value.clone();
+        }
+        self.list(tensor, entry)
     }
 
     /// `entry` is a JSON object that says where the tensor comes from.
@@ -40,31 +56,19 @@ impl Dump {
         })?;
         write_npy(file, tensor)?;
         entry["file"] = json!(name);
+        self.list(tensor, entry)
+    }
+
+    fn list(&self, tensor: &TensorRef, mut entry: Value) -> io::Result<()> {
         entry["shape"] = json!(tensor.layout().dims());
-        entry["type"] = json!(format!("{:?}", tensor.element()).to_lowercase());
+        entry["type"] = json!(type_name(tensor.element()));
         self.index.append(&entry)
     }
 }
 
 fn write_npy(file: File, tensor: &TensorRef) -> io::Result<()> {
-    let kind = match tensor.element() {
-        Element::Bool => 'b',
-        Element::I8 | Element::I16 | Element::I32 | Element::I64 => 'i',
-        Element::F16 | Element::F32 | Element::F64 => 'f',
-        // NumPy has no bfloat16 or float8, so those are stored as their bits.
-        _ => 'u',
-    };
-    let shape: String = tensor.layout().dims().iter().map(|dim| format!("{dim}, ")).collect();
-    let header = format!(
-        "{{'descr': '<{kind}{}', 'fortran_order': False, 'shape': ({shape}), }}",
-        tensor.element().size()
-    );
-    // The magic, the version and the length take 10 bytes, and the data starts at a multiple of 64.
-    let length = (10 + header.len() + 1).next_multiple_of(64) - 10;
     let mut file = BufWriter::new(file);
-    file.write_all(b"\x93NUMPY\x01\x00")?;
-    file.write_all(&(length as u16).to_le_bytes())?;
-    writeln!(file, "{header:<0$}", length - 1)?;
+    file.write_all(&npy::header(tensor.element(), tensor.layout().dims()))?;
     let mut piece = vec![0; 1 << 16];
     for run in runs(tensor) {
         for start in (0..run.len()).step_by(piece.len()) {

@@ -6,12 +6,15 @@ mod dump;
 mod footprint;
 mod hazards;
 mod json_list;
+mod labels;
 mod leaks;
+mod nans;
 mod outputs;
 mod poison;
 mod resources;
 mod shader_dump;
 mod transfers;
+mod values;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,6 +22,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use antidote::Mutex;
+use hashbrown::HashMap;
 use serde_json::{Value, json};
 use softtensor_graph::Inspection;
 use softtensor_tensor::{Span, os};
@@ -36,6 +40,13 @@ use hazards::Hazards;
 use outputs::Outputs;
 use shader_dump::ShaderDumps;
 
+/// A device has ten tracks in a trace. Its queues take the first ones.
+const TRACKS_PER_DEVICE: usize = 10;
+const PIPELINE_TRACK: usize = TRACKS_PER_DEVICE - 1;
+
+/// Counts across devices, since those of a process share a dump and a trace.
+static NEXT_PIPELINE_NUMBER: AtomicU64 = AtomicU64::new(0);
+
 pub fn make_observer(settings: &Arc<Settings>, reporter: &Reporter) -> Result<Option<Box<dyn Observer>>> {
     let outputs = [&settings.dump, &settings.trace, &settings.shader_dump];
     if settings.checks.is_empty() && outputs.iter().all(|path| path.is_none()) {
@@ -47,7 +58,7 @@ pub fn make_observer(settings: &Arc<Settings>, reporter: &Reporter) -> Result<Op
         outputs: Outputs::open(settings, reporter)?,
         shader_dumps: settings.shader_dump.as_deref().map(ShaderDumps::open).transpose()?,
         clock_zero: Instant::now() - Duration::from_nanos(os::monotonic_nanoseconds()),
-        dispatches: AtomicU64::new(0),
+        pipeline_numbers: Mutex::default(),
     })))
 }
 
@@ -58,7 +69,8 @@ pub struct Inspector {
     shader_dumps: Option<ShaderDumps>,
     /// Counting from the monotonic clock's zero lines a trace up with timestamp queries and with the system's traces.
     clock_zero: Instant,
-    dispatches: AtomicU64,
+    /// By handle, for dumps and traces.
+    pipeline_numbers: Mutex<HashMap<u64, u64>>,
 }
 
 impl Inspector {
@@ -71,8 +83,8 @@ impl Inspector {
         Some(tell(&mut self.hazards.as_ref()?.lock()))
     }
 
-    fn next_dispatch(&self) -> u64 {
-        self.dispatches.fetch_add(1, Ordering::Relaxed)
+    fn pipeline_number(&self, pipeline: &Header) -> Option<u64> {
+        self.pipeline_numbers.lock().get(&pipeline.raw_handle()).copied()
     }
 
     /// Adds a slice to the queue's track of the trace.
@@ -80,15 +92,25 @@ impl Inspector {
         &self,
         queue: &Queue,
         category: &str,
+        times: (Instant, Instant),
+        label: impl FnOnce() -> (String, Value),
+    ) {
+        self.trace_on(&queue.device, queue.number, category, times, label);
+    }
+
+    fn trace_on(
+        &self,
+        device: &Device,
+        track: usize,
+        category: &str,
         (start, end): (Instant, Instant),
         label: impl FnOnce() -> (String, Value),
     ) {
         let Some(trace) = &self.outputs.trace else { return };
-        let device = &queue.device;
         let microseconds = |span: Duration| span.as_nanos() as f64 / 1e3;
         let begin = microseconds(start.saturating_duration_since(self.clock_zero));
         let (name, arguments) = label();
-        let track = device.objects.owner() as usize * 10 + queue.number;
+        let track = device.objects.owner() as usize * TRACKS_PER_DEVICE + track;
         let event = json!({
             "ph": "X", "cat": category, "name": name, "args": arguments,
             "pid": std::process::id(), "tid": track, "ts": begin, "dur": microseconds(end - start),
@@ -107,12 +129,26 @@ impl Observer for Inspector {
             graphs: Inspection {
                 results: self.checks(Check::Nan) || self.settings.dump.is_some(),
                 requirements: self.checks(Check::Require),
+                operators: true,
             },
         }
     }
 
     fn shader_compiling(&self, device: &Device) -> Option<softtensor_shader::Dump> {
         self.shader_dumps.as_ref()?.start(device.reporter.clone())
+    }
+
+    fn pipeline_created(&self, device: &Device, pipeline: vk::Pipeline, time: Duration, cache_hit: bool) {
+        if self.outputs.dump.is_none() && self.outputs.trace.is_none() {
+            return;
+        }
+        let number = NEXT_PIPELINE_NUMBER.fetch_add(1, Ordering::Relaxed);
+        self.pipeline_numbers.lock().insert(vk::Handle::as_raw(pipeline), number);
+        let end = Instant::now();
+        let label = || {
+            (format!("create pipeline {number}"), json!({ "pipeline_number": number, "cached": cache_hit }))
+        };
+        self.trace_on(device, PIPELINE_TRACK, "pipeline", (end - time, end), label);
     }
 
     fn memory_allocated(&self, device: &Device, bytes: Span, imported: bool) {

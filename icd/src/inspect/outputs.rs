@@ -141,10 +141,12 @@ impl Kind {
         }
         let first_line = head.strip_prefix(b"[\n").and_then(|rest| rest.split(|&byte| byte == b'\n').next());
         let is_ours = first_line.and_then(parse_element).is_some_and(|element| match self {
-            Self::Dump => dumped_file(&element).is_some() && element["dispatch"].is_u64(),
-            Self::Trace => {
-                ["submit", "command", "operator"].iter().any(|category| element["cat"] == *category)
+            Self::Dump => {
+                (dumped_file(&element).is_some() || element["nans"].is_u64()) && element["dispatch"].is_u64()
             }
+            Self::Trace => ["pipeline", "submit", "command", "operator"]
+                .iter()
+                .any(|category| element["cat"] == *category),
         });
         Ok(if is_ours { Contents::EarlierOutput } else { Contents::Foreign })
     }

@@ -1,7 +1,7 @@
 //! The one interface through which debugging tools see a device's work. A device has an observer only if a tool is on.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use softtensor_graph::{Event, Inspection, PortInfo};
 use softtensor_render::{Draw, Target};
@@ -35,6 +35,9 @@ pub trait Observer: Send + Sync {
 
     /// A shader is about to be compiled. Returns what is to hear of each step, if anything is.
     fn shader_compiling(&self, device: &Device) -> Option<softtensor_shader::Dump>;
+
+    /// The pipeline is made, after so much work.
+    fn pipeline_created(&self, device: &Device, pipeline: vk::Pipeline, time: Duration, cache_hit: bool);
 
     fn memory_allocated(&self, device: &Device, bytes: Span, imported: bool);
 

@@ -10,9 +10,10 @@ use crate::error::ensure;
 use crate::execute::{Execution, TransientLayout};
 use crate::inspect::show;
 use crate::lower::lower;
-use crate::read::read;
+use crate::outline::describe_operators;
+use crate::read::{Outputs, read};
 use crate::schedule::{Action, Location, MemoryPlan, Schedule, Step, schedule};
-use crate::{Error, Event, Inspection, PortInfo, Request, Result};
+use crate::{Error, Event, Inspection, OperatorInfo, PortInfo, Request, Result};
 
 /// Fewer constants than this are packed sooner than threads wake.
 const MIN_PARALLEL_SETUP_BYTES: usize = 256 << 10;
@@ -22,6 +23,7 @@ pub struct Graph {
     isa: Isa,
     ports: Vec<PortInfo>,
     warnings: Vec<Error>,
+    operators: Vec<OperatorInfo>,
     steps: Vec<Step>,
     locations: Vec<Location>,
     constants: Arena,
@@ -37,7 +39,8 @@ impl Graph {
     /// Compiles a graph that tells the observer of [`Self::run_observed`] more than its timings.
     pub fn compile_inspected(request: &Request, inspection: Inspection, pool: &Pool) -> Result<Self> {
         let _mode = DefaultFloatMode::enter();
-        let (dataflow, warnings) = read(request)?;
+        let (dataflow, warnings) = read(request, Outputs::Described)?;
+        let operators = if inspection.operators { describe_operators(&dataflow) } else { Vec::new() };
         let (primitives, ports) = lower(dataflow, request.isa, inspection)?;
         let mut schedule = schedule(primitives)?;
         let plan = schedule.plan_memory();
@@ -46,6 +49,7 @@ impl Graph {
             isa: request.isa,
             ports,
             warnings,
+            operators,
             session: TransientLayout::new(plan.session_bytes, &schedule.steps),
             steps: schedule.steps,
             locations: plan.locations,
@@ -57,6 +61,11 @@ impl Graph {
     /// The tensors that [`Self::run`] takes, in order.
     pub fn ports(&self) -> &[PortInfo] {
         &self.ports
+    }
+
+    /// By their indices. Empty unless the inspection asked for them.
+    pub fn operators(&self) -> &[OperatorInfo] {
+        &self.operators
     }
 
     /// The rules that the request broke although its meaning was clear.

@@ -6,13 +6,17 @@ use std::time::Instant;
 use softtensor_operators::View;
 use softtensor_tensor::{Element, Layout, MAX_RANK, Span, TensorRef};
 
-/// What a graph is compiled to report. Either choice costs speed and session memory, and changes no result.
+use crate::Layer;
+
+/// What a graph is compiled to report. Events cost speed and session memory. No choice changes a result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Inspection {
     /// Report [`Event::Result`].
     pub results: bool,
     /// Report [`Event::Violation`].
     pub requirements: bool,
+    /// Keep [`Graph::operators`](crate::Graph::operators). This costs a run nothing.
+    pub operators: bool,
 }
 
 /// An operator of a graph.
@@ -24,6 +28,12 @@ pub struct Operator {
     pub id: u32,
     /// Its name in its instruction set, such as `CONV2D`.
     pub name: &'static str,
+}
+
+impl Operator {
+    pub(crate) fn in_layer(self, layer: Option<&Layer>) -> String {
+        layer.map_or_else(|| self.to_string(), |layer| format!("{self} of {layer}"))
+    }
 }
 
 impl fmt::Display for Operator {

@@ -11,6 +11,7 @@ mod constant;
 mod decoration;
 mod error;
 mod fold;
+mod graph_names;
 mod instruction;
 mod module;
 mod parse;

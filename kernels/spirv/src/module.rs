@@ -86,6 +86,8 @@ pub struct Module<'a> {
     pub(crate) positions: Vec<u32>,
     pub(crate) definitions: Vec<(Id, Definition<'a>)>,
     pub(crate) names: BTreeMap<Id, Instruction<'a>>,
+    /// The extended instructions at module scope.
+    pub(crate) non_semantic: Vec<Instruction<'a>>,
     pub(crate) decorations: Decorations<'a>,
     pub(crate) insert_budget: Cell<u64>,
 }

@@ -76,7 +76,8 @@ impl<'a> Module<'a> {
                 self.define(inst.word(1)?, Definition::Variable(self.read_variable(inst)?))?;
             }
             // Only non-semantic extended instructions may stand at module scope.
-            Op::Nop | Op::Extension | Op::MemoryModel | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {}
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.non_semantic.push(inst),
+            Op::Nop | Op::Extension | Op::MemoryModel => {}
             op if op.is_debug() => {}
             op if op.is_annotation() => self.decorations.add(inst)?,
             op if op.is_type() => {

@@ -6,6 +6,7 @@ mod corruption;
 mod endurance;
 mod forks;
 mod little_memory;
+mod model_files;
 mod sequences;
 mod shader_limits;
 

@@ -48,7 +48,7 @@ impl PhysicalDevice {
     pub fn new(settings: Arc<Settings>, api_minor: u32, make_observer: ObserverFactory) -> Self {
         Self {
             loader: LoaderSlot::default(),
-            reporter: Arc::new(Reporter::new(settings.on_finding)),
+            reporter: Arc::new(Reporter::new(settings.on_finding, settings.waivers.clone())),
             api_minor,
             make_observer,
             surfaces: Arc::default(),

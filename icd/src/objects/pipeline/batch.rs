@@ -88,7 +88,11 @@ where
         let flags = job.flags;
         let time_so_far = job.reading_time + job.compiled.get().map_or(Duration::ZERO, |(_, time)| *time);
         let cache_hit = finish(device, cache, info, job, handle);
-        give_feedback(info, cache_hit.as_ref().ok().copied(), time_so_far + start.elapsed());
+        let time = time_so_far + start.elapsed();
+        give_feedback(info, cache_hit.as_ref().ok().copied(), time);
+        if let (Some(observer), Ok(cache_hit)) = (&device.observer, &cache_hit) {
+            observer.pipeline_created(device, *handle, time, *cache_hit);
+        }
         if let Err(error) = cache_hit {
             let code = device.reporter.failure(error);
             // An error outranks VK_PIPELINE_COMPILE_REQUIRED, which counts as a success.

@@ -1,5 +1,6 @@
 //! A graph as typed tensors and checked operations, which name neither an instruction set nor a CPU.
 
+mod names;
 mod operation;
 
 use std::fmt;
@@ -10,6 +11,7 @@ pub(crate) use softtensor_operators::{BufferId, Dims, NanMode, Range, Sampling, 
 use softtensor_operators::{OVERREAD, decode};
 use softtensor_tensor::{Element, ReadSpan};
 
+pub(crate) use self::names::Names;
 pub(crate) use self::operation::*;
 use crate::{Operator, PortInfo};
 
@@ -121,6 +123,7 @@ pub(crate) struct Dataflow<'a> {
     pub ports: Vec<PortInfo>,
     /// Each with the view of its port.
     pub outputs: Vec<(TensorId, View)>,
+    pub names: Names,
 }
 
 impl Index<TensorId> for Dataflow<'_> {

@@ -25,7 +25,7 @@ pub(crate) fn lower(
     isa: Isa,
     inspection: Inspection,
 ) -> Result<(Primitives<'_>, Vec<PortInfo>)> {
-    let Dataflow { tensors, nodes, buffers, ports, outputs } = graph;
+    let Dataflow { tensors, nodes, buffers, ports, outputs, names } = graph;
     let mut prims = Primitives::new(isa, inspection, buffers);
     let mut lowered: Vec<Option<LoweredTensor>> = vec![None; tensors.len()];
     // Inputs and constants get their values on first use.
@@ -44,7 +44,9 @@ pub(crate) fn lower(
         let element = tensors[node.inputs[0].0].ty.element;
         let result = &tensors[node.results[0].0].ty;
         let results = Lowering { prims: &mut prims, inputs, element, result }.operation(&node.operation);
-        let results = results.map_err(|error| node.operator.into_iter().fold(error, crate::Error::within))?;
+        let results = results.map_err(|error| {
+            node.operator.map(|operator| names.place(operator)).into_iter().fold(error, crate::Error::within)
+        })?;
         for (output, (id, tensor)) in node.results.iter().zip(results).enumerate() {
             lowered[id.0] = Some(tensor);
             if inspection.results && node.operator.is_some() {

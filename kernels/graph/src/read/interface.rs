@@ -25,6 +25,13 @@ impl fmt::Display for Position {
     }
 }
 
+/// Where the layouts of the outputs come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Outputs {
+    Described,
+    Inferred,
+}
+
 /// An entry of the interface.
 #[derive(Clone, Copy)]
 struct Variable {
@@ -39,6 +46,7 @@ pub(super) struct Interface<'m, 'a> {
     outputs: Vec<Variable>,
     /// There should be one description for each port.
     resources: HashMap<Port, Vec<(Element, Layout)>>,
+    output_layouts: Outputs,
     written: HashSet<Port>,
     /// Whether an input or an output has been found to lack its shape.
     is_unshaped: bool,
@@ -53,6 +61,7 @@ impl<'m, 'a> Interface<'m, 'a> {
         graph_type: Id,
         variables: &[Id],
         described: &[(Port, Element, Layout)],
+        output_layouts: Outputs,
     ) -> Result<Self> {
         let Type::Graph { inputs, outputs } = module.ty(graph_type)? else {
             return Err(invalid!("the graph's type %{graph_type} must be an OpTypeGraphARM"));
@@ -74,6 +83,7 @@ impl<'m, 'a> Interface<'m, 'a> {
             inputs: entries.by_ref().take(inputs.len()).collect(),
             outputs: entries.collect(),
             resources,
+            output_layouts,
             written: HashSet::new(),
             is_unshaped: false,
             is_resized: false,
@@ -141,14 +151,24 @@ impl<'m, 'a> Interface<'m, 'a> {
     ) -> Result<()> {
         let position = Position { index, is_output: true };
         let ty = graph[tensor].ty.clone();
-        let info = self.describe(position, element, &ty)?;
+        let info = match self.output_layouts {
+            Outputs::Described => self.describe(position, element, &ty)?,
+            Outputs::Inferred => {
+                // Vulkan has no tensors of rank 0.
+                let dims = if ty.rank() == 0 { &[1] } else { &ty.dims[..] };
+                let layout = Layout::packed(dims, ty.element.size())
+                    .ok_or_else(|| invalid!("{position} is {ty}, which no tensor can be"))?;
+                PortInfo { port: self.port(position, element)?, element: ty.element, layout, is_output: true }
+            }
+        };
         let port = info.port;
         ensure!(self.written.insert(port), "the graph sets {port} twice, but may set it only once");
         let fits_shape = info.layout.dims() == &ty.dims[..] || ty.rank() == 0 && info.layout.elements() == 1;
         if !(fits_shape && is_compatible(info.element, ty.element)) {
             let node = graph.nodes.iter().find(|node| node.results.contains(&tensor));
             let origin = node.and_then(|node| node.operator);
-            let origin = origin.map(|operator| format!(", from {operator},")).unwrap_or_default();
+            let origin =
+                origin.map(|operator| format!(", from {},", graph.names.place(operator))).unwrap_or_default();
             return Err(Error::Resource(format!("{position}{origin} is {ty}, but {}", resource_text(&info))));
         }
         let view = add_port(graph, info, &ty)?;

@@ -12,9 +12,10 @@ use softtensor_spirv::{Id, Instruction, Module, Type, Value as Literal};
 
 use self::constants::Constants;
 use self::interface::Interface;
+pub(crate) use self::interface::Outputs;
 use self::types::{DeclaredType, check_size, tensor_type};
 use crate::error::{ensure, invalid};
-use crate::ir::{Dataflow, Operation, Range, TensorId, TensorType};
+use crate::ir::{Dataflow, Names, Operation, Range, TensorId, TensorType};
 use crate::sets::{self, InstructionSet, Signature};
 use crate::{Error, Operator, Request, Result};
 
@@ -63,7 +64,7 @@ pub fn is_specializable(words: &[u32]) -> bool {
 }
 
 /// Also returns the rules that the request breaks although its meaning is clear.
-pub(crate) fn read<'a>(request: &Request<'a>) -> Result<(Dataflow<'a>, Vec<Error>)> {
+pub(crate) fn read<'a>(request: &Request<'a>, outputs: Outputs) -> Result<(Dataflow<'a>, Vec<Error>)> {
     let module = Module::parse(request.words, request.specialization)?;
     let entry = module.graph_entry_points.iter().find(|entry| entry.name == request.entry_point);
     let entry = entry.ok_or_else(|| {
@@ -71,11 +72,13 @@ pub(crate) fn read<'a>(request: &Request<'a>) -> Result<(Dataflow<'a>, Vec<Error
         invalid!("there is no graph entry point {:?}; the module has {names:?}", request.entry_point)
     })?;
     let body = module.graph(entry.graph)?;
+    let operators = body.instructions.iter().filter(|instruction| instruction.op == Op::ExtInst);
+    let names = Names::read(&module, operators.filter_map(|instruction| instruction.optional(1)));
     let mut reader = Reader {
         module: &module,
-        interface: Interface::new(&module, body.ty, entry.interface, request.resources)?,
+        interface: Interface::new(&module, body.ty, entry.interface, request.resources, outputs)?,
         constants: Constants::new(request.constants),
-        graph: Dataflow::default(),
+        graph: Dataflow { names, ..Dataflow::default() },
         definitions: HashMap::new(),
         tensors: HashMap::new(),
         operators: 0,
@@ -243,19 +246,20 @@ impl Reader<'_, '_> {
         let operator = Operator { index: self.operators, id, name: signature.name };
         self.operators += 1;
 
-        let declared = self.result_types(ty).map_err(|error| error.within(operator))?;
+        let declared =
+            self.result_types(ty).map_err(|error| error.within(self.graph.names.place(operator)))?;
         let operands: Result<Vec<_>> = instruction.rest(4).iter().map(|&id| self.tensor(id)).collect();
-        let operands = operands.map_err(|error| error.within(operator))?;
+        let operands = operands.map_err(|error| error.within(self.graph.names.place(operator)))?;
         let checked = self.check(set, opcode, signature, &operands, &declared).map_err(|error| {
             let inputs =
                 operands.iter().skip(signature.attributes).map(|&input| self.graph[input].ty.to_string());
             let inputs = Vec::from_iter(inputs).join(", ");
             let results = Vec::from_iter(declared.iter().map(DeclaredType::to_string)).join(", ");
-            error.within(format_args!("{operator} from {inputs} to {results}"))
+            error.within(format_args!("{} from {inputs} to {results}", self.graph.names.place(operator)))
         })?;
         for slip in checked.slips {
             if self.slips.insert(slip.clone()) {
-                self.warnings.push(Error::Invalid(slip).within(operator));
+                self.warnings.push(Error::Invalid(slip).within(self.graph.names.place(operator)));
             }
         }
         let results =

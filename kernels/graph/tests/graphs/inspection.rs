@@ -6,7 +6,8 @@ use softtensor_tensor::{Isa, Pool};
 use crate::module::*;
 
 fn observe(module: &Module, observer: &mut dyn FnMut(Event)) {
-    let (pool, inspection) = (Pool::new(2), Inspection { results: true, requirements: true });
+    let (pool, inspection) =
+        (Pool::new(2), Inspection { results: true, requirements: true, operators: true });
     let graph = module.compile_words(&module.words(), Isa::best(), inspection, &pool).unwrap();
     assert_eq!(module.dispatch(&graph, &pool, observer), module.run::<u8>());
 }

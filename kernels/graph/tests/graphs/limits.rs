@@ -150,7 +150,7 @@ fn damaged_modules_are_refused_or_run() {
                 _ => random.choice([0, 1, 2, 65, 1 << 20, u32::MAX >> 1, u32::MAX]).unwrap(),
             };
         }
-        let inspection = Inspection { results: random.bool(), requirements: random.bool() };
+        let inspection = Inspection { results: random.bool(), requirements: random.bool(), operators: true };
         let isa = isas[random.usize(..isas.len())];
         if let Ok(graph) = module.compile_words(&words, isa, inspection, &pool)
             && graph.transient_size() < 1 << 24

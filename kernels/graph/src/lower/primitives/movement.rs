@@ -24,7 +24,7 @@ impl Primitives<'_> {
     }
 
     pub fn reshape(&mut self, mut value: Value, dims: &[usize]) -> Value {
-        assert_eq!(self[value].elements(), dims.iter().product());
+        assert_eq!(self[value].elements(), dims.iter().product::<usize>());
         if self[value].primitive == Primitive::Reshape {
             value = self[value].inputs[0];
         }
