@@ -49,7 +49,12 @@ def test_a_wrong_input_is_explained(infer, adder, run, tmp_path):
     assert "not a VGF file" in infer(tmp_path / "x.npy", X, status=1)
     (tmp_path / "short.npy").write_bytes((tmp_path / "x.npy").read_bytes()[:-1])
     np.savez(tmp_path / "both.npz", X)
-    for name, clue in [("short.npy", "cut short"), ("both.npz", "archive"), ("add.vgf", "not a .npy"), ("no", "No such")]:
+    for name, clue in [
+        ("short.npy", "cut short"),
+        ("both.npz", "archive"),
+        ("add.vgf", "not a .npy"),
+        ("no", "No such"),
+    ]:
         assert clue in run(COMMAND, "infer", adder, "--input", tmp_path / name, status=1)
     assert f"softtensor infer {adder}" in run(COMMAND, "run", adder, status=1)
 

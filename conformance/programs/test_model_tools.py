@@ -80,7 +80,9 @@ def test_a_nan_counts_only_at_an_output_and_can_be_waived(run, tmp_path):
 
     assert "nan" not in infer(masked)
     bare = start + "%y = OpExtInst %T %tosa EXP %b"
-    assert re.search(r'began in operator 0 \(LOG, %\d+\) of layer "stem" \(net.py:10\), at \[0, 1\]', infer(bare, status=86))
+    assert re.search(
+        r'began in operator 0 \(LOG, %\d+\) of layer "stem" \(net.py:10\), at \[0, 1\]', infer(bare, status=86)
+    )
     assert "nan" not in infer(bare, "--ignore=hazards, NaN") + infer(bare, '--ignore=nan:layer "stem"')
     infer(bare, "--ignore=nan:another layer", status=86)
     np.save(tmp_path / "x.npy", np.full((2, 3), np.nan, np.float32))
@@ -148,7 +150,12 @@ def test_report_adds_up_a_trace(run, tmp_path):
         work = {"operator": 1, "multiply_adds": 6e6}
         return {"cat": "operator", "name": "MATMUL", "dur": duration, "args": details | {"work": work}}
 
-    shader = {"cat": "command", "name": "blur", "dur": 500, "args": {"command": "vkCmdDispatch", "workgroups": [5, 2, 1]}}
+    shader = {
+        "cat": "command",
+        "name": "blur",
+        "dur": 500,
+        "args": {"command": "vkCmdDispatch", "workgroups": [5, 2, 1]},
+    }
     (tmp_path / "t.json").write_text(json.dumps([kernel(1000), kernel(2000), shader] * 2))
     words = " ".join(run(COMMAND, "report", tmp_path / "t.json").split())
     assert "6.000 100.0% 4 2.0 GMAC/s i32 [4, 8] fc (net.py:3)" in words

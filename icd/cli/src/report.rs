@@ -98,6 +98,14 @@ impl Totals {
     }
 }
 
+/// The operator with the most work, so that all its kernels share a row, or else the first.
+fn operator_label(slice: &Slice) -> String {
+    let mut operators = slice.args.operators.iter().zip(slice.name.split(" + "));
+    let main =
+        operators.find(|(index, _)| slice.args.work.as_ref().is_none_or(|work| work.operator == **index));
+    main.map_or_else(|| slice.name.clone(), |(index, kind)| format!("operator {index}: {kind}"))
+}
+
 pub fn run(Arguments { trace, top }: &Arguments) -> Result<()> {
     let file = std::fs::read(trace).with_context(|| format!("cannot read {trace:?}"))?;
     let slices: Vec<Slice> =
@@ -143,13 +151,13 @@ pub fn run(Arguments { trace, top }: &Arguments) -> Result<()> {
                 .as_ref()
                 .map(|shape| format!("{} {shape:?}", details.element))
                 .unwrap_or_default();
-            let label = match (&details.layer, details.operators.first()) {
-                (Some(layer), _) => layer_label(layer, details.source.as_deref()),
-                (None, Some(first)) => format!("operator {first}: {}", slice.name),
-                (None, None) => slice.name.clone(),
+            let label = match &details.layer {
+                Some(layer) => layer_label(layer, details.source.as_deref()),
+                None => operator_label(slice),
             };
             layers.add((pipeline, label), slice, work, shape.clone());
-            kinds.add((None, slice.name.clone()), slice, work, shape);
+            // An operator's work is spread over kernels of several kinds, so they have no rate.
+            kinds.add((None, slice.name.clone()), slice, 0.0, shape);
         }
     }
     for slice in of("pipeline") {
@@ -163,7 +171,7 @@ pub fn run(Arguments { trace, top }: &Arguments) -> Result<()> {
     }
     commands.print(["Shader, graph or command", ">Runs", "Workgroups"], "groups/s", *top);
     layers.print(["Layer", ">Kernels", "Result"], "MAC/s", *top);
-    kinds.print(["Kernel", ">Runs", "Result of the longest"], "MAC/s", *top);
+    kinds.print(["Kernel", ">Runs", "Result of the longest"], "", *top);
     creations.print(["Creation of", ">Calls", ""], "", *top);
     Ok(())
 }

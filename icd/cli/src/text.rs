@@ -19,7 +19,7 @@ pub fn print_line(line: &str) {
     let _ = writeln!(std::io::stdout(), "{}", printable(line).trim_end());
 }
 
-/// Prints a blank line and a table, if it has rows. A heading that starts with `>` has its column set to the right.
+/// Prints a blank line and a table, if it has rows, without its empty columns. A heading that starts with `>` has its column set to the right.
 pub fn print_table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
     let mut lines = vec![headings.map(|heading| heading.trim_start_matches('>').to_owned())];
     lines.extend(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
@@ -29,14 +29,20 @@ pub fn print_table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<
     let widths: [usize; N] = std::array::from_fn(|column| {
         lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0).min(200)
     });
+    let is_used = |column: usize| lines[1..].iter().any(|line| !line[column].is_empty());
     say!("");
-    for line in lines {
-        let cells = line.iter().zip(widths).zip(headings).map(|((cell, width), heading)| {
-            match heading.starts_with('>') {
+    for line in &lines {
+        let cells = line
+            .iter()
+            .zip(widths)
+            .zip(headings)
+            .enumerate()
+            .filter(|(column, _)| is_used(*column))
+            .map(|(_, cell)| cell)
+            .map(|((cell, width), heading)| match heading.starts_with('>') {
                 true => format!("{cell:>width$}"),
                 false => format!("{cell:<width$}"),
-            }
-        });
+            });
         say!("{}", Vec::from_iter(cells).join("  "));
     }
 }

@@ -16,6 +16,8 @@ const NOTABLE_SATURATION: f64 = 0.001;
 /// What is usual is taken from up to so many earlier layers, and counts alone only if there are the fewer.
 const LAYERS_REMEMBERED: usize = 64;
 const FEWEST_LAYERS: usize = 4;
+/// How many results after a suspect one can show that it does harm.
+const LAYERS_TO_GROW: usize = 6;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scale {
@@ -88,7 +90,7 @@ fn judge_scales(rows: &[Row]) -> Vec<Scale> {
         let usual_saturation = -lower_decile(recent.iter().map(|(_, saturation)| -saturation)).unwrap_or(0.0);
         let is_narrow = range < NARROW_RANGE * usual_range;
         let saturates = |least: f64| saturation > least.max(SATURATION_RATIO * usual_saturation);
-        let scale = if recent.len() >= FEWEST_LAYERS && (is_narrow || saturates(HARMFUL_SATURATION)) {
+        let scale = if recent.len() >= FEWEST_LAYERS && saturates(HARMFUL_SATURATION) {
             Scale::Wrong
         } else if is_narrow || saturates(NOTABLE_SATURATION) {
             Scale::Suspect
@@ -98,7 +100,19 @@ fn judge_scales(rows: &[Row]) -> Vec<Scale> {
         earlier.push((range, saturation));
         scale
     };
-    rows.iter().map(judge).collect()
+    let mut scales = Vec::from_iter(rows.iter().map(judge));
+
+    // An unusual input narrows a range too, so a suspect is guilty only if the error then grows.
+    let mut worst_before: f64 = 0.0;
+    for (index, scale) in scales.iter_mut().enumerate() {
+        let limit = QUANTIZED_TOLERANCE.max(AMPLIFICATION * worst_before);
+        let error_grows = rows[index..].iter().take(LAYERS_TO_GROW).any(|row| row.measure.error > limit);
+        if *scale == Scale::Suspect && index >= FEWEST_LAYERS && error_grows {
+            *scale = Scale::Wrong;
+        }
+        worst_before = worst_before.max(rows[index].measure.error);
+    }
+    scales
 }
 
 fn lower_decile(values: impl Iterator<Item = f64>) -> Option<f64> {
