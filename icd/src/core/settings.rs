@@ -48,6 +48,7 @@ const MAX_THREADS: u64 = 1024;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Check {
     Hazards,
+    Races,
     Uninitialized,
     Bounds,
     Views,
@@ -56,8 +57,9 @@ pub enum Check {
     Leaks,
 }
 
-const CHECKS: [(&str, Check); 7] = [
+const CHECKS: [(&str, Check); 8] = [
     ("hazards", Check::Hazards),
+    ("races", Check::Races),
     ("uninitialized", Check::Uninitialized),
     ("bounds", Check::Bounds),
     ("views", Check::Views),

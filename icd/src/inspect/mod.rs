@@ -11,6 +11,8 @@ mod leaks;
 mod nans;
 mod outputs;
 mod poison;
+mod race_message;
+mod races;
 mod resources;
 mod shader_dump;
 mod transfers;
@@ -25,6 +27,7 @@ use antidote::Mutex;
 use hashbrown::HashMap;
 use serde_json::{Value, json};
 use softtensor_graph::Inspection;
+use softtensor_shader::Observed;
 use softtensor_tensor::{Span, os};
 
 use crate::core::handle::Header;
@@ -123,9 +126,15 @@ impl Observer for Inspector {
     fn interests(&self) -> Interests {
         Interests {
             barriers: self.checks(Check::Hazards),
-            shader_accesses: [Check::Hazards, Check::Uninitialized, Check::Bounds]
-                .into_iter()
-                .any(|check| self.checks(check)),
+            shaders: Observed {
+                accesses: [Check::Hazards, Check::Uninitialized, Check::Bounds]
+                    .into_iter()
+                    .any(|check| self.checks(check)),
+                array_bounds: self.checks(Check::Bounds),
+                unwritten_reads: self.checks(Check::Uninitialized),
+                order: self.checks(Check::Races),
+                name: true,
+            },
             graphs: Inspection {
                 results: self.checks(Check::Nan) || self.settings.dump.is_some(),
                 requirements: self.checks(Check::Require),

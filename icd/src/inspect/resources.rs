@@ -1,19 +1,25 @@
 //! A shader's resources, with every use of them noted.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use antidote::Mutex;
 use serde_json::json;
 use softtensor_graph::PortInfo;
 use softtensor_image::{Sampler, View};
-use softtensor_shader::{Access as ShaderAccess, Resource, ResourceKind, Resources, Slot};
+use softtensor_shader::{
+    Access as ShaderAccess, Action, ArrayFault, Memory, Resource, ResourceKind, Resources, Site, Slot,
+    TracedLane,
+};
 use softtensor_tensor::{BackedTensor, Element, Span, TensorRef};
 use vk::AccessFlags2 as Access;
 
 use super::command::{CommandInspector, Name};
 use super::footprint::Footprint;
 use super::hazards::AccessKind;
+use super::races::{Detector, Race};
+use super::{poison, race_message};
 use crate::core::settings::Check;
 use crate::objects::command_buffer::{Scope, host_addresses};
 use crate::objects::descriptor::{describe_slot, slot_of_port};
@@ -55,6 +61,9 @@ pub struct WatchedResources<'a> {
     /// Every access searches this, so it is read with no lock.
     used: boxcar::Vec<UsedResource<'a>>,
     reported_out_of_bounds: Mutex<Vec<Option<(Slot, u32)>>>,
+    /// The variables of the shader's own that have a finding, and whether that is about bounds.
+    misused_variables: Mutex<BTreeSet<(String, bool)>>,
+    races: Mutex<Detector>,
 }
 
 impl<'a> WatchedResources<'a> {
@@ -73,6 +82,8 @@ impl<'a> WatchedResources<'a> {
             places: Mutex::default(),
             used: boxcar::Vec::new(),
             reported_out_of_bounds: Mutex::default(),
+            misused_variables: Mutex::default(),
+            races: Mutex::default(),
         }
     }
 
@@ -187,7 +198,7 @@ impl<'a> WatchedResources<'a> {
             let spans = runs.iter().map(|run| used.whole.clamped(run.start, run.len()));
             // Reads that were too narrow to judge one by one may be wide enough together.
             if kind == AccessKind::Read && !used.is_image {
-                spans.clone().for_each(|span| self.check_read(used, span));
+                spans.clone().for_each(|span| self.check_read(used, span, None));
             }
             self.probe.note_access(
                 used.name.clone(),
@@ -199,11 +210,33 @@ impl<'a> WatchedResources<'a> {
         Ok(())
     }
 
-    fn check_read(&self, used: &UsedResource, bytes: Span) {
-        if !used.reported_uninitialized.load(Relaxed) && self.probe.check_read(&used.name, used.whole, bytes)
-        {
+    /// `origin` is the place of the read in the shader's source.
+    fn check_read(&self, used: &UsedResource, bytes: Span, origin: Option<&str>) {
+        let is_new = self.probe.checks(Check::Uninitialized) && !used.reported_uninitialized.load(Relaxed);
+        if is_new && poison::find(bytes, used.whole).is_some() {
+            let text = origin.map_or(used.name.text.clone(), |origin| format!("{} {origin}", used.name.text));
+            self.probe.check_read(&Name { text, ..used.name.clone() }, used.whole, bytes);
             used.reported_uninitialized.store(true, Relaxed);
         }
+    }
+
+    /// A resource that the shader may write, and that holds a host address.
+    fn writable_at(&self, address: usize) -> Option<&UsedResource<'a>> {
+        let mut all = self.used.iter().map(|(_, used)| used);
+        all.find(|used| used.written && host_addresses(used.whole).contains(&address))
+    }
+
+    fn report_race(&self, race: &Race) {
+        let used = self.writable_at(race.address).filter(|_| race.memory == Memory::Device);
+        let place = match used {
+            Some(used) => {
+                let offset = race.address - used.whole.as_ptr().addr();
+                let layout = used.tensor.as_ref().map(|tensor| tensor.window().layout());
+                format!("{} of {}", race_message::part(offset, layout), used.name.text)
+            }
+            None => race_message::place_in_variable(race),
+        };
+        self.probe.report("race", used.map(|used| &used.name), race_message::text(race, &place));
     }
 }
 
@@ -238,6 +271,11 @@ impl ResourceWatcher for WatchedResources<'_> {
             if self.note_accesses(used).is_err() {
                 self.probe.note_lack_of_memory();
             }
+        }
+        let detector = self.races.lock();
+        detector.races.iter().for_each(|race| self.report_race(race));
+        if detector.lacks_memory {
+            self.probe.note_lack_of_memory();
         }
     }
 }
@@ -327,7 +365,28 @@ impl Resources for WatchedResources<'_> {
         }
     }
 
-    fn accessed(&self, bytes: Span, access: ShaderAccess) {
+    fn misused(&self, fault: &ArrayFault, text: &str) {
+        if self.misused_variables.lock().insert((fault.variable.clone(), fault.is_out_of_bounds)) {
+            let (id, verb) = if fault.is_out_of_bounds {
+                ("out-of-bounds", "goes outside")
+            } else {
+                ("uninitialized", "reads")
+            };
+            self.probe.report(id, None, format_args!("{verb} {}: {text}", fault.variable));
+        }
+    }
+
+    fn traced(&self, number: u32, site: &Arc<Site>, workgroup: [u32; 3], lanes: &[TracedLane]) {
+        // Most reads are of inputs, which nothing in the dispatch writes.
+        let is_input =
+            |lane: &TracedLane| lane.memory == Memory::Device && self.writable_at(lane.address).is_none();
+        let ends = [lanes.first(), lanes.last()];
+        if !matches!(site.action, Action::Read(_)) || !ends.into_iter().flatten().all(is_input) {
+            self.races.lock().follow(number, site, workgroup, lanes);
+        }
+    }
+
+    fn accessed(&self, bytes: Span, access: ShaderAccess, origin: &str) {
         let kind = match access {
             ShaderAccess::Read => AccessKind::Read,
             ShaderAccess::Write => AccessKind::Write,
@@ -344,7 +403,7 @@ impl Resources for WatchedResources<'_> {
         let fits = |used: &&UsedResource| used.written != (kind == AccessKind::Read);
         let used = Some(first).filter(fits).or_else(|| holders.find(fits)).unwrap_or(first);
         if used.mark(self.probe, kind, bytes) && kind != AccessKind::Write {
-            self.check_read(used, bytes);
+            self.check_read(used, bytes, Some(origin));
         }
     }
 }

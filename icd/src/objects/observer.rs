@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use softtensor_graph::{Event, Inspection, PortInfo};
 use softtensor_render::{Draw, Target};
-use softtensor_shader::{Resource, Resources, Slot};
+use softtensor_shader::{Observed, Resource, Resources, Slot};
 use softtensor_tensor::{BackedTensor, Span};
 
 use super::command_buffer::{Recorded, Recording};
@@ -25,8 +25,7 @@ pub type ObserverFactory = fn(&Arc<Settings>, &Reporter) -> Result<Option<Box<dy
 pub struct Interests {
     /// Whether barriers are recorded.
     pub barriers: bool,
-    /// Whether shaders tell of each access.
-    pub shader_accesses: bool,
+    pub shaders: Observed,
     pub graphs: Inspection,
 }
 

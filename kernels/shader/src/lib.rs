@@ -21,8 +21,11 @@ mod stage;
 pub use front::{
     DESCRIPTOR_SIZE, Error, MAX_SHARED_MEMORY, MAX_WORKGROUP_INVOCATIONS, Source, Specialization,
 };
-pub use ir::{AccessKind as Access, Declared, Resource, ResourceKind, Slot};
-pub use options::{DEFAULT_SUBGROUP_SIZE, Dump, Options, SUBGROUP_SIZES};
-pub use runtime::{Fault, MAX_PUSH_CONSTANTS, Resources};
+pub use ir::{
+    AccessKind as Access, Action, ArrayFault, Declared, Memory, Resource, ResourceKind, Scope, Semantics,
+    Site, Slot,
+};
+pub use options::{DEFAULT_SUBGROUP_SIZE, Dump, Observed, Options, SUBGROUP_SIZES};
+pub use runtime::{Fault, MAX_PUSH_CONSTANTS, Resources, TracedLane};
 pub use stage::compute::{MAX_WORKGROUP_COUNT, Program};
 pub use stage::graphics;

@@ -15,6 +15,28 @@ pub const DEFAULT_SUBGROUP_SIZE: u32 = CHUNK_LANES;
 /// Receives the name of each step of a compilation, and the code after it as text.
 pub type Dump = Arc<dyn Fn(&str, &str) + Send + Sync>;
 
+/// What a program tells its [`Resources`](crate::Resources), each at a cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Observed {
+    /// Whether it calls `accessed` and `out_of_bounds`.
+    pub accesses: bool,
+    /// Whether it calls `misused` for an index outside one of its own arrays.
+    pub array_bounds: bool,
+    /// Whether it calls `misused` for a read of an element of one, or of shared memory, that was never written.
+    pub unwritten_reads: bool,
+    /// Whether a compute shader calls `traced`, and runs one group after another on one thread.
+    pub order: bool,
+    /// Whether it keeps the name of its source file.
+    pub name: bool,
+}
+
+impl Observed {
+    /// Whether any of this adds code.
+    pub(crate) fn has_code(self) -> bool {
+        self.accesses || self.array_bounds || self.unwritten_reads || self.order
+    }
+}
+
 /// How to compile a program. Start from [`Options::new`].
 #[derive(Clone)]
 #[non_exhaustive]
@@ -25,9 +47,8 @@ pub struct Options {
     pub native: bool,
     /// One of [`SUBGROUP_SIZES`].
     pub subgroup_size: u32,
-    /// Whether to call [`Resources::accessed`](crate::Resources::accessed) and
-    /// [`Resources::out_of_bounds`](crate::Resources::out_of_bounds).
-    pub observed: bool,
+    /// What the code tells the driver.
+    pub observed: Observed,
     /// Whether to verify the code after each pass, and the allocation of its registers. A fault is a panic.
     pub verifies: bool,
     /// Where the code goes after each pass.
@@ -41,7 +62,7 @@ impl Options {
             isa,
             native: true,
             subgroup_size: DEFAULT_SUBGROUP_SIZE,
-            observed: false,
+            observed: Observed::default(),
             verifies: cfg!(test),
             dump: None,
         }

@@ -7,7 +7,7 @@ use crate::common::*;
 use crate::ycbcr;
 
 /// Runs the program with its mistake and without, under all checks. One finding must have this id and hold the clues.
-fn twins(id: &str, clues: &[&str], program: impl Fn(&Gpu, bool)) {
+pub fn twins(id: &str, clues: &[&str], program: impl Fn(&Gpu, bool)) {
     isolated(&[&[("SOFTTENSOR_CHECK", "all")]], || {
         for faulty in [false, true] {
             let gpu = Gpu::open();

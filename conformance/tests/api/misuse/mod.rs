@@ -9,6 +9,7 @@ mod drawing;
 mod graphs;
 mod memory;
 mod optical_flow;
+mod races;
 mod shaders;
 mod tensor_controls;
 mod tensors;

@@ -173,7 +173,7 @@ fn shader_options(device: &Device, words: usize) -> Result<Options> {
     let mut options = Options::new(device.settings.isa);
     options.native = device.settings.native_shaders;
     options.subgroup_size = device.settings.subgroup_size;
-    options.observed = device.interests.shader_accesses;
+    options.observed = device.interests.shaders;
     options.verifies = device.settings.verifies_shaders;
     options.dump = device.observer.as_ref().and_then(|observer| observer.shader_compiling(device));
     Ok(options)

@@ -4,11 +4,12 @@ use softtensor_spirv::spv::{MemoryAccess, Op, Scope};
 use softtensor_spirv::{Id, Instruction, Result, Type, invalid, unsupported};
 
 use super::entry::Stage;
+use super::observe::Use;
 use super::pointer::{Pointer, Space};
 use super::types::MatrixLayout;
 use super::variables::{Content, Home};
-use super::{Lowering, MAX_SCALARS, address, inputs, observe};
-use crate::ir::{self, AccessKind, Alu, Atomic, Builtin, Number, Stability, Ty, Value, Values, region};
+use super::{Lowering, MAX_SCALARS, address, arrays, inputs, observe, trace};
+use crate::ir::{self, AccessKind, Alu, Atomic, Builtin, Node, Number, Stability, Ty, Value, Values, region};
 
 /// A variable of at most this many scalars stays in cells even if it is indexed dynamically.
 const MAX_SELECTED_SCALARS: usize = 8;
@@ -42,7 +43,7 @@ impl Lowering<'_> {
         Ok(scalars.into_iter().map(|(number, _)| self.b.undef(number.ty())).collect())
     }
 
-    fn locations(&mut self, pointer: Pointer, ty: Id, access: AccessKind) -> Result<Vec<Location>> {
+    fn locations(&mut self, pointer: Pointer, ty: Id, used: Use) -> Result<Vec<Location>> {
         let b = self.b;
         let scalars = self.flatten(ty, pointer.matrix)?.into_iter();
         let (region, first, stride) = match pointer.space {
@@ -63,7 +64,7 @@ impl Lowering<'_> {
                     pointer,
                     [region, offset],
                     scalars.clone().map(|(number, byte)| (byte as u32, number.bytes())),
-                    access,
+                    used,
                 )?;
                 let locate = |(number, byte): (Number, u64)| Location {
                     number,
@@ -91,6 +92,9 @@ impl Lowering<'_> {
     pub fn load(&mut self, pointer: Pointer, ty: Id, volatile: bool) -> Result<Values> {
         let b = self.b;
         let pointer = self.enter_buffer(pointer);
+        if self.observed.has_code() && matches!(pointer.space, Space::Local { .. }) {
+            arrays::use_local(self, pointer, ty, AccessKind::Read)?;
+        }
         let stability = match pointer.space {
             Space::Local { variable, home: Home::Cells { first, count }, .. } => {
                 let info = self.types.get(ty)?;
@@ -127,7 +131,7 @@ impl Lowering<'_> {
             Space::Memory { .. } | Space::Physical(_) if volatile || pointer.volatile => Stability::Volatile,
             _ => Stability::Epoch(self.epoch),
         };
-        let locations = self.locations(pointer, ty, AccessKind::Read)?.into_iter();
+        let locations = self.locations(pointer, ty, Use::Read(ty))?.into_iter();
         Ok(locations
             .map(|Location { number, bytes, region, offset }| {
                 self.note_use(region, true, false);
@@ -168,6 +172,9 @@ impl Lowering<'_> {
     pub fn store(&mut self, pointer: Pointer, ty: Id, values: &[Value], content: Content) -> Result<()> {
         let b = self.b;
         if let Space::Local { variable, whole, home } = pointer.space {
+            if self.observed.has_code() {
+                arrays::use_local(self, pointer, ty, AccessKind::Write)?;
+            }
             let is_whole = b.as_constant(pointer.offset) == Some(0) && ty == whole;
             self.variables.note_store(variable, if is_whole { content } else { Content::Computed });
             match home {
@@ -199,7 +206,7 @@ impl Lowering<'_> {
         } else {
             b.and(self.exists(pointer), self.may_write())
         };
-        for (location, &value) in self.locations(pointer, ty, AccessKind::Write)?.into_iter().zip(values) {
+        for (location, &value) in self.locations(pointer, ty, Use::Write(values))?.into_iter().zip(values) {
             let Location { number, bytes, region, offset } = location;
             self.note_use(region, false, true);
             let bits = if number == Number::Bool { b.replace(value, 1, b.word(0)) } else { value };
@@ -224,27 +231,38 @@ impl Lowering<'_> {
     fn copy_bytes(&mut self, inst: Instruction) -> Result<()> {
         let b = self.b;
         let [target, source] = [self.pointer(inst.word(0)?)?, self.pointer(inst.word(1)?)?];
-        let [target_exists, source_exists] = [target, source].map(|pointer| self.exists(pointer));
-        let (target, source, size) =
-            (self.place(target)?, self.place(source)?, self.index(inst.word(2)?, 32)?);
-        self.note_use(source.0, true, false);
-        self.note_use(target.0, false, true);
+        let (to, from, size) = (self.place(target)?, self.place(source)?, self.index(inst.word(2)?, 32)?);
+        self.note_use(from.0, true, false);
+        self.note_use(to.0, false, true);
         self.epoch += 2;
+        let mut observed = Ok(());
+        b.open(Node::If(b.ne(size, 0)));
         b.count(b.word(0), size, 1, |index| {
+            let [to, from] = [to, from].map(|(region, offset)| [region, b.add(offset, index)]);
             let load = |access| ir::Op::Load(access, Stability::Epoch(self.epoch - 1));
-            let byte = b.access(load, 1, [source.0, b.add(source.1, index), source_exists], &[]);
-            b.access(
-                ir::Op::Store,
-                1,
-                [
-                    target.0,
-                    b.add(target.1, index),
-                    b.and(b.and(target_exists, self.may_write()), b.ult(index, size)),
-                ],
-                &[byte],
-            );
+            let byte = b.access(load, 1, [from[0], from[1], self.exists(source)], &[]);
+            observed = observe::observe_bytes(self, source, from, [(0, 1)], Use::Copy)
+                .and_then(|()| observe::observe_bytes(self, target, to, [(0, 1)], Use::Write(&[byte])));
+            let mask = b.and(self.exists(target), self.may_write());
+            b.access(ir::Op::Store, 1, [to[0], to[1], mask], &[byte]);
         });
-        Ok(())
+        b.close();
+        observed
+    }
+
+    fn observe_atomic(
+        &mut self,
+        inst: Instruction,
+        pointer: Pointer,
+        place: [Value; 2],
+        bytes: u32,
+    ) -> Result<()> {
+        let uses_old_value = !matches!(inst.op, Op::AtomicStore | Op::AtomicExchange);
+        if uses_old_value && self.observed.unwritten_reads && self.modes.stage == Stage::Compute {
+            arrays::use_shared(self, pointer, place, bytes, Some(inst.word(0)?))?;
+        }
+        observe::observe_bytes(self, pointer, place, [(0, bytes)], Use::Atomic)?;
+        trace::atomic(self, inst, pointer, place, bytes)
     }
 
     fn atomic(&mut self, inst: Instruction, atomic: Atomic) -> Result<()> {
@@ -270,7 +288,7 @@ impl Lowering<'_> {
         };
         let pointer = self.pointer(pointer)?;
         let (region, offset) = self.place(pointer)?;
-        observe::observe_bytes(self, pointer, [region, offset], [(0, number.bytes())], AccessKind::Atomic)?;
+        self.observe_atomic(inst, pointer, [region, offset], number.bytes())?;
         self.note_use(region, inst.op != Op::AtomicStore, true);
         let place = [region, offset, b.and(self.exists(pointer), self.may_write())];
         let old = b.access(|access| ir::Op::Atomic(access, atomic), number.bytes(), place, &data);
@@ -283,7 +301,7 @@ impl Lowering<'_> {
         let (b, pointer, bytes) =
             (self.b, self.pointer(inst.word(2)?)?, self.types.number(inst.word(0)?)?.bytes());
         let (region, offset) = self.place(pointer)?;
-        observe::observe_bytes(self, pointer, [region, offset], [(0, bytes)], AccessKind::Atomic)?;
+        self.observe_atomic(inst, pointer, [region, offset], bytes)?;
         self.note_use(region, true, false);
         let value = b.access(
             |access| ir::Op::Load(access, Stability::Volatile),
@@ -324,14 +342,16 @@ impl Lowering<'_> {
             }
             Op::CopyMemory => self.copy_memory(inst),
             Op::CopyMemorySized => self.copy_bytes(inst),
-            Op::MemoryBarrier => self.fence(inst.word(0)?),
+            Op::MemoryBarrier => trace::fence(self, inst).and(self.fence(inst.word(0)?)),
             Op::ControlBarrier => {
+                trace::fence(self, inst)?;
                 let scope = self.module.integer(inst.word(0)?)?;
                 if scope == Scope::Workgroup as u64 && self.modes.stage == Stage::Compute {
                     self.b.emit(ir::Op::Barrier, Ty::Void, &[]);
                 } else if scope == Scope::Subgroup as u64 {
                     self.interface.subgroup_lanes = self.subgroup_size;
                 }
+                trace::passed(self, inst)?;
                 self.fence(inst.word(1)?)
             }
             Op::AtomicLoad => self.atomic_load(inst),

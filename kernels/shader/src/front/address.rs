@@ -50,7 +50,9 @@ pub fn through_base(
 ) -> Result<Values> {
     let b = cx.b;
     let (address, (base, distance)) = match pointer.space {
-        Space::Physical(address) if !cx.is_observed => (address, base_and_distance(b, address)),
+        Space::Physical(address) if !cx.observed.accesses && !cx.observed.order => {
+            (address, base_and_distance(b, address))
+        }
         _ => return access(cx, pointer),
     };
     if base == address {

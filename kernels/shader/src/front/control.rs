@@ -202,6 +202,7 @@ impl<'w, 'a> Walker<'w, 'a> {
             self.cx.define(phi, values)?;
         }
         for &inst in block.body {
+            self.cx.current = Some(inst);
             if inst.op == Op::FunctionCall {
                 let result = self.call(inst.word(2)?, inst.rest(3))?;
                 self.cx.define(inst, result)?;
@@ -210,6 +211,7 @@ impl<'w, 'a> Walker<'w, 'a> {
             }
         }
         let inst = block.terminator;
+        self.cx.current = Some(inst);
         let merge =
             block.merge.filter(|merge| merge.op == Op::SelectionMerge).map(|m| m.word(0)).transpose()?;
         match inst.op {

@@ -9,12 +9,13 @@ use softtensor_spirv::{Id, Module, Result, Specialization, invalid, unsupported}
 use super::cells::Cells;
 use super::control::Walker;
 use super::fast_math::FastMathDefaults;
+use super::lines::Lines;
 use super::outputs::Outputs;
 use super::types::Types;
 use super::variables::{Plan, Variables};
 use super::{Lowering, inputs};
 use crate::ir::{Builder, Function, Interface, Number};
-use crate::options::Options;
+use crate::options::{Observed, Options};
 
 /// The most invocations in a workgroup, and along each of its axes.
 pub const MAX_WORKGROUP_INVOCATIONS: u32 = 1024;
@@ -55,6 +56,7 @@ pub struct Modes {
     /// The kind of number that a fragment shader writes to each location.
     pub outputs: BTreeMap<u8, Number>,
     pub fast_math_defaults: FastMathDefaults,
+    pub source_file: Option<String>,
 }
 
 /// An entry point in the IR.
@@ -88,6 +90,8 @@ fn lower_here(source: Source, stage: Stage, options: &Options) -> Result<Shader>
         })?;
     let mut modes = modes(module, entry_point.function, stage)?;
     let types = Types::new(module)?;
+    let lines = Lines::new(module, source.words);
+    modes.source_file = options.observed.name.then(|| lines.source_file()).flatten();
     let mut plan = Plan::default();
     let mut work = 0;
     // Each attempt shows where variables have to live, and the second almost always confirms it.
@@ -98,7 +102,13 @@ fn lower_here(source: Source, stage: Stage, options: &Options) -> Result<Shader>
             types: &types,
             modes: &modes,
             b: &b,
-            is_observed: options.observed,
+            observed: Observed {
+                order: options.observed.order && stage == Stage::Compute,
+                ..options.observed
+            },
+            lines: &lines,
+            current: None,
+            written_flags: Default::default(),
             subgroup_size: options.subgroup_size,
             interface: Interface::default(),
             objects: Default::default(),
@@ -118,7 +128,9 @@ fn lower_here(source: Source, stage: Stage, options: &Options) -> Result<Shader>
         cx.initialize_globals()?;
         let shades_samples = inputs::declare(&mut cx, &entry_point.interface)?;
         let outputs = Outputs::declare(&mut cx, &entry_point.interface)?;
-        Walker::new(&mut cx, entry_point.function).call(entry_point.function, &[])?;
+        let walked = Walker::new(&mut cx, entry_point.function).call(entry_point.function, &[]);
+        walked
+            .map_err(|error| cx.current.into_iter().fold(error, |error, inst| lines.locate(error, inst)))?;
         outputs.export(&mut cx)?;
         if b.is_mistyped() {
             return Err(invalid!("a branch or a phi has an operand of the wrong type"));

@@ -6,14 +6,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use softtensor_spirv::spv::Decoration;
 use softtensor_spirv::{Id, Instruction, Module, Result, Value as Constant, invalid, unsupported};
 
+use super::arrays::WrittenFlags;
 use super::cells::{Cell, Cells};
 use super::entry::Modes;
+use super::lines::Lines;
 use super::locations::Scalar;
 use super::pointer::Pointer;
 use super::types::{MatrixLayout, Types};
 use super::variables::Variables;
 use crate::ir::{Builder, Builtin, Descriptor, Interface, Number, ResourceKind, Slot, Value, Values};
 use crate::library::numbers::{self, Reading};
+use crate::options::Observed;
 
 /// The most scalars in one value.
 pub const MAX_SCALARS: u64 = 1 << 20;
@@ -30,8 +33,11 @@ pub struct Lowering<'a> {
     pub types: &'a Types<'a>,
     pub modes: &'a Modes,
     pub b: &'a Builder,
-    /// Whether the code tells the driver about its accesses.
-    pub is_observed: bool,
+    pub observed: Observed,
+    pub lines: &'a Lines<'a>,
+    /// The instruction that is being lowered.
+    pub current: Option<Instruction<'a>>,
+    pub written_flags: WrittenFlags,
     pub subgroup_size: u32,
     pub interface: Interface,
     /// The type and the object of each id, from its latest definition.
@@ -67,6 +73,11 @@ impl Lowering<'_> {
             ));
         }
         Ok(())
+    }
+
+    /// Where the current instruction is in the source.
+    pub fn origin(&self) -> String {
+        self.current.map_or("at the start".into(), |inst| self.lines.origin(inst))
     }
 
     pub fn object(&mut self, id: Id) -> Result<&(Id, Object)> {

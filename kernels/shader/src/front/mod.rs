@@ -9,6 +9,7 @@
 mod access;
 mod address;
 mod arithmetic;
+mod arrays;
 mod blocks;
 mod cells;
 mod composite;
@@ -22,6 +23,7 @@ mod group;
 mod image;
 mod inputs;
 mod instruction;
+mod lines;
 mod locations;
 mod loops;
 mod lowering;
@@ -31,6 +33,7 @@ mod outputs;
 mod pointer;
 mod switch;
 mod tensor;
+mod trace;
 mod types;
 mod variables;
 

@@ -3,6 +3,7 @@
 use softtensor_spirv::spv::{Decoration, Dim, Op, StorageClass};
 use softtensor_spirv::{Id, Instruction, Result, Type, Variable, invalid, unsupported};
 
+use super::arrays::{self, Stray};
 use super::types::MatrixLayout;
 use super::variables::Home;
 use super::{Lowering, Object, tensor};
@@ -42,11 +43,24 @@ pub struct Pointer {
     pub matrix: MatrixLayout,
     /// Whether other workgroups, or stores through other descriptors, may be writing there.
     pub volatile: bool,
+    /// The variable that it started from, if that is known.
+    pub variable: Option<Id>,
+    /// Its indices into the shader's own arrays, if those are checked.
+    pub stray: Option<Stray>,
 }
 
 impl Pointer {
     pub fn new(space: Space, offset: Value, pointee: Option<Id>) -> Self {
-        Self { space, offset, in_range: None, pointee, matrix: MatrixLayout::default(), volatile: false }
+        Self {
+            space,
+            offset,
+            in_range: None,
+            pointee,
+            matrix: MatrixLayout::default(),
+            volatile: false,
+            variable: None,
+            stray: None,
+        }
     }
 }
 
@@ -297,6 +311,9 @@ impl Lowering<'_> {
         }
         let member =
             if let Type::Struct { .. } = declared { Some(self.module.integer(index)?) } else { None };
+        if self.observed.array_bounds {
+            pointer.stray = arrays::check_index(self, pointer, declared, index)?;
+        }
         let part = self.types.part(ty, member.unwrap_or(1), pointer.matrix)?;
         let counts_scalars = matches!(pointer.space, Space::Local { .. } | Space::Input { .. });
         let distance = if counts_scalars { part.scalar } else { part.byte };

@@ -4,10 +4,10 @@ use softtensor_spirv::spv::{Op, TensorOperands};
 use softtensor_spirv::{FloatKind, Id, Instruction, Module, Result, Type, invalid, unsupported};
 use softtensor_tensor::{Element, MAX_RANK};
 
-use super::{Lowering, observe};
+use super::{Lowering, observe, trace};
 use crate::ir::{
-    self, AccessKind, Number, Position, ResourceKind, Service, Stability, TensorAccess, Ty, Value, Values,
-    field,
+    self, AccessKind, Action, Number, Position, ResourceKind, Service, Stability, TensorAccess, Ty, Value,
+    Values, field,
 };
 use crate::library::tensor;
 
@@ -90,14 +90,37 @@ impl Run {
     }
 
     /// Announces the accesses, and reports those outside the tensor unless the shader `expects_outside`.
-    fn observe(&self, cx: &mut Lowering, kind: AccessKind, expects_outside: bool) -> Result<()> {
+    /// A read has no `written` values.
+    fn observe(&self, cx: &mut Lowering, written: Option<&[Value]>, expects_outside: bool) -> Result<()> {
         let b = cx.b;
-        for access in self.elements().filter(|_| cx.is_observed).collect::<Vec<_>>() {
+        let kind = if written.is_some() { AccessKind::Write } else { AccessKind::Read };
+        for access in
+            self.elements().filter(|_| cx.observed.accesses || cx.observed.order).collect::<Vec<_>>()
+        {
             let rolling = b.field(self.tensor, field::ROLLING, Ty::B32);
             let element =
                 tensor::Element { access, tensor: self.tensor, coordinates: &self.coordinates, rolling };
             let [region, offset, exists] = element.locate(b, true);
-            let service = Service::Accessed { access: kind, bytes: access.element_bytes.into() };
+            let bytes = access.element_bytes.into();
+            if cx.observed.order {
+                let (action, value) = match written {
+                    Some(values) => {
+                        (Action::Write(bytes), self.bits(b, values[access.displacement as usize]))
+                    }
+                    None => (Action::Read(bytes), b.word(0)),
+                };
+                trace::emit(
+                    cx,
+                    action,
+                    (observe::descriptor_name(cx, self.tensor), 0),
+                    exists,
+                    [region, offset, value],
+                );
+            }
+            if !cx.observed.accesses {
+                continue;
+            }
+            let service = Service::Accessed { access: kind, bytes, origin: cx.origin().into() };
             observe::call_if(cx, exists, service, &[region, offset]);
             if !expects_outside {
                 let width = u32::from(access.coordinate_width);
@@ -120,7 +143,7 @@ fn read(cx: &mut Lowering, inst: Instruction) -> Result<()> {
     let flags = TensorOperands::from_bits_truncate(inst.optional(4).unwrap_or(0));
     let expects_outside = flags.contains(TensorOperands::OUT_OF_BOUNDS_VALUE_ARM);
     let outside = if expects_outside { cx.scalar(inst.word(5)?)? } else { b.constant(run.number.ty(), 0) };
-    run.observe(cx, AccessKind::Read, expects_outside)?;
+    run.observe(cx, None, expects_outside)?;
 
     let is_volatile = flags.contains(TensorOperands::MAKE_ELEMENT_VISIBLE_ARM);
     let stability = if is_volatile { Stability::Volatile } else { Stability::Epoch(cx.epoch) };
@@ -138,7 +161,7 @@ fn write(cx: &mut Lowering, inst: Instruction) -> Result<()> {
     let [tensor, coordinates, object] = inst.words()?;
     let values = cx.scalars(object)?;
     let run = Run::new(cx, tensor, coordinates, values.len())?;
-    run.observe(cx, AccessKind::Write, false)?;
+    run.observe(cx, Some(&values), false)?;
     for (access, value) in run.elements().zip(values) {
         let args = [&[run.tensor, run.bits(b, value), cx.may_write()], &run.coordinates[..]].concat();
         b.emit(ir::Op::TensorStore(access), Ty::Void, &args);

@@ -10,7 +10,7 @@ use super::blocks::LoopSummary;
 use super::cells::Cell;
 use super::entry::Stage;
 use super::pointer::{Pointer, Space};
-use super::{Lowering, Object};
+use super::{Lowering, Object, arrays};
 use crate::ir::{Builtin, Node, Op, Slot, Ty, region};
 
 /// The most shared memory that a workgroup may declare, in bytes.
@@ -60,6 +60,9 @@ pub struct Variables {
     homes_in_memory: BTreeMap<Id, Home>,
     private_cells: Vec<Range<Cell>>,
     pub has_shared_blocks: bool,
+    pub has_zeroed_shared: bool,
+    /// Where each shared variable starts.
+    pub shared_starts: BTreeMap<Id, u32>,
     /// Where the `Aliased` blocks in shared memory all start.
     aliased_blocks: Option<u32>,
 }
@@ -74,6 +77,8 @@ impl Variables {
             homes_in_memory,
             private_cells,
             has_shared_blocks: false,
+            has_zeroed_shared: false,
+            shared_starts: BTreeMap::new(),
             aliased_blocks: None,
         }
     }
@@ -107,7 +112,6 @@ impl Lowering<'_> {
     /// Sets up the module's variables that have a value before the entry point starts.
     pub fn initialize_globals(&mut self) -> Result<()> {
         let module = self.module;
-        let mut clears_shared = false;
         for id in module.ids().filter(|&id| module.is_variable(id)) {
             let variable = module.variable(id)?;
             match variable.class {
@@ -115,13 +119,13 @@ impl Lowering<'_> {
                 StorageClass::Workgroup
                     if variable.initializer.is_some() && self.modes.stage == Stage::Compute =>
                 {
-                    clears_shared = true;
+                    self.variables.has_zeroed_shared = true;
                     self.object(id)?;
                 }
                 _ => {}
             }
         }
-        if clears_shared {
+        if self.variables.has_zeroed_shared {
             self.clear_shared();
         }
         Ok(())
@@ -166,6 +170,13 @@ impl Lowering<'_> {
             }
         };
         let pointer = Pointer::new(Space::Local { variable: id, whole: ty, home }, self.b.word(0), Some(ty));
+        let pointer = Pointer { variable: Some(id), ..pointer };
+        if self.observed.unwritten_reads
+            && variable.initializer.is_none()
+            && variable.class != StorageClass::Output
+        {
+            arrays::declare(self, id, ty)?;
+        }
         if let Some(initializer) = variable.initializer {
             self.store_object(pointer, initializer)?;
         }
@@ -192,7 +203,7 @@ impl Lowering<'_> {
         } else {
             let start = self.interface.private_bytes;
             let end = info.scalars.saturating_mul(size.into()).saturating_add(start.into());
-            if end > MAX_PRIVATE_MEMORY {
+            if end > MAX_PRIVATE_MEMORY + u64::from(self.written_flags.bytes) {
                 return Err(unsupported!(
                     "more than {MAX_PRIVATE_MEMORY} bytes of variables for each invocation"
                 ));
@@ -231,7 +242,7 @@ impl Lowering<'_> {
         let is_volatile = [Decoration::Volatile, Decoration::Coherent, Decoration::Aliased]
             .map(|kind| self.module.decoration(id, kind));
         let pointer = Pointer::new(space, b.word(offset), variable.data_type);
-        Ok(Pointer { volatile: is_volatile != [None; 3], ..pointer })
+        Ok(Pointer { volatile: is_volatile != [None; 3], variable: Some(id), ..pointer })
     }
 
     fn allocate_shared(&mut self, id: Id, variable: Variable) -> Result<u32> {
@@ -248,6 +259,7 @@ impl Lowering<'_> {
             return Err(unsupported!("{end} bytes of shared memory, where the limit is {MAX_SHARED_MEMORY}"));
         }
         self.interface.shared_bytes = self.interface.shared_bytes.max((end as u32).next_multiple_of(16));
+        self.variables.shared_starts.insert(id, start);
         Ok(start)
     }
 

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use rustc_hash::FxHashMap;
 use softtensor_image::Codec;
 
-use super::{AccessKind, Builder, Number, Op, Stability, Ty, Value, Values, region};
+use super::{AccessKind, Builder, Number, Op, Site, Stability, Ty, Value, Values, region};
 
 #[derive(Clone, Debug, Default)]
 pub struct Declarations {
@@ -33,12 +33,39 @@ pub enum Service {
     Accessed {
         access: AccessKind,
         bytes: u32,
+        origin: Arc<str>,
     },
     /// Its operands are a region, the invocation's three coordinates and the position.
     OutOfBounds {
         access: AccessKind,
         position: Position,
+        origin: Arc<str>,
     },
+    /// A fault in the use of an array of the shader's own. Its operands are the invocation's three coordinates, and
+    /// then an index and a length if it is out of bounds.
+    Misused(Arc<ArrayFault>),
+    /// Notes a write to shared memory, or reports a `fault` if nothing has written there. Its operands are the
+    /// invocation's three coordinates, its group's, a region and an offset.
+    UsesShared {
+        bytes: u32,
+        fault: Option<Arc<ArrayFault>>,
+    },
+    /// Its operands are the invocation's index, its group's three coordinates, a region, an offset and the number
+    /// that is written.
+    Trace(Arc<Site>),
+}
+
+/// An instruction that may misuse a shared, private or function variable.
+#[derive(Debug)]
+pub struct ArrayFault {
+    /// What it does to the variable.
+    pub access: AccessKind,
+    /// Whether it goes outside an array, rather than reading what was never written.
+    pub is_out_of_bounds: bool,
+    /// How a message names the variable.
+    pub variable: String,
+    /// Where it is in the source.
+    pub origin: Arc<str>,
 }
 
 /// An image instruction. Its operands are an image, a sampler, and then one for each role.

@@ -19,12 +19,15 @@ mod op;
 mod print;
 mod rewrite;
 mod simplify;
+mod site;
 mod verify;
 mod widths;
 
 pub use alu::{Alu, Lane, Visitor};
 pub use builder::Builder;
-pub use declarations::{Declarations, ImageCall, ImageOperation, ImageShape, Position, Role, Service};
+pub use declarations::{
+    ArrayFault, Declarations, ImageCall, ImageOperation, ImageShape, Position, Role, Service,
+};
 pub use function::{Function, Inst, Node};
 pub use interface::{AccessKind, Declared, Descriptor, Interface, Resource, ResourceKind, Slot};
 pub use memory::{
@@ -34,6 +37,7 @@ pub use memory::{
 pub use number::{Float, Number};
 pub use op::{Builtin, Export, LAUNCH_WORDS, Op, Varying};
 pub use rewrite::Rewrite;
+pub use site::{Action, Memory, Scope, Semantics, Site};
 use smallvec::SmallVec;
 pub use verify::{Form, verify};
 

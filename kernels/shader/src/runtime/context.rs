@@ -35,6 +35,8 @@ pub struct Context<'a> {
     pub records: Vec<Record<'a>>,
     /// The services that have reported a fault.
     pub reported: FxHashSet<u32>,
+    /// For each byte of shared memory, the group that wrote it last, if reads of it are checked.
+    pub shared_writers: Vec<Option<[u32; 3]>>,
     pub images: ImageService<'a>,
     /// What kept a service from doing its work.
     pub fault: Option<Fault>,
@@ -67,6 +69,7 @@ impl<'a> Context<'a> {
             resources: bindings.resources,
             records,
             reported: FxHashSet::default(),
+            shared_writers: Vec::new(),
             images: ImageService::new(launch.routines),
             fault: None,
             interface: bindings.interface,

@@ -15,6 +15,6 @@ mod services;
 
 pub use bindings::{Bindings, HUGE_BYTES, Record};
 pub use context::{Context, Launch};
-pub use resources::{Fault, Resources};
+pub use resources::{Fault, Resources, TracedLane};
 pub use scratch::{Footprint, MAX_PUSH_CONSTANTS, Parts, Scratch};
 pub use services::{ImageRoutine, ImageRoutines, RESULT_ROWS, ROUTINE_LANES, Row, Usage};

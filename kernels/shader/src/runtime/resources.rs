@@ -1,9 +1,11 @@
 //! What a program needs from the driver, and how it asks for it.
 
+use std::sync::Arc;
+
 use softtensor_image::{Sampler, View};
 use softtensor_tensor::{BackedTensor, Span};
 
-use crate::ir::{AccessKind, Slot};
+use crate::ir::{AccessKind, ArrayFault, Memory, Site, Slot};
 
 /// The state that is bound for one dispatch. Shaders may ask for any slot and index, from any thread.
 pub trait Resources: Sync {
@@ -36,14 +38,34 @@ pub trait Resources: Sync {
     fn print(&self, text: &str);
 
     /// Hears of each access inside a buffer or a tensor just before it is made, if the program is observed.
-    /// Neighbouring lanes' bytes come as one span.
-    fn accessed(&self, _bytes: Span<'_>, _access: AccessKind) {}
+    /// Neighbouring lanes' bytes come as one span. `origin` is the place in the source.
+    fn accessed(&self, _bytes: Span<'_>, _access: AccessKind, _origin: &str) {}
 
     /// Hears of an access outside a buffer or a tensor, if the program is observed: the descriptor, unless
     /// the access went through an address, and a text such as `invocation [3, 0, 0] reads element [3], but
     /// the shape is [3]`. One instruction may be reported several times in a dispatch. Null descriptors, and
     /// tensor reads with an out-of-bounds value, are not reported.
     fn out_of_bounds(&self, _descriptor: Option<(Slot, u32)>, _text: &str) {}
+
+    /// Hears of a fault in the use of the shader's own variables, with a text as [`Self::out_of_bounds`] has.
+    fn misused(&self, _fault: &ArrayFault, _text: &str) {}
+
+    /// Hears that some invocations of a `group` are about to run an instruction, in the order in which they do.
+    /// `number` tells the program's sites apart.
+    fn traced(&self, _number: u32, _site: &Arc<Site>, _group: [u32; 3], _lanes: &[TracedLane]) {}
+}
+
+/// One invocation's part in a traced instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct TracedLane {
+    /// Its index in its group.
+    pub invocation: u32,
+    /// What it touches, unless the instruction is a barrier.
+    pub memory: Memory,
+    /// An offset in shared memory, or else a host address.
+    pub address: usize,
+    /// The number that it writes.
+    pub value: u64,
 }
 
 /// Why a dispatch stopped early.

@@ -21,6 +21,9 @@ use crate::runtime::Footprint;
 fn lower(source: Source, stage: Stage, options: &Options) -> Result<Shader, Error> {
     let _mode = softtensor_tensor::DefaultFloatMode::enter();
     let shader = front::lower(source, stage, options)?;
+    if let Some(file) = &shader.modes.source_file {
+        options.show("source", &file.escape_debug());
+    }
     let function = options.after("lower", Form::Generic, passes::prune(shader.function));
     Ok(Shader { function, ..shader })
 }

@@ -6,12 +6,12 @@ use crate::ir::{AccessKind, NOWHERE, Position, field};
 use crate::runtime::kernels::{Place, Wave, lanes_of};
 
 /// `args` are the mask, the region and the offset.
-pub fn accessed(wave: &Wave, access: AccessKind, bytes: u32, args: &[Place]) {
+pub fn accessed(wave: &Wave, access: AccessKind, bytes: u32, origin: &str, args: &[Place]) {
     let (frame, context) = (wave.frame, &*wave.context);
     let announce = |(region, start, end): (u32, usize, usize)| {
         let span = context.record(region).span().clamped(start, end - start);
         if !span.is_empty() {
-            context.resources.accessed(span, access);
+            context.resources.accessed(span, access, origin);
         }
     };
     let mut run = (0, 0, 0);
@@ -30,7 +30,14 @@ pub fn accessed(wave: &Wave, access: AccessKind, bytes: u32, args: &[Place]) {
 
 /// Reports the first active lane, once for each instruction and run. `args` are the mask, the region, the
 /// global invocation id and then the position.
-pub fn out_of_bounds(wave: &mut Wave, service: u32, access: AccessKind, position: Position, args: &[Place]) {
+pub fn out_of_bounds(
+    wave: &mut Wave,
+    service: u32,
+    access: AccessKind,
+    position: Position,
+    origin: &str,
+    args: &[Place],
+) {
     let frame = wave.frame;
     let is_null = |handle: u32| {
         wave.context.record(handle).span().is_empty() && !matches!(position, Position::Address(_))
@@ -64,12 +71,14 @@ pub fn out_of_bounds(wave: &mut Wave, service: u32, access: AccessKind, position
             )
         }
     };
-    let verb = match access {
+    let text = format!("{origin}, invocation {invocation:?} {} {what}", verb(access));
+    wave.context.resources.out_of_bounds(record.descriptor, &text);
+}
+
+pub fn verb(access: AccessKind) -> &'static str {
+    match access {
         AccessKind::Read => "reads",
         AccessKind::Write => "writes",
         AccessKind::Atomic => "updates",
-    };
-    wave.context
-        .resources
-        .out_of_bounds(record.descriptor, &format!("invocation {invocation:?} {verb} {what}"));
+    }
 }

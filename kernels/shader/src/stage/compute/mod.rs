@@ -76,6 +76,11 @@ impl Program {
         &self.shader.interface.resources
     }
 
+    /// The name of the source file, if the module has it and the options asked for it.
+    pub fn source_file(&self) -> Option<&str> {
+        self.shader.modes.source_file.as_deref()
+    }
+
     /// The size of a workgroup.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.shader.modes.local_size
@@ -116,7 +121,7 @@ impl Program {
             _ => (count[0], count[1] * count[2]),
         };
         let step = variant.shape.groups_per_wave();
-        if pool.threads() == 1 || (rows == 1 && columns <= step) {
+        if pool.threads() == 1 || self.options.observed.order || (rows == 1 && columns <= step) {
             return run(Tile { rows: [0, rows], columns: [0, columns] });
         }
         let expected_nanos = groups.saturating_mul(self.group_time.load(Relaxed)) / 1000;

@@ -30,10 +30,12 @@ impl Properties {
                 Node::Inst(value) => match function[value].op {
                     Op::Atomic(..) => properties.may_spin |= loops > 0 && function.uses(value) > 0,
                     Op::Load(_, Stability::Volatile) | Op::Fence => properties.may_spin |= loops > 0,
-                    Op::Call { service, .. } => {
-                        properties.diverges |=
-                            matches!(function.declarations.services[service as usize], Service::Image(_))
-                    }
+                    Op::Call { service, .. } => match function.declarations.services[service as usize] {
+                        Service::Image(_) => properties.diverges = true,
+                        // A trace needs the same: one workgroup after another.
+                        Service::Trace(_) => properties.may_spin = true,
+                        _ => {}
+                    },
                     Op::Barrier => properties.has_barriers = true,
                     Op::Builtin(Builtin::GroupId(0)) => properties.uses_column = function.uses(value) > 1,
                     Op::Shuffle | Op::Ballot | Op::Builtin(Builtin::ChunkId | Builtin::ChunkLane) => {
