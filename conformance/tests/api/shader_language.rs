@@ -121,6 +121,26 @@ fn subgroup_operations_see_only_active_invocations() {
 }
 
 #[test]
+fn subgroups_have_the_chosen_size() {
+    let sizes = ["8", "32", "64"].map(|size| [("SOFTTENSOR_SUBGROUP_SIZE", size)]);
+    let runs = isolated(&sizes.each_ref().map(|setting| &setting[..]), || {
+        let gpu = Gpu::open();
+        let size = gpu.instance.properties::<vk::PhysicalDeviceSubgroupProperties>().subgroup_size;
+        let control = gpu.instance.properties::<vk::PhysicalDeviceSubgroupSizeControlProperties>();
+        assert_eq!([control.min_subgroup_size, control.max_subgroup_size], [size; 2]);
+        assert_eq!(control.max_compute_workgroup_subgroups, 1024 / size);
+        check("uint f() { return subgroupAdd(i); }", |i| (i / size * size..).take(size as usize).sum());
+        check("uint f() { return gl_NumSubgroups * 100 + gl_SubgroupID; }", |i| 6400 / size + i % 64 / size);
+        check(
+            "uint f() { return subgroupBallot(i % 2 == 1).y; }",
+            |_| if size == 64 { 0xaaaa_aaaa } else { 0 },
+        );
+        vec![size as u8]
+    });
+    assert_eq!(Vec::from_iter(runs.iter().map(|run| run.result[0])), [8, 32, 64]);
+}
+
+#[test]
 fn shared_atomics_return_distinct_old_values() {
     let source = "shared uint counters[3], seen[3];
     uint f() {

@@ -140,16 +140,19 @@ fn a_view_of_another_rank_or_type_reaches_nothing_outside_its_tensor() {
 #[test]
 fn an_unsupported_instruction_is_named_at_creation() {
     let gpu = Gpu::open();
-    let shader = glsl(
+    let shader = glsl_with(
         "#extension GL_ARB_shader_clock : require
+        #line 40
         layout(binding = 0) buffer Result { uvec2 time; };
         void main() { time = clock2x32ARB(); }",
+        &["-g"],
     );
     assert!(
         gpu.try_pipeline(&shader, &gpu.bound(Model::Set, bindings![&gpu.buffer(8)]), Default::default())
             .is_err()
     );
-    assert!(gpu.instance.messages()[0].text.contains("Clock"));
+    let text = &gpu.instance.messages()[0].text;
+    assert!(text.contains("Clock") && text.contains("in.comp:41"), "{text}");
 }
 
 #[test]
