@@ -36,6 +36,8 @@ pub struct CommandInspector<'a> {
     recorded: &'a Recorded,
     continues_call: bool,
     pipeline: Option<&'a Header>,
+    /// The source file of a compute shader, if its module names one.
+    shader: Option<&'a str>,
     noted: Mutex<Vec<MemoryAccess>>,
     dispatch: OnceLock<u64>,
     /// Empty unless the command runs a graph.
@@ -89,6 +91,10 @@ impl<'a> CommandInspector<'a> {
             Some(PipelineKind::Graph(graph)) => graph.operators(),
             _ => &[],
         };
+        let shader = match pipeline.map(|pipeline| &pipeline.kind) {
+            Some(PipelineKind::Compute(program, _)) => program.source_file(),
+            _ => None,
+        };
         Self {
             inspector,
             device: &queue.device,
@@ -97,6 +103,7 @@ impl<'a> CommandInspector<'a> {
             recorded,
             continues_call,
             pipeline: pipeline.map(|pipeline| pipeline.header()),
+            shader,
             noted: Mutex::default(),
             dispatch: OnceLock::new(),
             operators,
@@ -249,6 +256,9 @@ impl<'a> CommandInspector<'a> {
         entry["dispatch"] = json!(dispatch);
         entry["command"] = json!(self.recorded.name);
         entry["pipeline"] = json!(self.pipeline_name());
+        if let Some(file) = self.shader {
+            entry["shader"] = json!(file);
+        }
         entry["pipeline_number"] = json!(self.pipeline_number());
 
         let settings = &self.inspector.settings;
@@ -349,11 +359,14 @@ impl CommandObserver for CommandInspector<'_> {
             return;
         }
         let label = || {
-            let title = self.pipeline_name().unwrap_or_else(|| name.to_string());
+            let title = self.pipeline_name().unwrap_or_else(|| self.shader.unwrap_or(name).to_string());
             let mut arguments =
                 json!({ "command": name, "index": index, "pipeline_number": self.pipeline_number() });
             if let Command::Dispatch { work: Work::Groups { count, .. }, .. } = command {
                 arguments["workgroups"] = json!(count);
+            }
+            if let Some(file) = self.shader {
+                arguments["shader"] = json!(file);
             }
             (title, arguments)
         };
