@@ -20,7 +20,7 @@ pub struct Entry {
     pub dispatch: u64,
     pub operator: Option<String>,
     pub index: Option<u64>,
-    inputs: Option<Vec<u64>>,
+    pub inputs: Option<Vec<u64>>,
     pub layer: Option<String>,
     source: Option<String>,
     tensor: Option<String>,

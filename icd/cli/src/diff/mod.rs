@@ -55,9 +55,14 @@ fn compare_dispatch<'a>(reference: &'a [Entry], other: &'a [Entry], rows: &mut V
     let mut pairings = pairing::pair(reference, other).into_iter().peekable();
     // For each entry, its own row or else its sources.
     let mut nearest: Vec<Vec<usize>> = Vec::new();
+    let mut worst: Option<usize> = None;
     for (position, entry) in other.iter().enumerate() {
         let mut sources: Vec<_> =
             entry.producers.iter().flat_map(|&producer| nearest[producer].clone()).collect();
+        if entry.inputs.is_none() && (entry.operator.is_some() || entry.written) {
+            // Nothing says what it was computed from, so it may be the worst result so far.
+            sources.extend(worst);
+        }
         sources.sort();
         sources.dedup();
         let Some(pairing) = pairings.next_if(|pairing| pairing.position == position) else {
@@ -81,8 +86,12 @@ fn compare_dispatch<'a>(reference: &'a [Entry], other: &'a [Entry], rows: &mut V
                 }
             }
         }
+        let (_, row) = best.expect("a pairing has a candidate");
+        if worst.is_none_or(|worst| row.measure.error > rows[worst].measure.error) {
+            worst = Some(rows.len());
+        }
         nearest.push(vec![rows.len()]);
-        rows.push(best.expect("a pairing has a candidate").1);
+        rows.push(row);
     }
     Ok(())
 }
