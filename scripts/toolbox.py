@@ -31,6 +31,7 @@ VULKAN_PINS = [
     "spirv-tools=2026.4",
     "mesa-lavapipe=26.2.3",
 ]
+PEER = "ai-ml-emulation-layer-for-vulkan==0.12.0.dev20261024"
 PYTHON_PINS = [
     "ai-ml-emulation-layer-for-vulkan==0.11.0",
     "ai-ml-sdk-model-converter==0.11.0",
@@ -215,9 +216,9 @@ def peer_environment(layers: bool = True, vector_width: int | None = None) -> En
     """Runs a program on the peer: lavapipe, under Arm's emulation layers unless `layers` is false."""
     env = tools_environment(next(vulkan_tools().glob("share/vulkan/icd.d/lvp_icd*.json")))
     if layers:
-        deploy = site_packages() / "emulation_layer/deploy"
-        _prepend(env, "LD_LIBRARY_PATH", deploy / "lib")
-        _prepend(env, "VK_ADD_LAYER_PATH", deploy / "share/vulkan/explicit_layer.d")
+        binaries = site_packages(venv("peer", [PEER])) / "emulation_layer/binaries"
+        _prepend(env, "LD_LIBRARY_PATH", binaries / "lib")
+        _prepend(env, "VK_ADD_LAYER_PATH", binaries / "share/vulkan/explicit_layer.d")
         env["VK_INSTANCE_LAYERS"] = "VK_LAYER_ML_Graph_Emulation:VK_LAYER_ML_Tensor_Emulation"
     if vector_width:
         env["LP_NATIVE_VECTOR_WIDTH"] = str(vector_width)
