@@ -40,12 +40,21 @@ def classifier(name: str) -> Source:
 
 def vision_transformer(repository: str) -> Source:
     model = transformers.AutoModel.from_pretrained(repository)
+    return Source(Call(model, lambda model, image: model(image).last_hidden_state).eval(), (noise(1, 3, 224, 224),))
+
+
+def dinov2(repository: str) -> Source:
+    model = transformers.AutoModel.from_pretrained(repository)
     image = noise(1, 3, 224, 224)
-    # DINOv2 resizes its position table bicubically for each image, which TOSA cannot. It is a constant here.
-    embeddings = model.embeddings
-    table = embeddings.interpolate_pos_encoding(embeddings(image), 224, 224).detach()
-    embeddings.position_embeddings = torch.nn.Parameter(table)
-    return Source(Call(model, lambda model, image: model(image).last_hidden_state).eval(), (image,))
+    # It resizes its position table bicubically for each image, which TOSA cannot. That is a constant here.
+    table = model.embeddings.interpolate_pos_encoding(model.embeddings(image), 224, 224).detach()
+    model.embeddings.position_embeddings = torch.nn.Parameter(table)
+
+    # The whole model would also make a mask that hides nothing, from 64-bit integers.
+    def encode(model: torch.nn.Module, image: torch.Tensor) -> torch.Tensor:
+        return model.layernorm(model.encoder(model.embeddings(image)).last_hidden_state)
+
+    return Source(Call(model, encode).eval(), (image,))
 
 
 def text_encoder(repository: str, count: int) -> Source:
@@ -77,6 +86,9 @@ def language_model(repository: str) -> Source:
 
 def speech_encoder(repository: str) -> Source:
     model = transformers.WhisperModel.from_pretrained(repository).encoder
+    # It looks up every position in order, with 64-bit indices, which TOSA lacks.
+    table = model.embed_positions
+    table.forward = lambda _: table.weight
     return Source(Call(model, lambda model, mel: model(mel).last_hidden_state).eval(), (noise(1, 80, 3000),))
 
 
@@ -85,7 +97,7 @@ MODELS: dict[str, tuple[Callable[[], Source], Precision]] = {
     "resnet50_fp32": (partial(classifier, "resnet50.a1_in1k"), "fp32"),
     "resnet50_int8": (partial(classifier, "resnet50.a1_in1k"), "int8"),
     "efficientnet_b0_int8": (partial(classifier, "efficientnet_b0.ra_in1k"), "int8"),
-    "dinov2_small_fp32": (partial(vision_transformer, "facebook/dinov2-small"), "fp32"),
+    "dinov2_small_fp32": (partial(dinov2, "facebook/dinov2-small"), "fp32"),
     "minilm_512_fp32": (partial(text_encoder, MINILM, 512), "fp32"),
     "minilm_512_int8": (partial(text_encoder, MINILM, 512), "int8"),
     "distilgpt2_step_fp32": (partial(language_model, "distilbert/distilgpt2"), "fp32"),
