@@ -1,13 +1,17 @@
-"""Times networks on Softtensor, onnxruntime and the peer, in turns on the same cores, and prints Markdown tables."""
+"""Times networks on Softtensor, onnxruntime, OpenVINO and the peer, in turns, and prints Markdown tables."""
 
 import argparse
+import math
 import re
 import statistics
 from collections.abc import Callable, Sequence
+from dataclasses import astuple
+from functools import cache
 from pathlib import Path
 
 import measure
 import networks
+import roofline
 import tools
 
 import toolbox
@@ -28,7 +32,19 @@ def table(titles: Sequence[str], found: Sequence[Path], columns: Callable[[Path]
 def best(rounds: int, *contestants: Callable[[], measure.Timing]) -> list[measure.Timing]:
     """Takes turns, so that a slow spell of the machine falls on all."""
     results = zip(*([contestant() for contestant in contestants] for _ in range(rounds)), strict=True)
-    return [measure.Timing(min(t.inference for t in runs), min(t.creation for t in runs)) for runs in results]
+    return [measure.Timing(*map(min, zip(*map(astuple, runs), strict=True))) for runs in results]
+
+
+def fastest_twin(runtime: str, network: Path, repeats: int) -> Callable[[], measure.Timing]:
+    """Tries each of the network's twins in the first round, and the fastest of them in later ones."""
+    twins = sorted(network.glob("native/*.onnx"))
+
+    def contestant() -> measure.Timing:
+        timings = {twin: measure.native(runtime, twin, repeats) for twin in twins}
+        twins[:] = sorted(timings, key=lambda twin: timings[twin].inference)[:1]
+        return timings[twins[0]]
+
+    return contestant
 
 
 def main() -> None:
@@ -40,7 +56,7 @@ def main() -> None:
     )
     parser.add_argument("--rounds", type=int, default=5, help="processes for each timing, of which the best counts")
     parser.add_argument(
-        "--repeats", type=int, default=100, help="inferences in each process, of which the median counts"
+        "--seconds", type=float, default=0.25, help="for the inferences of each process, of which the median counts"
     )
     parser.add_argument("--widths", type=int, nargs="+", default=[256, 512], help="the peer's vector widths to try")
     args = parser.parse_args()
@@ -51,13 +67,25 @@ def main() -> None:
     for network in found:
         networks.check(network, env, same_bits=False)
 
+    @cache
+    def repeats(network: Path) -> int:
+        return max(5, round(args.seconds / measure.scenario(network, env, 2).inference))
+
     def ours(network: Path, **settings: str) -> Callable[[], measure.Timing]:
-        return lambda: measure.scenario(network, env | settings, args.repeats)
+        return lambda: measure.scenario(network, env | settings, repeats(network))
 
     def against_native(network: Path) -> list[str | float]:
-        own, native = best(args.rounds, ours(network), lambda: measure.native(network, args.repeats))
-        pairs = [(own.inference, native.inference), (own.creation, native.creation)]
-        return [cell for mine, other in pairs for cell in (duration(mine), duration(other), other / mine)]
+        rivals = (fastest_twin(runtime, network, repeats(network)) for runtime in ("onnxruntime", "OpenVINO"))
+        own, ort, openvino = best(args.rounds, ours(network), *rivals)
+        times = [duration(t.inference) if t.inference < math.inf else "fails" for t in (own, ort, openvino)]
+        least = roofline.seconds(network)
+        return [
+            *times,
+            min(ort.inference, openvino.inference) / own.inference,
+            f"{least / own.inference:.0%}" if least else "",
+            *(duration(t.creation) for t in (own, ort)),
+            *(f"{megabytes:.0f} MB" for megabytes in (measure.cold(network, env).megabytes, ort.megabytes)),
+        ]
 
     def against_peer(network: Path) -> list[str | float]:
         mine, peers = best(args.rounds, ours(network))[0].inference, measure.peers(args.widths)
@@ -77,7 +105,8 @@ def main() -> None:
         return [duration(usual.inference), *(other.inference / usual.inference for other in others)]
 
     if "native" in args.tables:
-        table(["Inference", "onnxruntime", "Ratio", "Creation", "onnxruntime", "Ratio"], found, against_native)
+        titles = ["Inference", "onnxruntime", "OpenVINO", "Ratio", "Of the roofline"]
+        table([*titles, "Creation", "onnxruntime", "Peak memory", "onnxruntime"], found, against_native)
     if "peer" in args.tables:
         titles = [title for first in ("Inference", "Cold process", "Peak memory") for title in (first, "Peer", "Ratio")]
         table(titles, found, against_peer)

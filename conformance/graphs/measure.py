@@ -1,9 +1,11 @@
-"""Timings of a network in Arm's scenario runner and in onnxruntime."""
+"""Timings of a network in Arm's scenario runner, in onnxruntime and in OpenVINO."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -11,8 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import onnxruntime
 import tools
 
 import toolbox
@@ -26,6 +26,7 @@ class Timing:
 
     inference: float
     creation: float
+    megabytes: float = 0
 
 
 @dataclass
@@ -73,18 +74,15 @@ def cold(network: Path, env: Mapping[str, str]) -> Cold:
         return Cold(time.perf_counter() - start, int(Path(scratch, "memory").read_text()) / 1024)
 
 
-def native(network: Path, repeats: int) -> Timing:
-    """The network's twin in native/, with every optimisation and a thread for each core."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = CORES, 3
-    start = time.perf_counter()
-    session = onnxruntime.InferenceSession(network / "native/model.onnx", options, ["CPUExecutionProvider"])
-    creation, feed, inferences = time.perf_counter() - start, {"input": np.load(network / "native/input_0.npy")}, []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        session.run(None, feed)
-        inferences.append(time.perf_counter() - start)
-    return Timing(statistics.median(inferences[1:]), creation)
+def native(runtime: str, model: Path, repeats: int) -> Timing:
+    """An ONNX file in one of the runtimes of native.py. It takes for ever where that cannot run it."""
+    prefix = toolbox.openvino() if runtime == "OpenVINO" else toolbox.python_tools()
+    command: list[str | Path] = [prefix / "bin/python", Path(__file__).with_name("native.py"), runtime, model]
+    done = subprocess.run([*command, str(repeats)], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(f"{runtime} cannot run {model}: {done.stderr.strip()[-200:]}", file=sys.stderr)
+        return Timing(math.inf, math.inf, math.inf)
+    return Timing(**json.loads(done.stdout))
 
 
 def peers(widths: list[int]) -> list[toolbox.Environment]:

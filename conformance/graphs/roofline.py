@@ -1,0 +1,45 @@
+"""The least time that this machine could take for a network: that of its multiply-adds, or of reading its weights."""
+
+import json
+import tempfile
+import timeit
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+import measure
+import numpy as np
+from model import Model
+
+import toolbox
+
+
+@cache
+def multiply_adds_per_second(dtype: str) -> float:
+    """The best rate of a MATMUL that fits the caches, which is within a few percent of what the cores can do."""
+    rows, depth, columns = 1536 * measure.CORES, 512, 512
+    model = Model()
+    left = model.input(model.values([1, rows, depth], dtype))
+    product = model.matmul(left, model.constant(model.values([1, depth, columns], dtype)))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "peak")
+        model.save(folder, [product], expected=False)
+        seconds = min(measure.scenario(folder, toolbox.softtensor_environment(), 20).inference for _ in range(3))
+    return rows * depth * columns / seconds
+
+
+@cache
+def bytes_per_second() -> float:
+    """How fast all cores read memory that no cache holds."""
+    parts = np.ones([4 * measure.CORES, (128 << 20) // measure.CORES], "uint8")
+    with ThreadPoolExecutor(measure.CORES) as pool:
+        return parts.nbytes / min(timeit.repeat(lambda: list(pool.map(np.max, parts)), number=1, repeat=10))
+
+
+def seconds(network: Path) -> float | None:
+    """`None` for a network without work.json."""
+    if not (network / "work.json").exists():
+        return None
+    work = json.loads((network / "work.json").read_text())
+    rate = multiply_adds_per_second("int8" if work["precision"] == "int8" else "float32")
+    return float(max(work["multiply_adds"] / rate, work["weight_bytes"] / bytes_per_second()))
