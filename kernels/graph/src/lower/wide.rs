@@ -30,7 +30,7 @@ impl LoweredTensor {
     }
 
     pub fn stored(prims: &mut Primitives, view: View) -> Self {
-        let words: Vec<_> = Self::word_views(view).into_iter().map(|view| prims.stored(view)).collect();
+        let words: Vec<_> = Self::word_views(view).into_iter().map(|view| prims.given(view)).collect();
         Self { value: words[0], high: words.get(1).copied() }
     }
 

@@ -36,13 +36,15 @@ fn loads(member: &Member) -> impl Iterator<Item = &View> {
     member.inputs.iter().filter_map(|input| if let Input::Load(view) = input { Some(view) } else { None })
 }
 
-/// Packed weights, with the parts of each word as one element.
+/// Packed weights, with the parts of each word as one element. A narrow float stands alone.
 fn as_words(packed: &View) -> View {
-    View { offset: packed.offset, ..View::packed(packed.buffer, Element::I32, &packed.dims[..4]) }
+    let element = if packed.dims[4] > 1 { Element::I32 } else { packed.element };
+    View { offset: packed.offset, ..View::packed(packed.buffer, element, &packed.dims[..4]) }
 }
 
 fn conv_operands(product: Product, views: &[&View]) -> ConvOperands {
-    ConvOperands { product, input: views[0].clone(), weights: as_words(views[1]), bias: views[2].clone() }
+    let [input, bias] = [views[0], views[2]].map(View::clone);
+    ConvOperands { product, input, weights: as_words(views[1]), bias, row_bias: None }
 }
 
 impl Scheduler<'_> {
@@ -119,7 +121,8 @@ impl Scheduler<'_> {
         let views: Vec<_> = head.into_iter().flat_map(loads).collect();
         let producer = match head.map(|member| self.prims[member.value].primitive.clone()) {
             Some(Primitive::Conv { product, window_axes }) => {
-                let operands = conv_operands(product, &views);
+                let row_bias = views.get(3).map(|&view| view.clone());
+                let operands = ConvOperands { row_bias, ..conv_operands(product, &views) };
                 return match Conv::new(operands, window_axes, instructions, &mut self.offset_tables) {
                     Ok(kernel) => self.emit(kernel, buffers, operators),
                     Err(_) => self.failure = Some(Error::OutOfMemory(views[1].dims[2] * size_of::<isize>())),

@@ -75,6 +75,8 @@ impl Module {
         match element {
             Bool => self.declare(Op::TypeBool, None, &[]),
             Bf16 => self.declare(Op::TypeFloat, None, &[bits, FPEncoding::BFloat16KHR as u32]),
+            F8E4M3 => self.declare(Op::TypeFloat, None, &[bits, FPEncoding::Float8E4M3EXT as u32]),
+            F8E5M2 => self.declare(Op::TypeFloat, None, &[bits, FPEncoding::Float8E5M2EXT as u32]),
             F16 | F32 => self.declare(Op::TypeFloat, None, &[bits]),
             _ => self.declare(Op::TypeInt, None, &[bits, 0]),
         }

@@ -10,17 +10,21 @@ mod partition;
 mod post_ops;
 mod product;
 mod tile;
+mod widen;
 mod winograd;
 
 use std::collections::TryReserveError;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use softtensor_tensor::Element;
+
 use self::epilogue::Epilogue;
 pub use self::offsets::OffsetTables;
 use self::partition::{Grid, Part, Partition};
 pub use self::product::{Packing, Product};
 use self::tile::{Block, MAX_BLOCK_ROWS};
+use self::widen::widen;
 pub use self::winograd::{Winograd, WinogradTiling};
 use crate::access::{Extent, Rows};
 use crate::context::share;
@@ -34,16 +38,24 @@ const WORD_BYTES: usize = 4;
 const CACHED_WEIGHT_BYTES: usize = 384 << 10;
 /// A byte that another core has just written costs about this many bytes of weights to read.
 const HANDOVER_COST: usize = 8;
+/// Up to this many rows wait for narrow weights to arrive, so they widen them in registers at no cost.
+const FEW_ROWS: usize = 12;
+/// The largest panel that is widened in the workspace.
+const MAX_WIDENED_BYTES: usize = 4 << 20;
 
 /// The operands of a [`Conv`] or a [`Winograd`]. The buffers of `bias` and of an input that does not fill
 /// its last word or vector need [`OVERREAD`] spare bytes.
+#[derive(Clone)]
 pub struct ConvOperands {
     pub product: Product,
     pub input: View,
-    /// Packed as `[batch, panel, step, column of the panel]`. Pixels divide evenly among the batches.
+    /// Packed as `[batch, panel, step, column of the panel]`. Pixels divide evenly among the batches. The elements
+    /// are words, or for a [`Conv`] of [`Product::Float`], any float.
     pub weights: View,
     /// `[batch, column]`. Floats add it last.
     pub bias: View,
+    /// An adjacent word for each pixel, which only a [`Conv`] of [`Product::Bytes`] takes.
+    pub row_bias: Option<View>,
 }
 
 /// A convolution or matrix product, followed by a program.
@@ -55,7 +67,11 @@ pub struct Conv {
     offsets: Arc<Vec<isize>>,
     steps: usize,
     weights: Extent,
+    weight_element: Element,
+    /// Whether narrow weights go by way of the workspace.
+    widens: bool,
     bias: Extent,
+    row_bias: Option<Extent>,
     bias_batch_stride: isize,
     batches: usize,
     rows_per_batch: usize,
@@ -74,7 +90,7 @@ impl Conv {
         instructions: Vec<Instruction>,
         tables: &mut OffsetTables,
     ) -> Result<Self, TryReserveError> {
-        let ConvOperands { product, input: patches, weights, bias } = operands;
+        let ConvOperands { product, input: patches, weights, bias, row_bias } = operands;
         let batches = bias.dims[0];
         let columns = bias.dims[1];
         let panel_columns = weights.dims[3];
@@ -103,7 +119,13 @@ impl Conv {
         assert!(!product.is_depthwise() || run == columns);
         assert!(rows.is_multiple_of(batches) && panel_columns.is_multiple_of(LANES));
         assert_eq!(weights.dims[..3], [batches, columns.div_ceil(panel_columns), steps]);
-        assert!(weights.is_dense_over(weights.elements()) && weights.element.size() == WORD_BYTES);
+        assert!(weights.is_dense_over(weights.elements()));
+        let is_narrow = weights.element.size() < WORD_BYTES;
+        assert!(!is_narrow || product == Product::Float && weights.element.is_float());
+        assert!(row_bias.iter().all(|bias| {
+            let has_words = bias.element.size() == WORD_BYTES && bias.is_dense_over(rows);
+            product == Product::Bytes && bias.elements() == rows && has_words
+        }));
         assert!(bias.is_dense_over(columns) && bias.element.size() == WORD_BYTES);
 
         let rows_per_batch = rows / batches;
@@ -116,7 +138,12 @@ impl Conv {
             offsets,
             steps,
             weights: Extent::new(&weights, 0),
+            weight_element: weights.element,
+            widens: is_narrow
+                && rows_per_batch > FEW_ROWS
+                && steps * panel_columns * WORD_BYTES <= MAX_WIDENED_BYTES,
             bias: Extent::new(&bias, OVERREAD),
+            row_bias: row_bias.map(|bias| Extent::new(&bias, 0)),
             bias_batch_stride: bias.strides[0],
             batches,
             rows_per_batch,
@@ -132,15 +159,44 @@ impl Conv {
         self.columns.div_ceil(self.panel_columns)
     }
 
-    fn panel_bytes(&self) -> usize {
-        self.steps * self.panel_columns * WORD_BYTES
+    /// The weights of a panel.
+    fn panel_len(&self) -> usize {
+        self.steps * self.panel_columns
+    }
+
+    fn cached_panels(&self) -> usize {
+        (CACHED_WEIGHT_BYTES / WORD_BYTES / self.panel_len()).clamp(1, self.panels())
+    }
+
+    /// Where the kernel reads `panels`, given where the first of them is kept, and their type there.
+    fn load_panels<S: Machine>(
+        &self,
+        simd: S,
+        context: &Context,
+        kept: *const u8,
+        panels: usize,
+    ) -> (*const u8, Element) {
+        if !self.widens {
+            return (kept, self.weight_element);
+        }
+        let len = panels * self.panel_len();
+        let wide = context.workspace.get(self.epilogue.workspace(), len * WORD_BYTES);
+        let wide = wide.expect("the workspace has room for the cached panels").as_ptr();
+        // SAFETY: `new` checked that the weights hold every panel.
+        unsafe { widen(simd, self.weight_element, kept, wide, len / LANES) };
+        (wide, Element::F32)
     }
 
     /// Takes a cache's worth of panels at a time past all the blocks of rows.
     fn run_part<S: Machine>(&self, simd: S, context: &Context, Part { batch, rows, panels }: Part) {
         let memory = context.memory;
         let input = self.input.resolve(memory).cast_mut();
-        let weights = self.weights.resolve(memory).wrapping_add(batch * self.panels() * self.panel_bytes());
+        let weights = self.weights.resolve(memory);
+        let kept_panel = |panel: usize| {
+            weights
+                .wrapping_add((batch * self.panels() + panel) * self.panel_len() * self.weight_element.size())
+        };
+        let row_bias = self.row_bias.map(|bias| bias.resolve(memory).cast::<i32>());
         let bias = self.bias.resolve(memory).wrapping_offset(batch as isize * self.bias_batch_stride);
         let post_ops = self.epilogue.post_ops(memory);
 
@@ -148,18 +204,20 @@ impl Conv {
         let strip_rows = tile::height::<S>(panel_vectors);
         let block_rows =
             (self.epilogue.capacity() / panel_vectors).min(MAX_BLOCK_ROWS) / strip_rows * strip_rows;
-        let cached_panels = (CACHED_WEIGHT_BYTES / self.panel_bytes()).max(1);
+        let cached_panels = self.cached_panels();
         let mut inputs = [null_mut(); MAX_BLOCK_ROWS];
         let mut outputs = [null_mut(); MAX_BLOCK_ROWS];
 
         for first_panel in panels.clone().step_by(cached_panels) {
+            let cached = first_panel..panels.end.min(first_panel + cached_panels);
+            let (loaded, element) = self.load_panels(simd, context, kept_panel(first_panel), cached.len());
             for first_row in rows.clone().step_by(block_rows) {
                 let count = block_rows.min(rows.end - first_row);
                 let row = batch * self.rows_per_batch + first_row;
                 let inputs = &mut inputs[..count];
                 let outputs = &mut outputs[..count];
                 self.pixels.addresses(simd, input, row, inputs);
-                for panel in first_panel..panels.end.min(first_panel + cached_panels) {
+                for panel in cached.clone() {
                     let column = panel * self.panel_columns;
                     let columns = self.panel_columns.min(self.columns - column);
                     let tile = Tile { row, rows: count, column, columns };
@@ -171,10 +229,13 @@ impl Conv {
                         inputs,
                         outputs,
                         offsets: &self.offsets,
-                        weights: weights.wrapping_add(panel * self.panel_bytes()),
-                        weight_step: self.panel_columns * WORD_BYTES,
-                        upcoming: weights.wrapping_add((panel + 1) * self.panel_bytes()),
+                        weights: loaded
+                            .wrapping_add((panel - first_panel) * self.panel_len() * element.size()),
+                        weight_step: self.panel_columns * element.size(),
+                        weight_element: element,
+                        upcoming: kept_panel(panel + if self.widens { cached_panels } else { 1 }),
                         bias: Some(bias),
+                        row_bias: row_bias.map(|bias| bias.wrapping_add(row)),
                         column,
                         columns: self.epilogue.stored_columns(tile),
                         post_ops: &post_ops,
@@ -219,6 +280,7 @@ impl Kernel for Conv {
     }
 
     fn workspace(&self) -> usize {
-        self.epilogue.workspace()
+        let widened = if self.widens { self.cached_panels() * self.panel_len() * WORD_BYTES } else { 0 };
+        self.epilogue.workspace() + widened
     }
 }

@@ -3,7 +3,7 @@
 use softtensor_tensor::{Element, Isa};
 
 use crate::LANES;
-use crate::machine::{ByteDot, Machine, with_byte_dot, with_machine};
+use crate::machine::{ByteDot, is_wide, with_byte_dot};
 
 /// What one step multiplies. Every step takes one 32-bit word of weights for each column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,10 +75,7 @@ pub struct Packing {
 
 impl Packing {
     pub fn new(isa: Isa, product: Product, columns: usize) -> Self {
-        fn is_wide<S: Machine>(_: S) -> bool {
-            S::WIDE
-        }
-        let wide = with_machine!(isa, simd => is_wide(simd));
+        let wide = is_wide(isa);
         let offset = with_byte_dot!(isa.level(), _, Dot => Dot::INPUT_OFFSET).unwrap_or(0);
         let vectors = columns.div_ceil(LANES);
         // Four vectors make the best use of 32 registers. Three are taken where they leave the last panel fuller,

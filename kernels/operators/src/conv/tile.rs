@@ -3,11 +3,12 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
+use softtensor_tensor::Element;
 
 use super::Product;
 use super::post_ops::PostOps;
 use crate::LANES;
-use crate::format::{Byte, Format};
+use crate::format::{Byte, Format, Word, with_format};
 use crate::machine::{ByteDot, Floats, Machine, VECTOR_BYTES, Vector, prefetch, with_byte_dot};
 
 /// The most rows of a block: a multiple of every tile height.
@@ -25,6 +26,9 @@ trait MicroKernel<S: Machine> {
     const CHANNEL_BYTES: usize;
     /// How many offsets a step takes.
     const TAPS: usize = 1;
+
+    /// How the weights are kept.
+    type Weights: Format;
 
     /// What each vector of columns multiplies.
     ///
@@ -52,9 +56,10 @@ trait MicroKernel<S: Machine> {
     fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S>;
 }
 
-struct FloatFma<const CHANNEL_BYTES: usize>;
+struct FloatFma<const CHANNEL_BYTES: usize, F = Word>(PhantomData<F>);
 
-impl<S: Machine, const CHANNEL_BYTES: usize> MicroKernel<S> for FloatFma<CHANNEL_BYTES> {
+impl<S: Machine, const CHANNEL_BYTES: usize, F: Format> MicroKernel<S> for FloatFma<CHANNEL_BYTES, F> {
+    type Weights = F;
     const FLOAT: bool = true;
     const CHANNEL_BYTES: usize = CHANNEL_BYTES;
 
@@ -70,6 +75,7 @@ impl<S: Machine, const CHANNEL_BYTES: usize> MicroKernel<S> for FloatFma<CHANNEL
 struct ShortPairs<const CHANNEL_BYTES: usize>;
 
 impl<S: Machine, const CHANNEL_BYTES: usize> MicroKernel<S> for ShortPairs<CHANNEL_BYTES> {
+    type Weights = Word;
     const CHANNEL_BYTES: usize = CHANNEL_BYTES;
 
     #[inline(always)]
@@ -81,6 +87,7 @@ impl<S: Machine, const CHANNEL_BYTES: usize> MicroKernel<S> for ShortPairs<CHANN
 struct ByteQuads<D>(PhantomData<D>);
 
 impl<S: Machine, D: ByteDot<S>> MicroKernel<S> for ByteQuads<D> {
+    type Weights = Word;
     const CHANNEL_BYTES: usize = 0;
 
     #[inline(always)]
@@ -92,6 +99,7 @@ impl<S: Machine, D: ByteDot<S>> MicroKernel<S> for ByteQuads<D> {
 struct TapQuads<D>(PhantomData<D>);
 
 impl<S: Machine, D: ByteDot<S>> MicroKernel<S> for TapQuads<D> {
+    type Weights = Word;
     const CHANNEL_BYTES: usize = 1;
     const TAPS: usize = 4;
 
@@ -118,9 +126,13 @@ pub(super) struct Block<'a> {
     pub offsets: &'a [isize],
     pub weights: *const u8,
     pub weight_step: usize,
+    /// A narrow float, or any type of 32 bits.
+    pub weight_element: Element,
     /// The weights to fetch meanwhile, a line in each step.
     pub upcoming: *const u8,
     pub bias: Option<*const u8>,
+    /// What integer sums also start from, for each row.
+    pub row_bias: Option<*const i32>,
     pub column: usize,
     pub columns: usize,
     pub post_ops: &'a PostOps<'a, *const u8>,
@@ -135,6 +147,10 @@ impl Block<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match product {
+                Product::Float if self.weight_element.size() < 4 => {
+                    with_format!(self.weight_element, F => self.few_rows::<S, FloatFma<0, F>>(simd);
+                        F16 F16, Bf16 Bf16, F8E4M3 F8E4M3, F8E5M2 F8E5M2)
+                }
                 Product::Float => self.panel::<S, FloatFma<0>>(simd),
                 Product::DepthwiseFloat => self.panel::<S, FloatFma<4>>(simd),
                 Product::DepthwiseSingles => self.panel::<S, ShortPairs<1>>(simd),
@@ -173,6 +189,19 @@ impl Block<'_> {
         }
     }
 
+    /// As [`Self::panel`], without the code for tall tiles.
+    unsafe fn few_rows<S: Machine, K: MicroKernel<S>>(&self, simd: S) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.columns.div_ceil(LANES) {
+                4 if S::WIDE => self.rows::<S, K, 2, 4>(simd),
+                3 if S::WIDE => self.rows::<S, K, 2, 3>(simd),
+                2 if S::WIDE => self.rows::<S, K, 2, 2>(simd),
+                _ => self.rows::<S, K, 2, 1>(simd),
+            }
+        }
+    }
+
     unsafe fn rows<S: Machine, K: MicroKernel<S>, const HEIGHT: usize, const WIDTH: usize>(&self, simd: S) {
         // SAFETY: the caller's promise.
         unsafe {
@@ -197,6 +226,7 @@ impl Block<'_> {
                 move || {
                     let mut block = *self;
                     let post_ops = *self.post_ops;
+                    block.row_bias = block.row_bias.map(|bias| bias.wrapping_add(first));
                     let enough = block.upcoming.wrapping_add(block.offsets.len() * block.weight_step);
                     for (inputs, outputs) in inputs.iter().zip(outputs) {
                         // SAFETY: the caller's promise.
@@ -231,11 +261,24 @@ impl Block<'_> {
                     sums[vector] = [simd.read(bias.add(vector * VECTOR_BYTES)); HEIGHT];
                 }
             }
+            if !K::FLOAT
+                && K::CHANNEL_BYTES == 0
+                && let Some(bias) = &mut self.row_bias
+            {
+                for row in 0..HEIGHT {
+                    let bias = simd.ints(bias.add(row).read_unaligned());
+                    for vector in 0..WIDTH {
+                        sums[vector][row] += bias;
+                    }
+                }
+                *bias = bias.add(HEIGHT);
+            }
             let mut panel = self.weights;
             for offsets in self.offsets.chunks_exact(K::TAPS) {
                 let mut weights = [simd.ints(0); WIDTH];
                 for vector in 0..WIDTH {
-                    weights[vector] = simd.read(panel.add(vector * VECTOR_BYTES));
+                    weights[vector] =
+                        K::Weights::load(simd, panel.add(vector * LANES * K::Weights::SIZE), LANES);
                 }
                 panel = panel.wrapping_add(self.weight_step);
                 if K::CHANNEL_BYTES == 0 && WIDTH > 1 {

@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i8x16, i8x64, i16x16, i16x32, i32x16};
 use half::f16;
+use softtensor_tensor::Isa;
 
 /// Sixteen lanes. Floats travel as their bits.
 pub(crate) type Vector<S> = i32x16<S>;
@@ -34,6 +35,14 @@ macro_rules! with_machine {
     };
 }
 pub(crate) use with_machine;
+
+/// [`Machine::WIDE`] of an instruction set.
+pub(crate) fn is_wide(isa: Isa) -> bool {
+    fn of<S: Machine>(_: S) -> bool {
+        S::WIDE
+    }
+    with_machine!(isa, simd => of(simd))
+}
 
 /// Repeats `$body` for each `$index` below a constant count of at most eight. A loop with a large body
 /// would stay a loop, and put the arrays that it indexes in memory.
@@ -196,7 +205,14 @@ pub(crate) trait Machine: Simd {
 
     #[inline(always)]
     fn decode_halves(self, halves: [i16; 16]) -> Floats<Self> {
-        f32x16::load_array(self, halves.map(|bits| f16::from_bits(bits as u16).to_f32()))
+        const REBIAS: i32 = (127 - 15) << 23;
+        let bits = self.extend_shorts(halves);
+        let size = bits & 0x7fff;
+        let normal = (size << 13) + REBIAS;
+        let subnormal: Vector<Self> = (size.to_float::<Floats<Self>>() * 2f32.powi(-24)).bitcast();
+        let quiet = size.simd_gt(0x7c00).select(self.ints(1 << 22), self.ints(0));
+        let finite = size.simd_lt(0x400).select(subnormal, normal);
+        (size.simd_lt(0x7c00).select(finite, (normal + REBIAS) | quiet) | bits & i32::MIN).bitcast()
     }
 
     #[inline(always)]

@@ -50,6 +50,7 @@ impl Lowering<'_, '_> {
     ) -> Result<LoweredTensor> {
         let [input, weights] =
             [0, 1].map(|index| Factor { value: self.inputs[index].value, zero: zero_points[index] });
+        let weights = weights.with(self.prims.before_widening(weights.value));
         let sums =
             Sums { input, weights, bias: self.inputs.get(2).copied(), result_element: self.result.element };
         let prims = &mut *self.prims;

@@ -8,27 +8,47 @@ use super::product::as_row;
 use crate::ir::Range;
 use crate::lower::primitives::{Primitives, Value};
 
+/// Fewer weights than this stay in the cache, however wide.
+const MIN_NARROW_WEIGHTS: usize = 1 << 14;
+
+/// Whether float weights are best kept in their own type, for the kernel to widen.
+pub(super) fn stays_narrow(prims: &Primitives, weights: Value, product: Product) -> bool {
+    product == Product::Float && prims[weights].is_constant && prims[weights].elements() >= MIN_NARROW_WEIGHTS
+}
+
 /// From `[batch, columns, taps, run]` to `[batch, panel, step, column of the panel, part of the word]`.
-pub(super) fn pack_weights(prims: &mut Primitives, weights: Factor, product: Product) -> Value {
+pub(super) fn pack_weights(
+    prims: &mut Primitives,
+    weights: Factor,
+    product: Product,
+    stays_narrow: bool,
+) -> Value {
     let [batches, columns, taps, run] = [0, 1, 2, 3].map(|axis| prims[weights.value].dims[axis]);
     let per_word = product.inputs_per_step();
     let panel = Packing::new(prims.isa, product, columns).panel;
-    let panels = columns.div_ceil(panel);
     let words = run.div_ceil(per_word);
 
-    let mut value = match product {
+    let value = match product {
+        _ if stays_narrow => weights.value,
         Product::Bytes | Product::DepthwiseBytes => weights.value,
         Product::Shorts => prims.map_with(Op::Sub, weights.value, weights.zero, I16),
         Product::DepthwiseSingles => prims.map_with(Op::Sub, weights.value, weights.zero, I32),
         Product::Float | Product::DepthwiseFloat => prims.widen(weights.value),
     };
-    value = prims.pad_with(
-        value,
-        &[[0, 0], [0, panels * panel - columns], [0, 0], [0, words * per_word - run]],
-        0,
-    );
-    value = prims.reshape(value, &[batches, panels, panel, taps * words, per_word]);
-    value = prims.permute(value, &[0, 1, 3, 2, 4]);
+    // Padding copies, so whole panels are packed apart from the last.
+    let whole = columns - columns % panel;
+    let parts =
+        if whole > panel && whole < columns { prims.split(value, 1, whole).into() } else { vec![value] };
+    let mut pack = |part: Value| {
+        let columns = prims[part].dims[1];
+        let panels = columns.div_ceil(panel);
+        let amounts = [[0, 0], [0, panels * panel - columns], [0, 0], [0, words * per_word - run]];
+        let padded = prims.pad_with(part, &amounts, 0);
+        let split = prims.reshape(padded, &[batches, panels, panel, taps * words, per_word]);
+        prims.permute(split, &[0, 1, 3, 2, 4])
+    };
+    let parts: Vec<_> = parts.into_iter().map(&mut pack).collect();
+    let value = prims.concat(&parts, 1);
     prims.packed(value)
 }
 

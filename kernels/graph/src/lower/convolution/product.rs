@@ -1,9 +1,9 @@
 //! Sums of products over windows, in every type, on the f32 and int8 kernels.
 
-use softtensor_operators::{Op, Product};
+use softtensor_operators::{Op, Product, Reducer};
 use softtensor_tensor::Element::{F32, I8, I32, I64};
 
-use super::packing::{pack_bias, pack_weights};
+use super::packing::{pack_bias, pack_weights, stays_narrow};
 use super::{Factor, Sums};
 use crate::Result;
 use crate::ir::{Dims, Sweep};
@@ -131,6 +131,37 @@ pub(super) fn bound_sums(prims: &mut Primitives, sums: Value, bias: Option<Value
     }
 }
 
+/// What the weights' zero point adds to each sum of a pixel.
+fn share_of_zero_point(prims: &mut Primitives, patches: Factor, weights: Factor) -> Value {
+    let mut shape = prims.dims(weights.value);
+    let terms: usize = shape[2..].iter().product();
+    let totals = match without_windows(prims, patches.value, terms) {
+        // A reduction can join whatever makes the input.
+        Some(rows) => {
+            let totals = prims.reduce(rows, 1, Reducer::Add);
+            prims.map_with(Op::Sub, totals, patches.zero.wrapping_mul(terms as i32), I32)
+        }
+        None => {
+            shape[1] = 1;
+            let ones = Factor { value: prims.splat(I8, 1, &shape), zero: 0 };
+            multiply(prims, patches, ones, None, Product::Bytes)
+        }
+    };
+    let share = prims.map_with(Op::Mul, totals, -weights.zero, I32);
+    prims.packed(share)
+}
+
+/// The input of some patches as `[pixels, terms]`, if each patch is just one of its pixels, and each pixel a patch.
+fn without_windows(prims: &mut Primitives, patches: Value, terms: usize) -> Option<Value> {
+    let Primitive::Patches(axes) = &prims[patches].primitive else { return None };
+    let dense = prims[patches].inputs[0];
+    let input = prims[dense].inputs[0];
+    let is_whole =
+        axes.iter().all(|axis| axis.taps == 1) && prims[input].elements() == prims[patches].elements();
+    (is_whole && prims[input].columns() == terms)
+        .then(|| prims.reshape(input, &[prims[input].elements() / terms, terms]))
+}
+
 /// Multiplies `[pixel axes, window axes, run]` by `[batch, columns, window axes, run]`.
 fn multiply(
     prims: &mut Primitives,
@@ -151,7 +182,7 @@ fn multiply(
     // A depthwise word takes its weights from several taps.
     let run = if product.is_depthwise() { terms } else { shape[shape.len() - 1] };
     let runs = prims.reshape(weights.value, &[batches, columns, terms / run, run]);
-    let mut packed = pack_weights(prims, weights.with(runs), product);
+    let mut packed = pack_weights(prims, weights.with(runs), product, stays_narrow(prims, runs, product));
     let packed_bias = pack_bias(prims, bias, packed, patches.zero, product, columns);
     if product == Product::DepthwiseSingles {
         let low_halves = prims.map_with(Op::And, packed, 0xffff, I32);
@@ -162,20 +193,12 @@ fn multiply(
     dims.truncate(dims.len() - window_axes - 1);
     dims.push(columns);
     let lanes = if product.is_float() { F32 } else { I32 };
-    let mut sums = prims.push(
-        Primitive::Conv { product, window_axes },
-        &[patches.value, packed, packed_bias],
-        lanes,
-        &dims,
-    );
+    let mut operands = vec![patches.value, packed, packed_bias];
     if product == Product::Bytes && weights.zero != 0 {
-        // Weights less their zero point need nine bits, so its share is a product of its own.
-        let mut one_column = shape;
-        one_column[1] = 1;
-        let zeros = Factor { value: prims.splat(I8, weights.zero, &one_column), zero: 0 };
-        let share = multiply(prims, patches, zeros, None, product);
-        sums = prims.map(Op::Sub, &[sums, share], I32);
+        // Weights less their zero point need nine bits, so its share is taken apart.
+        operands.push(share_of_zero_point(prims, patches, weights));
     }
+    let sums = prims.push(Primitive::Conv { product, window_axes }, &operands, lanes, &dims);
     bound_sums(prims, sums, bias, terms);
     sums
 }

@@ -16,7 +16,7 @@ impl Sums {
         let channels = prims[self.weights.value].dims[3];
         let taps = prims.reshape(self.weights.value, &[columns, 9, 1, channels]);
         let taps = prims.permute(taps, &[1, 0, 2, 3]);
-        let plain = pack_weights(prims, self.weights.with(taps), product);
+        let plain = pack_weights(prims, self.weights.with(taps), product, false);
 
         let mut shape = prims.dims(plain);
         let mut points = prims.reshape(plain, &[3, 3, shape[1..].iter().product()]);

@@ -110,6 +110,16 @@ impl Primitives<'_> {
         self.retype(value, lane_type(self[value].element))
     }
 
+    /// The narrower floats that a value was cast from, or else the value.
+    pub fn before_widening(&self, value: Value) -> Value {
+        let node = &self[value];
+        if node.primitive == Primitive::Map(Op::Identity) && node.element.is_float() {
+            node.inputs[0]
+        } else {
+            value
+        }
+    }
+
     /// Rounds a float, or wraps an integer, to `element`.
     pub fn narrow(&mut self, value: Value, element: Element) -> Value {
         match element.size() {

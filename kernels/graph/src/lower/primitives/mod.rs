@@ -13,7 +13,7 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 use softtensor_operators::{BlockSearch, Op, Product, Reducer, WindowReduction, WinogradTiling};
-use softtensor_tensor::{Element, Isa};
+use softtensor_tensor::{Element, Isa, ReadSpan};
 
 pub(crate) use self::arithmetic::MAX_PHASES;
 pub(crate) use self::movement::{Region, inverse, whole};
@@ -24,6 +24,8 @@ use crate::{Inspection, MAX_EXPANDED_BYTES, MAX_PRIMITIVES, Operator, Result};
 
 /// Some seconds of work, and enough to pack billions of weights.
 const MAX_FOLDED_WORK: usize = 1 << 35;
+/// A smaller constant costs little, whatever it holds.
+const MIN_SCANNED_ELEMENTS: usize = 4096;
 /// More than a node takes, with its share of the schedule.
 const NODE_BYTES: usize = 2048;
 /// How many nodes may be added between two looks at the free memory.
@@ -63,7 +65,7 @@ pub(crate) enum Primitive {
         samplings: [Sampling; 2],
         is_bilinear: bool,
     },
-    /// Takes patches, packed weights and a bias.
+    /// Takes patches, packed weights and a bias. Bytes may also take a bias for each pixel.
     Conv {
         product: Product,
         window_axes: usize,
@@ -116,6 +118,19 @@ impl Node {
     pub fn columns(&self) -> usize {
         self.dims.last().copied().unwrap_or(1)
     }
+}
+
+/// The bits of the first element, if all have them. It stops soon after the first that differs.
+fn repeated_bits(data: ReadSpan, element_size: usize) -> Option<i32> {
+    const CHUNK: usize = 256;
+    let first: [u8; CHUNK] = data.read(0)?;
+    let last = data.len() - CHUNK;
+    let mut starts = (0..last).step_by(CHUNK).chain([last]);
+    let repeats = first[element_size..] == first[..CHUNK - element_size]
+        && starts.all(|start| data.read(start) == Some(first));
+    let mut bits = [0; 4];
+    bits[..element_size].copy_from_slice(&first[..element_size]);
+    repeats.then_some(i32::from_le_bytes(bits))
 }
 
 /// All that the contents of a constant depend on.
@@ -283,6 +298,19 @@ impl<'a> Primitives<'a> {
         let element = view.element;
         let dims = view.dims.clone();
         self.push(Primitive::Stored(view), &[], element, &dims)
+    }
+
+    /// An input or a constant of the graph. Exporters write out whole tensors of zeros, for which one element will do.
+    pub fn given(&mut self, view: View) -> Value {
+        let is_packed = view.elements() >= MIN_SCANNED_ELEMENTS && view.is_dense_over(view.elements());
+        let size = view.element.size();
+        let data = self.buffers[view.buffer].data().filter(|_| is_packed);
+        match data
+            .and_then(|data| repeated_bits(data.clamped(view.offset as usize, view.elements() * size), size))
+        {
+            Some(bits) => self.splat(view.element, bits, &view.dims),
+            None => self.stored(view),
+        }
     }
 
     /// One element, given by its bits, throughout `dims`.

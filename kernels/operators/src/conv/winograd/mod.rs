@@ -11,6 +11,7 @@ mod output;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use softtensor_tensor::Element;
 
 use self::direct::DirectSums;
 use self::output::OutputRow;
@@ -134,7 +135,7 @@ impl Winograd {
         tiling: WinogradTiling,
         instructions: Vec<Instruction>,
     ) -> Self {
-        let ConvOperands { product, input: image, weights, bias } = operands;
+        let ConvOperands { product, input: image, weights, bias, .. } = operands;
         let channels = image.dims[3];
         let columns = bias.dims[1];
         let panel = weights.dims[3];
@@ -252,7 +253,9 @@ impl Winograd {
                 weights: matrix(point, panel),
                 weight_step: self.panel * 4,
                 upcoming: matrix((point + 1) % POINTS, panel + (point + 1) / POINTS),
+                weight_element: Element::F32,
                 bias: None,
+                row_bias: None,
                 column: 0,
                 columns: self.panel.min(self.columns - panel * self.panel).next_multiple_of(LANES),
                 post_ops: &PostOps::NONE,
