@@ -136,10 +136,20 @@ class Grower:
         return self.narrow(self.model.map("MAXIMUM", self.widen(x), other), 1 / 200)
 
     def combine(self, x: Tensor) -> Tensor:
+        if self.dtype == "int8" and self.random.random() < 0.5:
+            return self.blend(x)
         operands = [self.widen(y) for y in self.random.sample([x, self.broadcast_operand(x)], 2)]
         if self.random.random() < 0.2:
             return self.narrow(self.model.map("SELECT", self.model.map("GREATER", *operands), *operands), 1 / 200)
         return self.narrow(self.model.map(self.random.choice(["ADD", "SUB", "MAXIMUM"]), *operands), 1 / 200)
+
+    def blend(self, x: Tensor) -> Tensor:
+        """A quantised sum, difference or product, scaled as exporters do."""
+        name = self.random.choice(["ADD", "SUB", "MUL"])
+        scales = [1, 1, 2**-7] if name == "MUL" else [2**19, 2**19 * self.random.uniform(0.1, 1), 2**-19]
+        pair = zip(self.random.sample([x, self.broadcast_operand(x)], 2), scales, strict=False)
+        wide = self.model.map(name, *(self.model.rescale(y, scale, "int32", [self.zeros()[0], 0]) for y, scale in pair))
+        return self.model.rescale(wide, scales[2] * self.random.uniform(0.3, 2), "int8", [0, self.zeros()[1]])
 
     def normalise(self, x: Tensor) -> Tensor:
         """Subtracts a statistic of an axis, or returns the statistic."""

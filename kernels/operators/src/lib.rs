@@ -11,6 +11,7 @@
 //! not fit. Values read from memory never become unchecked offsets.
 
 mod access;
+mod blend;
 mod block_match;
 mod context;
 mod conv;
@@ -31,6 +32,7 @@ mod resize;
 mod tiled;
 mod view;
 
+pub use blend::Blend;
 pub use block_match::{BlockMatch, BlockSearch, MATCHED_TOGETHER};
 pub use context::{Context, Executor, Memory};
 pub use conv::{Conv, ConvOperands, OffsetTables, Packing, Product, Winograd, WinogradTiling};

@@ -9,11 +9,11 @@ use softtensor_tensor::{Element, Isa};
 
 use crate::fold::{Fold, with_fold};
 use crate::format::{Format, each_lane, with_format};
-use crate::machine::{Floats, Machine, Vector, with_machine};
+use crate::machine::{Floats, Machine, Vector, is_wide, with_machine};
 use crate::pass::{Pass, Stream};
 use crate::program::Chain;
 use crate::rescale::{reciprocal_scale, round_shift};
-use crate::{ByteScale, LANES, NanMode, Reducer, Rescale, math};
+use crate::{Blend, ByteScale, LANES, NanMode, Reducer, Rescale, math};
 
 /// An operation on up to three operands. Integers wrap, shift counts are taken modulo 32, and
 /// comparisons give 0 or 1.
@@ -51,6 +51,8 @@ pub enum Op {
     RescaleHigh(Rescale, u32),
     /// Takes a byte and something to add to its scaled value.
     RescaleByte(ByteScale),
+    /// Takes two bytes.
+    Blend(Blend),
     /// Takes the low word, the high word, and the multiplier times 256 plus the shift.
     RescaleWide(Rescale),
     /// The multiplier that divides by a positive count, with a shift of 30 plus the count's rounded-up logarithm.
@@ -71,6 +73,7 @@ pub enum Op {
     FloatSub,
     FloatDiv,
     FloatEqual,
+    FloatNotEqual,
     /// Equal, or both NaN.
     FloatSame,
     FloatGreater,
@@ -82,6 +85,8 @@ pub enum Op {
     Ceil,
     Rsqrt,
     Exp,
+    /// `exp(a - b)`, rounded after each.
+    ExpOfDifference,
     Log,
     /// Takes a base, an exponent, and that power of the magnitude of the base.
     SignedPower,
@@ -107,14 +112,22 @@ impl Op {
         match self {
             Self::Sin | Self::Cos | Self::Div | Self::ReciprocalScale | Self::InterpolatedTable(_) => 30,
             Self::Rsqrt | Self::Exp | Self::Log | Self::Sigmoid | Self::Tanh | Self::Erf => 12,
+            Self::ExpOfDifference => 12,
             Self::Rescale(_) | Self::RescaleHigh(..) | Self::RescaleWide(_) | Self::FloatDiv => 5,
+            Self::Blend(_) => 3,
             Self::Chain(chain) => chain.cycles(),
             _ => 2,
         }
     }
 
+    /// Whether a [`Self::Table`] is as quick as one arithmetic operation.
+    pub fn has_quick_tables(isa: Isa) -> bool {
+        is_wide(isa)
+    }
+
     /// The results for one to three operands of one length, a multiple of sixteen.
-    pub fn evaluate(&self, isa: Isa, operands: &[Vec<i32>]) -> Vec<i32> {
+    pub fn evaluate(&self, isa: Isa, operands: &[impl AsRef<[i32]>]) -> Vec<i32> {
+        let operands: Vec<_> = operands.iter().map(AsRef::as_ref).collect();
         let vectors = operands[0].len() / LANES;
         assert!(operands.iter().all(|operand| operand.len() == vectors * LANES));
         let mut results = vec![0; vectors * LANES];
@@ -186,6 +199,7 @@ impl Op {
                 Some((zero, factor)) => on!(Vector, |a, b| (a - zero) * factor + b),
                 None => on!(Vector, |a, b| scale.apply(a) + b),
             },
+            Self::Blend(blend) => blend.run(simd, pass),
             Self::Chain(chain) => chain.run(simd, pass),
             Self::RescaleWide(rescale) => on!(Vector, |a, b, c| rescale.wide(a, b, c)),
             Self::ReciprocalScale => on!(Vector, |a| each_lane!(simd, a, |count| reciprocal_scale(count))),
@@ -212,6 +226,7 @@ impl Op {
             Self::FloatSub => on!(Floats, |a, b| a - b),
             Self::FloatDiv => on!(Floats, |a, b| a / b),
             Self::FloatEqual => on!(Floats, |a, b| flag!(a.simd_eq(b))),
+            Self::FloatNotEqual => on!(Floats, |a, b| flag!(!a.simd_eq(b))),
             Self::FloatSame => on!(Floats, |a, b| flag!(a.simd_eq(b) | a.is_nan() & b.is_nan())),
             Self::FloatGreater => on!(Floats, |a, b| flag!(a.simd_gt(b))),
             Self::FloatGreaterEqual => on!(Floats, |a, b| flag!(a.simd_ge(b))),
@@ -223,6 +238,7 @@ impl Op {
             Self::Ceil => on!(Floats, |a| a.ceil()),
             Self::Rsqrt => on!(Floats, |a| simd.floats(1.0) / a.sqrt()),
             Self::Exp => on!(Floats, |a| math::exp(a)),
+            Self::ExpOfDifference => on!(Floats, |a, b| math::exp(a - b)),
             Self::Log => on!(Floats, |a| math::log(a)),
             Self::SignedPower => on!(Floats, |a, b, c| math::signed_power(a, b, c)),
             Self::Sigmoid => on!(Floats, |a| math::sigmoid(a)),

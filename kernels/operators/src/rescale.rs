@@ -122,6 +122,11 @@ impl ByteScale {
         (self.fraction == 0).then_some((self.zero, self.whole))
     }
 
+    /// The zero point and the factor, before any rounding.
+    pub fn as_real(&self) -> (f64, f64) {
+        (self.zero.into(), f64::from(self.whole) + f64::from(self.fraction) / f64::from(1 << self.shift))
+    }
+
     #[inline(always)]
     pub(crate) fn apply<S: Machine>(&self, value: Vector<S>) -> Vector<S> {
         let value = value - self.zero;

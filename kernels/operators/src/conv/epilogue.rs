@@ -6,9 +6,10 @@ use softtensor_tensor::Element;
 
 use super::post_ops::{Parameter, PostOps};
 use crate::access::{Extent, Matrix, space_evenly};
+use crate::blend::ByteRows;
 use crate::machine::{Machine, VECTOR_BYTES};
 use crate::program::{Program, Tile, absorb_into_producer, liveness, simplify, sole_user};
-use crate::{Context, Instruction, LANES, Memory, NanMode, OVERREAD, Op};
+use crate::{Blend, Context, Instruction, LANES, Memory, NanMode, OVERREAD, Op, View};
 
 /// The vectors of a block that goes straight to memory: 48 rows of the widest panel, and whole blocks of narrow ones.
 const UNFUSED_BLOCK_VECTORS: usize = 192;
@@ -16,6 +17,8 @@ const UNFUSED_BLOCK_VECTORS: usize = 192;
 /// What follows the post-ops.
 enum Rest {
     Destination(Matrix),
+    /// The bytes are stored, and then those of the second matrix blended into them while they are in the cache.
+    Blend(Matrix, Blend, Matrix),
     Program(Program),
 }
 
@@ -56,9 +59,26 @@ impl Epilogue {
                 Instruction::Apply(Op::Table(ref entries), _)
                     if post_ops.rescale.is_some()
                         && live == 3
-                        && is_stored_as_bytes(&instructions, user, columns) =>
+                        && stored_bytes(&instructions, user, columns).is_some() =>
                 {
                     table = Some(Arc::clone(entries));
+                }
+                Instruction::Apply(Op::Blend(blend), ref operands)
+                    if post_ops.rescale.is_some() && live == 4 =>
+                {
+                    let is_first = operands[0] == current;
+                    let (Instruction::Load(other), Some(output)) = (
+                        &instructions[operands[usize::from(is_first)]],
+                        stored_bytes(&instructions, user, columns),
+                    ) else {
+                        break;
+                    };
+                    if other.element != Element::I8 || !other.is_dense_over(columns) {
+                        break;
+                    }
+                    let [output, other] = [output, other].map(|view| Matrix::new(view, rows, columns));
+                    let rest = Rest::Blend(output, if is_first { blend } else { blend.swapped() }, other);
+                    return Self { post_ops: PostOps { bytes: 1, ..post_ops }, table, rest };
                 }
                 Instruction::Store(_, ref view) if live == 2 => {
                     let is_narrow =
@@ -101,7 +121,7 @@ impl Epilogue {
     #[inline]
     pub fn output_addresses<S: Machine>(&self, simd: S, context: &Context, tile: Tile, rows: &mut [*mut u8]) {
         match &self.rest {
-            Rest::Destination(output) => {
+            Rest::Destination(output) | Rest::Blend(output, ..) => {
                 output.rows.addresses(simd, output.extent.resolve_mut(context.memory), tile.row, rows)
             }
             Rest::Program(program) => {
@@ -117,10 +137,25 @@ impl Epilogue {
         if self.has_program() { tile.vectors() * LANES } else { tile.columns }
     }
 
-    /// Does what is left once a tile's sums are stored.
-    pub fn run_program<S: Machine>(&self, simd: S, context: &Context, tile: Tile) {
-        if let Some(program) = self.program() {
-            program.run(simd, context, tile);
+    /// Does what is left once a tile's sums are stored at the [addresses](Self::output_addresses) in `rows`.
+    pub fn finish<S: Machine>(&self, simd: S, context: &Context, tile: Tile, rows: &[*mut u8]) {
+        match &self.rest {
+            Rest::Destination(_) => {}
+            Rest::Program(program) => program.run(simd, context, tile),
+            Rest::Blend(_, blend, other) => {
+                let base = other.extent.resolve(context.memory).cast_mut();
+                let mut others = [std::ptr::null_mut(); UNFUSED_BLOCK_VECTORS];
+                let others = &mut others[..rows.len()];
+                other.rows.addresses(simd, base, tile.row, others);
+                let rows = ByteRows {
+                    operands: [rows, others],
+                    results: rows,
+                    column: tile.column,
+                    count: tile.columns,
+                };
+                // SAFETY: the tile lies in both matrices, which hold adjacent bytes.
+                unsafe { blend.run_on_bytes(simd, rows) };
+            }
         }
     }
 
@@ -138,13 +173,10 @@ impl Epilogue {
     }
 }
 
-/// Whether all that happens to `value` is a store in rows of adjacent bytes.
-fn is_stored_as_bytes(instructions: &[Instruction], value: usize, columns: usize) -> bool {
-    let Some(Instruction::Store(_, view)) = sole_user(instructions, value).map(|user| &instructions[user])
-    else {
-        return false;
-    };
-    view.element == Element::I8 && view.is_dense_over(columns)
+/// Where `value` goes, if all that happens to it is a store in rows of adjacent bytes.
+fn stored_bytes(instructions: &[Instruction], value: usize, columns: usize) -> Option<&View> {
+    let Instruction::Store(_, view) = &instructions[sole_user(instructions, value)?] else { return None };
+    (view.element == Element::I8 && view.is_dense_over(columns)).then_some(view)
 }
 
 /// A constant, or a load of one row for all.

@@ -242,7 +242,7 @@ impl Conv {
                     };
                     // SAFETY: `new` checked that the operands hold what these rows and this panel read.
                     unsafe { block.run(simd, self.product) };
-                    self.epilogue.run_program(simd, context, tile);
+                    self.epilogue.finish(simd, context, tile, outputs);
                 }
             }
         }

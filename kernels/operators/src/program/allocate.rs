@@ -1,11 +1,13 @@
 //! Giving the values of a program their registers.
 
+use softtensor_tensor::Element;
+
 use super::{
-    Action, Instruction, Line, MAX_LIVE_VALUES, MAX_REDUCED_COLUMNS, MAX_TILE_VECTORS, Program,
-    REGISTER_FILE_VECTORS, STAGGER, Shape, Storage, liveness,
+    Action, Instruction, Line, MAX_LIVE_VALUES, MAX_REDUCED_COLUMNS, MAX_TILE_VECTORS,
+    Program, REGISTER_FILE_VECTORS, STAGGER, Shape, Storage, liveness,
 };
-use crate::LANES;
 use crate::access::Matrix;
+use crate::{LANES, Op, View};
 
 /// Where a value is, and how it lies there.
 #[derive(Clone, Copy)]
@@ -41,6 +43,20 @@ impl Registers {
 
 impl Program {
     pub fn new(instructions: &[Instruction], rows: usize, columns: usize) -> Self {
+        if let Some(action) = as_blend_of_bytes(instructions, rows, columns) {
+            let actions = vec![(action, 0)];
+            let capacity = MAX_TILE_VECTORS;
+            return Self {
+                actions,
+                constants: Vec::new(),
+                rows,
+                columns,
+                registers: 1,
+                capacity,
+                cycles: 4,
+                reduces: false,
+            };
+        }
         let last_uses = liveness(instructions);
         let mut registers = Registers(vec![instructions.contains(&Instruction::Produced)]);
         let produced = Assignment { storage: Storage::Register(0), shape: Shape::Full, fills_register: true };
@@ -84,6 +100,22 @@ impl Program {
         let capacity = (REGISTER_FILE_VECTORS / registers - STAGGER).min(MAX_TILE_VECTORS);
         Self { actions, constants, rows, columns, registers, capacity, cycles, reduces }
     }
+}
+
+/// The one action for a program that only loads two rows of bytes, blends them and stores the result.
+fn as_blend_of_bytes(instructions: &[Instruction], rows: usize, columns: usize) -> Option<Action> {
+    use Instruction::{Apply, Load, Store};
+    let live = instructions.iter().zip(liveness(instructions)).filter(|(_, last_use)| last_use.is_some());
+    let live: Vec<_> = live.map(|(instruction, _)| instruction).collect();
+    let [Load(_), Load(_), Apply(Op::Blend(blend), operands), Store(_, result)] = live[..] else {
+        return None;
+    };
+    let [Load(a), Load(b)] = [0, 1].map(|slot| &instructions[operands[slot]]) else { return None };
+    let has_byte_rows = |view: &&View| {
+        view.element == Element::I8 && view.elements() == rows * columns && view.is_dense_over(columns)
+    };
+    let views = Some([a, b, result]).filter(|views| views.iter().all(has_byte_rows))?;
+    Some(Action::BlendBytes(*blend, Box::new(views.map(|view| Matrix::new(view, rows, columns)))))
 }
 
 fn action_for(instruction: &Instruction, values: &[Assignment], rows: usize, columns: usize) -> Action {

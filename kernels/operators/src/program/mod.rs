@@ -13,7 +13,7 @@ pub use self::chain::Chain;
 pub(crate) use self::run::Tile;
 pub(crate) use self::simplify::{absorb_into_producer, liveness, simplify, sole_user};
 use crate::access::Matrix;
-use crate::{LANES, Op, Reducer, View};
+use crate::{Blend, LANES, Op, Reducer, View};
 
 /// The most values that a program may need at once.
 pub const MAX_LIVE_VALUES: usize = 32;
@@ -93,6 +93,8 @@ enum Action {
     Broadcast,
     Store(Storage, Matrix),
     StoreCompact(Storage, Matrix),
+    /// From two matrices of adjacent bytes to the third, without a register.
+    BlendBytes(Blend, Box<[Matrix; 3]>),
 }
 
 /// Instructions with registers assigned. What the owning kernel produces arrives in register 0.

@@ -1,7 +1,7 @@
 //! Running a program on one tile.
 
 use super::reduce::{broadcast_rows, reduce};
-use super::transfer::{load, store, store_compact};
+use super::transfer::{blend_bytes, load, store, store_compact};
 use super::{Action, MAX_LIVE_VALUES, Program, Shape, Storage};
 use crate::access::Matrix;
 use crate::fold::with_fold;
@@ -147,6 +147,11 @@ impl Program {
                     // SAFETY: the stream covers the tile, and a register has a vector for each row.
                     with_fold!(reducer, F => unsafe { reduce::<S, F>(simd, reducer, stream(operand), tile, output) });
                     Stream::in_register(output, vectors, false)
+                }
+                Action::BlendBytes(blend, ref matrices) => {
+                    // SAFETY: the tile lies in the matrices.
+                    unsafe { blend_bytes(simd, memory, blend, matrices, tile) };
+                    continue;
                 }
                 Action::Broadcast => {
                     // SAFETY: a register has a vector for each row.

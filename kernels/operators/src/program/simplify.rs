@@ -98,6 +98,13 @@ fn merge(instructions: &[Instruction], first: usize, user: usize) -> Option<Inst
         (Op::Rescale(rescale) | Op::RescaleHigh(rescale, _), &Op::Clamp(min, max)) => {
             (rescale.min, rescale.max) = (rescale.min.clamp(min, max), rescale.max.clamp(min, max));
         }
+        (Op::Blend(blend), &Op::Clamp(min, max)) => {
+            (blend.min, blend.max) = (blend.min.clamp(min, max), blend.max.clamp(min, max));
+        }
+        (Op::FloatSub, Op::Exp) => op = Op::ExpOfDifference,
+        (Op::FloatEqual, Op::Xor) if instructions[inputs[1]] == Instruction::Constant(1) => {
+            op = Op::FloatNotEqual
+        }
         (Op::RescaleByte(_), Op::Combine(Reducer::Add))
             if instructions[operands[1]] == Instruction::Constant(0) =>
         {

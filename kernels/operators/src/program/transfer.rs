@@ -1,11 +1,12 @@
 //! Moving a tile between memory and a register.
 
-use super::Tile;
-use crate::LANES;
+use super::{MAX_TILE_VECTORS, Tile};
 use crate::access::Matrix;
+use crate::blend::ByteRows;
 use crate::format::Format;
 use crate::machine::{Machine, VECTOR_BYTES, Vector};
 use crate::pass::Stream;
+use crate::{Blend, LANES, Memory};
 
 /// # Safety
 ///
@@ -160,4 +161,30 @@ pub(super) unsafe fn store_compact<S: Machine, F: Format>(
             }
         },
     );
+}
+
+/// # Safety
+///
+/// The tile must lie in all three matrices, whose columns are adjacent bytes.
+#[inline(never)]
+pub(super) unsafe fn blend_bytes<S: Machine>(
+    simd: S,
+    memory: &dyn Memory,
+    blend: Blend,
+    [a, b, result]: &[Matrix; 3],
+    tile: Tile,
+) {
+    let bases = [
+        a.extent.resolve(memory).cast_mut(),
+        b.extent.resolve(memory).cast_mut(),
+        result.extent.resolve_mut(memory),
+    ];
+    let mut addresses = [[std::ptr::null_mut(); MAX_TILE_VECTORS]; 3];
+    for ((matrix, base), rows) in [a, b, result].into_iter().zip(bases).zip(&mut addresses) {
+        matrix.rows.addresses(simd, base, tile.row, &mut rows[..tile.rows]);
+    }
+    let [a, b, results] = addresses.each_ref().map(|rows| &rows[..tile.rows]);
+    let rows = ByteRows { operands: [a, b], results, column: tile.column, count: tile.columns };
+    // SAFETY: the caller's promise.
+    unsafe { blend.run_on_bytes(simd, rows) };
 }

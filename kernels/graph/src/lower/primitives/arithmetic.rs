@@ -40,7 +40,7 @@ impl Primitives<'_> {
             }
             _ => {
                 let value = self.push(Primitive::Map(op), &inputs, element, &dims);
-                self.as_lookup(value).unwrap_or(value)
+                self.as_lookup(value).or_else(|| self.as_blend(value)).unwrap_or(value)
             }
         }
     }

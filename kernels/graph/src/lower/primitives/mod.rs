@@ -3,6 +3,7 @@
 //! A value is a tensor of at most 32 bits per element. Nodes only refer to earlier nodes.
 
 mod arithmetic;
+mod blends;
 mod layout;
 mod movement;
 mod reduction;

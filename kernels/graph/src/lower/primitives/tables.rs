@@ -18,6 +18,10 @@ const MAX_VISITS: usize = 48;
 /// A value for each byte. The search recurses, so these stay off the stack.
 type Entries = Vec<i32>;
 
+fn is_identity(entries: &Entries) -> bool {
+    entries.iter().zip(0..=u8::MAX).all(|(&entry, byte)| entry == i32::from(byte as i8))
+}
+
 struct Search<'i, 'a> {
     prims: &'i Primitives<'a>,
     /// Whether to go on through int8 values that are themselves functions of a byte.
@@ -63,11 +67,21 @@ impl Primitives<'_> {
         if self[value].element != I8 || self[value].is_constant {
             return None;
         }
-        let (byte, entries) = [false, true].into_iter().find_map(|is_deep| {
+        // Whether to search deep, and how many operations a lookup must replace. A clamp costs nothing where it
+        // joins the operation before it.
+        let searches: &[_] = match op {
+            _ if !Op::has_quick_tables(self.isa) => &[(false, MIN_OPERATIONS), (true, MIN_OPERATIONS)],
+            Op::Rescale(_) | Op::RescaleHigh(..) => &[(false, MIN_OPERATIONS), (true, 2), (false, 1)],
+            _ => &[(false, MIN_OPERATIONS), (true, 2)],
+        };
+        let (byte, entries) = searches.iter().find_map(|&(is_deep, least)| {
             let mut search = Search { prims: self, is_deep, byte: None, operations: 0, visits: 0 };
-            let entries = search.apply(op, value).filter(|_| search.operations >= MIN_OPERATIONS)?;
-            Some((search.byte?, entries))
+            let entries = search.apply(op, value)?;
+            (search.operations >= least || is_identity(&entries)).then_some((search.byte?, entries))
         })?;
+        if is_identity(&entries) {
+            return Some(byte);
+        }
         let table = Op::Table(Arc::new(array::from_fn(|byte| entries[byte] as i8)));
         Some(self.push(Primitive::Map(table), &[byte], I8, &self.dims(value)))
     }

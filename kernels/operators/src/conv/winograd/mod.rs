@@ -301,7 +301,7 @@ impl Winograd {
                     row.collect::<S, false>(simd)
                 }
             }
-            self.epilogue.run_program(simd, context, tile);
+            self.epilogue.finish(simd, context, tile, pixels);
         }
     }
 
