@@ -42,7 +42,7 @@ impl Graph {
         let (dataflow, warnings) = read(request, Outputs::Described)?;
         let operators = if inspection.operators { describe_operators(&dataflow) } else { Vec::new() };
         let (primitives, ports) = lower(dataflow, request.isa, inspection)?;
-        let mut schedule = schedule(primitives)?;
+        let mut schedule = schedule(primitives, pool.threads())?;
         let plan = schedule.plan_memory();
         let constants = fold_constants(&schedule, &plan, request.isa, pool)?;
         Ok(Self {

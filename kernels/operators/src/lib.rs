@@ -13,6 +13,7 @@
 mod access;
 mod blend;
 mod block_match;
+mod blocked;
 mod context;
 mod conv;
 mod copy;
@@ -34,6 +35,7 @@ mod view;
 
 pub use blend::Blend;
 pub use block_match::{BlockMatch, BlockSearch, MATCHED_TOGETHER};
+pub use blocked::{Blocked, Blocks, Place};
 pub use context::{Context, Executor, Memory};
 pub use conv::{Conv, ConvOperands, OffsetTables, Packing, Product, Winograd, WinogradTiling};
 pub use copy::{Borders, Transfer};
@@ -44,7 +46,7 @@ pub use index::Indexed;
 pub use op::Op;
 pub use overflow::Refold;
 pub use pooling::{Pooling, Window, WindowReduction};
-pub use program::{Instruction, MAX_LIVE_VALUES, MAX_REDUCED_COLUMNS};
+pub use program::{Instruction, MAX_FLAT_COLUMNS, MAX_LIVE_VALUES, MAX_REDUCED_COLUMNS, STACKED_COLUMNS};
 pub use rescale::{ByteScale, Rescale};
 pub use resize::{Resize, Sampling};
 pub use tiled::{Producer, Tiled};

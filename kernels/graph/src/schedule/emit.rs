@@ -10,6 +10,7 @@ use softtensor_operators::{
 use softtensor_tensor::Element;
 
 use super::Scheduler;
+use super::blocking::Stage;
 use super::fusion::{Group, Input, Member, Tiling};
 use crate::Error;
 use crate::ir::{BufferId, View};
@@ -119,12 +120,27 @@ impl Scheduler<'_> {
 
         let head = members.iter().find(|member| self.prims[member.value].primitive.is_producer());
         let views: Vec<_> = head.into_iter().flat_map(loads).collect();
+        let columns = tiling.columns.unwrap_or(tiling.run);
+        let rows = tiling.elements / columns;
+        let mut stage = Stage::is_worth_keeping(&buffers, &self.prims.buffers).then(|| {
+            Box::new(Stage {
+                product: None,
+                instructions: instructions.clone(),
+                elements: tiling.elements,
+                columns: tiling.columns,
+            })
+        });
         let producer = match head.map(|member| self.prims[member.value].primitive.clone()) {
             Some(Primitive::Conv { product, window_axes }) => {
                 let row_bias = views.get(3).map(|&view| view.clone());
                 let operands = ConvOperands { row_bias, ..conv_operands(product, &views) };
+                let has_window = views[0].dims.iter().rev().skip(1).take(window_axes).any(|&taps| taps > 1);
+                stage = stage.filter(|_| !has_window);
+                if let Some(stage) = &mut stage {
+                    stage.product = Some(operands.clone());
+                }
                 return match Conv::new(operands, window_axes, instructions, &mut self.offset_tables) {
-                    Ok(kernel) => self.emit(kernel, buffers, operators),
+                    Ok(kernel) => self.emit(kernel, buffers, operators).stage = stage,
                     Err(_) => self.failure = Some(Error::OutOfMemory(views[1].dims[2] * size_of::<isize>())),
                 };
             }
@@ -132,7 +148,8 @@ impl Scheduler<'_> {
                 let plain_weights = views.get(3).map(|view| as_words(view));
                 let kernel =
                     Winograd::new(conv_operands(product, &views), plain_weights, tiling, instructions);
-                return self.emit(kernel, buffers, operators);
+                self.emit(kernel, buffers, operators);
+                return;
             }
             Some(Primitive::Pool(reduction)) => Producer::Pooling(Pooling::new(views[0].clone(), reduction)),
             Some(Primitive::Resize { samplings, is_bilinear }) => {
@@ -143,7 +160,7 @@ impl Scheduler<'_> {
             }
             _ => Producer::None,
         };
-        let columns = tiling.columns.unwrap_or(tiling.run);
-        self.emit(Tiled::new(producer, instructions, tiling.elements / columns, columns), buffers, operators);
+        let kernel = Tiled::new(producer, instructions, rows, columns);
+        self.emit(kernel, buffers, operators).stage = stage.filter(|_| head.is_none());
     }
 }

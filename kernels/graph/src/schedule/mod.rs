@@ -4,6 +4,7 @@
 //! become kernels only when something needs one of their values in memory.
 
 mod analysis;
+mod blocking;
 mod emit;
 mod fusion;
 mod memory;
@@ -12,6 +13,7 @@ mod offsets;
 use softtensor_operators::{BlockMatch, BlockSearch, Borders, Fft, Indexed, Kernel, OffsetTables, Transfer};
 
 use self::analysis::Usage;
+use self::blocking::{Stage, join_in_blocks};
 use self::fusion::Group;
 pub(crate) use self::memory::{Location, MemoryPlan};
 use crate::inspect::Purpose;
@@ -29,6 +31,8 @@ pub(crate) struct Step {
     /// Every buffer that it reads or writes.
     pub buffers: Vec<BufferId>,
     pub operators: Vec<Operator>,
+    /// How to make the kernel again for a block of rows, if it could join others in that.
+    stage: Option<Box<Stage>>,
 }
 
 impl Step {
@@ -59,7 +63,7 @@ struct Scheduler<'a> {
     failure: Option<Error>,
 }
 
-pub(crate) fn schedule(mut prims: Primitives) -> Result<Schedule> {
+pub(crate) fn schedule(mut prims: Primitives, threads: usize) -> Result<Schedule> {
     prims.ensure_room_to_schedule()?;
     let count = prims.nodes.len();
     let depths = analysis::depths(&prims);
@@ -88,14 +92,16 @@ pub(crate) fn schedule(mut prims: Primitives) -> Result<Schedule> {
             let view = scheduler.view(probe.value);
             let buffers = vec![view.buffer];
             let operators = probe.operator.into_iter().collect();
-            scheduler.steps.push(Step { action: Action::Show(view, probe.purpose), buffers, operators });
+            let action = Action::Show(view, probe.purpose);
+            scheduler.steps.push(Step { action, buffers, operators, stage: None });
         }
     }
     for (value, port) in outputs {
         let view = scheduler.view(value);
         scheduler.transfer(&view, &port, value);
     }
-    let Scheduler { prims, setup, steps, failure, .. } = scheduler;
+    let Scheduler { prims, setup, mut steps, failure, .. } = scheduler;
+    join_in_blocks(&mut steps, &prims.buffers, threads);
     failure.map_or(Ok(Schedule { setup, steps, buffers: prims.buffers }), Err)
 }
 
@@ -112,11 +118,17 @@ fn patches(image: View, axes: &[Sweep], dims: &[usize]) -> View {
 
 impl Scheduler<'_> {
     /// Adds a kernel that writes to the last of `buffers`.
-    fn emit(&mut self, kernel: impl Kernel + 'static, buffers: Vec<BufferId>, operators: Vec<Operator>) {
+    fn emit(
+        &mut self,
+        kernel: impl Kernel + 'static,
+        buffers: Vec<BufferId>,
+        operators: Vec<Operator>,
+    ) -> &mut Step {
         let written = &self.prims.buffers[*buffers.last().expect("a kernel writes something")];
         let is_setup = matches!(written, Buffer::Computed { is_constant: true, .. });
         let steps = if is_setup { &mut self.setup } else { &mut self.steps };
-        steps.push(Step { action: Action::Run(Box::new(kernel)), buffers, operators });
+        steps.push(Step { action: Action::Run(Box::new(kernel)), buffers, operators, stage: None });
+        steps.last_mut().expect("a step was just added")
     }
 
     /// Adds a kernel that works for one value.

@@ -2,6 +2,7 @@
 //! `conformance` covers the operators themselves.
 
 mod convolutions;
+mod fusions;
 mod inspection;
 mod known_faults;
 mod limits;

@@ -39,7 +39,7 @@ fn reduce(kind: Tosa0010001Op, pattern: &[f32], len: usize, axis: usize) -> Vec<
     m.run()
 }
 
-const LENGTHS: [usize; 5] = [4, 64, 1024, 2048, 3000];
+const LENGTHS: [usize; 6] = [4, 64, 1024, 2048, 3000, 66_000];
 
 #[test]
 fn a_sum_whose_terms_cancel_in_turn_is_finite() {

@@ -3,7 +3,7 @@
 use softtensor_tensor::Element;
 
 use super::{
-    Action, Instruction, Line, MAX_LIVE_VALUES, MAX_REDUCED_COLUMNS, MAX_TILE_VECTORS,
+    Action, Instruction, LONG_ROW_VECTORS, Line, MAX_LIVE_VALUES, MAX_REDUCED_COLUMNS, MAX_TILE_VECTORS,
     Program, REGISTER_FILE_VECTORS, STAGGER, Shape, Storage, liveness,
 };
 use crate::access::Matrix;
@@ -97,7 +97,11 @@ impl Program {
         let reduces = actions.iter().any(|(action, _)| matches!(action, Action::Reduce(..)));
         assert!(registers <= MAX_LIVE_VALUES, "a program needs {registers} registers");
         assert!(!reduces || columns <= MAX_REDUCED_COLUMNS, "a program reduces {columns} columns");
-        let capacity = (REGISTER_FILE_VECTORS / registers - STAGGER).min(MAX_TILE_VECTORS);
+        let mut capacity = (REGISTER_FILE_VECTORS / registers - STAGGER).min(MAX_TILE_VECTORS);
+        if reduces {
+            let row = columns.div_ceil(LANES);
+            capacity = capacity.max(row * (LONG_ROW_VECTORS / row).clamp(1, 4));
+        }
         Self { actions, constants, rows, columns, registers, capacity, cycles, reduces }
     }
 }

@@ -18,9 +18,15 @@ use crate::{Blend, LANES, Op, Reducer, View};
 /// The most values that a program may need at once.
 pub const MAX_LIVE_VALUES: usize = 32;
 /// The longest row that a program can reduce.
-pub const MAX_REDUCED_COLUMNS: usize = 1024;
-/// The vectors of all registers together.
-const REGISTER_FILE_VECTORS: usize = MAX_LIVE_VALUES * (MAX_REDUCED_COLUMNS / LANES + STAGGER);
+pub const MAX_REDUCED_COLUMNS: usize = 1 << 16;
+/// The longest row that is folded straight into one vector.
+pub const MAX_FLAT_COLUMNS: usize = 1024;
+/// A longer row is first folded into this many columns, which loses less to rounding.
+pub const STACKED_COLUMNS: usize = 256;
+/// The vectors of all registers together, unless rows are longer than [`MAX_FLAT_COLUMNS`].
+const REGISTER_FILE_VECTORS: usize = MAX_LIVE_VALUES * (MAX_FLAT_COLUMNS / LANES + STAGGER);
+/// The vectors of one register that holds long rows. Several rows share the cost of each reduction's last steps.
+const LONG_ROW_VECTORS: usize = 256;
 /// The vectors of one register, when a few registers are to fit the first-level cache together.
 const MAX_TILE_VECTORS: usize = 128;
 /// Spare vectors after each register, which keep registers from falling on the same cache sets.

@@ -4,7 +4,7 @@ use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
 use softtensor_tensor::Element;
 
-use super::Tile;
+use super::{MAX_FLAT_COLUMNS, STACKED_COLUMNS, Tile};
 use crate::fold::Fold;
 use crate::machine::{Machine, VECTOR_BYTES, Vector, unroll};
 use crate::overflow::{any_not_finite, fold_in_f64, recompute_lanes};
@@ -28,12 +28,14 @@ pub(super) unsafe fn reduce<S: Machine, F: Fold>(
         move || {
             let (stream, tile) = (stream, tile);
             for first in (0..tile.rows).step_by(LANES) {
-                let mut quarters = [simd.ints(F::IDENTITY); 4];
-                for (quarter, row) in quarters.iter_mut().zip((first..tile.rows).step_by(4)) {
-                    // SAFETY: the caller's promise.
-                    *quarter = unsafe { fold_rows::<S, F>(simd, stream, tile, row) };
-                }
-                let mut totals = fold_four::<S, F>(quarters);
+                // SAFETY: the caller's promise.
+                let mut totals = unsafe {
+                    if tile.columns > MAX_FLAT_COLUMNS {
+                        i32x16::load_array(simd, fold_long_rows::<S, F>(simd, stream, tile, first))
+                    } else {
+                        fold_sixteen_rows::<S, F, false>(simd, stream, tile, first)
+                    }
+                };
                 if reducer.may_overflow() && any_not_finite(totals) {
                     let mut lanes = totals.to_array();
                     // SAFETY: the caller's promise. The register may be the stream's, but these rows are still whole.
@@ -46,6 +48,101 @@ pub(super) unsafe fn reduce<S: Machine, F: Fold>(
             }
         },
     );
+}
+
+/// A lane for each of up to sixteen rows, from `first` on.
+///
+/// # Safety
+///
+/// The stream must cover the tile.
+#[inline(always)]
+unsafe fn fold_sixteen_rows<S: Machine, F: Fold, const IS_STACKED: bool>(
+    simd: S,
+    stream: Stream,
+    tile: Tile,
+    first: usize,
+) -> Vector<S> {
+    let mut quarters = [simd.ints(F::IDENTITY); 4];
+    for (quarter, row) in quarters.iter_mut().zip((first..tile.rows).step_by(4)) {
+        // SAFETY: the caller's promise.
+        *quarter = unsafe {
+            if IS_STACKED {
+                fold_stacked_rows::<S, F>(simd, stream, tile, row)
+            } else {
+                fold_rows::<S, F>(simd, stream, tile, row)
+            }
+        };
+    }
+    fold_four::<S, F>(quarters)
+}
+
+/// As [`fold_sixteen_rows`], for rows that are cut into whole stacks and a rest, as they are where several kernels
+/// reduce them.
+///
+/// # Safety
+///
+/// The stream must cover the tile.
+#[inline(never)]
+unsafe fn fold_long_rows<S: Machine, F: Fold>(
+    simd: S,
+    stream: Stream,
+    tile: Tile,
+    first: usize,
+) -> [i32; LANES] {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let rest = Tile { columns: tile.columns % STACKED_COLUMNS, ..tile };
+            let head = Tile { columns: tile.columns - rest.columns, ..tile };
+            // SAFETY: the caller's promise, as both parts lie in the tile.
+            unsafe {
+                let mut totals = if head.columns > MAX_FLAT_COLUMNS {
+                    fold_sixteen_rows::<S, F, true>(simd, stream, head, first)
+                } else {
+                    fold_sixteen_rows::<S, F, false>(simd, stream, head, first)
+                };
+                if rest.columns > 0 {
+                    let start = stream.start.wrapping_offset(head.vectors() as isize * stream.step);
+                    let stream = Stream { start, ..stream };
+                    totals = F::fold(totals, fold_sixteen_rows::<S, F, false>(simd, stream, rest, first));
+                }
+                totals.to_array()
+            }
+        },
+    )
+}
+
+/// As [`fold_rows`], for a multiple of [`STACKED_COLUMNS`]. The columns of a stack hide the latency.
+///
+/// # Safety
+///
+/// The stream must cover the tile.
+#[inline(always)]
+unsafe fn fold_stacked_rows<S: Machine, F: Fold>(
+    simd: S,
+    stream: Stream,
+    tile: Tile,
+    first: usize,
+) -> Vector<S> {
+    const HALF: usize = STACKED_COLUMNS / LANES / 2;
+    let identity = simd.ints(F::IDENTITY);
+    let mut totals = [identity; 4];
+    for (total, row) in totals.iter_mut().zip(first..tile.rows) {
+        for half in 0..2 {
+            let mut columns = [identity; HALF];
+            let mut address = stream.row(row).wrapping_offset(half * HALF as isize * stream.step);
+            for _ in 0..tile.columns / STACKED_COLUMNS {
+                unroll!(index < HALF => {
+                    // SAFETY: the caller's promise.
+                    columns[index] = F::fold(columns[index], unsafe { simd.read(address) });
+                    address = address.wrapping_offset(stream.step);
+                });
+                address = address.wrapping_offset(HALF as isize * stream.step);
+            }
+            unroll!(index < HALF => *total = F::fold(*total, columns[index]));
+        }
+    }
+    fold_four::<S, F>(totals)
 }
 
 /// # Safety

@@ -1,14 +1,18 @@
 //! Building nodes that reduce or resample.
 
-use softtensor_operators::{MAX_REDUCED_COLUMNS, Op, Pooling, Reducer, WindowReduction};
+use softtensor_operators::{
+    MAX_FLAT_COLUMNS, MAX_REDUCED_COLUMNS, Op, Pooling, Reducer, STACKED_COLUMNS, WindowReduction,
+};
 use softtensor_tensor::Element::{F32, I32};
 
 use super::arithmetic::lane_type;
 use super::{Primitive, Primitives, Value};
 use crate::ir::{Sampling, Window};
 
-/// Rows too long for a program are first folded into this many columns.
-const FOLDED_COLUMNS: usize = 256;
+/// The longest row that one program reduces. A partial product that underflows in a stack would leave no trace.
+fn longest_row(reducer: Reducer) -> usize {
+    if reducer == Reducer::FloatProduct { MAX_FLAT_COLUMNS } else { MAX_REDUCED_COLUMNS }
+}
 
 impl Primitives<'_> {
     /// An NHWC value in a form that pooling and resizing read.
@@ -49,11 +53,7 @@ impl Primitives<'_> {
         // Neither case that calls itself can do so twice in a row, since transpositions merge.
         let reduced = match self[value].primitive.clone() {
             _ if len == 1 => self.widen(value),
-            _ if inner == 1 => {
-                let rows = self.reshape(value, &[outer, len]);
-                self.reduce_rows(rows, reducer)
-            }
-            Primitive::Permute(order) => {
+            Primitive::Permute(order) if inner > 1 => {
                 let reduced = self.reduce(self[value].inputs[0], order[axis], reducer);
                 self.permute(reduced, &order)
             }
@@ -66,6 +66,10 @@ impl Primitives<'_> {
                 let centred = self.map_with(Op::Sub, sum, zero.wrapping_mul(len as i32), I32);
                 self.map_with(Op::Mul, centred, factor, I32)
             }
+            _ if inner == 1 => {
+                let rows = self.reshape(value, &[outer, len]);
+                self.reduce_rows(rows, reducer)
+            }
             _ => {
                 let image = self.reshape(value, &[outer, len, 1, inner]);
                 let window = |size| Window { size, stride: 1, padding: 0, outputs: 1 };
@@ -77,7 +81,7 @@ impl Primitives<'_> {
 
     fn reduce_rows(&mut self, rows: Value, reducer: Reducer) -> Value {
         let dims = [self[rows].dims[0], 1];
-        if self[rows].columns() <= MAX_REDUCED_COLUMNS || !reducer.may_overflow() {
+        if self[rows].columns() <= longest_row(reducer) || !reducer.may_overflow() {
             return self.reduce_rows_in_stages(rows, reducer);
         }
         // A partial product that underflows between two stages leaves no trace, so long ones are all folded in f64.
@@ -96,15 +100,15 @@ impl Primitives<'_> {
         if len == 1 {
             return self.widen(value);
         }
-        if len <= MAX_REDUCED_COLUMNS {
+        if len <= longest_row(reducer) {
             return self.push(Primitive::ReduceRows(reducer), &[value], element, &[rows, 1]);
         }
-        if !len.is_multiple_of(FOLDED_COLUMNS) {
-            let parts = self.split(value, 1, len - len % FOLDED_COLUMNS);
+        if !len.is_multiple_of(STACKED_COLUMNS) {
+            let parts = self.split(value, 1, len - len % STACKED_COLUMNS);
             let totals = parts.map(|part| self.reduce_rows_in_stages(part, reducer));
             return self.map(Op::Combine(reducer), &totals, element);
         }
-        let stacked = self.reshape(value, &[rows, len / FOLDED_COLUMNS, FOLDED_COLUMNS]);
+        let stacked = self.reshape(value, &[rows, len / STACKED_COLUMNS, STACKED_COLUMNS]);
         let folded = self.reduce(stacked, 1, reducer);
         let total = self.reduce(folded, 2, reducer);
         self.reshape(total, &[rows, 1])
