@@ -56,6 +56,7 @@ CONFINED = [
     Confined("a Vulkan type", r"\b(ash|softtensor_sys)::", ["kernels"]),
     Confined("SPIR-V", r"\b(softtensor_)?spirv::", ["kernels/shader/src"], ["kernels/shader/src/front"]),
     Confined("x86's assembler", r"\biced_x86\b", ["icd", "kernels"], ["kernels/shader/src/back/x86"]),
+    Confined("aarch64's assembler", r"\bdynasmrt\b", ["icd", "kernels"], ["kernels/shader/src/back/aarch64"]),
     # The front end reads SPIR-V's words for workgroups, and lib.rs exports their limits.
     Confined(
         "workgroups",

@@ -1,11 +1,11 @@
 //! The back ends, which run vectorised functions.
 
-#[cfg(not(all(target_arch = "x86_64", unix)))]
-mod absent;
+// Tests on x86 build the other back end too, so that every build machine compiles and lints it.
+#[cfg(any(target_arch = "aarch64", test))]
+mod aarch64;
 mod interpreter;
-#[cfg_attr(not(all(target_arch = "x86_64", unix)), allow(dead_code, reason = "no target uses it"))]
 mod machine;
-#[cfg(all(target_arch = "x86_64", unix))]
+#[cfg(target_arch = "x86_64")]
 mod x86;
 
 use std::ops::Deref;
@@ -13,12 +13,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use softtensor_tensor::Span;
 
-#[cfg(not(all(target_arch = "x86_64", unix)))]
-use self::absent::Absent as HostTarget;
+#[cfg(target_arch = "aarch64")]
+use self::aarch64::Aarch64 as HostTarget;
 use self::interpreter::Interpreter;
 pub use self::machine::MAX_NATIVE_LANES;
 use self::machine::{Native, Target};
-#[cfg(all(target_arch = "x86_64", unix))]
+#[cfg(target_arch = "x86_64")]
 use self::x86::X86 as HostTarget;
 use crate::analysis::Analyzed;
 use crate::ir::Declarations;
@@ -53,6 +53,8 @@ impl Executable {
     /// `None` if the function is too large, or the process may not map executable memory.
     pub fn native(function: &Analyzed, footprint: &Footprint, options: &Options) -> Option<Self> {
         let parts = Parts::new(function, footprint);
+        #[cfg(all(test, target_arch = "x86_64"))]
+        Native::compile(&aarch64::Aarch64 { isa: options.isa }, function, footprint, parts, options);
         let native = Native::compile(&HostTarget::new(options.isa)?, function, footprint, parts, options)?;
         Some(Self::new(function, parts, Executor::Native(native)))
     }

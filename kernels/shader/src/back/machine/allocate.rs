@@ -50,6 +50,19 @@ pub struct Allocation {
     pub wave_bytes: usize,
 }
 
+impl Allocation {
+    /// Each line, with the statement that it stands for.
+    pub fn with_statements<'a, O: Operation>(
+        &'a self,
+        function: &'a MachineFunction<O>,
+    ) -> impl Iterator<Item = (&'a Line, Option<&'a Statement<O>>)> {
+        let mut statements = function.body.iter();
+        self.lines
+            .iter()
+            .map(move |line| (line, if let Line::Move(_) = line { None } else { statements.next() }))
+    }
+}
+
 /// What the registers hold, which are numbered across the classes. A live value that is in none is in its home.
 #[derive(Clone, Copy)]
 struct State {

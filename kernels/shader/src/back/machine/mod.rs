@@ -28,6 +28,11 @@ use crate::runtime::kernels::Kernel;
 /// The most lanes in a native wave: one for each bit of a register.
 pub const MAX_NATIVE_LANES: u32 = 64;
 
+/// The request that asks the host whether the dispatch was cancelled, where others name a kernel.
+pub const POLL: u32 = u32::MAX;
+/// About this many instructions of loops run between two such questions.
+pub const POLL_INTERVAL: u32 = 1 << 18;
+
 /// An instruction set that there is a back end for.
 ///
 /// # Safety
@@ -60,6 +65,12 @@ pub unsafe trait Target: Sized {
         waves: u32,
         layout: &mut FrameLayout,
     ) -> Option<Vec<u8>>;
+
+    /// Brings the instruction caches up to date with new code.
+    fn publish(_code: &[u8]) {}
+
+    /// Lets this thread run code that another has published.
+    fn prepare_thread(_code: &[u8]) {}
 
     fn disassemble(code: &[u8], f: &mut fmt::Formatter) -> fmt::Result;
 }

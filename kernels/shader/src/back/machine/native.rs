@@ -23,6 +23,7 @@ type Entry = unsafe extern "C" fn(*mut u8, *const (), *mut u8);
 
 pub struct Native {
     code: Mmap,
+    prepare_thread: fn(&[u8]),
     kernels: Vec<Kernel>,
     layout: FrameLayout,
     chunks: usize,
@@ -60,8 +61,11 @@ impl Native {
         options.show("machine code", &std::fmt::from_fn(|f| T::disassemble(&bytes, f)));
         let mut code = MmapMut::map_anon(bytes.len()).ok()?;
         code.copy_from_slice(&bytes);
+        let code = code.make_exec().ok()?;
+        T::publish(&code);
         let native = Self {
-            code: code.make_exec().ok()?,
+            code,
+            prepare_thread: T::prepare_thread,
             kernels,
             layout,
             chunks: (footprint.lanes / CHUNK_LANES) as usize,
@@ -92,6 +96,7 @@ impl Native {
         let wave = |number: usize| {
             frame.wrapping_add(self.layout.waves_start() + number % self.waves * self.wave_bytes)
         };
+        (self.prepare_thread)(&self.code);
         // SAFETY: the headers lie in the frame, aligned, and the code keeps the contract of `Target`.
         unsafe {
             frame.cast::<Header>().write(Header {

@@ -20,6 +20,7 @@ pub use self::atomic::row_offset as atomic_row_offset;
 use super::asm::{Arg, Asm, Condition, Label, Masking, Mem, Routine, emit};
 use super::operation::{Access, AccessKind, Address, MachineFunction, Operation};
 use super::registers::{self, COUNTDOWN, RECORDS, SCRATCH_BASE, WAVE};
+use crate::back::machine::POLL_INTERVAL;
 use crate::back::machine::allocate::{Allocation, Line};
 use crate::back::machine::frame::WaveHeader;
 use crate::back::machine::ir::{Class, Instruction, Operand, Statement, View};
@@ -36,7 +37,7 @@ pub fn emit(
 ) -> Option<Vec<u8>> {
     let exit = asm.label();
     prologue(&mut asm, waves);
-    body(&mut asm, function, &allocation.lines, exit);
+    body(&mut asm, function, allocation, exit);
     asm.bind(exit);
     emit!(asm, Lea_r64_m, RSP, Mem::at(RSP, 8));
     CALLEE_SAVED.into_iter().rev().for_each(|register| emit!(asm, Pop_r64, register));
@@ -51,7 +52,7 @@ fn prologue(asm: &mut Asm, waves: u32) {
     for (register, argument) in [(SCRATCH_BASE, RDI), (RECORDS, RSI), (WAVE, RDX)] {
         emit!(asm, Mov_r64_rm64, register, argument);
     }
-    emit!(asm, Mov_r32_imm32, COUNTDOWN, Arg::Imm32(routines::POLL_INTERVAL));
+    emit!(asm, Mov_r32_imm32, COUNTDOWN, Arg::Imm32(POLL_INTERVAL));
     // Every wave starts at the same place.
     let start = asm.label();
     asm.address_of(RAX, start);
@@ -62,16 +63,12 @@ fn prologue(asm: &mut Asm, waves: u32) {
     asm.bind(start);
 }
 
-fn body(asm: &mut Asm, function: &MachineFunction, lines: &[Line], exit: Label) {
+fn body(asm: &mut Asm, function: &MachineFunction, allocation: &Allocation, exit: Label) {
     // The start and the end of each open construct.
     let mut open = Vec::<[Label; 2]>::new();
-    let mut statements = function.body.iter();
-    for line in lines {
-        if let &Line::Move(copy) = line {
-            emit_move(asm, copy);
-            continue;
-        }
-        match (line, statements.next()) {
+    for (line, statement) in allocation.with_statements(function) {
+        match (line, statement) {
+            (&Line::Move(copy), _) => emit_move(asm, copy),
             (Line::Do(locations), Some(Statement::Do(instruction))) => {
                 emit_instruction(asm, instruction, locations, exit)
             }

@@ -13,16 +13,12 @@ use iced_x86::Code;
 use iced_x86::Register::{self, EAX, EDX, ESI, K1, RAX, RCX, RDI, RDX, RSI, RSP, ZMM0};
 
 use crate::back::machine::frame::Header;
+use crate::back::machine::{POLL, POLL_INTERVAL};
 use crate::back::x86::asm::Arg::{Imm8, Imm32};
 use crate::back::x86::asm::Condition::Equal;
 use crate::back::x86::asm::{Asm, Label, Masking, Mem, Routine, emit};
 use crate::back::x86::extension::Extension;
 use crate::back::x86::registers::{COUNTDOWN, RECORDS, TEMP, low_quarter};
-
-/// The number that asks the host whether the dispatch was cancelled, where others name a kernel.
-const POLL: u32 = u32::MAX;
-/// About this many instructions of loops run between two such questions.
-pub const POLL_INTERVAL: u32 = 1 << 18;
 
 /// `exit` leaves the generated code from any depth.
 pub fn emit(asm: &mut Asm, routine: Routine, exit: Label) {
