@@ -4,6 +4,8 @@
 use std::process::Command;
 
 const RESULT_PATH: &str = "CONFORMANCE_RESULT_PATH";
+/// The program that runs the tests, if they were built for another processor.
+const EMULATOR: &str = "CONFORMANCE_EMULATOR";
 
 /// What one process left.
 pub struct Run {
@@ -22,7 +24,10 @@ pub fn isolated(environments: &[&[(&str, &str)]], body: impl FnOnce() -> Vec<u8>
     let run = |environment: &&[(&str, &str)]| {
         let directory = tempfile::tempdir().unwrap();
         let path = directory.path().join("result");
-        let output = Command::new(std::env::current_exe().unwrap())
+        let program = std::env::current_exe().unwrap().into_os_string();
+        let mut words = std::env::var_os(EMULATOR).into_iter().chain([program]);
+        let output = Command::new(words.next().unwrap())
+            .args(words)
             .args(["--exact", &test, "--nocapture"])
             .envs(environment.iter().copied())
             .env(RESULT_PATH, &path)

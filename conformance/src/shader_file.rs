@@ -67,7 +67,9 @@ fn element(name: &str) -> Element {
         "i8" => (Format::R8_SINT, Format::R8G8B8A8_SNORM, |v| vec![v.floor() as i8 as u8]),
         "u32" => (Format::R32_UINT, Format::R32G32B32A32_UINT, |v| (v as u32).to_ne_bytes().into()),
         "i32" => (Format::R32_SINT, Format::R32G32B32A32_SINT, |v| (v.floor() as i32).to_ne_bytes().into()),
-        "f16" => (Format::R16_SFLOAT, Format::R16G16B16A16_SFLOAT, |v| f16::from_f64(v).to_ne_bytes().into()),
+        "f16" => (Format::R16_SFLOAT, Format::R16G16B16A16_SFLOAT, |v| {
+            f16::from_f32(v as f32).to_ne_bytes().into()
+        }),
         "f32" => (Format::R32_SFLOAT, Format::R32G32B32A32_SFLOAT, |v| (v as f32).to_ne_bytes().into()),
         "bc1" => (Format::R8_UINT, Format::BC1_RGB_SRGB_BLOCK, |v| vec![v as u8]),
         "bc5" => (Format::R8_UINT, Format::BC5_UNORM_BLOCK, |v| vec![v as u8]),

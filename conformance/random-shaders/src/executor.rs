@@ -12,6 +12,7 @@ use crate::isolate::isolate;
 pub enum Executor {
     Avx512,
     Avx2,
+    Neon,
     Interpreter,
 }
 
@@ -21,6 +22,7 @@ impl Executor {
         let (isa, jit) = match self {
             Self::Avx512 => ("avx512", "on"),
             Self::Avx2 => ("avx2", "on"),
+            Self::Neon => ("neon", "on"),
             Self::Interpreter => ("", "off"),
         };
         for (name, value) in [("ISA", isa), ("JIT", jit), ("THREADS", &threads.to_string())] {

@@ -7,6 +7,7 @@ mod evaluate;
 mod executor;
 mod generate;
 mod isolate;
+mod libraries;
 mod pages;
 mod print;
 mod reduce;
@@ -25,6 +26,7 @@ use crate::check::Variant;
 use crate::compile::Compiler;
 use crate::executor::Executor;
 use crate::generate::Feature;
+use crate::libraries::Libraries;
 
 /// Runs generated GLSL programs, plain and after spirv-opt, and compares them with an evaluation on the host
 #[derive(Parser)]
@@ -47,6 +49,9 @@ struct Arguments {
     /// Write each reduced program to this folder, in place of printing it
     #[arg(long, value_name = "FOLDER")]
     save: Option<PathBuf>,
+    /// Run glslang and spirv-opt as programs, not as libraries
+    #[arg(long)]
+    spawn_tools: bool,
     /// Print the programs, and run nothing
     #[arg(long)]
     print: bool,
@@ -72,8 +77,9 @@ fn main() -> ExitCode {
         return ExitCode::FAILURE;
     };
     eprintln!("executors: {}", Vec::from_iter(executors.iter().map(Executor::to_string)).join(", "));
-    let campaign =
-        Campaign { arguments, compiler: Compiler::new(), subgroup_size, variants: Variant::all(&executors) };
+    let compiler =
+        if arguments.spawn_tools { Compiler::Programs } else { Compiler::Libraries(Libraries::new()) };
+    let campaign = Campaign { arguments, compiler, subgroup_size, variants: Variant::all(&executors) };
     if campaign.arguments.print {
         for seed in campaign.arguments.seeds.clone() {
             println!("{}", print::print(&campaign.program(seed)).glsl);

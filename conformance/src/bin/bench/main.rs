@@ -15,6 +15,8 @@ use softtensor_conformance::*;
 
 /// How long one measurement is repeated for.
 const BUDGET: Duration = Duration::from_millis(250);
+/// With this variable set, nothing is repeated: an emulator counts the instructions of one round.
+const ONCE: &str = "BENCH_ONCE";
 
 fn report(name: &str, time: f64) {
     println!("{name}\t{time:e}");
@@ -28,7 +30,8 @@ fn measure(name: &str, batch: u32, mut call: impl FnMut()) {
 /// The same, for a round that does its `batch` operations itself.
 fn measure_rounds(name: &str, batch: u32, mut round: impl FnMut()) {
     let (begun, mut best, mut rounds) = (Instant::now(), Duration::MAX, 0);
-    while rounds < 3 || begun.elapsed() < BUDGET {
+    let runs_once = std::env::var_os(ONCE).is_some();
+    while rounds == 0 || (!runs_once && (rounds < 3 || begun.elapsed() < BUDGET)) {
         let start = Instant::now();
         round();
         best = best.min(start.elapsed());

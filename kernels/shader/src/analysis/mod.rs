@@ -4,6 +4,7 @@ mod access_groups;
 mod lane_constants;
 mod liveness;
 pub mod pressure;
+#[cfg(target_arch = "x86_64")]
 mod quad_uniformity;
 mod ranges;
 mod scopes;
@@ -15,6 +16,7 @@ use std::sync::OnceLock;
 pub use self::access_groups::{AccessGroup, AccessGroups, Member, ROW_BYTES};
 pub use self::lane_constants::LaneConstants;
 pub use self::liveness::Liveness;
+#[cfg(target_arch = "x86_64")]
 pub use self::quad_uniformity::{QUAD_LANES, QuadUniformity};
 pub use self::ranges::Ranges;
 pub use self::scopes::Scopes;

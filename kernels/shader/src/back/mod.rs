@@ -4,6 +4,7 @@
 #[cfg(any(target_arch = "aarch64", test))]
 mod aarch64;
 mod interpreter;
+#[cfg_attr(target_arch = "aarch64", allow(dead_code, reason = "masks and operands in memory are x86's"))]
 mod machine;
 #[cfg(target_arch = "x86_64")]
 mod x86;

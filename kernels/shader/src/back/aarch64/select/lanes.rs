@@ -79,6 +79,15 @@ fn shuffle_by_vector(s: &mut Selector, words: Value, lanes: Value, slice: usize)
     s.apply(TblOfFour, false, &operands)
 }
 
+/// Chunks are whole vectors, so each part of the result is a copy of another part of the operand.
+pub fn swap_chunks(s: &mut Selector, value: Value, bits: u8) {
+    s.end_run();
+    s.define_by_slice(value, |s, slice| {
+        let other = s.part(s.function[value].args[0], slice ^ (usize::from(bits) * SLICES));
+        s.apply(Orr, false, &[other, other])
+    });
+}
+
 /// A scalar with a bit for each lane of a chunk in which a boolean holds.
 fn chunk_bits(s: &mut Selector, condition: Value, chunk: usize) -> VReg {
     let bits: VRegs = chunk_of(chunk * SLICES)

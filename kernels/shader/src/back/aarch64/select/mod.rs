@@ -66,6 +66,7 @@ fn instruction(s: &mut Selector, value: Value) {
             s.define_by_slice(value, |s, index| vector::part(s, value, alu, index))
         }
         Op::Shuffle => lanes::shuffle(s, value),
+        Op::SwapChunks(bits) => lanes::swap_chunks(s, value, bits),
         Op::Ballot => lanes::ballot(s, value),
         Op::LaneBits => lanes::lane_bits(s, value),
         Op::Field(field) if has_uniform_region() => address::field(s, value, field),
