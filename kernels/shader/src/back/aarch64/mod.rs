@@ -1,5 +1,8 @@
 //! The back end for aarch64 with NEON, and the AAPCS64 calling convention.
 
+// `dynasm!` converts each register number, whatever its type.
+#![allow(clippy::useless_conversion)]
+
 mod asm;
 mod emit;
 mod opcodes;
