@@ -1,10 +1,32 @@
 //! SPIR-V from source text, by the Khronos tools on the search path.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::PathBuf;
 use std::process::Command;
 
 /// Runs `PROGRAM ARGUMENTS INPUT -o OUTPUT` and returns the output's words.
+///
+/// Starting glslang is most of a test's time. So `scripts/test`, which runs the tests several times, names a folder in
+/// `CONFORMANCE_SPIRV_CACHE`, where outputs are kept.
 #[track_caller]
 pub fn run_spirv_tool(program: &str, arguments: &[&str], input: &[u8]) -> Vec<u32> {
+    let Some(cache) = std::env::var_os("CONFORMANCE_SPIRV_CACHE").map(PathBuf::from) else {
+        return bytemuck::pod_collect_to_vec(&run_afresh(program, arguments, input));
+    };
+    let mut hasher = DefaultHasher::new();
+    (program, arguments, input).hash(&mut hasher);
+    let path = cache.join(format!("{:016x}.spv", hasher.finish()));
+    if !path.exists() {
+        let mut file = tempfile::NamedTempFile::new_in(cache).unwrap();
+        file.write_all(&run_afresh(program, arguments, input)).unwrap();
+        file.persist(&path).unwrap();
+    }
+    bytemuck::pod_collect_to_vec(&std::fs::read(path).unwrap())
+}
+
+#[track_caller]
+fn run_afresh(program: &str, arguments: &[&str], input: &[u8]) -> Vec<u8> {
     let directory = tempfile::tempdir().unwrap();
     let source = directory.path().join("in.comp");
     let binary = directory.path().join("out.spv");
@@ -15,7 +37,7 @@ pub fn run_spirv_tool(program: &str, arguments: &[&str], input: &[u8]) -> Vec<u3
     };
     let [input, stdout, stderr] = [input, &output.stdout, &output.stderr].map(String::from_utf8_lossy);
     assert!(output.status.success(), "{program} failed:\n{stdout}{stderr}\n{input}");
-    bytemuck::pod_collect_to_vec(&std::fs::read(binary).unwrap())
+    std::fs::read(binary).unwrap()
 }
 
 const PRELUDE: &str = "#version 460
