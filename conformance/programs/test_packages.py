@@ -50,12 +50,12 @@ def test_the_demo_runs_for_an_ordinary_user_with_only_a_loader(prefix):
     assert f"calling init: {prefix}/share/softtensor/" in output
 
 
-def test_the_manifest_alone_gives_one_device_that_runs_graphs(run, prefix):
+def test_the_manifest_alone_gives_one_device_that_runs_graphs_and_draws(run, prefix):
     manifest = run(prefix / "bin/softtensor", "manifest").strip()
     assert Path(manifest).is_relative_to(prefix)
-    tests = ["is_one_vulkan_1_4_cpu_device", "constants_may_be_strided"]
+    tests = ["is_one_vulkan_1_4_cpu_device", "constants_may_be_strided", "both_stages_read_tensors"]
     command = ["cargo", "test", "--release", "--workspace", "--test", "api", "--", *tests]
-    assert "2 passed" in run(*command, cwd=toolbox.ROOT, VK_DRIVER_FILES=manifest, VK_ICD_FILENAMES=None)
+    assert "3 passed" in run(*command, cwd=toolbox.ROOT, VK_DRIVER_FILES=manifest, VK_ICD_FILENAMES=None)
 
 
 def test_arms_scenario_runner_runs_a_network(run, prefix, pytestconfig, tmp_path):

@@ -127,7 +127,7 @@ impl Resource {
                     Binding::sampled(&image, sampler)
                 };
                 let count = if shape.len() == 4 { shape[0] as usize } else { 1 };
-                (Binding::images(bytes.chunks(bytes.len() / count).map(texture)), Box::new(Vec::new))
+                (Binding::array(bytes.chunks(bytes.len() / count).map(texture)), Box::new(Vec::new))
             }
             _ => panic!("unknown resource {}", self.kind),
         }

@@ -225,7 +225,7 @@ fn only_active_invocations_store_to_the_images_that_they_choose() {
                 if (i % 5 != 0) imageStore(images[{index}], ivec2(i, 0), uvec4(i + 1));
             }}"
         ));
-        gpu.compute(&shader, vec![Binding::images(images.iter().map(Binding::from))], [3, 1, 1]);
+        gpu.compute(&shader, vec![Binding::array(images.iter().map(Binding::from))], [3, 1, 1]);
         for (number, image) in (0..).zip(&images) {
             let expected = (0..192).map(|i| if i % 5 != 0 && choose(i) == number { i + 1 } else { 0 });
             assert_eq!(gpu.read_image::<u32>(image, 0), Vec::from_iter(expected), "{index}");

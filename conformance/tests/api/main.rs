@@ -11,6 +11,7 @@ mod device;
 mod dma_buf;
 mod drawing;
 mod external;
+mod features;
 mod graphs;
 mod hardening;
 mod host_copies;

@@ -24,12 +24,12 @@ impl<'a> Screen<'a> {
         }
     }
 
-    pub fn swapchain(
-        &self,
-        image_format: Format,
-        old_swapchain: vk::SwapchainKHR,
-    ) -> VkResult<vk::SwapchainKHR> {
-        let info = info!(SwapchainCreateInfoKHR {
+    pub fn swapchain(&self, format: Format, old: vk::SwapchainKHR) -> VkResult<vk::SwapchainKHR> {
+        unsafe { self.swapchains.create_swapchain(&self.swapchain_info(format).old_swapchain(old), None) }
+    }
+
+    fn swapchain_info(&self, image_format: Format) -> vk::SwapchainCreateInfoKHR<'static> {
+        info!(SwapchainCreateInfoKHR {
             surface: self.surface,
             min_image_count: 2,
             image_format,
@@ -39,9 +39,7 @@ impl<'a> Screen<'a> {
             pre_transform: vk::SurfaceTransformFlagsKHR::IDENTITY,
             composite_alpha: vk::CompositeAlphaFlagsKHR::OPAQUE,
             present_mode: vk::PresentModeKHR::FIFO,
-            old_swapchain,
-        });
-        unsafe { self.swapchains.create_swapchain(&info, None) }
+        })
     }
 
     pub fn acquire(&self, swapchain: vk::SwapchainKHR, timeout: u64) -> VkResult<u32> {
@@ -144,6 +142,72 @@ fn a_swapchain_with_no_image_left_is_not_ready() {
     assert_eq!(screen.acquire(swapchain, 0), Err(vk::Result::NOT_READY));
     assert_eq!(screen.acquire(swapchain, 1000), Err(vk::Result::TIMEOUT));
     screen.close(&[swapchain]);
+}
+
+#[test]
+fn an_image_of_a_mutable_swapchain_is_drawn_to_in_another_format() {
+    let gpu = Gpu::with(Config { with: &["VK_KHR_swapchain_mutable_format"], ..Config::default() });
+    let screen = Screen::new(&gpu);
+    let formats = [Format::R8G8B8A8_UNORM, Format::R8G8B8A8_SRGB];
+    let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&formats);
+    let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
+    let info = screen.swapchain_info(formats[0]).flags(vk::SwapchainCreateFlagsKHR::MUTABLE_FORMAT);
+    let info = info.image_usage(usage).push_next(&mut list);
+    let swapchain = unsafe { screen.swapchains.create_swapchain(&info, None) }.unwrap();
+    let index = screen.acquire(swapchain, u64::MAX).unwrap();
+    let handle = unsafe { screen.swapchains.get_swapchain_images(swapchain) }.unwrap()[index as usize];
+    let view =
+        info!(ImageViewCreateInfo { image: handle, format: formats[1], subresource_range: Image::ALL });
+    let view = unsafe { gpu.create_image_view(&view.view_type(vk::ImageViewType::TYPE_2D), None) }.unwrap();
+    let image = Image { handle, view, info: image_2d(formats[1], SIZE.width, SIZE.height) };
+    gpu.run(|cmd| {
+        gpu.transition(cmd, &image, vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL);
+        gpu.pass(cmd, &Targets::color(image), Start::Cleared([0.2; 4]), || ());
+    });
+    assert_eq!(gpu.read_image::<[u8; 4]>(&image, 0), [[124, 124, 124, 51]; 15]);
+    gpu.destroy(view);
+    screen.close(&[swapchain]);
+}
+
+#[test]
+fn the_later_queries_of_a_surface_offer_the_standard_color_space() {
+    use ash::{ext, khr};
+    let loader = Instance::loader();
+    let names = [
+        khr::surface::NAME,
+        ext::headless_surface::NAME,
+        khr::get_surface_capabilities2::NAME,
+        ext::swapchain_colorspace::NAME,
+    ];
+    let names = names.map(std::ffi::CStr::as_ptr);
+    let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+    let info =
+        vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&names);
+    let mut capabilities = vk::SurfaceCapabilities2KHR::default();
+    let mut formats = Vec::new();
+    unsafe {
+        let instance = loader.create_instance(&info, None).unwrap();
+        let physical = instance.enumerate_physical_devices().unwrap()[0];
+        let headless = ext::headless_surface::Instance::new(loader, &instance);
+        let surface = headless.create_headless_surface(&Default::default(), None).unwrap();
+        let queries = khr::get_surface_capabilities2::Instance::new(loader, &instance);
+        let asked = info!(PhysicalDeviceSurfaceInfo2KHR { surface });
+        queries.get_physical_device_surface_capabilities2(physical, &asked, &mut capabilities).unwrap();
+        formats.resize(
+            queries.get_physical_device_surface_formats2_len(physical, &asked).unwrap(),
+            Default::default(),
+        );
+        queries.get_physical_device_surface_formats2(physical, &asked, &mut formats).unwrap();
+        khr::surface::Instance::new(loader, &instance).destroy_surface(surface, None);
+        instance.destroy_instance(None);
+    }
+    // A headless surface has no size of its own.
+    assert_eq!(capabilities.surface_capabilities.current_extent.width, u32::MAX);
+    let standard = vk::SurfaceFormatKHR {
+        format: Format::B8G8R8A8_SRGB,
+        color_space: vk::ColorSpaceKHR::SRGB_NONLINEAR,
+    };
+    assert!(formats.iter().any(|offer| offer.surface_format == standard));
 }
 
 #[test]

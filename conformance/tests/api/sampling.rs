@@ -154,7 +154,7 @@ fn check_indexed(index: &str, qualifier: &str, choose: fn(usize) -> usize) {
     });
     let samplers = [(); 5].map(|()| random_sampler(&gpu, rng, false));
     let array = |ty, count| {
-        Binding::images((0..count).map(|n| Binding::separate(ty, &textures[n].image, samplers[n % 5].1)))
+        Binding::array((0..count).map(|n| Binding::separate(ty, &textures[n].image, samplers[n % 5].1)))
     };
     let declarations = "layout(binding = 1) uniform texture2D images[7];
         layout(binding = 2) uniform sampler samplers[5];

@@ -138,10 +138,11 @@ impl Picture {
         [y + red * cr, y - green_by_cr * cr - green_by_cb * cb, y + blue * cb]
     }
 
-    /// A bound image in the general layout, with these contents and no view yet.
-    fn upload(&self, gpu: &Gpu, flags: Flags) -> Image {
-        let image = bound_image(gpu, self.kind, flags).0;
-        for (bytes, region) in self.planes.iter().zip(self.kind.regions()) {
+    /// A bound image in the general layout, with these contents in the last of its layers, and no view yet.
+    fn upload(&self, gpu: &Gpu, flags: Flags, layers: u32) -> Image {
+        let image = bind_planes(gpu, self.kind, self.kind.image_info(flags).array_layers(layers)).0;
+        for (bytes, mut region) in self.planes.iter().zip(self.kind.regions()) {
+            region.image_subresource.base_array_layer = layers - 1;
             let staging = gpu.buffer_from(bytes).handle;
             gpu.run(|cmd| unsafe {
                 gpu.cmd_copy_buffer_to_image(cmd, staging, image.handle, ImageLayout::GENERAL, &[region])
@@ -153,9 +154,12 @@ impl Picture {
 
 /// With its memory: an allocation for each plane if it is disjoint.
 pub fn bound_image(gpu: &Gpu, kind: Kind, flags: Flags) -> (Image, Vec<Memory>) {
-    let info = kind.image_info(flags);
+    bind_planes(gpu, kind, kind.image_info(flags))
+}
+
+fn bind_planes(gpu: &Gpu, kind: Kind, info: vk::ImageCreateInfo<'static>) -> (Image, Vec<Memory>) {
     let image = gpu.own(unsafe { gpu.create_image(&info, None) }.unwrap());
-    let is_disjoint = flags.contains(Flags::DISJOINT);
+    let is_disjoint = info.flags.contains(Flags::DISJOINT);
     let aspects = &PLANES[..if is_disjoint { kind.planes.len() } else { 1 }];
     let if_disjoint = |link| if is_disjoint { link } else { std::ptr::null() };
     let allocate = |&plane_aspect| {
@@ -179,6 +183,7 @@ pub fn bound_image(gpu: &Gpu, kind: Kind, flags: Flags) -> (Image, Vec<Memory>) 
     (image, memories)
 }
 
+/// Of the last layer.
 pub fn try_view(
     gpu: &Gpu,
     image: &Image,
@@ -191,7 +196,7 @@ pub fn try_view(
         image: image.handle,
         view_type: vk::ImageViewType::TYPE_2D,
         format,
-        subresource_range: Image::ALL.aspect_mask(aspect)
+        subresource_range: Image::ALL.aspect_mask(aspect).base_array_layer(image.info.array_layers - 1)
     });
     Ok(Image { view: gpu.own(unsafe { gpu.create_image_view(&info, None) }?), ..*image })
 }
@@ -249,13 +254,14 @@ fn random_conversion(
 
 #[test]
 fn samples_are_reconstructed_and_converted() {
-    let gpu = Gpu::open();
+    let gpu = Gpu::with(Config { with: &["VK_EXT_ycbcr_image_arrays"], ..Config::default() });
     let shader = glsl(SAMPLE);
     let mut random = fastrand::Rng::with_seed(601);
     for (kind, round) in KINDS.into_iter().flat_map(|kind| (0..8).map(move |round| (kind, round))) {
         let picture = Picture::new(kind);
         let is_disjoint = kind.planes.len() > 1 && round % 2 == 1;
-        let image = picture.upload(&gpu, if is_disjoint { Flags::DISJOINT } else { Flags::empty() });
+        let flags = if is_disjoint { Flags::DISJOINT } else { Flags::empty() };
+        let image = picture.upload(&gpu, flags, 1 + round as u32 % 3);
         let info = random_conversion(&mut random, kind.format);
         let filter = Filter::from_raw(random.i32(0..2));
         // Odd sixteenths lie on no texel's edge, and some lie outside the image.
@@ -287,7 +293,7 @@ fn planes_are_copied_between_images() {
     let general = ImageLayout::GENERAL;
     for kind in KINDS {
         let picture = Picture::new(kind);
-        let source = picture.upload(&gpu, Flags::empty());
+        let source = picture.upload(&gpu, Flags::empty(), 1);
         let target =
             bound_image(&gpu, kind, if kind.planes.len() > 1 { Flags::DISJOINT } else { Flags::empty() }).0;
         for (bytes, whole) in picture.planes.iter().zip(kind.regions()) {
@@ -325,7 +331,7 @@ fn a_plane_is_viewed_in_a_format_of_its_own() {
     let shader = glsl(SAMPLE);
     for (kind, format) in [(NV12, Format::R8G8_UNORM), (KINDS[4], Format::R10X6G10X6_UNORM_2PACK16)] {
         let picture = Picture::new(kind);
-        let image = picture.upload(&gpu, Flags::MUTABLE_FORMAT | Flags::DISJOINT);
+        let image = picture.upload(&gpu, Flags::MUTABLE_FORMAT | Flags::DISJOINT, 1);
         let chroma = try_view(&gpu, &image, format, Aspect::PLANE_1, std::ptr::null()).unwrap();
         let centre = |index: u32| [(index % 5) as f32 + 0.5, (index / 5) as f32 + 0.5, 0.0, 0.0];
         let buffer = gpu.buffer_from(&Vec::from_iter(iota(64).into_iter().map(centre)));

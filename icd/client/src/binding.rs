@@ -57,9 +57,7 @@ impl Binding {
     }
 
     pub fn buffers(buffers: &[Buffer]) -> Self {
-        let (buffers, ranges) =
-            buffers.iter().map(Self::from).map(|one| (one.buffers[0], one.ranges[0])).unzip();
-        Self { ty: Type::STORAGE_BUFFER, buffers, ranges, ..Default::default() }
+        Self::array(buffers.iter().map(Self::from))
     }
 
     pub fn uniform(buffer: &Buffer) -> Self {
@@ -86,11 +84,17 @@ impl Binding {
         Self { ty, ..Self::sampled(image, sampler) }
     }
 
-    /// An array of images or samplers of one type.
-    pub fn images(elements: impl IntoIterator<Item = Self>) -> Self {
-        let join =
-            |array: Self, element: Self| Self { images: [array.images, element.images].concat(), ..element };
-        elements.into_iter().fold(Self::default(), join)
+    /// Joins descriptors of one type, other than tensors.
+    pub fn array(elements: impl IntoIterator<Item = Self>) -> Self {
+        let mut array = Self::default();
+        for element in elements {
+            array.ty = element.ty;
+            array.buffers.extend(element.buffers);
+            array.ranges.extend(element.ranges);
+            array.images.extend(element.images);
+            array.texels.extend(element.texels);
+        }
+        array
     }
 
     pub fn texel_buffer(ty: Type, view: vk::BufferView) -> Self {

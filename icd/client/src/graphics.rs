@@ -42,8 +42,11 @@ pub struct DrawOptions<'a> {
     pub rasterization: vk::PipelineRasterizationStateCreateInfo<'a>,
     pub depth_stencil: vk::PipelineDepthStencilStateCreateInfo<'a>,
     pub alpha_to_coverage: bool,
-    /// For every colour attachment.
+    pub alpha_to_one: bool,
+    /// For every colour attachment, unless the first has its own.
     pub blend: vk::PipelineColorBlendAttachmentState,
+    pub first_blend: Option<vk::PipelineColorBlendAttachmentState>,
+    pub logic_op: Option<vk::LogicOp>,
     pub dynamic: &'a [vk::DynamicState],
     /// For a render pass object, with the subpass.
     pub subpass: Option<(vk::RenderPass, u32)>,
@@ -62,7 +65,10 @@ impl Default for DrawOptions<'_> {
             rasterization: info!(PipelineRasterizationStateCreateInfo { line_width: 1.0 }),
             depth_stencil: Default::default(),
             alpha_to_coverage: false,
+            alpha_to_one: false,
             blend: OPAQUE,
+            first_blend: None,
+            logic_op: None,
             dynamic: &[],
             subpass: None,
             cache: Default::default(),
@@ -189,10 +195,15 @@ impl Device {
         let viewports = info!(PipelineViewportStateCreateInfo { viewport_count: 1, scissor_count: 1 });
         let multisample = info!(PipelineMultisampleStateCreateInfo {
             rasterization_samples: targets.first().info.samples,
-            alpha_to_coverage_enable: options.alpha_to_coverage.into()
+            alpha_to_coverage_enable: options.alpha_to_coverage.into(),
+            alpha_to_one_enable: options.alpha_to_one.into(),
         });
-        let blends = vec![options.blend; targets.colors.len()];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+        let blends = options.first_blend.into_iter().chain(std::iter::repeat(options.blend));
+        let blends = Vec::from_iter(blends.take(targets.colors.len()));
+        let blend =
+            info!(PipelineColorBlendStateCreateInfo { logic_op: options.logic_op.unwrap_or_default() })
+                .logic_op_enable(options.logic_op.is_some())
+                .attachments(&blends);
         let dynamic = [&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR], options.dynamic].concat();
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
 

@@ -90,8 +90,10 @@ impl Device {
     ) -> VkResult<Image> {
         use vk::{ImageType as Type, ImageViewType as View};
         unsafe { self.bind_image_memory(image, memory.handle, 0) }?;
+        let is_cube = info.flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE);
         let view_type = match (info.image_type, info.array_layers) {
-            _ if info.flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE) => View::CUBE,
+            (_, 6) if is_cube => View::CUBE,
+            _ if is_cube => View::CUBE_ARRAY,
             (Type::TYPE_1D, 1) => View::TYPE_1D,
             (Type::TYPE_1D, _) => View::TYPE_1D_ARRAY,
             (Type::TYPE_2D, 1) => View::TYPE_2D,

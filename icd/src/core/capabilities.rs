@@ -253,6 +253,8 @@ const FEATURES: &[&str] = &[
     "shaderFloat64",
     "shaderFloat8",
     "shaderFloatControls2",
+    "shaderImageFloat32AtomicAdd",
+    "shaderImageFloat32Atomics",
     "shaderInt16",
     "shaderInt64",
     "shaderInt8",
