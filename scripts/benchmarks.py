@@ -42,7 +42,7 @@ def run_case(arguments: Sequence[str], env: toolbox.Environment) -> Measured:
     with tempfile.TemporaryDirectory() as scratch:
         # Lavapipe compiles every shader afresh with an empty cache; with none it is slower still.
         env = env | {"MESA_SHADER_CACHE_DIR": f"{scratch}/cache"}
-        command = [str(WORKER), *arguments, *([scratch] if arguments[0] != "api" else [])]
+        command = [str(WORKER), *arguments, *([scratch] if arguments[0] in ("shader", "scene") else [])]
         try:
             done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120, check=False)
         except subprocess.TimeoutExpired as error:
@@ -58,8 +58,8 @@ def best(runs: Sequence[Measured]) -> Measured:
     return Measured({name: min(run.seconds[name] for run in runs) for name in runs[0].seconds}, runs[0].outputs)
 
 
-def run_ours(args: argparse.Namespace, arguments: Sequence[str]) -> Measured:
-    env = toolbox.softtensor_environment() | ({"SOFTTENSOR_ISA": "avx2"} if args.avx2 else {})
+def run_ours(args: argparse.Namespace, arguments: Sequence[str], **settings: str) -> Measured:
+    env = toolbox.softtensor_environment() | settings | ({"SOFTTENSOR_ISA": "avx2"} if args.avx2 else {})
     return best([run_case(arguments, env) for _ in range(args.rounds)])
 
 
@@ -210,7 +210,22 @@ def api_table(args: argparse.Namespace, failures: list[str]) -> None:
                 row([name, duration(seconds), *compared, duration(memcpy) if memcpy else ""])
 
 
-TABLES = {"api": api_table, "shaders": shader_table, "scenes": scene_table}
+def scaling_tables(args: argparse.Namespace, failures: list[str]) -> None:
+    """Softtensor alone: a second thread, and ten times the work."""
+    heading("Scene", "One thread", "Two", "Ratio")
+    for name in subprocess.check_output([WORKER, "scenes"], text=True).split():
+        if selected(args, name):
+            one, two = (run_ours(args, ["scene", name], SOFTTENSOR_THREADS=n).seconds["frame"] for n in "12")
+            row([name, duration(one), duration(two), ratio(one / two)])
+    heading("Triangles", "Draws", "Pixels", "Frame", "Peak memory")
+    start = [500_000, 1_000, 1_000_000]
+    for grown in [None, *range(len(start))]:
+        counts = [count * (10 if index == grown else 1) for index, count in enumerate(start)]
+        figures = run_ours(args, ["growth", *map(str, counts)]).seconds
+        row([*(f"{count:,}" for count in counts), duration(figures["frame"]), f"{figures['peak KiB'] / 1024:.0f} MiB"])
+
+
+TABLES = {"api": api_table, "shaders": shader_table, "scenes": scene_table, "scaling": scaling_tables}
 
 
 def main() -> None:

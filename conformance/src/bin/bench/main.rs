@@ -3,6 +3,7 @@
 //! Each measurement is printed as its name, a tab, and seconds.
 
 mod api;
+mod growth;
 mod scenes;
 mod shader;
 
@@ -73,10 +74,14 @@ fn main() -> ExitCode {
         ["api", name] => cases.iter().find(|case| case.0 == name).expect("no such case").1(),
         ["scenes"] => scenes::ALL.iter().for_each(|(name, _)| println!("{name}")),
         ["scene", name, outputs] => scenes::run(name, Path::new(outputs)),
+        ["growth", triangles, draws, pixels] => {
+            growth::run([triangles, draws, pixels].map(|count| count.parse().expect("a count")));
+        }
         ["shader", source, outputs] => shader::run(Path::new(source), Path::new(outputs)),
         _ => {
             eprintln!(
-                "usage: bench list | api CASE | shader FILE OUTPUT_DIRECTORY | scenes | scene NAME OUTPUT_DIRECTORY"
+                "usage: bench list | api CASE | shader FILE OUTPUT_DIRECTORY | scenes | scene NAME OUTPUT_DIRECTORY \
+                | growth TRIANGLES DRAWS PIXELS"
             );
             return ExitCode::FAILURE;
         }
