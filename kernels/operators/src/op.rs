@@ -44,6 +44,8 @@ pub enum Op {
     /// Less than, without signs.
     Below,
     Select,
+    /// The float product of the second and third operands where the first is true, and this lane elsewhere.
+    ProductOr(i32),
     Clamp(i32, i32),
     /// Takes the value, the multiplier and the shift.
     Rescale(Rescale),
@@ -179,6 +181,10 @@ impl Op {
             Self::GreaterEqual => on!(Vector, |a, b| flag!(a.simd_ge(b))),
             Self::Below => on!(u32x16, |a, b| flag!(a.simd_lt(b))),
             Self::Select => on!(Vector, |a, b, c| a.simd_eq(0).select(c, b)),
+            Self::ProductOr(other) => on!(Vector, |a, b, c| {
+                let product = b.bitcast::<Floats<S>>() * c.bitcast::<Floats<S>>();
+                a.simd_eq(0).select(simd.ints(other), product.bitcast())
+            }),
             Self::Clamp(min, max) => on!(Vector, |a| a.max(min).min(max)),
             Self::Rescale(rescale) => on!(Vector, |a, b, c| rescale.general(a, b, c)),
             Self::RescaleHigh(rescale, _) if rescale.double_round => {

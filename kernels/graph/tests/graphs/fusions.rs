@@ -345,3 +345,30 @@ fn a_constant_that_nearly_repeats_keeps_the_element_that_differs() {
         assert!(m.run::<i16>() == values, "{odd_one:?}");
     }
 }
+
+#[test]
+fn a_row_is_hidden_only_if_all_of_it_is_minus_infinity() {
+    const COLUMNS: usize = 37;
+    let exceptions = [f32::NEG_INFINITY, f32::NAN, f32::MIN, f32::INFINITY, -0.0];
+    let mut values = vec![f32::NEG_INFINITY; exceptions.len() * COLUMNS];
+    for (row, exception) in exceptions.into_iter().enumerate() {
+        values[row * COLUMNS + 9 * row] = exception;
+    }
+    for ignores_nan in [false, true] {
+        let m = &mut Module::default();
+        let [dims, row] = [COLUMNS, 1].map(|columns| [exceptions.len(), columns]);
+        let x = m.input(F32, &dims, &values);
+        let [hidden, other] = [f32::NEG_INFINITY, 7.0].map(|x| m.constant(F32, &[1, 1], &[x]));
+        let [axis, nan_mode] = [m.int(1), m.int(1 + i32::from(ignores_nan))];
+        let most = m.op(REDUCE_MAX, F32, &row, &[axis, nan_mode, x]);
+        let capped = m.op(MINIMUM, F32, &dims, &[nan_mode, x, most]);
+        let size = m.op(ABS, F32, &dims, &[capped]);
+        let squares = binary(m, MUL, F32, &dims, [size, size]);
+        let is_hidden = m.op(EQUAL, Bool, &dims, &[x, hidden]);
+        let is_seen = m.op(LOGICAL_NOT, Bool, &dims, &[is_hidden]);
+        let sees_any = m.op(REDUCE_ANY, Bool, &row, &[axis, is_seen]);
+        m.output(SELECT, F32, &dims, &[sees_any, squares, other]);
+        let were_replaced = m.run::<f32>().into_iter().map(|result| result == 7.0);
+        assert!(were_replaced.eq((0..values.len()).map(|at| at < COLUMNS)));
+    }
+}

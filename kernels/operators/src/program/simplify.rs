@@ -1,10 +1,11 @@
 //! Rewrites that save passes over a tile and change no result.
 
 use half::{bf16, f16};
+use smallvec::smallvec;
 use softtensor_tensor::Element;
 
 use super::Chain;
-use super::Instruction::{self, Apply, Store};
+use super::Instruction::{self, Apply, Constant, Load, Reduce, Store};
 use crate::{NanMode, Op, Reducer};
 
 /// For each instruction whose effect reaches a store, the last instruction that needs it.
@@ -31,7 +32,7 @@ pub(crate) fn sole_user(instructions: &[Instruction], value: usize) -> Option<us
 
 /// Makes the value at `user` the produced one, for a kernel that has taken over that instruction's work.
 pub(crate) fn absorb_into_producer(instructions: &mut [Instruction], produced: usize, user: usize) {
-    instructions[produced] = Instruction::Constant(0);
+    instructions[produced] = Constant(0);
     instructions[user] = Instruction::Produced;
 }
 
@@ -52,7 +53,12 @@ pub(crate) fn simplify(instructions: &mut [Instruction]) {
             neighbour.filter(|&neighbour| sole_user(instructions, neighbour) == Some(index))
             && let Some(merged) = merge(instructions, neighbour, index)
         {
-            (instructions[neighbour], instructions[index]) = (Instruction::Constant(0), merged);
+            (instructions[neighbour], instructions[index]) = (Constant(0), merged);
+        }
+        if let Some(cheaper) =
+            any_from_maximum(instructions, index).or_else(|| select_product(instructions, index))
+        {
+            instructions[index] = cheaper;
         }
         let Some(&first) = instructions[index].operands().first() else { continue };
         let is_sole_user = sole_user(instructions, first) == Some(index);
@@ -70,6 +76,37 @@ pub(crate) fn simplify(instructions: &mut [Instruction]) {
             _ => {}
         }
     }
+}
+
+/// A row holds something other than minus infinity exactly if its maximum does, provided that NaN propagates.
+///
+/// A safe softmax asks that of its scores, whose maximum it has taken already.
+fn any_from_maximum(instructions: &[Instruction], index: usize) -> Option<Instruction> {
+    let Reduce(Reducer::Max, test) = instructions[index] else { return None };
+    let Apply(Op::FloatNotEqual, operands) = &instructions[test] else { return None };
+    let [row, bound] = operands[..] else { return None };
+    if instructions[bound] != Constant(f32::NEG_INFINITY.to_bits() as i32) {
+        return None;
+    }
+    let is_the_row = |other: usize| match (&instructions[other], &instructions[row]) {
+        (Load(a), Load(b)) => {
+            (a.buffer, a.offset, a.element, a.runs()) == (b.buffer, b.offset, b.element, b.runs())
+        }
+        _ => other == row,
+    };
+    let maximum = instructions[..index].iter().position(|earlier| {
+        matches!(*earlier, Reduce(Reducer::FloatMax(NanMode::Propagate), other) if is_the_row(other))
+    })?;
+    Some(Apply(Op::FloatNotEqual, smallvec![maximum, bound]))
+}
+
+/// One pass for a choice between a constant and a product that nothing else needs.
+fn select_product(instructions: &[Instruction], index: usize) -> Option<Instruction> {
+    let Apply(Op::Select, operands) = &instructions[index] else { return None };
+    let Apply(Op::Combine(Reducer::FloatMul), factors) = &instructions[operands[1]] else { return None };
+    let Constant(other) = instructions[operands[2]] else { return None };
+    (sole_user(instructions, operands[1]) == Some(index))
+        .then(|| Apply(Op::ProductOr(other), smallvec![operands[0], factors[0], factors[1]]))
 }
 
 /// Whether an operation gives the same before rounding to `element` as after.
@@ -102,21 +139,16 @@ fn merge(instructions: &[Instruction], first: usize, user: usize) -> Option<Inst
             (blend.min, blend.max) = (blend.min.clamp(min, max), blend.max.clamp(min, max));
         }
         (Op::FloatSub, Op::Exp) => op = Op::ExpOfDifference,
-        (Op::FloatEqual, Op::Xor) if instructions[inputs[1]] == Instruction::Constant(1) => {
-            op = Op::FloatNotEqual
-        }
-        (Op::RescaleByte(_), Op::Combine(Reducer::Add))
-            if instructions[operands[1]] == Instruction::Constant(0) =>
-        {
+        (Op::FloatEqual, Op::Xor) if instructions[inputs[1]] == Constant(1) => op = Op::FloatNotEqual,
+        (Op::RescaleByte(_), Op::Combine(Reducer::Add)) if instructions[operands[1]] == Constant(0) => {
             operands[1] = *inputs.iter().find(|&&input| input != first)?;
         }
         _ => {
             let (chain, chained) = match op {
                 Op::Chain(chain) => (chain, [operands[0], operands[1], operands[2]]),
                 _ => {
-                    let &start = operands
-                        .iter()
-                        .find(|&&operand| !matches!(instructions[operand], Instruction::Constant(_)))?;
+                    let &start =
+                        operands.iter().find(|&&operand| !matches!(instructions[operand], Constant(_)))?;
                     Chain::EMPTY.then([start; 3], instructions, start, first)?
                 }
             };
