@@ -126,22 +126,22 @@ impl Machine for Avx512 {
 
     #[inline(always)]
     unsafe fn interleave_bytes<const WIDTH: usize>(self, rows: [*const u8; 4]) -> [Vector<Self>; WIDTH] {
-        // SAFETY: `self` proves AVX-512, and each load keeps to the bytes that the caller promised.
+        // SAFETY: `self` proves VBMI, and each load keeps to the bytes that the caller promised.
         unsafe {
             let mut bytes = [_mm512_setzero_si512(); 4];
             for (bytes, row) in bytes.iter_mut().zip(rows) {
-                *bytes = transpose_words(match WIDTH {
+                *bytes = match WIDTH {
                     1 => _mm512_castsi128_si512(_mm_loadu_si128(row.cast())),
                     2 => _mm512_castsi256_si512(_mm256_loadu_si256(row.cast())),
                     _ => _mm512_maskz_loadu_epi32(u16::MAX >> (16 - 4 * WIDTH), row.cast()),
-                });
+                };
             }
             let [a, b, c, d] = bytes;
-            let low = [_mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d)];
-            let high = [_mm512_unpackhi_epi8(a, b), _mm512_unpackhi_epi8(c, d)];
             let mut vectors = [self.ints(0); WIDTH];
             for (index, vector) in vectors.iter_mut().enumerate() {
-                let [first, second] = if index < 2 { low } else { high };
+                let order = cast(PAIRINGS[index / 2]);
+                let first = _mm512_permutex2var_epi8(a, order, b);
+                let second = _mm512_permutex2var_epi8(c, order, d);
                 let words = if index % 2 == 0 {
                     _mm512_unpacklo_epi16(first, second)
                 } else {
@@ -242,7 +242,21 @@ impl Machine for Avx512 {
     }
 }
 
-/// Packing and unpacking work within 128 bits. This permutation, on their narrow side, puts the order right.
+/// For each half of two rows of 64 bytes, the indices that pair them up. Each 128 bits get four pairs for one vector
+/// and then four for the next, which is how unpacking takes them.
+const PAIRINGS: [[u8; 64]; 2] = {
+    let mut indices = [[0; 64]; 2];
+    let mut at = 0;
+    while at < 128 {
+        let pair = at % 16 / 2;
+        let channel = at / 64 * 32 + pair / 4 * 16 + at % 64 / 16 * 4 + pair % 4;
+        indices[at / 64][at % 64] = (at % 2 * 64 + channel) as u8;
+        at += 1;
+    }
+    indices
+};
+
+/// Packing works within 128 bits. This permutation of its result puts the order right.
 #[inline]
 #[target_feature(enable = "avx512f")]
 fn transpose_words(words: __m512i) -> __m512i {
