@@ -31,6 +31,14 @@ impl Scales {
         Ok(Self { multipliers: read(multipliers), shifts: read(shifts), dims })
     }
 
+    /// Writes 16-bit multipliers as 32-bit ones, whose longer shifts allow a quicker rescaling. No result changes.
+    fn widen(&mut self) {
+        if self.shifts.iter().all(|shift| (2..=46).contains(shift)) {
+            self.multipliers.iter_mut().for_each(|multiplier| *multiplier <<= 16);
+            self.shifts.iter_mut().for_each(|shift| *shift += 16);
+        }
+    }
+
     /// A constant with an entry for each multiplier and shift.
     pub fn table(&self, prims: &mut Primitives, entry: impl Fn(i32, i32) -> i32) -> Value {
         let entries =
@@ -72,7 +80,8 @@ impl Lowering<'_, '_> {
             unreachable!("a rescaling has three inputs")
         };
         let prims = &mut *self.prims;
-        let scales = Scales::read(prims, multipliers.value, shifts.value, self.result.rank())?;
+        let input = input.simplified(prims);
+        let mut scales = Scales::read(prims, multipliers.value, shifts.value, self.result.rank())?;
         prims.require_valid_scales(&scales);
 
         let mut value = input.value;
@@ -98,6 +107,9 @@ impl Lowering<'_, '_> {
         {
             prims.map_with(Op::RescaleByte(scale), value, 0, I32)
         } else {
+            if prims[multipliers.value].element != I32 {
+                scales.widen();
+            }
             let (op, shift_change) = prims.rescale_op(value, rescale, &scales.shifts);
             let multipliers = scales.table(prims, |multiplier, _| multiplier);
             let shifts = scales.table(prims, |_, shift| shift + shift_change);

@@ -103,14 +103,18 @@ impl Lowering<'_, '_> {
             Operation::BlockMatch(ref search) => {
                 return Ok(self.block_match(search)?.into_iter().map(LoweredTensor::from).collect());
             }
-            Operation::Convolution(ref convolution) => self
-                .sums_of_products(convolution.zero_points, |prims, sums| sums.convolve(prims, convolution))?,
-            Operation::TransposedConvolution { padding, strides, zero_points } => self
-                .sums_of_products(zero_points, |prims, sums| {
+            Operation::Convolution(ref convolution) => {
+                self.sums_of_products(convolution.zero_points, convolution.is_depthwise, |prims, sums| {
+                    sums.convolve(prims, convolution)
+                })?
+            }
+            Operation::TransposedConvolution { padding, strides, zero_points } => {
+                self.sums_of_products(zero_points, false, |prims, sums| {
                     sums.convolve_transposed(prims, padding, strides, dims)
-                })?,
+                })?
+            }
             Operation::MatMul { zero_points } => {
-                self.sums_of_products(zero_points, |prims, sums| sums.matmul(prims))?
+                self.sums_of_products(zero_points, false, |prims, sums| sums.matmul(prims))?
             }
             Operation::Resize { samplings, is_bilinear } => self.resize(samplings, is_bilinear)?,
             Operation::Elementwise(function) => self.elementwise(function).into(),

@@ -3,7 +3,7 @@
 use softtensor_operators::Op;
 use softtensor_tensor::Element;
 
-use super::primitives::{Primitives, Region, Value};
+use super::primitives::{Primitive, Primitives, Region, Value};
 use crate::ir::{TensorType, View};
 
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +60,25 @@ impl LoweredTensor {
     pub fn shifted(prims: &mut Primitives, value: Value, shift: i32) -> Self {
         let high = prims.map_with(Op::ShiftRight, value, (32 - shift).min(31), Element::I32);
         Self { value: prims.map_with(Op::ShiftLeft, value, shift, Element::I32), high: Some(high) }
+    }
+
+    /// A 32-bit value as a wide tensor, in the form that [`Self::simplified`] knows.
+    pub fn sign_extended(prims: &mut Primitives, value: Value) -> Self {
+        let dims = prims.dims(value);
+        let shift = prims.splat(Element::I32, 31, &dims);
+        let high = prims.push(Primitive::Map(Op::ShiftRight), &[value, shift], Element::I32, &dims);
+        Self { value, high: Some(high) }
+    }
+
+    /// Without the high words, if they only repeat the sign of the low ones.
+    pub fn simplified(self, prims: &Primitives) -> Self {
+        let is_sign = |high: &Value| {
+            let node = &prims[*high];
+            node.primitive == Primitive::Map(Op::ShiftRight)
+                && node.inputs[0] == self.value
+                && prims.as_splat(node.inputs[1]) == Some(31)
+        };
+        Self { high: self.high.filter(|high| !is_sign(high)), ..self }
     }
 
     /// The sum of two wide tensors.

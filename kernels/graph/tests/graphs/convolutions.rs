@@ -153,3 +153,52 @@ fn bytes_are_exact_up_to_the_largest_sums() {
         }
     }
 }
+
+/// The inputs make the sums of the first column as large as its weights allow, which is just inside or outside int32.
+#[test]
+fn shorts_are_exact_on_both_sides_of_32_bits() {
+    let mut random = fastrand::Rng::with_seed(6);
+    let cases = [(0, 515, 0), (0, 516, 511), (0, 516, 1 << 17), (0, 517, 0), (-128, 256, 7), (-128, 258, 0)];
+    for (zero, depth, first_bias) in cases.into_iter().chain([(3, 21, -(1i64 << 40)), (0, 1001, 5)]) {
+        let [rows, columns] = [13, random.usize(2..90)];
+        let mut input = Vec::from_iter((0..rows * depth).map(|_| random.i16(..)));
+        let mut weights = Vec::from_iter((0..columns * depth).map(|_| random.i8(-20..20)));
+        let mut bias = Vec::from_iter((0..columns).map(|_| random.i64(-99..99)));
+        input[..depth].fill(i16::MIN);
+        input[depth..2 * depth].fill(i16::MAX);
+        weights[..depth].fill(127);
+        bias[0] = -first_bias;
+
+        let m = &mut Module::default();
+        let dims = [1, 1, rows, columns];
+        let windows =
+            [m.list(I32, &[0; 4]), m.list(I32, &[1; 2]), m.list(I32, &[1; 2]), m.int(4), m.scalar(Bool, 0)];
+        let operands = [
+            m.input(I16, &[1, 1, rows, depth], &input),
+            m.constant(I8, &[columns, 1, 1, depth], &weights),
+            m.constant(I64, &[columns], &bias),
+            m.list(I16, &[0]),
+            m.list(I8, &[zero]),
+        ];
+        let sums = m.op(CONV2D, I64, &dims, &[windows, operands].concat());
+        let (multiplier, shift) = (random.i32(1 << 14..1 << 15), random.i32(28..48));
+        let no = m.scalar(Bool, 0);
+        let flags = [no, m.int(1), no, no, no];
+        let scale =
+            [sums, m.list(I16, &[multiplier]), m.list(I8, &[shift]), m.list(I64, &[0]), m.list(I32, &[0])];
+        m.set_output(I64, &dims, sums);
+        m.output(RESCALE, I32, &dims, &[flags, scale].concat());
+
+        let exact = Vec::from_iter((0..rows * columns).map(|at| {
+            let term = |k: usize| {
+                i64::from(input[at / columns * depth + k])
+                    * i64::from(i32::from(weights[at % columns * depth + k]) - zero)
+            };
+            bias[at % columns] + (0..depth).map(term).sum::<i64>()
+        }));
+        let scaled =
+            exact.iter().map(|sum| ((sum * i64::from(multiplier) + (1 << (shift - 1))) >> shift) as i32);
+        let expected = Vec::from_iter(bytemuck::cast_slice(&exact).iter().copied().chain(scaled));
+        assert!(m.run::<i32>() == expected, "{depth} terms");
+    }
+}

@@ -112,6 +112,7 @@ impl Module {
         let ty = Some(self.scalar_type(element));
         match element {
             Bool => self.declare(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, ty, &[]),
+            I64 => self.declare(Op::Constant, ty, &[bits as u32, (bits >> 31) as u32]),
             _ => self.declare(Op::Constant, ty, &[bits as u32]),
         }
     }

@@ -10,7 +10,7 @@ use crate::machine::{ByteDot, is_wide, with_byte_dot};
 pub enum Product {
     /// One f32 input by a weight for each column.
     Float,
-    /// Two int16 inputs by two weights for each column, which stands in where `Bytes` has no instruction.
+    /// Two int16 inputs by two weights for each column. It also stands in where `Bytes` has no instruction.
     Shorts,
     /// Four int8 inputs by four weights for each column.
     Bytes,
@@ -18,6 +18,8 @@ pub enum Product {
     DepthwiseFloat,
     /// Each column's own int8 input by a weight in the low half of a word whose high half is zero.
     DepthwiseSingles,
+    /// As `DepthwiseSingles`, for int16 inputs.
+    DepthwiseShorts,
     /// Each column's own int8 inputs at four taps by four weights.
     DepthwiseBytes,
 }
@@ -36,18 +38,30 @@ impl Product {
         }
     }
 
+    /// The product for int16 inputs and int8 weights, unless two products of bytes are quicker.
+    pub fn for_shorts(isa: Isa, is_depthwise: bool) -> Option<Self> {
+        // NEON has no multiply-add of pairs.
+        let is_quick = cfg!(target_arch = "x86_64") || Self::new(isa, false, false) == Self::Shorts;
+        if is_depthwise { Some(Self::DepthwiseShorts) } else { is_quick.then_some(Self::Shorts) }
+    }
+
     /// The type that inputs must have.
     pub fn input(self) -> Element {
         match self {
             Self::Float | Self::DepthwiseFloat => Element::F32,
-            Self::Shorts => Element::I16,
+            Self::Shorts | Self::DepthwiseShorts => Element::I16,
             Self::Bytes | Self::DepthwiseSingles | Self::DepthwiseBytes => Element::I8,
         }
     }
 
     /// How many inputs a step multiplies for one column: neighbours in a run, or taps if it is depthwise.
     pub fn inputs_per_step(self) -> usize {
-        if self == Self::DepthwiseSingles { 1 } else { 4 / self.input().size() }
+        if self.fills_half_words() { 1 } else { 4 / self.input().size() }
+    }
+
+    /// Whether the high half of each word of weights must be zero.
+    pub fn fills_half_words(self) -> bool {
+        matches!(self, Self::DepthwiseSingles | Self::DepthwiseShorts)
     }
 
     /// Runs of inputs are read in multiples of this.
@@ -56,7 +70,7 @@ impl Product {
     }
 
     pub fn is_depthwise(self) -> bool {
-        matches!(self, Self::DepthwiseFloat | Self::DepthwiseSingles | Self::DepthwiseBytes)
+        matches!(self, Self::DepthwiseFloat | Self::DepthwiseBytes) || self.fills_half_words()
     }
 
     pub fn is_float(self) -> bool {

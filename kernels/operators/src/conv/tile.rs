@@ -8,7 +8,7 @@ use softtensor_tensor::Element;
 use super::Product;
 use super::post_ops::PostOps;
 use crate::LANES;
-use crate::format::{Byte, Format, Word, with_format};
+use crate::format::{Byte, Format, Short, Word, with_format};
 use crate::machine::{ByteDot, Floats, Machine, VECTOR_BYTES, Vector, prefetch, with_byte_dot};
 
 /// The most rows of a block: a multiple of every tile height.
@@ -46,6 +46,7 @@ trait MicroKernel<S: Machine> {
                     0 if Self::FLOAT => simd.floats(address.cast::<f32>().read_unaligned()).bitcast(),
                     0 => simd.ints(address.cast::<i32>().read_unaligned()),
                     1 => Byte::load(simd, address, LANES),
+                    2 => Short::load(simd, address, LANES),
                     _ => simd.read(address),
                 }
             };
@@ -154,7 +155,8 @@ impl Block<'_> {
                 Product::Float => self.panel::<S, FloatFma<0>>(simd),
                 Product::DepthwiseFloat => self.panel::<S, FloatFma<4>>(simd),
                 Product::DepthwiseSingles => self.panel::<S, ShortPairs<1>>(simd),
-                Product::Shorts if !S::WIDE => self.panel::<S, ShortPairs<0>>(simd),
+                Product::DepthwiseShorts => self.panel::<S, ShortPairs<2>>(simd),
+                Product::Shorts => self.panel::<S, ShortPairs<0>>(simd),
                 _ => with_byte_dot!(simd.level(), simd, Dot => if product.is_depthwise() {
                     self.panel::<_, TapQuads<Dot>>(simd)
                 } else {

@@ -3,6 +3,7 @@
 mod packing;
 mod padding;
 mod product;
+mod shorts;
 mod transposed;
 mod winograd;
 
@@ -39,6 +40,8 @@ pub(super) struct Sums {
     weights: Factor,
     /// One value for each column, or one for all.
     bias: Option<LoweredTensor>,
+    /// The operator's own, which `input` may have left for the kernel's.
+    input_element: Element,
     result_element: Element,
 }
 
@@ -46,13 +49,15 @@ impl Lowering<'_, '_> {
     pub fn sums_of_products(
         &mut self,
         zero_points: [i32; 2],
+        is_depthwise: bool,
         lower: impl Fn(&mut Primitives, Sums) -> Result<LoweredTensor>,
     ) -> Result<LoweredTensor> {
         let [input, weights] =
             [0, 1].map(|index| Factor { value: self.inputs[index].value, zero: zero_points[index] });
         let weights = weights.with(self.prims.before_widening(weights.value));
+        let bias = self.inputs.get(2).copied();
         let sums =
-            Sums { input, weights, bias: self.inputs.get(2).copied(), result_element: self.result.element };
+            Sums { input, weights, bias, input_element: self.element, result_element: self.result.element };
         let prims = &mut *self.prims;
         let batches = if sums.bias.is_none() { self.result.dims[0] } else { 1 };
         let terms = prims[weights.value].elements() / batches / self.result.dims[self.result.rank() - 1];
@@ -66,6 +71,10 @@ impl Lowering<'_, '_> {
             "it sums {products} products in all, and the limit is {MAX_PRODUCTS}"
         );
 
+        if let Some(narrow) = sums.in_one_word(prims, terms, is_depthwise) {
+            let value = lower(prims, narrow)?.value;
+            return Ok(LoweredTensor::sign_extended(prims, value));
+        }
         let result = lower(prims, sums)?;
         if let Some(high) = result.high {
             prims.require_within("the sum fits int48", high, i16::MIN.into(), i16::MAX.into());
@@ -89,18 +98,22 @@ impl Sums {
             input: convert(self.input),
             weights: convert(self.weights),
             bias: self.bias.map(|bias| convert(Factor { value: bias.value, zero: 0 }).value.into()),
+            input_element: F32,
             result_element: F32,
         }
     }
 
-    /// The kernel's product for these operands, after giving the input the type that it takes. int16 stays, to be
-    /// split into bytes.
+    /// The kernel's product for these operands, after giving the input the type that it takes. int16 stays, and is
+    /// split into bytes if its sums need 48 bits.
     fn choose_product(&mut self, prims: &mut Primitives, is_depthwise: bool) -> Product {
         let element = prims[self.input.value].element;
         let product = Product::new(prims.isa, element.is_float(), is_depthwise);
-        if element != I16 {
-            self.input.value = prims.retype(self.input.value, product.input());
+        if element == I16 {
+            return Product::for_shorts(prims.isa, is_depthwise)
+                .filter(|_| self.result_element == I32)
+                .unwrap_or(product);
         }
+        self.input.value = prims.retype(self.input.value, product.input());
         product
     }
 

@@ -32,7 +32,9 @@ pub(super) fn pack_weights(
         _ if stays_narrow => weights.value,
         Product::Bytes | Product::DepthwiseBytes => weights.value,
         Product::Shorts => prims.map_with(Op::Sub, weights.value, weights.zero, I16),
-        Product::DepthwiseSingles => prims.map_with(Op::Sub, weights.value, weights.zero, I32),
+        Product::DepthwiseSingles | Product::DepthwiseShorts => {
+            prims.map_with(Op::Sub, weights.value, weights.zero, I32)
+        }
         Product::Float | Product::DepthwiseFloat => prims.widen(weights.value),
     };
     // Padding copies, so whole panels are packed apart from the last.

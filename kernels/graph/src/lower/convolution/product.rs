@@ -13,7 +13,7 @@ use crate::lower::wide::{LoweredTensor, split_bytes};
 /// This many products of two bytes less their zero points still sum to 32 bits.
 const MAX_EXACT_TERMS: usize = 1 << 15;
 /// Knowing the largest bias allows a quicker RESCALE, but is not worth a long search.
-const MAX_SCANNED_BIAS: usize = 1 << 14;
+pub(super) const MAX_SCANNED_BIAS: usize = 1 << 14;
 
 /// A product of one byte of each int16 operand, which counts `2^shift` times.
 struct BytePart {
@@ -55,6 +55,10 @@ impl Sums {
         let bias = self.bias.map(|bias| bias.value);
         let sums =
             multiply(prims, self.input.with(operands[0]), self.weights.with(operands[1]), bias, product);
+        if self.input_element == I8 {
+            let terms = prims[operands[1]].dims[2..].iter().product();
+            bound_sums(prims, sums, bias, terms);
+        }
         Ok(prims.narrow(sums, self.result_element).into())
     }
 
@@ -184,7 +188,7 @@ fn multiply(
     let runs = prims.reshape(weights.value, &[batches, columns, terms / run, run]);
     let mut packed = pack_weights(prims, weights.with(runs), product, stays_narrow(prims, runs, product));
     let packed_bias = pack_bias(prims, bias, packed, patches.zero, product, columns);
-    if product == Product::DepthwiseSingles {
+    if product.fills_half_words() {
         let low_halves = prims.map_with(Op::And, packed, 0xffff, I32);
         packed = prims.packed(low_halves);
     }
@@ -198,7 +202,5 @@ fn multiply(
         // Weights less their zero point need nine bits, so its share is taken apart.
         operands.push(share_of_zero_point(prims, patches, weights));
     }
-    let sums = prims.push(Primitive::Conv { product, window_axes }, &operands, lanes, &dims);
-    bound_sums(prims, sums, bias, terms);
-    sums
+    prims.push(Primitive::Conv { product, window_axes }, &operands, lanes, &dims)
 }
