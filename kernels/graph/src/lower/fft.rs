@@ -1,6 +1,6 @@
 //! Two-dimensional Fourier transforms, along one axis at a time.
 
-use softtensor_operators::{LANES, Op, Reducer};
+use softtensor_operators::{Fft, LANES, Op, Reducer};
 use softtensor_tensor::Element::{Bool, F32, I32};
 
 use super::Lowering;
@@ -20,21 +20,39 @@ impl Lowering<'_, '_> {
         prims.reserve_table((height + width) * size_of::<[f32; 2]>())?;
 
         let [shrink, restore] = scales_against_overflow(prims, &parts);
-        let real = prims.multiply_floats(parts[0], shrink);
-        let imaginary = if let Some(&imaginary) = parts.get(1) {
-            prims.multiply_floats(imaginary, shrink)
-        } else {
-            // One row of zeros serves every strip.
-            let zeros = prims.own(F32, &[1, height, 1], vec![0; height * size_of::<f32>()]);
-            prims.stored(zeros.broadcast(&dims))
-        };
-        let turned = [real, imaginary].map(|part| prims.permute(part, &[0, 2, 1]));
-        let rows_done = transform_columns(prims, turned, is_inverse).map(|part| {
-            let kept = prims.slice_axis(part, 1, Range::new(0, self.result.dims[2]));
-            prims.permute(kept, &[0, 2, 1])
-        });
+        let imaginary = parts.get(1).copied().unwrap_or_else(|| prims.splat(F32, 0, &dims));
+        let rows_done = transform_rows(prims, [parts[0], imaginary], shrink, self.result.dims[2], is_inverse);
         Ok(transform_columns(prims, rows_done, is_inverse).map(|part| prims.multiply_floats(part, restore)))
     }
+}
+
+/// Scales each image, transforms along the last axis, and keeps the first frequencies.
+fn transform_rows(
+    prims: &mut Primitives,
+    signal: Complex,
+    scales: Value,
+    kept: usize,
+    is_inverse: bool,
+) -> Complex {
+    let [images, height, width] = [0, 1, 2].map(|axis| prims[signal[0]].dims[axis]);
+    if !(LANES..=Fft::MAX_STAGED_POINTS).contains(&width) {
+        let turned = signal.map(|part| {
+            let scaled = prims.multiply_floats(part, scales);
+            prims.permute(scaled, &[0, 2, 1])
+        });
+        return transform_columns(prims, turned, is_inverse).map(|part| {
+            let part = prims.slice_axis(part, 1, Range::new(0, kept));
+            prims.permute(part, &[0, 2, 1])
+        });
+    }
+    // The kernel turns sixteen rows at a time in its cache.
+    let rows = images * height;
+    let [real, imaginary] = signal.map(|part| prims.reshape(part, &[1, rows, width]));
+    let scales = prims.broadcast(scales, &[images, height, 1]);
+    let operands = [real, imaginary, prims.dense(scales, rows, false)];
+    let spectrum =
+        prims.push(Primitive::Fft { is_inverse, along_rows: true }, &operands, F32, &[2, rows, kept]);
+    prims.split(spectrum, 0, 1).map(|part| prims.reshape(part, &[images, height, kept]))
 }
 
 /// For each image, a power of two that keeps every butterfly finite, and its inverse. For all but huge values, 1.
@@ -76,7 +94,12 @@ fn transform_columns(prims: &mut Primitives, signal: Complex, is_inverse: bool) 
         part = prims.reshape(part, &[groups, points, width]);
         prims.dense_channels(part)
     });
-    let spectrum = prims.push(Primitive::Fft { is_inverse }, &parts, F32, &[2 * groups, points, width]);
+    let spectrum = prims.push(
+        Primitive::Fft { is_inverse, along_rows: false },
+        &parts,
+        F32,
+        &[2 * groups, points, width],
+    );
     prims.split(spectrum, 0, groups).map(|mut part| {
         part = prims.reshape(part, &[groups, points, images / groups, columns]);
         part = prims.permute(part, &[0, 2, 1, 3]);

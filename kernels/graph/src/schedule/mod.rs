@@ -201,7 +201,7 @@ impl Scheduler<'_> {
             Primitive::Assemble { regions, .. } => self.assemble(value, &regions),
             Primitive::Gather => self.move_rows(value, false),
             Primitive::Scatter => self.move_rows(value, true),
-            Primitive::Fft { is_inverse } => self.transform(value, is_inverse),
+            Primitive::Fft { is_inverse, along_rows } => self.transform(value, is_inverse, along_rows),
             Primitive::BlockMatch(search) => self.match_blocks(value, *search),
             Primitive::Map(_) | Primitive::ReduceRows(_) => self.fuse(value),
             primitive if primitive.is_producer() => self.open_with_producer(value),
@@ -258,12 +258,14 @@ impl Scheduler<'_> {
         self.emit_for(value, BlockMatch::new(search, &inputs[0], &inputs[1], output), buffers);
     }
 
-    fn transform(&mut self, value: Value, is_inverse: bool) {
-        let inputs: [View; 2] = self.input_views(value).try_into().expect("a signal has two parts");
+    fn transform(&mut self, value: Value, is_inverse: bool, along_rows: bool) {
+        let inputs = self.input_views(value);
         let output = self.destination(value, |_| false);
-        let buffers = vec![inputs[0].buffer, inputs[1].buffer, output.buffer];
+        let buffers = inputs.iter().chain([&output]).map(|view| view.buffer).collect();
         let groups = inputs[0].dims[0];
-        let outputs = [0, groups].map(|start| output.sliced(&[Range::new(start, groups)]));
-        self.emit_for(value, Fft::new(inputs, outputs, is_inverse), buffers);
+        let order = if along_rows { [0, 2, 1] } else { [0, 1, 2] };
+        let parts = [0, 1].map(|part| inputs[part].permuted(&order));
+        let outputs = [0, groups].map(|start| output.sliced(&[Range::new(start, groups)]).permuted(&order));
+        self.emit_for(value, Fft::new(parts, inputs.get(2), outputs, is_inverse), buffers);
     }
 }

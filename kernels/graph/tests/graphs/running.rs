@@ -133,9 +133,15 @@ fn bound_tensors_may_have_other_strides_but_not_another_shape() {
 /// The TOSA generator's images are all narrower than a vector.
 #[test]
 fn large_ffts_match_the_definition() {
-    for (kind, dims @ [images, height, width]) in
-        [(FFT2D, [2, 32, 64]), (RFFT2D, [3, 16, 64]), (RFFT2D, [5, 64, 8]), (FFT2D, [1, 1, 8192])]
-    {
+    for (kind, dims @ [images, height, width]) in [
+        (FFT2D, [2, 32, 64]),
+        (RFFT2D, [3, 16, 64]),
+        (RFFT2D, [5, 64, 8]),
+        (FFT2D, [1, 1, 8192]),
+        (RFFT2D, [19, 1, 512]),
+        (FFT2D, [3, 1, 16]),
+        (RFFT2D, [1, 2, 4096]),
+    ] {
         let (mut module, mut random) = (Module::default(), fastrand::Rng::with_seed(5));
         let scales = [1.0, if kind == FFT2D { 1.0 } else { 0.0 }];
         let parts = scales

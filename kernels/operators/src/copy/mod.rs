@@ -6,16 +6,18 @@ mod plane;
 use fearless_simd::{i8x16, i16x16, i32x16};
 
 pub use self::borders::Borders;
-use self::plane::{copy_block, copy_elements};
+pub(crate) use self::plane::copy_block;
+use self::plane::copy_elements;
 use crate::access::{Extent, Rows};
 use crate::machine::with_machine;
 use crate::{Context, Executor, Kernel, LANES, View};
 
+/// A length, with its steps in the source and in the destination.
 #[derive(Clone, Copy, Debug)]
-struct Axis {
-    len: usize,
-    from: isize,
-    to: isize,
+pub(crate) struct Axis {
+    pub len: usize,
+    pub from: isize,
+    pub to: isize,
 }
 
 /// Copies the elements of one view to another of the same shape.

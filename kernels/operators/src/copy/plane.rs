@@ -11,7 +11,7 @@ use crate::machine::{Machine, copy_run, read_first, write_first};
 ///
 /// As for every function below, each element of the block must be readable in the source and writable in
 /// the destination.
-pub(super) unsafe fn copy_block<S: Machine, T: Pod, V: SimdBase<S, Array = [T; LANES]>>(
+pub(crate) unsafe fn copy_block<S: Machine, T: Pod, V: SimdBase<S, Array = [T; LANES]>>(
     simd: S,
     from: *const u8,
     to: *mut u8,

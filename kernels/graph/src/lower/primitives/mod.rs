@@ -73,9 +73,11 @@ pub(crate) enum Primitive {
     },
     /// Takes an image, packed and transformed weights and a bias. Floats also take the weights before the transform.
     Winograd(Product, WinogradTiling),
-    /// From real and imaginary parts to both, stacked along the first axis.
+    /// From real and imaginary parts to both, stacked along the first axis. It transforms the middle one of three axes.
     Fft {
         is_inverse: bool,
+        /// Transforms the last axis instead, after scaling each row by a third input, and may keep fewer points.
+        along_rows: bool,
     },
     /// From a template and an image to search, each `[planes, rows, phases, columns]`, to `[planes, layers, rows, columns]`.
     BlockMatch(Box<BlockSearch>),
