@@ -114,7 +114,7 @@ def variants() -> list[dict[str, str]]:
     """Settings that must not change a bit: each instruction set of this CPU, and several thread counts."""
     flags = set(Path("/proc/cpuinfo").read_text().split())
     needs = [("portable", ""), ("avx2", "avx2 fma"), ("avx2-vnni", "avx_vnni"), ("avx2-vnni", "avx512_vnni")]
-    needs += [("avx512", "avx512_vnni avx512_vbmi2"), ("neon", "asimd")]
+    needs += [("avx512", "avx512_vnni avx512_vbmi2"), ("neon", "asimd"), ("neon-i8mm", "asimd i8mm")]
     names = dict.fromkeys(isa for isa, wanted in needs if set(wanted.split()) <= flags)
     isas = [{"SOFTTENSOR_ISA": name} for name in names]
     return [*isas[:-1], *({"SOFTTENSOR_THREADS": count} for count in ("1", "2", "7"))]

@@ -26,7 +26,7 @@ macro_rules! settings {
 settings! {
     /// Worker threads [default: one per core]
     threads: "N",
-    /// The instruction set: portable, avx2, avx2-vnni, avx512 or neon [default: the best available]
+    /// The instruction set: portable, avx2, avx2-vnni, avx512, neon or neon-i8mm [default: the best available]
     isa: "ISA",
     /// Whether shaders become machine code: on or off
     jit: "SWITCH",

@@ -8,6 +8,8 @@ pub struct Isa {
     level: Level,
     /// Whether AVX2 comes with 256-bit VNNI.
     adds_vnni: bool,
+    /// Whether NEON comes with the int8 matrix instructions.
+    adds_i8mm: bool,
 }
 
 impl Isa {
@@ -19,22 +21,35 @@ impl Isa {
             [Some(Level::baseline()), best.as_avx2().map(Level::Avx2), best.as_avx512().map(Level::Avx512)];
         #[cfg(not(target_arch = "x86_64"))]
         let levels = [Some(Level::fallback()), Some(best).filter(|level| !level.is_fallback())];
-        let mut isas: Vec<_> =
-            levels.into_iter().flatten().map(|level| Self { level, adds_vnni: false }).collect();
+        let mut isas: Vec<_> = levels
+            .into_iter()
+            .flatten()
+            .map(|level| Self { level, adds_vnni: false, adds_i8mm: false })
+            .collect();
         if let Some(index) = isas.iter().position(|isa| isa.forgoes_vnni()).filter(|_| has_narrow_vnni()) {
             isas.insert(index + 1, Self { adds_vnni: true, ..isas[index] });
         }
+        #[cfg(target_arch = "aarch64")]
+        if !best.is_fallback() && std::arch::is_aarch64_feature_detected!("i8mm") {
+            isas.push(Self { level: best, adds_vnni: false, adds_i8mm: true });
+        }
         isas
+    }
+
+    /// Whether it has Arm's instructions that multiply small matrices of bytes.
+    pub fn has_i8mm(self) -> bool {
+        self.adds_i8mm
     }
 
     pub fn best() -> Self {
         *Self::available().last().expect("the portable instruction set is always available")
     }
 
-    /// `portable`, `avx2`, `avx2-vnni`, `avx512` (Ice Lake's feature set, so with VNNI and VBMI) or `neon`.
+    /// `portable`, `avx2`, `avx2-vnni`, `avx512` (Ice Lake's feature set, so with VNNI and VBMI), `neon` or `neon-i8mm`.
     pub fn name(self) -> &'static str {
         match self.level {
             _ if self.adds_vnni => "avx2-vnni",
+            _ if self.adds_i8mm => "neon-i8mm",
             #[cfg(target_arch = "x86_64")]
             Level::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]

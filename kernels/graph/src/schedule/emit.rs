@@ -39,7 +39,11 @@ fn loads(member: &Member) -> impl Iterator<Item = &View> {
 
 /// Packed weights, with the parts of each word as one element. A narrow float stands alone.
 fn as_words(packed: &View) -> View {
-    let element = if packed.dims[4] > 1 { Element::I32 } else { packed.element };
+    let element = match packed.dims[4] {
+        1 => packed.element,
+        8 => Element::I64,
+        _ => Element::I32,
+    };
     View { offset: packed.offset, ..View::packed(packed.buffer, element, &packed.dims[..4]) }
 }
 

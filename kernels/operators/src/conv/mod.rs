@@ -5,6 +5,8 @@
 //! their weights are packed in panels of up to four vectors. A step multiplies one word of each column.
 
 mod epilogue;
+#[cfg(target_arch = "aarch64")]
+mod i8mm;
 mod offsets;
 mod partition;
 mod post_ops;
@@ -32,7 +34,7 @@ use crate::machine::{Machine, with_machine};
 use crate::program::Tile;
 use crate::{Context, Executor, Instruction, Kernel, LANES, OVERREAD, View};
 
-/// The bytes that a step takes from each column of the weights.
+/// The bytes of a sum, and of the weights that most steps take from each column.
 const WORD_BYTES: usize = 4;
 /// Weights up to this size stay in the second-level cache while blocks of rows pass them.
 const CACHED_WEIGHT_BYTES: usize = 384 << 10;
@@ -54,7 +56,7 @@ pub struct ConvOperands {
     pub weights: View,
     /// `[batch, column]`. Floats add it last.
     pub bias: View,
-    /// An adjacent word for each pixel, which only a [`Conv`] of [`Product::Bytes`] takes.
+    /// An adjacent word for each pixel, which only a [`Conv`] takes, if [`Product::takes_row_bias`].
     pub row_bias: Option<View>,
 }
 
@@ -110,7 +112,7 @@ impl Conv {
         // A depthwise step takes several taps, and spare ones have weights of zero. Any other takes a word of the run.
         let offsets_per_step = if product.is_depthwise() { product.inputs_per_step() } else { 1 };
         if !product.is_depthwise() {
-            window.push((run.div_ceil(product.inputs_per_step()), WORD_BYTES as isize));
+            window.push((run.div_ceil(product.inputs_per_step()), product.word_bytes() as isize));
         }
         let offsets = tables.get(window, offsets_per_step)?;
         let steps = offsets.len() / offsets_per_step;
@@ -121,15 +123,16 @@ impl Conv {
         assert_eq!(weights.dims[..3], [batches, columns.div_ceil(panel_columns), steps]);
         assert!(weights.is_dense_over(weights.elements()));
         let is_narrow = weights.element.size() < WORD_BYTES;
-        assert!(!is_narrow || product == Product::Float && weights.element.is_float());
+        let is_float = product == Product::Float && weights.element.is_float();
+        assert!(weights.element.size() == product.word_bytes() || is_narrow && is_float);
         assert!(row_bias.iter().all(|bias| {
             let has_words = bias.element.size() == WORD_BYTES && bias.is_dense_over(rows);
-            product == Product::Bytes && bias.elements() == rows && has_words
+            product.takes_row_bias() && bias.elements() == rows && has_words
         }));
         assert!(bias.is_dense_over(columns) && bias.element.size() == WORD_BYTES);
 
         let rows_per_batch = rows / batches;
-        let weight_bytes = steps * WORD_BYTES * columns;
+        let weight_bytes = steps * product.word_bytes() * columns;
         let activation_bytes = rows_per_batch.saturating_mul((run + columns) * input_size);
         Ok(Self {
             product,
@@ -165,7 +168,7 @@ impl Conv {
     }
 
     fn cached_panels(&self) -> usize {
-        (CACHED_WEIGHT_BYTES / WORD_BYTES / self.panel_len()).clamp(1, self.panels())
+        (CACHED_WEIGHT_BYTES / self.product.word_bytes() / self.panel_len()).clamp(1, self.panels())
     }
 
     /// Where the kernel reads `panels`, given where the first of them is kept, and their type there.
@@ -276,6 +279,7 @@ impl Conv {
 
 impl Kernel for Conv {
     fn run(&self, executor: &dyn Executor) {
+        assert!(self.product != Product::ByteMatrices || executor.isa().has_i8mm());
         with_machine!(executor.isa(), simd => self.run_on(simd, executor));
     }
 

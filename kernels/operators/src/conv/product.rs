@@ -5,7 +5,7 @@ use softtensor_tensor::{Element, Isa};
 use crate::LANES;
 use crate::machine::{ByteDot, is_wide, with_byte_dot};
 
-/// What one step multiplies. Every step takes one 32-bit word of weights for each column.
+/// What one step multiplies. Every step takes one word of weights for each column, of 32 bits unless it says so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Product {
     /// One f32 input by a weight for each column.
@@ -14,6 +14,8 @@ pub enum Product {
     Shorts,
     /// Four int8 inputs by four weights for each column.
     Bytes,
+    /// Eight int8 inputs by a 64-bit word of weights, for two rows and two columns at once.
+    ByteMatrices,
     /// Each column's own f32 input by its weight.
     DepthwiseFloat,
     /// Each column's own int8 input by a weight in the low half of a word whose high half is zero.
@@ -38,6 +40,11 @@ impl Product {
         }
     }
 
+    /// The same product in the largest steps that the CPU has.
+    pub fn in_largest_steps(self, isa: Isa) -> Self {
+        if self == Self::Bytes && isa.has_i8mm() { Self::ByteMatrices } else { self }
+    }
+
     /// The product for int16 inputs and int8 weights, unless two products of bytes are quicker.
     pub fn for_shorts(isa: Isa, is_depthwise: bool) -> Option<Self> {
         // NEON has no multiply-add of pairs.
@@ -50,13 +57,22 @@ impl Product {
         match self {
             Self::Float | Self::DepthwiseFloat => Element::F32,
             Self::Shorts | Self::DepthwiseShorts => Element::I16,
-            Self::Bytes | Self::DepthwiseSingles | Self::DepthwiseBytes => Element::I8,
+            Self::Bytes | Self::ByteMatrices | Self::DepthwiseSingles | Self::DepthwiseBytes => Element::I8,
         }
     }
 
     /// How many inputs a step multiplies for one column: neighbours in a run, or taps if it is depthwise.
     pub fn inputs_per_step(self) -> usize {
-        if self.fills_half_words() { 1 } else { 4 / self.input().size() }
+        if self.fills_half_words() { 1 } else { self.word_bytes() / self.input().size() }
+    }
+
+    pub fn word_bytes(self) -> usize {
+        if self == Self::ByteMatrices { 8 } else { 4 }
+    }
+
+    /// Whether all columns share their inputs, and weights are bytes that keep their zero point.
+    pub fn takes_row_bias(self) -> bool {
+        matches!(self, Self::Bytes | Self::ByteMatrices)
     }
 
     /// Whether the high half of each word of weights must be zero.

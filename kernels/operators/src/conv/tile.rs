@@ -20,7 +20,7 @@ pub(super) fn height<S: Machine>(vectors: usize) -> usize {
 }
 
 /// One step of a [`Product`].
-trait MicroKernel<S: Machine> {
+pub(super) trait MicroKernel<S: Machine> {
     const FLOAT: bool = false;
     /// The bytes of input for each column, or 0 if all columns share an input.
     const CHANNEL_BYTES: usize;
@@ -55,6 +55,48 @@ trait MicroKernel<S: Machine> {
     }
 
     fn accumulate(sum: Vector<S>, input: Vector<S>, weights: Vector<S>) -> Vector<S>;
+
+    /// Takes a tile through all the steps.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Block::run`].
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "constant indices keep the arrays in registers")]
+    unsafe fn add_products<const HEIGHT: usize, const WIDTH: usize>(
+        simd: S,
+        block: &mut Block,
+        inputs: [*mut u8; HEIGHT],
+        sums: &mut [[Vector<S>; HEIGHT]; WIDTH],
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut panel = block.weights;
+            for offsets in block.offsets.chunks_exact(Self::TAPS) {
+                let mut weights = [simd.ints(0); WIDTH];
+                for vector in 0..WIDTH {
+                    weights[vector] =
+                        Self::Weights::load(simd, panel.add(vector * LANES * Self::Weights::SIZE), LANES);
+                }
+                panel = panel.wrapping_add(block.weight_step);
+                if Self::CHANNEL_BYTES == 0 && WIDTH > 1 {
+                    prefetch(block.upcoming);
+                    block.upcoming = block.upcoming.wrapping_add(VECTOR_BYTES);
+                }
+                for row in 0..HEIGHT {
+                    let inputs = Self::inputs::<WIDTH>(
+                        simd,
+                        inputs[row].add(block.column * Self::CHANNEL_BYTES),
+                        offsets,
+                    );
+                    for vector in 0..WIDTH {
+                        sums[vector][row] =
+                            Self::accumulate(sums[vector][row], inputs[vector], weights[vector]);
+                    }
+                }
+            }
+        }
+    }
 }
 
 struct FloatFma<const CHANNEL_BYTES: usize, F = Word>(PhantomData<F>);
@@ -157,6 +199,11 @@ impl Block<'_> {
                 Product::DepthwiseSingles => self.panel::<S, ShortPairs<1>>(simd),
                 Product::DepthwiseShorts => self.panel::<S, ShortPairs<2>>(simd),
                 Product::Shorts => self.panel::<S, ShortPairs<0>>(simd),
+                #[cfg(target_arch = "aarch64")]
+                Product::ByteMatrices => {
+                    let neon = simd.level().as_neon().expect("the product was chosen for this machine");
+                    self.panel::<_, super::i8mm::ByteMatrices>(neon)
+                }
                 _ => with_byte_dot!(simd.level(), simd, Dot => if product.is_depthwise() {
                     self.panel::<_, TapQuads<Dot>>(simd)
                 } else {
@@ -275,26 +322,7 @@ impl Block<'_> {
                 }
                 *bias = bias.add(HEIGHT);
             }
-            let mut panel = self.weights;
-            for offsets in self.offsets.chunks_exact(K::TAPS) {
-                let mut weights = [simd.ints(0); WIDTH];
-                for vector in 0..WIDTH {
-                    weights[vector] =
-                        K::Weights::load(simd, panel.add(vector * LANES * K::Weights::SIZE), LANES);
-                }
-                panel = panel.wrapping_add(self.weight_step);
-                if K::CHANNEL_BYTES == 0 && WIDTH > 1 {
-                    prefetch(self.upcoming);
-                    self.upcoming = self.upcoming.wrapping_add(VECTOR_BYTES);
-                }
-                for row in 0..HEIGHT {
-                    let inputs =
-                        K::inputs::<WIDTH>(simd, inputs[row].add(self.column * K::CHANNEL_BYTES), offsets);
-                    for vector in 0..WIDTH {
-                        sums[vector][row] = K::accumulate(sums[vector][row], inputs[vector], weights[vector]);
-                    }
-                }
-            }
+            K::add_products(simd, self, inputs, &mut sums);
             if K::FLOAT
                 && let Some(bias) = bias
             {

@@ -1,4 +1,4 @@
-//! NEON, with the dot product extension where the CPU has it.
+//! NEON, with the dot product and int8 matrix extensions where the CPU has them.
 
 use std::arch::aarch64::*;
 use std::arch::asm;
@@ -45,27 +45,47 @@ asm!("fcvtn {:v}.4h, {:v}.4s", out(vreg) halves, in(vreg) floats, options(pure, 
     }
 }
 
-/// `sdot`, which is an extension, and whose intrinsic is unstable.
+/// Applies an instruction of an extension, whose intrinsics are unstable, to each quarter of three vectors.
+macro_rules! accumulate_quarters {
+    ($extension:literal, $instruction:literal, $sum:expr, $inputs:expr, $weights:expr) => {{
+        let [mut quarters, inputs, weights]: [[int32x4_t; 4]; 3] =
+            cast([$sum.to_array(), $inputs.to_array(), $weights.to_array()]);
+        for (index, quarter) in quarters.iter_mut().enumerate() {
+            asm!(
+                concat!(".arch_extension ", $extension),
+                concat!($instruction, " {0:v}.4s, {1:v}.16b, {2:v}.16b"),
+                inout(vreg) *quarter,
+                in(vreg) inputs[index],
+                in(vreg) weights[index],
+                options(pure, nomem, nostack),
+            );
+        }
+        i32x16::load_array($sum.simd, cast(quarters))
+    }};
+}
+
+/// `sdot`.
 pub(crate) struct SignedDot;
 
 impl ByteDot<Neon> for SignedDot {
     #[inline(always)]
     fn accumulate(sum: Vector<Neon>, inputs: Vector<Neon>, weights: Vector<Neon>) -> Vector<Neon> {
-        let [mut quarters, inputs, weights]: [[int32x4_t; 4]; 3] =
-            cast([sum.to_array(), inputs.to_array(), weights.to_array()]);
-        for (index, quarter) in quarters.iter_mut().enumerate() {
-            // SAFETY: a register-only instruction, reached only through `with_byte_dot`.
-            unsafe {
-                asm!(
-                    ".arch_extension dotprod",
-                    "sdot {:v}.4s, {:v}.16b, {:v}.16b",
-                    inout(vreg) *quarter,
-                    in(vreg) inputs[index],
-                    in(vreg) weights[index],
-                    options(pure, nomem, nostack),
-                );
-            }
-        }
-        i32x16::load_array(sum.simd, cast(quarters))
+        // SAFETY: a register-only instruction, reached only through `with_byte_dot`.
+        unsafe { accumulate_quarters!("dotprod", "sdot", sum, inputs, weights) }
     }
+}
+
+/// In each quarter, adds the products of two rows of eight inputs with two columns of eight weights, row by row.
+///
+/// # Safety
+///
+/// The CPU must have i8mm.
+#[inline(always)]
+pub(crate) unsafe fn multiply_byte_matrices(
+    sum: Vector<Neon>,
+    inputs: Vector<Neon>,
+    weights: Vector<Neon>,
+) -> Vector<Neon> {
+    // SAFETY: a register-only instruction, which the caller promised.
+    unsafe { accumulate_quarters!("i8mm", "smmla", sum, inputs, weights) }
 }

@@ -107,7 +107,7 @@ impl Sums {
     /// split into bytes if its sums need 48 bits.
     fn choose_product(&mut self, prims: &mut Primitives, is_depthwise: bool) -> Product {
         let element = prims[self.input.value].element;
-        let product = Product::new(prims.isa, element.is_float(), is_depthwise);
+        let product = Product::new(prims.isa, element.is_float(), is_depthwise).in_largest_steps(prims.isa);
         if element == I16 {
             return Product::for_shorts(prims.isa, is_depthwise)
                 .filter(|_| self.result_element == I32)

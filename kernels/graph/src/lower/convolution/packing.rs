@@ -30,7 +30,7 @@ pub(super) fn pack_weights(
 
     let value = match product {
         _ if stays_narrow => weights.value,
-        Product::Bytes | Product::DepthwiseBytes => weights.value,
+        Product::Bytes | Product::ByteMatrices | Product::DepthwiseBytes => weights.value,
         Product::Shorts => prims.map_with(Op::Sub, weights.value, weights.zero, I16),
         Product::DepthwiseSingles | Product::DepthwiseShorts => {
             prims.map_with(Op::Sub, weights.value, weights.zero, I32)

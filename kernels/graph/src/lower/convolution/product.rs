@@ -136,7 +136,7 @@ pub(super) fn bound_sums(prims: &mut Primitives, sums: Value, bias: Option<Value
 }
 
 /// What the weights' zero point adds to each sum of a pixel.
-fn share_of_zero_point(prims: &mut Primitives, patches: Factor, weights: Factor) -> Value {
+fn share_of_zero_point(prims: &mut Primitives, patches: Factor, weights: Factor, product: Product) -> Value {
     let mut shape = prims.dims(weights.value);
     let terms: usize = shape[2..].iter().product();
     let totals = match without_windows(prims, patches.value, terms) {
@@ -148,7 +148,7 @@ fn share_of_zero_point(prims: &mut Primitives, patches: Factor, weights: Factor)
         None => {
             shape[1] = 1;
             let ones = Factor { value: prims.splat(I8, 1, &shape), zero: 0 };
-            multiply(prims, patches, ones, None, Product::Bytes)
+            multiply(prims, patches, ones, None, product)
         }
     };
     let share = prims.map_with(Op::Mul, totals, -weights.zero, I32);
@@ -198,9 +198,9 @@ fn multiply(
     dims.push(columns);
     let lanes = if product.is_float() { F32 } else { I32 };
     let mut operands = vec![patches.value, packed, packed_bias];
-    if product == Product::Bytes && weights.zero != 0 {
+    if product.takes_row_bias() && weights.zero != 0 {
         // Weights less their zero point need nine bits, so its share is taken apart.
-        operands.push(share_of_zero_point(prims, patches, weights));
+        operands.push(share_of_zero_point(prims, patches, weights, product));
     }
     prims.push(Primitive::Conv { product, window_axes }, &operands, lanes, &dims)
 }
