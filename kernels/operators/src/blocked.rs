@@ -8,7 +8,7 @@ use softtensor_tensor::{Isa, ReadSpan, Span};
 use crate::{BufferId, Context, Executor, Kernel, Memory, OVERREAD};
 
 /// What a view of the first block stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     /// A buffer of the graph, with the bytes from one batch to the next, and from one row to the next.
     Shared { buffer: BufferId, batch_stride: usize, row_stride: usize },

@@ -49,6 +49,16 @@ impl Stage {
         touched.iter().any(is_large)
     }
 
+    /// What it reads row by row.
+    fn read(&self) -> impl Iterator<Item = &View> {
+        let operands =
+            self.product.iter().flat_map(|product| [&product.input].into_iter().chain(&product.row_bias));
+        operands.chain(self.instructions.iter().filter_map(|instruction| match instruction {
+            Instruction::Load(view) => Some(view),
+            _ => None,
+        }))
+    }
+
     fn written(&self) -> impl Iterator<Item = BufferId> {
         self.instructions.iter().filter_map(|instruction| match instruction {
             Instruction::Store(_, view) => Some(view.buffer),
@@ -79,7 +89,7 @@ impl Stage {
 /// A buffer that only the stages of a chain use.
 struct Intermediate {
     row_bytes: usize,
-    /// In the scratch, long rows start on cache lines.
+    /// In the scratch, long rows take an odd number of cache lines, which spreads a column over all sets.
     padded_row_bytes: usize,
 }
 
@@ -106,8 +116,8 @@ impl<'s> Chain<'s> {
         for buffer in stages[..stages.len() - 1].iter().flat_map(|stage| stage.written()) {
             let Buffer::Computed { size, .. } = buffers[buffer] else { return None };
             let row_bytes = size.is_multiple_of(rows).then_some(size / rows)?;
-            let granule = if row_bytes > CACHE_LINE { CACHE_LINE } else { 1 };
-            let padded_row_bytes = row_bytes.next_multiple_of(granule);
+            let lines = row_bytes.div_ceil(CACHE_LINE);
+            let padded_row_bytes = if lines > 1 { (lines | 1) * CACHE_LINE } else { row_bytes };
             intermediates.insert(buffer, Intermediate { row_bytes, padded_row_bytes });
         }
 
@@ -133,12 +143,38 @@ impl<'s> Chain<'s> {
         self.intermediates.values().any(|buffer| buffer.row_bytes * rows >= MIN_INTERMEDIATE_BYTES)
     }
 
+    /// An intermediate that a stage is the last to read, and one that it may write in its place, while that is in the
+    /// first-level cache. A program does so if it ends by storing each element where it loaded one.
+    fn overwritable(&self, index: usize) -> Option<[BufferId; 2]> {
+        let stage = self.stages[index];
+        let Some(Instruction::Store(_, result)) = stage.instructions.last() else { return None };
+        let fills = |view: &View| {
+            let bytes = self.intermediates.get(&view.buffer).map(|buffer| buffer.row_bytes * self.rows());
+            let is_whole = view.elements() == stage.elements && view.is_dense_over(stage.elements);
+            is_whole && view.element == result.element && bytes == Some(stage.elements * view.element.size())
+        };
+        let source = stage.read().find(|view| fills(view))?.buffer;
+        let is_safe = stage.product.is_none()
+            && fills(result)
+            && stage.read().all(|view| view.buffer != source || fills(view))
+            && self.stages[index + 1..]
+                .iter()
+                .flat_map(|later| later.read())
+                .all(|view| view.buffer != source);
+        is_safe.then_some([source, result.buffer])
+    }
+
     /// The stages for a first block of `height` rows. The places are the same for every height.
     fn for_block(&self, height: usize) -> Option<(Vec<Stage>, Vec<Place>)> {
         let mut block =
             BlockViews { chain: self, height, places: Vec::new(), scratch: HashMap::new(), end: 0 };
         let mut stages = Vec::new();
-        for &stage in &self.stages {
+        for (index, &stage) in self.stages.iter().enumerate() {
+            if let Some([source, result]) = self.overwritable(index)
+                && let Some(&offset) = block.scratch.get(&source)
+            {
+                block.scratch.entry(result).or_insert(offset);
+            }
             let mut stage = Stage { elements: stage.elements / self.rows() * height, ..stage.clone() };
             if let Some(product) = &mut stage.product {
                 for view in [&mut product.input].into_iter().chain(&mut product.row_bias) {
@@ -181,8 +217,11 @@ struct BlockViews<'c> {
 
 impl BlockViews<'_> {
     fn at(&mut self, place: Place, view: View) -> View {
-        self.places.push(place);
-        View { buffer: self.places.len() - 1, ..view }
+        let buffer = self.places.iter().position(|&known| known == place).unwrap_or_else(|| {
+            self.places.push(place);
+            self.places.len() - 1
+        });
+        View { buffer, ..view }
     }
 
     /// `None` unless the rows of each batch are evenly spaced, and those of an intermediate are its own.

@@ -100,7 +100,7 @@ impl Program {
         let mut capacity = (REGISTER_FILE_VECTORS / registers - STAGGER).min(MAX_TILE_VECTORS);
         if reduces {
             let row = columns.div_ceil(LANES);
-            capacity = capacity.max(row * (LONG_ROW_VECTORS / row).clamp(1, 4));
+            capacity = capacity.max(row * (LONG_ROW_VECTORS / row).clamp(1, 8));
         }
         Self { actions, constants, rows, columns, registers, capacity, cycles, reduces }
     }
