@@ -60,11 +60,71 @@ def upscaler(t: Twin, x: Value) -> Value:
     )
 
 
+def fire_modules(t: Twin, x: Value) -> Value:
+    """In the manner of SqueezeNet."""
+    x = t.activate(t.conv(x, 64, 3, 2))
+    for squeezed in (16, 32, 48):
+        x = t.max_pool(x)
+        for _ in range(2):
+            y = t.activate(t.conv(x, squeezed))
+            x = t.concat([t.activate(t.conv(y, 4 * squeezed, size)) for size in (1, 3)])
+    return t.planar(t.global_mean(t.activate(t.conv(x, 1000))))
+
+
+def feature_pyramid(t: Twin, x: Value) -> Value:
+    """A detector with separable convolutions and swish."""
+
+    def swish(y: Value) -> Value:
+        return t.combine("MUL", y, t.activate(y, "Sigmoid"))
+
+    def separable(y: Value, channels: int, stride: int = 1) -> Value:
+        return swish(t.conv(swish(t.conv(y, None, 3, stride)), channels))
+
+    x = swish(t.conv(x, 16, 3, 2))
+    levels = []
+    for channels in (24, 40, 80, 160):
+        x = separable(x, channels, 2)
+        x = t.combine("ADD", x, separable(x, channels))
+        levels.append(x)
+    x = t.conv(x, 64)
+    for level in levels[2:0:-1]:
+        x = separable(t.combine("ADD", t.upsample(x, 2), t.conv(level, 64)), 64)
+    return t.planar(t.conv(x, 85))
+
+
+def mixer(t: Twin, x: Value) -> Value:
+    """An MLP-Mixer, which multiplies along the tokens and along the channels in turn."""
+
+    def perceptron(y: Value) -> Value:
+        width = y.real.shape[2]
+        return t.linear(t.activate(t.linear(y, 2 * width), "Gelu"), width)
+
+    x = t.planar(t.conv(x, 160, 8, 8))
+    x = t.transpose(t.reshape(x, 1, 160, x.real[0, 0].size), 0, 2, 1)
+    for _ in range(4):
+        x = t.combine("ADD", x, t.transpose(perceptron(t.transpose(t.layer_norm(x), 0, 2, 1)), 0, 2, 1))
+        x = t.combine("ADD", x, perceptron(t.layer_norm(x)))
+    return t.layer_norm(x)
+
+
+def keyword_spotter(t: Twin, x: Value) -> Value:
+    """Separable convolutions on a small spectrogram."""
+    x = t.activate(t.conv(x, 172, 5, 2))
+    for _ in range(4):
+        x = t.activate(t.conv(t.activate(t.conv(x, None, 3)), 172))
+    return t.planar(t.conv(t.global_mean(x), 12))
+
+
 NETWORKS: dict[str, tuple[Callable[[Twin, Value], Value], str, tuple[int, int]]] = {
     "vision_transformer_int8": (vision_transformer, "int8", (160, 192)),
     "shuffle_excite_int8": (shuffle_and_excite, "int8", (192, 256)),
     "dilated_segmenter_fp32": (dilated_segmenter, "float32", (192, 320)),
     "upscaler_fp16": (upscaler, "float16", (72, 120)),
+    # These are kept out of tuning.
+    "fire_modules_int8": (fire_modules, "int8", (192, 192)),
+    "feature_pyramid_fp32": (feature_pyramid, "float32", (256, 320)),
+    "mixer_fp32": (mixer, "float32", (80, 96)),
+    "keyword_spotter_int8": (keyword_spotter, "int8", (50, 20)),
 }
 
 
