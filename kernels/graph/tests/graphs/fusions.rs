@@ -372,3 +372,40 @@ fn a_row_is_hidden_only_if_all_of_it_is_minus_infinity() {
         assert!(were_replaced.eq((0..values.len()).map(|at| at < COLUMNS)));
     }
 }
+
+#[test]
+fn a_scaling_and_a_sum_behind_a_product_round_as_separate_operators_do() {
+    let random = &mut Rng::with_seed(6);
+    for round in 0..48 {
+        let [rows, depth, columns] = [random.usize(1..120), random.usize(1..9), random.usize(1..150)];
+        let dims = [1, rows, columns];
+        let shapes = [[1, 1, 1], [1, 1, columns], [1, rows, 1], dims];
+        let shapes = [[1, rows, depth], [1, depth, columns], shapes[round % 4], shapes[round / 4 % 4]];
+        let values = shapes.map(|dims| floats(random, dims.iter().product()));
+        let last = [None, Some(ABS), Some(CLAMP)][round / 16];
+
+        let m = &mut Module::default();
+        let [left, right, scale, addend] = [0, 1, 2, 3].map(|at| m.input(F32, &shapes[at], &values[at]));
+        let zero = m.list(F32, &[0]);
+        let sums = m.op(MATMUL, F32, &dims, &[left, right, zero, zero]);
+        let scaled = binary(m, MUL, F32, &dims, [scale, sums]);
+        let mut result = binary(m, ADD, F32, &dims, [scaled, addend]);
+        if let Some(kind) = last {
+            let bounds = [m.scalar(F32, 0), m.scalar(F32, 1f32.to_bits() as i32), m.int(1), result];
+            result = m.op(kind, F32, &dims, &bounds[if kind == ABS { 3 } else { 0 }..]);
+        }
+        m.set_output(F32, &dims, result);
+
+        let expected = (0..rows * columns).map(|at| {
+            let (row, column) = (at / columns, at % columns);
+            let element = |operand: usize, row: usize, column: usize| {
+                let [_, height, width] = shapes[operand];
+                values[operand][row % height * width + column % width]
+            };
+            let sum = (0..depth).fold(0f32, |sum, k| element(0, row, k).mul_add(element(1, k, column), sum));
+            let value = sum * element(2, row, column) + element(3, row, column);
+            last.map_or(value, |kind| if kind == ABS { value.abs() } else { value.clamp(0.0, 1.0) })
+        });
+        assert!(m.run::<f32>().into_iter().eq(expected), "round {round}");
+    }
+}

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use softtensor_tensor::Element;
 
-use super::post_ops::{Parameter, PostOps};
+use super::post_ops::{Addends, Parameter, PostOps};
 use crate::access::{Extent, Matrix, space_evenly};
 use crate::blend::ByteRows;
 use crate::machine::{Machine, VECTOR_BYTES};
 use crate::program::{Program, Tile, absorb_into_producer, liveness, simplify, sole_user};
-use crate::{Blend, Context, Instruction, LANES, Memory, NanMode, OVERREAD, Op, View};
+use crate::{Blend, Context, Instruction, LANES, Memory, NanMode, Op, Reducer, View};
 
 /// The vectors of a block that goes straight to memory: 48 rows of the widest panel, and whole blocks of narrow ones.
 const UNFUSED_BLOCK_VECTORS: usize = 192;
@@ -24,11 +24,35 @@ enum Rest {
 
 pub(super) struct Epilogue {
     post_ops: PostOps<'static, Extent>,
+    addends: Option<Matrix>,
     table: Option<Arc<[i8; 256]>>,
     rest: Rest,
 }
 
 impl Epilogue {
+    /// As [`Self::new`], for a kernel that gives the post-ops their [addends](Self::addends). A scaling and a sum
+    /// that come first, as in attention and residual blocks, then stay in registers.
+    pub fn with_addends(
+        mut instructions: Vec<Instruction>,
+        is_float: bool,
+        rows: usize,
+        columns: usize,
+    ) -> Self {
+        if !is_float {
+            return Self::new(instructions, is_float, rows, columns);
+        }
+        let scale =
+            absorb_operand(&mut instructions, Reducer::FloatMul, |other| as_parameter(other, rows, columns));
+        let addends = absorb_operand(&mut instructions, Reducer::FloatAdd, |other| match other {
+            Instruction::Load(view) if view.element == Element::F32 && view.is_dense_over(columns) => {
+                Some(Matrix::new(view, rows, columns))
+            }
+            _ => None,
+        });
+        let rest = Self::new(instructions, is_float, rows, columns);
+        Self { post_ops: PostOps { scale, ..rest.post_ops }, addends, ..rest }
+    }
+
     pub fn new(mut instructions: Vec<Instruction>, is_float: bool, rows: usize, columns: usize) -> Self {
         simplify(&mut instructions);
         let mut post_ops = PostOps::NONE;
@@ -78,7 +102,7 @@ impl Epilogue {
                     }
                     let [output, other] = [output, other].map(|view| Matrix::new(view, rows, columns));
                     let rest = Rest::Blend(output, if is_first { blend } else { blend.swapped() }, other);
-                    return Self { post_ops: PostOps { bytes: 1, ..post_ops }, table, rest };
+                    return Self { post_ops: PostOps { bytes: 1, ..post_ops }, addends: None, table, rest };
                 }
                 Instruction::Store(_, ref view) if live == 2 => {
                     let is_narrow =
@@ -89,6 +113,7 @@ impl Epilogue {
                     let rest = Rest::Destination(Matrix::new(view, rows, columns));
                     return Self {
                         post_ops: PostOps { bytes: view.element.size(), ..post_ops },
+                        addends: None,
                         table,
                         rest,
                     };
@@ -98,15 +123,36 @@ impl Epilogue {
             absorb_into_producer(&mut instructions, current, user);
             produced = Some(user);
         }
-        Self { post_ops, table, rest: Rest::Program(Program::new(&instructions, rows, columns)) }
+        Self {
+            post_ops,
+            addends: None,
+            table,
+            rest: Rest::Program(Program::new(&instructions, rows, columns)),
+        }
     }
 
-    pub fn post_ops(&self, memory: &dyn Memory) -> PostOps<'_, *const u8> {
+    pub fn post_ops(&self, memory: &dyn Memory) -> PostOps<'_, *mut u8> {
         let PostOps { clamp, rounds_to_half, is_canonical, rescale, bytes, .. } = self.post_ops;
         let rescale = rescale.map(|(rescale, headroom, parameters)| {
             (rescale, headroom, parameters.map(|parameter| parameter.resolve(memory)))
         });
-        PostOps { clamp, rounds_to_half, is_canonical, rescale, table: self.table.as_deref(), bytes }
+        let scale = self.post_ops.scale.map(|scale| scale.resolve(memory));
+        let table = self.table.as_deref();
+        PostOps { scale, addends: None, clamp, rounds_to_half, is_canonical, rescale, table, bytes }
+    }
+
+    /// The addends of the rows from `first` on, whose addresses it keeps in `rows`.
+    pub fn addends<'r, S: Machine>(
+        &self,
+        simd: S,
+        memory: &dyn Memory,
+        first: usize,
+        rows: &'r mut [*mut u8],
+        columns: usize,
+    ) -> Option<Addends<'r, *mut u8>> {
+        let matrix = self.addends.as_ref()?;
+        matrix.rows.addresses(simd, matrix.extent.resolve(memory).cast_mut(), first, rows);
+        Some(Addends { rows, columns })
     }
 
     fn program(&self) -> Option<&Program> {
@@ -173,6 +219,24 @@ impl Epilogue {
     }
 }
 
+/// Takes over a combination that is all that happens to the produced value, if `accept` takes its other operand.
+fn absorb_operand<T>(
+    instructions: &mut [Instruction],
+    reducer: Reducer,
+    accept: impl FnOnce(&Instruction) -> Option<T>,
+) -> Option<T> {
+    let produced = instructions.iter().position(|instruction| *instruction == Instruction::Produced)?;
+    let user = sole_user(instructions, produced)?;
+    let operand = match &instructions[user] {
+        Instruction::Apply(Op::Combine(found), operands) if *found == reducer => {
+            accept(&instructions[operands[usize::from(operands[0] == produced)]])?
+        }
+        _ => return None,
+    };
+    absorb_into_producer(instructions, produced, user);
+    Some(operand)
+}
+
 /// Where `value` goes, if all that happens to it is a store in rows of adjacent bytes.
 fn stored_bytes(instructions: &[Instruction], value: usize, columns: usize) -> Option<&View> {
     let Instruction::Store(_, view) = &instructions[sole_user(instructions, value)?] else { return None };
@@ -183,10 +247,10 @@ fn stored_bytes(instructions: &[Instruction], value: usize, columns: usize) -> O
 fn as_parameter(instruction: &Instruction, rows: usize, columns: usize) -> Option<Parameter<Extent>> {
     match instruction {
         &Instruction::Constant(value) => Some(Parameter::Uniform(value)),
-        Instruction::Load(view) if view.element == Element::I32 => {
+        Instruction::Load(view) if view.element.size() == 4 => {
             let matrix = Matrix::new(view, rows, columns);
             let fits = (matrix.has_columns || columns == 1) && matrix.rows.are_all_the_same();
-            fits.then(|| Parameter::Columns(Extent::new(view, OVERREAD)))
+            fits.then(|| Parameter::Columns(Extent::new(view, 0), columns))
         }
         _ => None,
     }

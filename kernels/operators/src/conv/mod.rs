@@ -24,6 +24,7 @@ use softtensor_tensor::Element;
 use self::epilogue::Epilogue;
 pub use self::offsets::OffsetTables;
 use self::partition::{Grid, Part, Partition};
+use self::post_ops::PostOps;
 pub use self::product::{Packing, Product};
 use self::tile::{Block, MAX_BLOCK_ROWS};
 use self::widen::widen;
@@ -152,7 +153,7 @@ impl Conv {
             rows_per_batch,
             columns,
             panel_columns,
-            epilogue: Epilogue::new(instructions, product.is_float(), rows, columns),
+            epilogue: Epilogue::with_addends(instructions, product.is_float(), rows, columns),
             prefers_columns: !product.is_depthwise()
                 && weight_bytes > activation_bytes.saturating_mul(HANDOVER_COST),
         })
@@ -201,7 +202,7 @@ impl Conv {
         };
         let row_bias = self.row_bias.map(|bias| bias.resolve(memory).cast::<i32>());
         let bias = self.bias.resolve(memory).wrapping_offset(batch as isize * self.bias_batch_stride);
-        let post_ops = self.epilogue.post_ops(memory);
+        let plain_post_ops = self.epilogue.post_ops(memory);
 
         let panel_vectors = self.panel_columns / LANES;
         let strip_rows = tile::height::<S>(panel_vectors);
@@ -210,6 +211,7 @@ impl Conv {
         let cached_panels = self.cached_panels();
         let mut inputs = [null_mut(); MAX_BLOCK_ROWS];
         let mut outputs = [null_mut(); MAX_BLOCK_ROWS];
+        let mut addends = [null_mut(); MAX_BLOCK_ROWS];
 
         for first_panel in panels.clone().step_by(cached_panels) {
             let cached = first_panel..panels.end.min(first_panel + cached_panels);
@@ -220,6 +222,8 @@ impl Conv {
                 let inputs = &mut inputs[..count];
                 let outputs = &mut outputs[..count];
                 self.pixels.addresses(simd, input, row, inputs);
+                let addends = self.epilogue.addends(simd, memory, row, &mut addends[..count], self.columns);
+                let post_ops = PostOps { addends, ..plain_post_ops };
                 for panel in cached.clone() {
                     let column = panel * self.panel_columns;
                     let columns = self.panel_columns.min(self.columns - column);

@@ -4,26 +4,27 @@ use fearless_simd::prelude::*;
 
 use crate::access::Extent;
 use crate::format::{F16, Format, Short, Word};
-use crate::machine::{Machine, Vector, unroll, write_first};
+use crate::machine::{Floats, Machine, Vector, unroll, write_first};
 use crate::{LANES, Memory, Rescale, math};
 
 /// A 32-bit value for each column.
 #[derive(Clone, Copy)]
 pub(super) enum Parameter<Place> {
     Uniform(i32),
-    Columns(Place),
+    /// With how many columns there are.
+    Columns(Place, usize),
 }
 
 impl Parameter<Extent> {
-    pub fn resolve(self, memory: &dyn Memory) -> Parameter<*const u8> {
+    pub fn resolve(self, memory: &dyn Memory) -> Parameter<*mut u8> {
         match self {
             Self::Uniform(value) => Parameter::Uniform(value),
-            Self::Columns(extent) => Parameter::Columns(extent.resolve(memory)),
+            Self::Columns(extent, count) => Parameter::Columns(extent.resolve(memory).cast_mut(), count),
         }
     }
 }
 
-impl Parameter<*const u8> {
+impl Parameter<*mut u8> {
     /// # Safety
     ///
     /// `column` must be one of the product's.
@@ -31,15 +32,25 @@ impl Parameter<*const u8> {
     unsafe fn at<S: Machine>(self, simd: S, column: usize) -> Vector<S> {
         match self {
             Self::Uniform(value) => simd.ints(value),
-            // SAFETY: the extent allows a vector to start at any column.
-            Self::Columns(start) => unsafe { simd.read(start.add(column * 4)) },
+            // SAFETY: the extent holds this many columns.
+            Self::Columns(start, count) => unsafe { Word::load(simd, start.add(column * 4), count - column) },
         }
     }
+}
+
+/// A matrix of floats to add, by the address of column 0 in each row that is still to be stored.
+#[derive(Clone, Copy)]
+pub(super) struct Addends<'a, Place> {
+    pub rows: &'a [Place],
+    pub columns: usize,
 }
 
 /// The steps, each of which may be absent, in the order in which they apply.
 #[derive(Clone, Copy)]
 pub(super) struct PostOps<'a, Place> {
+    /// What floats are multiplied by.
+    pub scale: Option<Parameter<Place>>,
+    pub addends: Option<Addends<'a, Place>>,
     pub clamp: Option<(f32, f32)>,
     pub is_canonical: bool,
     pub rounds_to_half: bool,
@@ -54,6 +65,8 @@ pub(super) struct PostOps<'a, Place> {
 impl<Place> PostOps<'_, Place> {
     /// Stores sums as they are.
     pub const NONE: Self = Self {
+        scale: None,
+        addends: None,
         clamp: None,
         rounds_to_half: false,
         is_canonical: false,
@@ -63,12 +76,20 @@ impl<Place> PostOps<'_, Place> {
     };
 }
 
-impl PostOps<'_, *const u8> {
+impl PostOps<'_, *mut u8> {
+    /// Moves on past rows that have been stored.
+    #[inline(always)]
+    pub fn skip_rows(&mut self, count: usize) {
+        if let Some(addends) = &mut self.addends {
+            addends.rows = &addends.rows[count..];
+        }
+    }
+
     /// Finishes and stores the sums of `count` columns, from `column` on, of several rows.
     ///
     /// # Safety
     ///
-    /// Those columns must be the product's, and writable in each row. All vectors but the last are full.
+    /// Those columns must be the product's, writable in each row, and readable in the addends'. All vectors but the last are full.
     #[inline(always)]
     pub unsafe fn store<S: Machine, const HEIGHT: usize, const WIDTH: usize>(
         &self,
@@ -91,6 +112,24 @@ impl PostOps<'_, *const u8> {
             }};
         }
         if is_float {
+            if let Some(scale) = self.scale {
+                unroll!(vector < WIDTH => {
+                    // SAFETY: the caller's promise.
+                    let scale: Floats<S> = unsafe { scale.at(simd, column + vector * LANES) }.bitcast();
+                    each!(vector, |sum| (sum.bitcast::<Floats<S>>() * scale).bitcast());
+                });
+            }
+            if let Some(Addends { rows, columns }) = self.addends {
+                let rows = &rows[..HEIGHT];
+                unroll!(vector < WIDTH => unroll!(row < HEIGHT => {
+                    let column = column + vector * LANES;
+                    let lanes = if vector + 1 < WIDTH { LANES } else { columns - column };
+                    // SAFETY: the caller's promise.
+                    let addend = unsafe { Word::load(simd, rows[row].add(column * 4), lanes) };
+                    let sum = &mut sums[vector][row];
+                    *sum = (sum.bitcast::<Floats<S>>() + addend.bitcast::<Floats<S>>()).bitcast();
+                }));
+            }
             if let Some((min, max)) = self.clamp {
                 each!(|sum| math::clamp::<S>(sum.bitcast(), min, max).bitcast());
             }

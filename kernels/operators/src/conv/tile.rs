@@ -178,7 +178,7 @@ pub(super) struct Block<'a> {
     pub row_bias: Option<*const i32>,
     pub column: usize,
     pub columns: usize,
-    pub post_ops: &'a PostOps<'a, *const u8>,
+    pub post_ops: &'a PostOps<'a, *mut u8>,
 }
 
 impl Block<'_> {
@@ -274,12 +274,14 @@ impl Block<'_> {
                 #[inline(always)]
                 move || {
                     let mut block = *self;
-                    let post_ops = *self.post_ops;
+                    let mut post_ops = *self.post_ops;
+                    post_ops.skip_rows(first);
                     block.row_bias = block.row_bias.map(|bias| bias.wrapping_add(first));
                     let enough = block.upcoming.wrapping_add(block.offsets.len() * block.weight_step);
                     for (inputs, outputs) in inputs.iter().zip(outputs) {
                         // SAFETY: the caller's promise.
                         unsafe { block.tile::<S, K, HEIGHT, WIDTH>(simd, &post_ops, *inputs, outputs) };
+                        post_ops.skip_rows(HEIGHT);
                         if block.upcoming >= enough {
                             block.upcoming = block.weights;
                         }
@@ -295,7 +297,7 @@ impl Block<'_> {
     unsafe fn tile<S: Machine, K: MicroKernel<S>, const HEIGHT: usize, const WIDTH: usize>(
         &mut self,
         simd: S,
-        post_ops: &PostOps<*const u8>,
+        post_ops: &PostOps<*mut u8>,
         inputs: [*mut u8; HEIGHT],
         outputs: &[*mut u8; HEIGHT],
     ) {

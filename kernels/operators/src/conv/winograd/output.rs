@@ -21,7 +21,7 @@ pub(super) struct OutputRow<'a> {
     pub bias: *const u8,
     /// The first, and the end.
     pub columns: [usize; 2],
-    pub post_ops: PostOps<'a, *const u8>,
+    pub post_ops: PostOps<'a, *mut u8>,
     pub direct: &'a DirectSums<'a>,
 }
 
