@@ -79,12 +79,13 @@ def main() -> None:
         own, ort, openvino = best(args.rounds, ours(network), *rivals)
         times = [duration(t.inference) if t.inference < math.inf else "fails" for t in (own, ort, openvino)]
         least = roofline.seconds(network)
+        model_file = sum(path.stat().st_size for path in network.glob("*.vgf")) / 2**20
         return [
             *times,
             min(ort.inference, openvino.inference) / own.inference,
             f"{least / own.inference:.0%}" if least else "",
             *(duration(t.creation) for t in (own, ort)),
-            *(f"{megabytes:.0f} MB" for megabytes in (measure.cold(network, env).megabytes, ort.megabytes)),
+            *(f"{size:.0f} MB" for size in (measure.cold(network, env).megabytes, model_file, ort.megabytes)),
         ]
 
     def against_peer(network: Path) -> list[str | float]:
@@ -106,7 +107,7 @@ def main() -> None:
 
     if "native" in args.tables:
         titles = ["Inference", "onnxruntime", "OpenVINO", "Ratio", "Of the roofline"]
-        table([*titles, "Creation", "onnxruntime", "Peak memory", "onnxruntime"], found, against_native)
+        table([*titles, "Creation", "onnxruntime", "Peak memory", "Model file", "onnxruntime"], found, against_native)
     if "peer" in args.tables:
         titles = [title for first in ("Inference", "Cold process", "Peak memory") for title in (first, "Peer", "Ratio")]
         table(titles, found, against_peer)

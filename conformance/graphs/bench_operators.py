@@ -46,7 +46,7 @@ class Case:
         axes = 3 if name == "CONV3D" else 2
         shape = [3, 3, CHANNELS, 1] if name == "DEPTHWISE_CONV2D" else [CHANNELS, *[3] * axes, CHANNELS]
         x = self.image(1, 8, self.side // 8, self.side, CHANNELS) if axes == 3 else self.image()
-        weights = self.model.constant(self.model.values(shape, self.dtype))
+        weights = self.model.constant(self.model.values(shape, "int8" if self.dtype == "int16" else self.dtype))
         bias = self.model.constant(np.zeros(CHANNELS), SUMS[self.dtype])
         self.products = self.side**2 * weights.size
         if name == "TRANSPOSE_CONV2D":
@@ -69,6 +69,7 @@ Builder = Callable[[Case, str], Tensor | list[Tensor]]
 # Operators, the types that each is timed in, and how to build it.
 OPERATORS: list[tuple[str, str, Builder]] = [
     ("CONV2D CONV3D DEPTHWISE_CONV2D TRANSPOSE_CONV2D", "int8 float32", Case.conv),
+    ("CONV2D", "int16", lambda c, op: c.model.rescale(c.conv(op), 0.001, "int16")),
     ("MATMUL", "int8 float32", lambda c, _: c.matmul()),
     ("AVG_POOL2D MAX_POOL2D", "int8 float32", lambda c, op: c.model.pool(op, c.image(), [3, 3], [2, 2], [1] * 4)),
     ("FFT2D RFFT2D", "float32", Case.fft),
