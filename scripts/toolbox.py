@@ -11,7 +11,9 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -70,6 +72,31 @@ def run(command: Sequence[str | Path], env: Mapping[str, str] | None = None, cwd
         sys.exit(f"failed with status {status}: {text}")
 
 
+def run_stages(stages: Mapping[str, tuple[Sequence[str | Path], Environment]], env: Environment) -> bool:
+    """Runs each command with its further variables, prints a summary, and returns whether all passed."""
+    summary, failed = [], False
+    for name, (command, settings) in stages.items():
+        print(f"\n=== {name}", flush=True)
+        start = time.monotonic()
+        passed = subprocess.run(command, env=env | settings, cwd=ROOT, check=False).returncode == 0
+        summary.append(f"{'passed' if passed else 'FAILED'}  {name} ({time.monotonic() - start:.0f} s)")
+        failed |= not passed
+    print("", *summary, sep="\n")
+    return not failed
+
+
+@contextmanager
+def x_server(*options: str | Path) -> Iterator[str]:
+    """Starts the system's Xvfb, and gives the name of its display."""
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout
+            yield f":{int(server.stdout.readline())}"
+        finally:
+            server.terminate()
+
+
 def toolset(name: str, pins: Sequence[str], install: Callable[[Path], None]) -> Path:
     prefix = TOOLS / name
     stamp = prefix / "pins.txt"
@@ -101,12 +128,13 @@ def venv(name: str, pins: Sequence[str]) -> Path:
     return toolset(name, pins, install)
 
 
-def conda(name: str, pins: Sequence[str]) -> Path:
-    def install(prefix: Path) -> None:
-        python = venv("rattler", ["py-rattler==0.30.0"]) / "bin/python"
-        run([python, ROOT / "scripts/conda_install.py", prefix, TOOLS / "cache", *pins])
+def conda_install(prefix: Path, pins: Sequence[str]) -> None:
+    python = venv("rattler", ["py-rattler==0.30.0"]) / "bin/python"
+    run([python, ROOT / "scripts/conda_install.py", prefix, TOOLS / "cache", *pins])
 
-    return toolset(name, pins, install)
+
+def conda(name: str, pins: Sequence[str]) -> Path:
+    return toolset(name, pins, lambda prefix: conda_install(prefix, pins))
 
 
 @cache

@@ -58,7 +58,7 @@ pub fn glsl(source: &str) -> Vec<u32> {
 #[track_caller]
 pub fn glsl_with(source: &str, options: &[&str]) -> Vec<u32> {
     let prelude = if source.contains("#version") { "" } else { PRELUDE };
-    let arguments = [&["--target-env", "vulkan1.3"], options].concat();
+    let arguments = [&["--target-env", "vulkan1.3", "--quiet"], options].concat();
     run_spirv_tool("glslang", &arguments, format!("{prelude}{source}").as_bytes())
 }
 

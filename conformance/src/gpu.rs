@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ops::Deref;
 use std::ptr::null;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bytemuck::Pod;
 use softtensor_client as client;
@@ -13,8 +13,15 @@ use crate::*;
 pub struct Instance(Arc<client::Instance>);
 
 impl Instance {
+    /// Where no loader can be had, `CONFORMANCE_DRIVER` names a driver's library to take its place.
     pub fn loader() -> &'static ash::Entry {
-        client::Instance::loader().expect("no Vulkan loader; run this under scripts/with-tools")
+        static DIRECT: LazyLock<Option<ash::Entry>> = LazyLock::new(|| {
+            let library = std::env::var_os("CONFORMANCE_DRIVER")?;
+            Some(client::Instance::without_loader(library.as_ref()).unwrap())
+        });
+        let loader =
+            || client::Instance::loader().expect("no Vulkan loader; run this under scripts/with-tools");
+        DIRECT.as_ref().unwrap_or_else(loader)
     }
 
     pub fn new() -> VkResult<Self> {

@@ -2,6 +2,8 @@
 
 use softtensor_conformance::*;
 
+pub use crate::system::*;
+
 const NUMBER_FORMATS: [(Format, &str); 11] = [
     (Format::R8_UINT, "uint8_t"),
     (Format::R8_SINT, "int8_t"),
@@ -87,26 +89,10 @@ pub fn check_sum(gpu: &Gpu, session: &Session, tensors: &[Tensor], seed: u64) {
     assert_eq!(gpu.read::<i32>(&tensors[2]), Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a + 2 * b)));
 }
 
-/// A number from /proc/self/status, such as `VmHWM` in KiB.
-pub fn process_status(field: &str) -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse().unwrap()
-}
-
-pub const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 pub const HOST_POINTER: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
 pub const DMA_BUF: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::DMA_BUF_EXT;
-
-/// The memory types that a descriptor can be imported as.
-pub fn dma_buf_types(gpu: &Gpu, fd: i32) -> VkResult<u32> {
-    let mut properties = vk::MemoryFdPropertiesKHR::default();
-    let commands = ash::khr::external_memory_fd::Device::new(&gpu.instance, gpu);
-    unsafe { commands.get_memory_fd_properties(DMA_BUF, fd, &mut properties) }?;
-    Ok(properties.memory_type_bits)
-}
 
 pub fn external_tensor(
     gpu: &Gpu,
@@ -124,17 +110,15 @@ pub fn allocate_for(gpu: &Gpu, tensor: vk::TensorARM, p_next: *const std::ffi::c
     gpu.try_allocate(needs.size, gpu.memory_type(needs.memory_type_bits, HOST), p_next)
 }
 
-pub fn export_fd(gpu: &Gpu, memory: &Memory) -> i32 {
-    let info = info!(MemoryGetFdInfoKHR { memory: memory.handle, handle_type: OPAQUE_FD });
-    unsafe { ash::khr::external_memory_fd::Device::new(&gpu.instance, gpu).get_memory_fd(&info) }.unwrap()
+/// A tensor in memory that `p_next` exports or imports as an opaque handle.
+pub fn try_shared(gpu: &Gpu, desc: &Desc, p_next: *const std::ffi::c_void) -> VkResult<Tensor> {
+    let tensor = external_tensor(gpu, desc, OPAQUE_HANDLE);
+    Ok(gpu.place(tensor, desc, allocate_for(gpu, tensor, p_next)?, 0))
 }
 
 /// A tensor in exportable memory.
 pub fn exportable(gpu: &Gpu, desc: &Desc) -> Tensor {
-    let tensor = external_tensor(gpu, desc, OPAQUE_FD);
-    let memory =
-        allocate_for(gpu, tensor, next(&info!(ExportMemoryAllocateInfo { handle_types: OPAQUE_FD })));
-    gpu.place(tensor, desc, memory.unwrap(), 0)
+    try_shared(gpu, desc, next(&info!(ExportMemoryAllocateInfo { handle_types: OPAQUE_HANDLE }))).unwrap()
 }
 
 /// Memory that can be captured, or that replays the given capture address.

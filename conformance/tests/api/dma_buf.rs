@@ -134,7 +134,7 @@ fn a_linear_image_shows_what_another_device_wrote() {
 fn a_refused_import_leaves_the_descriptor_open() {
     let gpu = Gpu::open();
     let file = counting_dma_buf().0;
-    for (handle_type, size) in [(DMA_BUF, SIZE + 1), (OPAQUE_FD, SIZE)] {
+    for (handle_type, size) in [(DMA_BUF, SIZE + 1), (OPAQUE_HANDLE, SIZE)] {
         let import = info!(ImportMemoryFdInfoKHR { handle_type, fd: file.as_raw_fd() });
         let result = gpu.try_allocate(size as u64, gpu.memory_type(!0, HOST), next(&import));
         assert_eq!(result.err(), Some(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE));

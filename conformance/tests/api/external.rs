@@ -1,29 +1,45 @@
-//! Memory shared through file descriptors and host pointers.
-
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+//! Memory shared through opaque handles and host pointers.
 
 use softtensor_conformance::*;
-use vk::ExternalMemoryFeatureFlags as Feature;
+use vk::{ExternalMemoryFeatureFlags as Feature, ExternalMemoryHandleTypeFlags as HandleType};
 
 use crate::common::*;
 
-fn import(gpu: &Gpu, desc: &Desc, fd: i32) -> Tensor {
-    let tensor = external_tensor(gpu, desc, OPAQUE_FD);
-    let memory =
-        allocate_for(gpu, tensor, next(&info!(ImportMemoryFdInfoKHR { handle_type: OPAQUE_FD, fd })));
-    gpu.place(tensor, desc, memory.unwrap(), 0)
+fn import(gpu: &Gpu, desc: &Desc, handle: RawHandle) -> Tensor {
+    try_shared(gpu, desc, next(&import_info(handle))).unwrap()
 }
 
 #[test]
-fn queries_offer_file_descriptors_and_host_pointers_for_tensors_and_buffers() {
+fn only_this_systems_extensions_are_advertised() {
+    let instance = Instance::new().unwrap();
+    let mut offered = instance.extensions();
+    let of_instance = unsafe { Instance::loader().enumerate_instance_extension_properties(None) }.unwrap();
+    offered.extend(
+        of_instance.iter().map(|found| found.extension_name_as_c_str().unwrap().to_string_lossy().into()),
+    );
+    let linux = [
+        "VK_KHR_external_memory_fd",
+        "VK_EXT_external_memory_dma_buf",
+        "VK_KHR_xcb_surface",
+        "VK_KHR_xlib_surface",
+    ];
+    let windows = ["VK_KHR_external_memory_win32", "VK_KHR_win32_surface"];
+    let is_offered = |name| offered.iter().any(|offer| offer == name);
+    assert_eq!(linux.map(is_offered), [cfg!(unix); 4]);
+    assert_eq!(windows.map(is_offered), [cfg!(windows); 2]);
+}
+
+#[test]
+fn queries_offer_opaque_handles_and_host_pointers_for_tensors_and_buffers() {
     let (instance, desc) = (Instance::new().unwrap(), words(&[8]));
     let both = Feature::IMPORTABLE | Feature::EXPORTABLE;
-    let windows = vk::ExternalMemoryHandleTypeFlags::OPAQUE_WIN32;
+    let only = |is_here, features| if is_here { features } else { Feature::empty() };
     for (handle_type, expected) in [
-        (OPAQUE_FD, both),
+        (HandleType::OPAQUE_FD, only(cfg!(unix), both)),
+        (HandleType::OPAQUE_WIN32, only(cfg!(windows), both)),
         (HOST_POINTER, Feature::IMPORTABLE),
-        (DMA_BUF, Feature::IMPORTABLE),
-        (windows, Feature::empty()),
+        (DMA_BUF, only(cfg!(unix), Feature::IMPORTABLE)),
+        (HandleType::OPAQUE_WIN32_KMT, Feature::empty()),
     ] {
         let description = desc.description();
         let tensor_info =
@@ -54,10 +70,10 @@ fn queries_offer_file_descriptors_and_host_pointers_for_tensors_and_buffers() {
 #[test]
 fn two_processes_share_a_tensor_with_no_copy() {
     let desc = words(&[1000]);
-    if let Ok(fd) = std::env::var("SHARED_FD") {
+    if let Ok(handle) = std::env::var("SHARED_HANDLE") {
         isolated(&[], || {
             let gpu = Gpu::open();
-            let tensor = import(&gpu, &desc, fd.parse().unwrap());
+            let tensor = import(&gpu, &desc, handle.parse().unwrap());
             gpu.compute(&glsl(INCREMENT), bindings![&tensor, &tensor], [1000, 1, 1]);
             Vec::new()
         });
@@ -65,10 +81,9 @@ fn two_processes_share_a_tensor_with_no_copy() {
     let gpu = Gpu::open();
     let shared = exportable(&gpu, &desc);
     gpu.write(&shared, &iota(1000));
-    let fd = unsafe { OwnedFd::from_raw_fd(export_fd(&gpu, &shared.memory)) };
-    // A duplicate is inherited across exec.
-    let inherited = unsafe { OwnedFd::from_raw_fd(libc::dup(fd.as_raw_fd())) };
-    isolated(&[&[("SHARED_FD", &inherited.as_raw_fd().to_string())]], Vec::new);
+    let handle = export(&gpu, &shared.memory);
+    bequeath(handle);
+    isolated(&[&[("SHARED_HANDLE", &handle.to_string())]], Vec::new);
     assert_eq!(gpu.read::<u32>(&shared), iota(1001)[1..]);
 }
 
@@ -77,18 +92,20 @@ fn imported_memory_outlives_its_exporter() {
     let (exporter, importer) = (Gpu::open(), Gpu::open());
     let desc = Desc::optimal(Format::R32_UINT, &[7, 9]);
     let original = exportable(&exporter, &desc);
-    let imported = import(&importer, &desc, export_fd(&exporter, &original.memory));
+    let imported = import(&importer, &desc, export(&exporter, &original.memory));
     exporter.write(&original, &iota(63));
     drop(exporter);
     assert_eq!(importer.read::<u32>(&imported), iota(63));
 }
 
 #[test]
+#[cfg(unix)]
 fn a_holder_of_the_descriptor_cannot_shrink_the_memory_under_the_driver() {
+    use std::os::fd::FromRawFd;
     let gpu = Gpu::open();
     let shared = exportable(&gpu, &words(&[5000]));
     shared.memory.fill(0);
-    let file = unsafe { std::fs::File::from_raw_fd(export_fd(&gpu, &shared.memory)) };
+    let file = unsafe { std::fs::File::from_raw_fd(export(&gpu, &shared.memory)) };
     assert!(file.set_len(0).is_err());
     gpu.compute(&glsl(INCREMENT), bindings![&shared, &shared], [5000, 1, 1]);
     assert_eq!(gpu.read::<u32>(&shared), [1; 5000]);
@@ -125,4 +142,28 @@ fn a_tensor_computes_in_the_applications_own_pages() {
     gpu.compute(&glsl(INCREMENT), bindings![&tensor, &tensor], [100, 1, 1]);
     drop(gpu);
     assert_eq!(bytemuck::cast_slice::<u8, u32>(&pages[start..][..400]), &iota(101)[1..]);
+}
+
+#[test]
+fn shared_memory_passes_to_a_foreign_queue_and_back() {
+    let gpu = Gpu::open();
+    let tensor = exportable(&gpu, &words(&[4]));
+    let kernel = gpu.kernel(&glsl(INCREMENT), Model::Set, bindings![&tensor, &tensor]);
+    let transfer = |cmd, src_queue_family_index, dst_queue_family_index| {
+        let barrier = info!(TensorMemoryBarrierARM {
+            src_queue_family_index,
+            dst_queue_family_index,
+            tensor: tensor.handle
+        });
+        gpu.barrier(cmd);
+        unsafe { gpu.cmd_pipeline_barrier2(cmd, &info!(DependencyInfo { p_next: next(&barrier) })) };
+        gpu.barrier(cmd);
+    };
+    tensor.memory.write(0, &iota(4));
+    gpu.run(|cmd| {
+        transfer(cmd, vk::QUEUE_FAMILY_FOREIGN_EXT, gpu.family);
+        kernel.dispatch(&gpu, cmd, [4, 1, 1]);
+        transfer(cmd, gpu.family, vk::QUEUE_FAMILY_FOREIGN_EXT);
+    });
+    assert_eq!(tensor.memory.read::<u32>(0, 4), [1, 2, 3, 4]);
 }

@@ -8,6 +8,7 @@ mod cache;
 mod common;
 mod copies;
 mod device;
+#[cfg(unix)]
 mod dma_buf;
 mod drawing;
 mod external;
@@ -28,7 +29,10 @@ mod shader_language;
 mod shaders;
 mod strict;
 mod sync;
+mod system;
 mod tensor_controls;
 mod tensor_shaders;
 mod tensors;
+#[cfg(windows)]
+mod win32;
 mod ycbcr;

@@ -78,7 +78,7 @@ fn a_6_gib_tensor_with_a_few_rows_touched_stays_small() {
             (gpu.place(gpu.unbound(&desc), &desc, huge.memory, 0), gpu.tensor(&words(&[2, 64])));
         gpu.run(|cmd| gpu.copy(cmd, sparse.handle, packed.handle));
         assert_eq!(gpu.read::<u32>(&packed), iota(64).repeat(2));
-        assert!(process_status("VmHWM") < 256 << 10);
+        assert!(usage().peak_resident_kib < 256 << 10);
         Vec::new()
     });
 }

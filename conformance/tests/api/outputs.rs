@@ -75,6 +75,17 @@ fn a_trace_has_slices_for_submits_dispatches_and_operators() {
     }
 }
 
+#[test]
+fn a_trace_can_be_read_while_its_process_runs() {
+    let root = tempfile::tempdir().unwrap();
+    isolated(&[&[("SOFTTENSOR_TRACE", root.path().join("trace.json").to_str().unwrap())]], || {
+        let gpu = Gpu::open();
+        gpu.run(|_| {});
+        assert!(!list(std::env::var("SOFTTENSOR_TRACE").unwrap().as_ref()).is_empty());
+        Vec::new()
+    });
+}
+
 /// The contents of every file of a dump, which must be whole.
 fn dumped(folder: &Path) -> Vec<Vec<u8>> {
     let read = |entry: &Value| std::fs::read(folder.join(entry["file"].as_str().unwrap())).unwrap();

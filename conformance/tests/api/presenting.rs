@@ -1,10 +1,10 @@
-//! Swapchains, on a headless surface. `programs/test_windows.py` has those of X11.
+//! Swapchains, on a headless surface. `programs/test_x11.py` has those of X11, and `win32/surfaces.rs` those of Windows.
 
 use std::io::Cursor;
 
 use softtensor_conformance::*;
 
-const SIZE: vk::Extent2D = vk::Extent2D { width: 5, height: 3 };
+pub const SIZE: vk::Extent2D = vk::Extent2D { width: 5, height: 3 };
 
 pub struct Screen<'a> {
     gpu: &'a Gpu,
@@ -16,11 +16,21 @@ pub struct Screen<'a> {
 impl<'a> Screen<'a> {
     pub fn new(gpu: &'a Gpu) -> Self {
         let headless = ash::ext::headless_surface::Instance::new(Instance::loader(), &gpu.instance);
+        Self::on(gpu, unsafe { headless.create_headless_surface(&Default::default(), None) }.unwrap())
+    }
+
+    pub fn on(gpu: &'a Gpu, surface: vk::SurfaceKHR) -> Self {
         Self {
             gpu,
             surfaces: ash::khr::surface::Instance::new(Instance::loader(), &gpu.instance),
             swapchains: ash::khr::swapchain::Device::new(&gpu.instance, gpu),
-            surface: unsafe { headless.create_headless_surface(&Default::default(), None) }.unwrap(),
+            surface,
+        }
+    }
+
+    pub fn capabilities(&self) -> VkResult<vk::SurfaceCapabilitiesKHR> {
+        unsafe {
+            self.surfaces.get_physical_device_surface_capabilities(self.gpu.instance.physical, self.surface)
         }
     }
 
@@ -65,7 +75,7 @@ impl<'a> Screen<'a> {
     }
 
     /// Acquires an image, copies the texels to it and presents it, with semaphores between the three.
-    fn show(&self, swapchain: vk::SwapchainKHR, texels: &[[u8; 4]]) {
+    pub fn show(&self, swapchain: vk::SwapchainKHR, texels: &[[u8; 4]]) {
         let gpu = self.gpu;
         let [acquired, copied] = [(); 2].map(|()| [gpu.semaphore(vk::SemaphoreType::BINARY)]);
         let (index, _) = unsafe {
@@ -137,6 +147,7 @@ fn presented_frames_are_saved_beside_what_the_folder_holds() {
 fn a_swapchain_with_no_image_left_is_not_ready() {
     let gpu = Gpu::open();
     let screen = Screen::new(&gpu);
+    assert_eq!(screen.capabilities().unwrap().min_image_count, 2);
     let swapchain = screen.swapchain(Format::B8G8R8A8_UNORM, Default::default()).unwrap();
     assert_eq!([(); 2].map(|()| screen.acquire(swapchain, 0)), [Ok(0), Ok(1)]);
     assert_eq!(screen.acquire(swapchain, 0), Err(vk::Result::NOT_READY));

@@ -425,7 +425,8 @@ fn the_difference_of_equal_products_is_zero() {
 fn sines_and_cosines_are_accurate_at_any_angle() {
     let magnitudes = (0..1270).map(|step| 2f32.powf(step as f32 / 10.0)).chain([2e7, f32::MAX]);
     let inputs = Vec::from_iter(magnitudes.flat_map(|x| [x, -x]));
-    for (name, function) in [("sin", f64::sin as fn(f64) -> f64), ("cos", f64::cos)] {
+    // Not every C library is accurate at large angles.
+    for (name, function) in [("sin", libm::sin as fn(f64) -> f64), ("cos", libm::cos)] {
         for (&x, got) in inputs.iter().zip(evaluate(&format!("x = {name}(x);"), &inputs)) {
             assert!((f64::from(got) - function(x.into())).abs() < 3e-7, "{name}({x}) gives {got}");
         }

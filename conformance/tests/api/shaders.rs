@@ -177,6 +177,7 @@ fn the_applications_rounding_mode_does_not_reach_shaders() {
     unsafe extern "C" {
         fn fesetround(mode: i32) -> i32;
     }
+    /// The same in glibc and MinGW.
     const UPWARD: i32 = 0x800;
     let shader = glsl("layout(binding = 0) buffer B { float a, b; }; void main() { a += b; }");
     // New threads inherit the mode, so it is set before the driver starts any.

@@ -35,7 +35,7 @@ fn memory_is_as_awkward_as_the_specification_allows() {
             usable.iter().any(|(_, flags)| flags.contains(Property::DEVICE_LOCAL)
                 && !flags.contains(Property::HOST_VISIBLE))
         );
-        assert!(gpu.needs_in_full(external_tensor(&gpu, &desc, OPAQUE_FD)).1);
+        assert!(gpu.needs_in_full(external_tensor(&gpu, &desc, OPAQUE_HANDLE)).1);
         assert!(!gpu.needs_in_full(gpu.unbound(&desc)).1);
     });
 }

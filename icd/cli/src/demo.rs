@@ -1,39 +1,16 @@
 //! A tensor job that checks its own result.
 
 use std::ptr::null;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use softtensor_client::{Binding, Config, Desc, Device, Format, Instance, Kernel, Model, vk};
+use anyhow::{Result, ensure};
+use softtensor_client::{Binding, Desc, Device, Format, Kernel, Model, vk};
+
+use crate::connection::Connection;
 
 /// From `glslang --target-env vulkan1.3 blur.comp -o blur.spv`; a test keeps the two in step.
 const BLUR: &[u8] = include_bytes!("blur.spv");
 const LOCAL_SIZE: usize = 8;
-
-pub struct Connection {
-    pub device: Device,
-    pub device_name: String,
-    pub loader_version: String,
-}
-
-pub fn connect() -> Result<Connection> {
-    let loader = Instance::loader().context(
-        "no Vulkan loader: install libvulkan1 (Debian, Ubuntu), vulkan-loader (Fedora) or libvulkan-loader (conda-forge)",
-    )?;
-    let instance = Instance::new(loader)
-        .context("the driver did not start; if no message above says why, VK_LOADER_DEBUG=error will")?;
-    // SAFETY: the first query takes nothing, and the second the instance's own physical device.
-    let (version, properties) = unsafe {
-        (loader.try_enumerate_instance_version()?, instance.get_physical_device_properties(instance.physical))
-    };
-    let version = version.unwrap_or(vk::API_VERSION_1_0);
-    Ok(Connection {
-        device: Device::new(Arc::new(instance), Config::default()).context("cannot create the device")?,
-        device_name: properties.device_name_as_c_str()?.to_string_lossy().into(),
-        loader_version: format!("1.{}.{}", vk::api_version_minor(version), vk::api_version_patch(version)),
-    })
-}
 
 fn sample(y: usize, x: usize, channel: usize) -> u8 {
     (x * x + 3 * y + 85 * channel + x * y) as u8
@@ -77,10 +54,10 @@ fn findings_end_the_process() -> bool {
     action.contains("exit") || action.contains("abort")
 }
 
-pub fn run(Connection { device, device_name, loader_version }: &Connection) -> Result<()> {
+pub fn run(Connection { device, device_name }: &Connection) -> Result<()> {
     let height = 1080;
     let width = 1920;
-    println!("Device: {device_name}, through loader {loader_version}");
+    println!("Device: {device_name}");
     let time = blur(device, height, width)?;
     println!("Copied a padded {height}x{width}x3 tensor, compiled a shader and blurred it in {time:.1?}.");
     println!("All {} elements match a plain loop.", height * width * 3);

@@ -2,9 +2,11 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use softtensor_tensor::os;
 
 /// Declares a flag for each `SOFTTENSOR_*` variable. The driver checks the values.
 macro_rules! settings {
@@ -70,12 +72,14 @@ settings! {
     conformance_version: "VERSION",
 }
 
+const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
 /// These would add another driver, or hide this one.
 const DRIVER_FILTERS: [&str; 3] =
     ["VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE"];
 /// Each variable that enables layers, with its separator.
-const LAYER_LISTS: [(&str, &str); 2] = [("VK_INSTANCE_LAYERS", ":"), ("VK_LOADER_LAYERS_ENABLE", ",")];
+const LAYER_LISTS: [(&str, &str); 2] =
+    [("VK_INSTANCE_LAYERS", PATH_SEPARATOR), ("VK_LOADER_LAYERS_ENABLE", ",")];
 const LAYER_FILTER: &str = "VK_LOADER_LAYERS_DISABLE";
 /// Arm's emulation layers would take the tensor and graph calls for themselves.
 const EMULATION_PREFIX: &str = "VK_LAYER_ML_";
@@ -86,18 +90,41 @@ const WGPU_SWITCH: &str = "WGPU_ALLOW_UNDERLYING_NONCOMPLIANT_ADAPTER";
 /// The manifest of an installation, or of the checkout that this program was built in.
 pub fn manifest() -> Result<PathBuf> {
     let program = env::current_exe().context("cannot find this program's own path")?;
-    let places = [(2, "share/softtensor/icd.json"), (3, "icd.json")];
-    let mut paths = places.iter().filter_map(|(up, path)| Some(program.ancestors().nth(*up)?.join(path)));
+    let installed = "share/softtensor/icd.json";
+    let checkout = if cfg!(windows) { "icd-windows.json" } else { "icd.json" };
+    // On Windows, `pip install --user` puts programs one folder deeper.
+    let places = [(2, installed), (3, checkout), (3, installed)];
+    // The loader knows only the system's own separator, which joining the components gives.
+    let below = |folder: &Path, path: &str| folder.join(path).components().collect::<PathBuf>();
+    let mut paths = places.iter().filter_map(|(up, path)| Some(below(program.ancestors().nth(*up)?, path)));
     paths.find(|path| path.is_file()).with_context(|| {
         format!("no driver is installed with {}: it belongs in ../share/softtensor", program.display())
     })
 }
 
+/// The library that the manifest names.
+pub fn library() -> Result<PathBuf> {
+    let manifest = manifest()?;
+    let contents: Option<serde_json::Value> = serde_json::from_slice(&fs::read(&manifest)?).ok();
+    let library = contents.as_ref().and_then(|contents| contents["ICD"]["library_path"].as_str());
+    Ok(manifest.with_file_name(library.with_context(|| format!("{} names no library", manifest.display()))?))
+}
+
+/// What to do, if this process's rights make the loader ignore the variables that choose a driver.
+pub fn elevation() -> Result<Option<String>> {
+    let remedy = format!(
+        r#"reg add HKLM\SOFTWARE\Khronos\Vulkan\Drivers /v "{}" /t REG_DWORD /d 0"#,
+        manifest()?.display()
+    );
+    let cause = "for an administrator the loader ignores VK_DRIVER_FILES, and offers every registered driver";
+    Ok(os::is_elevated().then(|| format!("{cause}; this one is registered by: {remedy}")))
+}
+
 /// The variables that would keep a program started from this environment off the driver.
 pub fn conflicts() -> Result<Vec<String>> {
-    let manifest = manifest()?;
+    let manifest = fs::canonicalize(manifest()?)?;
     let set = |name| Some((name, env::var(name).ok().filter(|value| !value.is_empty())?));
-    let is_ours = |path: &str| std::fs::canonicalize(path).is_ok_and(|path| path == manifest);
+    let is_ours = |path: &str| fs::canonicalize(path).is_ok_and(|path| path == manifest);
     let drivers = DRIVER_LISTS.into_iter().filter_map(set).filter(|(_, value)| !is_ours(value));
     let layers = LAYER_LISTS.into_iter().filter_map(|(name, _)| set(name));
     let explain = |problem| move |(name, value)| format!("{name}={value} {problem}");
@@ -116,8 +143,8 @@ pub fn conflicts() -> Result<Vec<String>> {
 pub fn select_driver(settings: &Settings) -> Result<()> {
     let manifest = manifest()?;
     ensure!(
-        env::join_paths([&manifest]).is_ok(),
-        "the loader cannot use {}: it holds a colon",
+        !manifest.to_string_lossy().contains(PATH_SEPARATOR),
+        "the loader cannot use {}: it takes `{PATH_SEPARATOR}` for the end of a path",
         manifest.display()
     );
     let mut changes = Vec::from(DRIVER_FILTERS.map(|name| (name, OsString::new())));

@@ -1,6 +1,7 @@
 //! The `softtensor` command.
 
 mod array;
+mod connection;
 mod demo;
 mod diff;
 mod environment;
@@ -12,13 +13,14 @@ mod text;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use softtensor_tensor::os;
 
+use crate::connection::connect;
 use crate::environment::Settings;
 
 /// Runs Vulkan tensor and data graph programs on the CPU.
@@ -58,7 +60,10 @@ fn run(settings: &Settings, command: &[OsString]) -> Result<ExitCode> {
         Path::new(&command[0]).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vgf"));
     ensure!(!is_model, "{0} is a model, not a program; use `softtensor infer {0}`", command[0].display());
     environment::select_driver(settings)?;
-    let error = Command::new(&command[0]).args(&command[1..]).exec();
+    if let Some(obstacle) = environment::elevation()? {
+        eprintln!("softtensor: warning: {obstacle}");
+    }
+    let error = os::become_program(Command::new(&command[0]).args(&command[1..]));
     eprintln!("softtensor: cannot run {}: {error}", command[0].display());
     Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
 }
@@ -68,12 +73,19 @@ fn doctor() -> Result<()> {
     for conflict in environment::conflicts()? {
         println!("warning: {conflict}; `softtensor run` overrides it");
     }
+    if let Some(obstacle) = environment::elevation()? {
+        println!("warning: {obstacle}");
+    }
     environment::select_driver(&Settings::default())?;
-    let connection = demo::connect()?;
-    println!("loader: {}\ndevice: {}", connection.loader_version, connection.device_name);
+    let connection = connect()?;
+    let loader = connection::check_loader();
+    if let Ok(version) = &loader {
+        println!("loader: {version}");
+    }
+    println!("device: {}", connection.device_name);
     demo::blur(&connection.device, 16, 16)?;
     println!("a tensor copy and a tensor shader gave the right result");
-    Ok(())
+    loader.map(drop).context("other programs cannot reach the driver")
 }
 
 fn act(action: Action) -> Result<ExitCode> {
@@ -89,7 +101,7 @@ fn act(action: Action) -> Result<ExitCode> {
         Action::Doctor => doctor()?,
         Action::Demo { settings } => {
             environment::select_driver(&settings)?;
-            demo::run(&demo::connect()?)?;
+            demo::run(&connect()?)?;
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -27,6 +27,7 @@ const EXTENSIONS: &[&str] = &[
     "VK_KHR_deferred_host_operations",
     "VK_KHR_dynamic_rendering_local_read",
     "VK_KHR_external_memory_fd",
+    "VK_KHR_external_memory_win32",
     "VK_KHR_index_type_uint8",
     "VK_KHR_maintenance5",
     "VK_KHR_maintenance6",

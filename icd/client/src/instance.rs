@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_void};
 use std::ops::Deref;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use antidote::Mutex;
@@ -53,12 +54,26 @@ impl Instance {
         LOADER.as_ref()
     }
 
+    /// Opens a driver's library in the loader's place, for good. That takes a driver which, like Softtensor, needs
+    /// nothing of a loader; there are no layers then.
+    pub fn without_loader(driver: &Path) -> Result<ash::Entry, libloading::Error> {
+        unsafe {
+            let library = std::mem::ManuallyDrop::new(libloading::Library::new(driver)?);
+            let get_instance_proc_addr = *library.get(b"vk_icdGetInstanceProcAddr\0")?;
+            Ok(ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }))
+        }
+    }
+
     /// On the first physical device.
     pub fn new(loader: &ash::Entry) -> VkResult<Self> {
         use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type};
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-        let extensions =
-            [ash::ext::debug_utils::NAME, ash::khr::surface::NAME, ash::ext::headless_surface::NAME];
+        let extensions = [
+            ash::ext::debug_utils::NAME,
+            ash::khr::surface::NAME,
+            ash::ext::headless_surface::NAME,
+            ash::khr::win32_surface::NAME,
+        ];
         let offered = unsafe { loader.enumerate_instance_extension_properties(None) }?;
         let is_offered =
             |name: &&CStr| offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name));

@@ -21,6 +21,7 @@ mod sets;
 mod shader;
 mod tensor;
 
+pub use ash::Entry;
 pub use ash::prelude::VkResult;
 pub use binding::{Binding, Bound, Model};
 pub use command::TIMEOUT_NS;

@@ -11,7 +11,11 @@ use crate::objects::{
     private_data_slot, query_pool, render_pass, sampler, semaphore, shader_module, tensor, tensor_view,
     ycbcr_conversion,
 };
-use crate::present::{surface, swapchain, x11};
+#[cfg(windows)]
+use crate::present::win32;
+#[cfg(unix)]
+use crate::present::x11;
+use crate::present::{surface, swapchain};
 use crate::record::image::{blit, clear, copy, resolve};
 use crate::record::{self, bind, dispatch, draw, dynamic_state, push, rendering, sync, transfer};
 use crate::{execute, inspect};
@@ -31,13 +35,14 @@ pub fn erase(function: *const ()) -> vk::PFN_vkVoidFunction {
     unsafe { std::mem::transmute(function) }
 }
 
+/// Declares the handlers, and a function of the given name that finds their shims.
 macro_rules! entry_points {
-    ($($($command:ident)|+ => $handler:expr,)*) => {
+    (fn $lookup:ident; $($($command:ident)|+ => $handler:expr,)*) => {
         $($(impl Implements<$command> for Driver {
             const HANDLER: <$command as Command>::Handler = $handler;
         })+)*
 
-        pub fn shim_named(name: &str) -> vk::PFN_vkVoidFunction {
+        fn $lookup(name: &str) -> vk::PFN_vkVoidFunction {
             match name {
                 $($(stringify!($command) => erase($command::shim::<Driver> as _),)+)*
                 _ => None,
@@ -46,7 +51,33 @@ macro_rules! entry_points {
     };
 }
 
+pub fn shim_named(name: &str) -> vk::PFN_vkVoidFunction {
+    common_shim(name).or_else(|| platform_shim(name))
+}
+
+#[cfg(unix)]
 entry_points! {
+    fn platform_shim;
+    vkGetMemoryFdKHR => memory::fd::export,
+    vkGetMemoryFdPropertiesKHR => memory::fd::properties,
+    vkCreateXcbSurfaceKHR => x11::create_xcb_surface,
+    vkCreateXlibSurfaceKHR => x11::create_xlib_surface,
+    vkGetPhysicalDeviceXcbPresentationSupportKHR => x11::xcb_support,
+    vkGetPhysicalDeviceXlibPresentationSupportKHR => x11::xlib_support,
+}
+
+#[cfg(windows)]
+entry_points! {
+    fn platform_shim;
+    vkGetMemoryWin32HandleKHR => memory::win32::export,
+    vkGetMemoryWin32HandlePropertiesKHR => memory::win32::properties,
+    vkCreateWin32SurfaceKHR => win32::create_surface,
+    vkGetPhysicalDeviceWin32PresentationSupportKHR => win32::support,
+}
+
+entry_points! {
+    fn common_shim;
+
     // Instances and physical devices.
     vkCreateInstance => |reporter, info, handle| instance::create(reporter, info, handle, inspect::make_observer),
     vkEnumerateInstanceVersion => instance::version,
@@ -130,8 +161,6 @@ entry_points! {
     vkFlushMappedMemoryRanges | vkInvalidateMappedMemoryRanges => memory::synchronize_ranges,
     vkGetDeviceMemoryCommitment => memory::commitment,
     vkGetDeviceMemoryOpaqueCaptureAddress => memory::capture_address,
-    vkGetMemoryFdKHR => memory::export_fd,
-    vkGetMemoryFdPropertiesKHR => memory::fd_properties,
     vkGetMemoryHostPointerPropertiesEXT => memory::host_pointer_properties,
 
     // Tensors.
@@ -330,11 +359,7 @@ entry_points! {
 
     // Presentation.
     vkCreateHeadlessSurfaceEXT => |instance, _, handle| instance.physical.surfaces.create(None, handle),
-    vkCreateXcbSurfaceKHR => x11::create_xcb_surface,
-    vkCreateXlibSurfaceKHR => x11::create_xlib_surface,
     vkDestroySurfaceKHR => |instance, surface| instance.physical.surfaces.destroy(surface),
-    vkGetPhysicalDeviceXcbPresentationSupportKHR => x11::xcb_support,
-    vkGetPhysicalDeviceXlibPresentationSupportKHR => x11::xlib_support,
     vkGetPhysicalDeviceSurfaceSupportKHR => surface::support,
     vkGetPhysicalDeviceSurfaceCapabilitiesKHR => surface::capabilities,
     vkGetPhysicalDeviceSurfaceCapabilities2KHR => surface::capabilities2,

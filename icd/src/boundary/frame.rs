@@ -33,11 +33,12 @@ unsafe fn receiver<'a, T: Dispatchable>(handle: T::Handle, command: &str) -> Out
     Ok(receiver)
 }
 
-/// The call touches nothing. Cleaning up is what a child does on its way out, so that earns no message.
+/// The call touches nothing. Cleaning up is what a child does on its way out, so that earns no message. On
+/// Windows only a process that is on its way out gets here.
 #[cold]
 fn refuse_inherited(reporter: &Reporter, command: &str) -> vk::Result {
     let lost = vk::Result::ERROR_DEVICE_LOST;
-    if command.starts_with("vkDestroy") || command.starts_with("vkFree") {
+    if cfg!(windows) || command.starts_with("vkDestroy") || command.starts_with("vkFree") {
         return lost;
     }
     let text = "the device was created before fork(), which copies none of its threads; create a device in the child";

@@ -10,7 +10,7 @@ use super::prelude::*;
 use super::profile::Profile;
 use super::structures::fill_text;
 
-/// Keep `icd.json` the same.
+/// Keep `icd.json` and `icd-windows.json` the same.
 pub const API_VERSION: u32 = vk::make_api_version(0, 1, 4, 341);
 
 /// The stages in which the device runs shaders.
@@ -19,6 +19,13 @@ pub const SHADER_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
         | vk::ShaderStageFlags::FRAGMENT.as_raw()
         | vk::ShaderStageFlags::COMPUTE.as_raw(),
 );
+
+/// The type of handle that memory is exported as.
+pub const OPAQUE_HANDLE: vk::ExternalMemoryHandleTypeFlags = if cfg!(windows) {
+    vk::ExternalMemoryHandleTypeFlags::OPAQUE_WIN32
+} else {
+    vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD
+};
 
 pub const INSTANCE_EXTENSIONS: &[&str] = &[
     "VK_EXT_debug_utils",
@@ -31,7 +38,11 @@ pub const INSTANCE_EXTENSIONS: &[&str] = &[
     "VK_KHR_get_physical_device_properties2",
     "VK_KHR_get_surface_capabilities2",
     "VK_KHR_surface",
+    #[cfg(windows)]
+    "VK_KHR_win32_surface",
+    #[cfg(unix)]
     "VK_KHR_xcb_surface",
+    #[cfg(unix)]
     "VK_KHR_xlib_surface",
 ];
 
@@ -44,6 +55,7 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_EXT_custom_border_color",
     "VK_EXT_descriptor_buffer",
     "VK_EXT_descriptor_heap",
+    #[cfg(unix)]
     "VK_EXT_external_memory_dma_buf",
     "VK_EXT_external_memory_host",
     "VK_EXT_frame_boundary",
@@ -63,7 +75,10 @@ pub const DEVICE_EXTENSIONS: &[&str] = &[
     "VK_KHR_compute_shader_derivatives",
     "VK_KHR_deferred_host_operations",
     "VK_KHR_dynamic_rendering_local_read",
+    #[cfg(unix)]
     "VK_KHR_external_memory_fd",
+    #[cfg(windows)]
+    "VK_KHR_external_memory_win32",
     "VK_KHR_global_priority",
     "VK_KHR_index_type_uint8",
     "VK_KHR_line_rasterization",

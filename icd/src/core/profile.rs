@@ -50,7 +50,7 @@ pub static STRICT: Profile = Profile {
     descriptor_offset_alignment: 256,
     optimal_prefix: 64,
     pads_rows: true,
-    dedicated_handle_types: vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD,
+    dedicated_handle_types: super::capabilities::OPAQUE_HANDLE,
     exact_pools: true,
 };
 

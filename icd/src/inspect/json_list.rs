@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use antidote::Mutex;
 use serde_json::Value;
+use softtensor_tensor::os::write_all_at;
 
 const END: &str = "\n]\n";
 pub const EMPTY: &str = "[\n]\n";
@@ -21,7 +21,7 @@ pub struct JsonList {
 impl JsonList {
     /// Starts a list in an empty file.
     pub fn new(path: PathBuf, file: File) -> io::Result<Self> {
-        file.write_all_at(EMPTY.as_bytes(), 0)?;
+        write_all_at(&file, EMPTY.as_bytes(), 0)?;
         Ok(Self { path, file, length: Mutex::new(1) })
     }
 
@@ -34,10 +34,10 @@ impl JsonList {
         let mut length = self.length.lock();
         let separator = if *length == 1 { "" } else { "," };
         let text = format!("{separator}\n{element}{END}");
-        if let Err(cause) = self.file.write_all_at(text.as_bytes(), *length) {
+        if let Err(cause) = write_all_at(&self.file, text.as_bytes(), *length) {
             // A full disk may have taken part of the text.
             self.file.set_len(*length + END.len() as u64)?;
-            self.file.write_all_at(END.as_bytes(), *length)?;
+            write_all_at(&self.file, END.as_bytes(), *length)?;
             return Err(cause);
         }
         *length += (text.len() - END.len()) as u64;

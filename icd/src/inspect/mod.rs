@@ -55,12 +55,15 @@ pub fn make_observer(settings: &Arc<Settings>, reporter: &Reporter) -> Result<Op
     if settings.checks.is_empty() && outputs.iter().all(|path| path.is_none()) {
         return Ok(None);
     }
+    // This is read first, because an `Instant` on Windows cannot lie before the clock's zero.
+    let since_zero = Duration::from_nanos(os::monotonic_nanoseconds());
+    let clock_zero = Instant::now() - since_zero;
     Ok(Some(Box::new(Inspector {
         settings: settings.clone(),
         hazards: settings.checks.contains(&Check::Hazards).then(Mutex::default),
         outputs: Outputs::open(settings, reporter)?,
         shader_dumps: settings.shader_dump.as_deref().map(ShaderDumps::open).transpose()?,
-        clock_zero: Instant::now() - Duration::from_nanos(os::monotonic_nanoseconds()),
+        clock_zero,
         pipeline_numbers: Mutex::default(),
     })))
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
-use softtensor_tensor::os::{ForkSafeMutex, Process, first_free};
+use softtensor_tensor::os::{ForkSafeMutex, Process, first_free, try_claim};
 
 use super::dump::{Dump, is_dump_file_name};
 use super::json_list::{EMPTY, JsonList};
@@ -120,7 +120,7 @@ impl Kind {
             // A device such as /dev/null holds nothing to lose.
             return JsonList::new(path, file);
         }
-        let contents = if file.try_lock().is_ok() { self.recognize(&file)? } else { Contents::Foreign };
+        let contents = if try_claim(&file) { self.recognize(&file)? } else { Contents::Foreign };
         match contents {
             Contents::Nothing => {}
             Contents::EarlierOutput => self.move_aside(setting, &file)?,

@@ -37,6 +37,7 @@ pub fn create(
     make_observer: ObserverFactory,
 ) -> Result {
     ensure_room(0)?;
+    os::stay_loaded();
     initialize_statics();
     // Chained messengers hear of this call alone.
     reporter.messengers.lock().extend(info.all_chained().map(|messenger| (0, Messenger::new(messenger))));

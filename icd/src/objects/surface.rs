@@ -1,5 +1,6 @@
 //! `VkSurfaceKHR`. Surfaces belong to an instance, and all its devices can use them.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -8,6 +9,7 @@ use softtensor_sys::vk::Handle as _;
 use softtensor_tensor::os::ForkSafeMutex;
 
 use super::prelude::*;
+use crate::core::error::Message;
 
 /// Opaque pixels of blue, green, red and 255, in rows from the top with no padding.
 pub struct Frame {
@@ -23,6 +25,12 @@ pub trait Window: Send + Sync {
     fn is_supported(&self) -> Result<bool>;
 
     fn show(&self, frame: &Frame) -> Result;
+}
+
+/// The error of a call on a [`Window`].
+pub fn lost(cause: impl Display) -> Error {
+    let text = format!("cannot use the window: {cause}");
+    Error::new(vk::Result::ERROR_SURFACE_LOST_KHR, Message::new("surface-lost", &[], text))
 }
 
 pub struct Surface {

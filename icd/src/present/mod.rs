@@ -6,4 +6,7 @@
 mod frames;
 pub mod surface;
 pub mod swapchain;
+#[cfg(windows)]
+pub mod win32;
+#[cfg(unix)]
 pub mod x11;

@@ -1,18 +1,16 @@
 //! Windows of X11, through the application's own connection. Its libraries are loaded when a call needs them.
 
 use std::ffi::c_void;
-use std::fmt::Display;
 
 use softtensor_tensor::os;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::xproto::{ConnectionExt, GcontextWrapper, ImageFormat, ImageOrder, VisualClass};
 use x11rb::xcb_ffi::{XCBConnection, load_libxcb};
 
-use crate::core::error::Message;
 use crate::objects::instance::Instance;
 use crate::objects::physical_device::PhysicalDevice;
 use crate::objects::prelude::*;
-use crate::objects::surface::{Frame, Window};
+use crate::objects::surface::{Frame, Window, lost};
 
 /// More than the fixed part of a `PutImage` request.
 const REQUEST_HEADER: usize = 64;
@@ -20,11 +18,6 @@ const REQUEST_HEADER: usize = 64;
 struct X11Window {
     connection: XCBConnection,
     window: u32,
-}
-
-fn lost(cause: impl Display) -> Error {
-    let text = format!("cannot use the X11 window: {cause}");
-    Error::new(vk::Result::ERROR_SURFACE_LOST_KHR, Message::new("surface-lost", &[], text))
 }
 
 /// `raw` is the application's `xcb_connection_t`, which must not be null by the rule `vuid`.

@@ -15,7 +15,7 @@ RECEIVERS = {"VkInstance", "VkPhysicalDevice", "VkDevice", "VkQueue", "VkCommand
 # These take or give up ownership of their first argument, or run before there is one.
 HANDWRITTEN = {"vkGetInstanceProcAddr", "vkGetDeviceProcAddr", "vkDestroyInstance", "vkDestroyDevice"}
 # Pointers to these are passed on, and never followed.
-OPAQUE = {"xcb_connection_t", "Display"}
+OPAQUE = {"xcb_connection_t", "Display", "SECURITY_ATTRIBUTES"}
 # These arrays have one element on this device.
 ONE_ELEMENT = {"pSampleMask"}
 # The specification writes the rules of these parameters by hand, and numbers them.
@@ -27,14 +27,15 @@ NUMBERED_RULES = {
 
 
 @cache
-def advertised() -> set[str]:
+def advertised() -> dict[str, str]:
+    """Each extension, with the `#[cfg]` that it has if only one platform offers it."""
     table = (CRATE.parent / "src/core/capabilities.rs").read_text()
-    return set(re.findall(r'"(VK_[A-Z]+_[a-z0-9_]+)"', table))
+    return {name: cfg for cfg, name in re.findall(r'(#\[cfg\(\w+\)\]\n)? *"(VK_[A-Z]+_[a-z0-9_]+)"', table)}
 
 
 def is_provided(item: Command | Struct) -> bool:
     in_core = item.version.name <= "VK_VERSION_1_4" if item.version else not item.extensions
-    return item.protect in PLATFORMS and (in_core or not advertised().isdisjoint(item.extensions))
+    return item.protect in PLATFORMS and (in_core or not advertised().keys().isdisjoint(item.extensions))
 
 
 def struct_named(c_name: str) -> Struct | None:
@@ -152,14 +153,17 @@ def shim(command: Command) -> str:
     if command.name.startswith("vkCmd"):
         entry = "enter_recording(handle: vk::CommandBuffer) as &mut Recorder"
     elif receiver:
-        entry = f"enter(handle: vk::{receiver}) as &{receiver}"
+        own = "own_handle" if any(p.name == "handle" for p in params) else "handle"
+        entry = f"enter({own}: vk::{receiver}) as &{receiver}"
     else:
         entry = "enter_global() as &Reporter"
     c_result = "()" if command.returnType == "void" else rust_type(command.returnType)
     result = "()" if command.returnType == "VkResult" else c_result
     c_params = ", ".join(f"{snake_case(p.name)}: {c_type(p)}" for p in params)
     arguments = ", ".join(filter(None, (argument(command, p) for p in params)))
-    return f"command! {{ {command.name}: {entry}, ({c_params}) -> {c_result} => |reporter| ({arguments}) -> {result} }}"
+    signature = f"({c_params}) -> {c_result} => |reporter| ({arguments}) -> {result}"
+    cfg = "".join(advertised().get(name, "") for name in command.extensions)
+    return f"{cfg}command! {{ {command.name}: {entry}, {signature} }}"
 
 
 def shims() -> Iterator[str]:

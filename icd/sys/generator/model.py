@@ -26,8 +26,8 @@ C_TYPES = {
 }
 
 
-# The window systems that the driver reaches, by the macros that guard their declarations.
-PLATFORMS = {None, "VK_USE_PLATFORM_XCB_KHR", "VK_USE_PLATFORM_XLIB_KHR"}
+# The platforms that the driver reaches, by the macros that guard their declarations.
+PLATFORMS = {None, "VK_USE_PLATFORM_WIN32_KHR", "VK_USE_PLATFORM_XCB_KHR", "VK_USE_PLATFORM_XLIB_KHR"}
 
 
 @cache

@@ -1,7 +1,7 @@
 //! Memory that the driver holds for a graph.
 
-use memmap2::{Advice, MmapOptions, MmapRaw};
-use softtensor_tensor::Span;
+use memmap2::{MmapOptions, MmapRaw};
+use softtensor_tensor::{Span, os};
 
 use crate::{Error, Result};
 
@@ -21,13 +21,12 @@ impl Arena {
         } else {
             options.len(size).populate();
         }
-        let map = options.map_anon().map_err(|_| Error::OutOfMemory(size))?;
+        let map = MmapRaw::from(options.map_anon().map_err(|_| Error::OutOfMemory(size))?);
         if is_large {
-            // Both are only hints.
-            let _ = map.advise_range(Advice::HugePage, 0, size / HUGE_PAGE * HUGE_PAGE);
-            let _ = map.advise_range(Advice::PopulateWrite, 0, size);
+            os::prefer_huge_pages(&map, 0, size / HUGE_PAGE * HUGE_PAGE);
+            os::populate_pages(&map, size);
         }
-        Ok(Self(map.into()))
+        Ok(Self(map))
     }
 
     pub fn span(&self) -> Span<'_> {

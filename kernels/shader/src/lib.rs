@@ -4,10 +4,7 @@
 
 #![deny(missing_docs)]
 
-#[cfg_attr(
-    not(all(target_arch = "x86_64", unix)),
-    allow(dead_code, reason = "some serve machine code alone")
-)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "some serve machine code alone"))]
 mod analysis;
 mod back;
 mod front;

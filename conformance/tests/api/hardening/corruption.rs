@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use softtensor_conformance::*;
 
-use super::{expect_no_internal_error, limit_address_space, seeds};
+use super::{expect_no_internal_error, seeds};
 use crate::common::*;
 
 /// Changes a few operands or instructions, mostly so that the module still parses.
@@ -54,7 +54,8 @@ fn for_each_seed<T>(
             (gpu, prepared)
         };
         let (mut state, mut ran) = (open(), 0);
-        limit_address_space(4 << 30);
+        #[cfg(unix)]
+        super::limit_address_space(4 << 30);
         for seed in seeds(count) {
             eprintln!("seed {seed}");
             let start = Instant::now();

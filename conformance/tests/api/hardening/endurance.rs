@@ -4,7 +4,6 @@ use std::ptr::null;
 
 use softtensor_conformance::*;
 
-use super::limit_address_space;
 use crate::common::*;
 
 /// A copy that is large enough for the workers, and a shader.
@@ -22,11 +21,11 @@ fn expect_flat(warm_up: u32, more: u32, mut cycle: impl FnMut(u32)) {
     let [early, late] = [warm_up, more].map(|cycles| {
         (0..cycles).for_each(&mut cycle);
         std::thread::sleep(std::time::Duration::from_millis(200));
-        let descriptors = std::fs::read_dir("/proc/self/fd").unwrap().count();
-        (process_status("Threads"), descriptors, process_status("VmRSS"))
+        usage()
     });
-    assert_eq!((late.0, late.1), (early.0, early.1));
-    assert!(late.2 < early.2 + 2048, "resident memory grew from {} to {} KiB", early.2, late.2);
+    assert_eq!((late.threads, late.handles), (early.threads, early.handles));
+    let [early, late] = [early.resident_kib, late.resident_kib];
+    assert!(late < early + 2048, "resident memory grew from {early} to {late} KiB");
 }
 
 #[test]
@@ -122,12 +121,13 @@ fn a_process_may_exit_with_live_objects_and_running_work() {
 }
 
 #[test]
+#[cfg(unix)]
 fn under_an_address_space_limit_a_large_allocation_fails_and_a_small_one_works() {
     isolated(&[&[]], || {
         let (gpu, shader) = (Gpu::open(), glsl(INCREMENT));
         work(&gpu, &shader, 1);
-        limit_address_space(200 << 20);
-        let export = info!(ExportMemoryAllocateInfo { handle_types: OPAQUE_FD });
+        super::limit_address_space(200 << 20);
+        let export = info!(ExportMemoryAllocateInfo { handle_types: OPAQUE_HANDLE });
         for p_next in [null(), next(&export)] {
             let result = gpu.try_allocate(1 << 30, gpu.memory_type(!0, HOST), p_next);
             assert_eq!(result.err(), Some(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));

@@ -4,7 +4,9 @@
 
 mod corruption;
 mod endurance;
+#[cfg(unix)]
 mod forks;
+#[cfg(unix)]
 mod little_memory;
 mod model_files;
 mod sequences;
@@ -19,8 +21,9 @@ fn seeds(count: u64) -> std::ops::Range<u64> {
 }
 
 /// Lets this process map only `bytes` more.
+#[cfg(unix)]
 fn limit_address_space(bytes: u64) {
-    let limit = (crate::common::process_status("VmSize") << 10) + bytes;
+    let limit = (crate::common::usage().mapped_kib << 10) + bytes;
     assert_eq!(
         unsafe {
             libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: limit, rlim_max: libc::RLIM_INFINITY })

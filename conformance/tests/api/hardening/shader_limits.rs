@@ -26,6 +26,7 @@ fn shaders_past_a_limit_are_refused_by_name() {
 }
 
 #[test]
+#[cfg(unix)]
 fn shaders_run_where_memory_may_not_become_executable() {
     isolated(&[&[]], || {
         let gpu = Gpu::open();

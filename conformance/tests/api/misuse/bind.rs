@@ -98,7 +98,13 @@ fn too_little_room_is_reported_with_the_name_and_the_sizes() {
 fn shared_memory_where_dedicated_memory_is_required() {
     with_profile("strict", || {
         let (gpu, _, memory) = setting();
-        check_refused(&gpu, "tensor-09717", external_tensor(&gpu, &words(&[4]), OPAQUE_FD), memory.handle, 0);
+        check_refused(
+            &gpu,
+            "tensor-09717",
+            external_tensor(&gpu, &words(&[4]), OPAQUE_HANDLE),
+            memory.handle,
+            0,
+        );
     });
 }
 
@@ -124,11 +130,8 @@ fn imported_memory_for_a_tensor_of_another_handle_type() {
     with_profile("default", || {
         let gpu = Gpu::open();
         let tensor = external_tensor(&gpu, &words(&[4]), HOST_POINTER);
-        let fd = export_fd(&gpu, &exportable(&gpu, &words(&[4])).memory);
-        let memory = gpu.allocate_with(
-            gpu.needs(tensor),
-            next(&info!(ImportMemoryFdInfoKHR { handle_type: OPAQUE_FD, fd })),
-        );
+        let handle = export(&gpu, &exportable(&gpu, &words(&[4])).memory);
+        let memory = gpu.allocate_with(gpu.needs(tensor), next(&import_info(handle)));
         check_refused(&gpu, "memory-09896", tensor, memory.handle, 0);
     });
 }

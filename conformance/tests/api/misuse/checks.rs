@@ -248,7 +248,7 @@ fn the_chosen_allocation_fails_alone_and_keeps_no_address_space() {
         run_graph(&gpu, Format::R32_SINT, [1, 2]);
         gpu.instance.messages();
         drop(gpu);
-        assert!(process_status("VmSize") < 1 << 20);
+        assert!(usage().mapped_kib < 1 << 20);
         failed.map(u8::from).into()
     });
     for (index, run) in runs.iter().enumerate() {

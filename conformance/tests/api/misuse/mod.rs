@@ -6,6 +6,8 @@ mod checks;
 mod codes;
 mod commands;
 mod drawing;
+#[cfg(unix)]
+mod file_descriptors;
 mod graphs;
 mod memory;
 mod optical_flow;

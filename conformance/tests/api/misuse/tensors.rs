@@ -42,8 +42,8 @@ fn descriptions_that_describe_no_tensor() {
 fn create_infos_that_the_device_cannot_honour() {
     with_profile("default", || {
         let gpu = Gpu::open();
-        let windows = info!(ExternalMemoryTensorCreateInfoARM {
-            handle_types: vk::ExternalMemoryHandleTypeFlags::OPAQUE_WIN32
+        let direct3d = info!(ExternalMemoryTensorCreateInfoARM {
+            handle_types: vk::ExternalMemoryHandleTypeFlags::D3D12_HEAP
         });
         for (tail, desc, p_next) in [
             (
@@ -53,7 +53,7 @@ fn create_infos_that_the_device_cannot_honour() {
             ),
             ("tensorElements-09721", words(&[1 << 16; 8]), null()),
             ("protectedMemory-09729", words(&[1]).flags(Flags::PROTECTED), null()),
-            ("pNext-09864", words(&[1]), next(&windows)),
+            ("pNext-09864", words(&[1]), next(&direct3d)),
         ] {
             gpu.refused(&format!("VUID-VkTensorCreateInfoARM-{tail}"), gpu.try_tensor(&desc, p_next));
         }

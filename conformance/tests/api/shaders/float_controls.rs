@@ -1,4 +1,4 @@
-//! `SPV_KHR_float_controls2`.
+//! `SPV_KHR_float_controls2`, and fused arithmetic.
 
 use softtensor_conformance::*;
 
@@ -76,4 +76,38 @@ fn functions_keep_their_special_cases_without_the_flags() {
     assert!([0.0, 1.0].contains(&call("FSign %x", [f32::NAN; 2]).abs()));
     assert_eq!(call("FSign %x", [-7.0; 2]), -1.0);
     assert!((call("Atan2 %x %y", [f32::NEG_INFINITY; 2]) + 3.0 * FRAC_PI_4).abs() < 1e-6);
+}
+
+#[test]
+fn fma_rounds_once_with_or_without_the_cpus_help() {
+    // Whole numbers, so that the exact result is known and its conversion is the one rounding.
+    macro_rules! check {
+        ($gpu:expr, $name:literal, $float:ty) => {
+            let mut rng = fastrand::Rng::with_seed(0);
+            let mut whole = || rng.i128(..) >> (128 - <$float>::MANTISSA_DIGITS);
+            let cases = Vec::from_iter(
+                (0..256).map(|_| [whole(), whole(), whole() << (<$float>::MANTISSA_DIGITS - 1)]),
+            );
+            let shader = glsl(&format!(
+                "layout(binding = 0) buffer Data {{ {0} cases[][3]; }};
+                void main() {{
+                    uint i = gl_WorkGroupID.x;
+                    precise {0} sum = fma(cases[i][0], cases[i][1], cases[i][2]);
+                    cases[i][0] = sum;
+                }}",
+                $name
+            ));
+            let data = $gpu.buffer_from(&Vec::from_iter(cases.as_flattened().iter().map(|&x| x as $float)));
+            $gpu.compute(&shader, bindings![&data], [256, 1, 1]);
+            for (&[a, b, c], [sum, ..]) in cases.iter().zip(data.read::<[$float; 3]>()) {
+                assert_eq!(sum, (a * b + c) as $float, "{a} * {b} + {c}");
+            }
+        };
+    }
+    each_isa(|| {
+        let gpu = Gpu::open();
+        check!(gpu, "float", f32);
+        check!(gpu, "double", f64);
+        Vec::new()
+    });
 }

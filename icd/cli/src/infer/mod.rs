@@ -62,7 +62,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             std::fs::create_dir_all(folder).with_context(|| format!("cannot create {folder:?}"))?;
         }
 
-        let device = crate::demo::connect()?.device;
+        let device = crate::connection::connect()?.device;
         let start = Instant::now();
         let program = Program::new(&device, model, &push_constants.map_or(Vec::new(), |array| array.bytes))?;
         let setup = start.elapsed();

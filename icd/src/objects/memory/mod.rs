@@ -3,13 +3,18 @@
 mod address;
 mod backing;
 mod binding;
+#[cfg(unix)]
+pub mod fd;
 mod heap;
 mod mapping_cache;
+#[cfg(windows)]
+pub mod win32;
 
 use std::ffi::c_void;
 
 use softtensor_sys::vk::Handle as _;
 use softtensor_tensor::Span;
+use softtensor_tensor::os::SharedMemory;
 use vk::{ExternalMemoryHandleTypeFlags as HandleType, MemoryAllocateFlags as Flags};
 
 pub use address::{Address, AddressRequest, AddressSpace, Addressable, Addresses, CAPTURE_DATA_SIZE};
@@ -20,8 +25,13 @@ pub use binding::{
 pub use heap::Heap;
 
 use super::prelude::*;
+use crate::core::capabilities::OPAQUE_HANDLE;
 use backing::Backing;
+#[cfg(unix)]
+use fd as sharing;
 use heap::Reservation;
+#[cfg(windows)]
+use win32 as sharing;
 
 pub struct Memory {
     backing: Backing,
@@ -77,7 +87,9 @@ impl Object<Memory> {
 
     /// Keeps a dma-buf coherent when the queue takes it from another device, or gives it back.
     pub fn change_owner(&self, device: &Device, is_acquired: bool) {
-        if let Err(cause) = self.backing.change_owner(is_acquired) {
+        if let Backing::Shared(shared) = &self.backing
+            && let Err(cause) = shared.change_owner(is_acquired)
+        {
             let text = format_args!("the kernel cannot synchronise the dma-buf of {self}: {cause}");
             device.reporter.warn_once("external-handle", &[self.header()], text);
         }
@@ -113,10 +125,10 @@ pub fn allocate(
         .chained::<vk::ExportMemoryAllocateInfo>()
         .map_or(HandleType::empty(), |export| export.handle_types);
     require!(
-        HandleType::OPAQUE_FD.contains(exports),
+        OPAQUE_HANDLE.contains(exports),
         "VUID-VkExportMemoryAllocateInfo-handleTypes-09860",
         [],
-        "memory can be exported as an opaque file descriptor only, not as {exports:?}"
+        "memory can be exported as {OPAQUE_HANDLE:?} only, not as {exports:?}"
     );
     let flags = info.chained::<vk::MemoryAllocateFlagsInfo>().map_or(Flags::empty(), |chained| chained.flags);
     let captured = info
@@ -196,11 +208,8 @@ fn backing(
     exports: HandleType,
 ) -> Result<(Backing, HandleType)> {
     let size = info.allocation_size as usize;
-    if let Some(import) =
-        info.chained::<vk::ImportMemoryFdInfoKHR>().filter(|import| !import.handle_type.is_empty())
-    {
-        expect_handle_type(import.handle_type, HandleType::OPAQUE_FD | HandleType::DMA_BUF_EXT)?;
-        return Ok((Backing::import_fd(import.handle_type, import.fd, size)?, import.handle_type));
+    if let Some((shared, handle_type)) = sharing::import(info)? {
+        return Ok((Backing::Shared(shared), handle_type));
     }
     if let Some(import) =
         info.chained::<vk::ImportMemoryHostPointerInfoEXT>().filter(|import| !import.handle_type.is_empty())
@@ -218,7 +227,7 @@ fn backing(
     let backing = if exports.is_empty() {
         Backing::private(size, &device.heap.mapping_cache)?
     } else {
-        Backing::exportable(size)?
+        Backing::Shared(sharing::create(info)?)
     };
     Ok((backing, HandleType::empty()))
 }
@@ -291,31 +300,16 @@ pub fn capture_address(
         .address_of(&device.get(info.memory, "VUID-VkDeviceMemoryOpaqueCaptureAddressInfo-memory-parameter")?)
 }
 
-pub fn export_fd(device: &Device, info: &Input<vk::MemoryGetFdInfoKHR>, fd: &mut i32) -> Result {
-    let memory = device.get(info.memory, "VUID-VkMemoryGetFdInfoKHR-memory-parameter")?;
-    let handle_type = info.handle_type;
-    let exported = (handle_type == HandleType::OPAQUE_FD).then(|| memory.backing.export()).flatten();
-    *fd = exported.ok_or_else(|| {
-        invalid!(
-            "VUID-VkMemoryGetFdInfoKHR-handleType-00671",
-            [memory],
-            "{memory} was not allocated for export as {handle_type:?}"
-        )
-    })??;
-    Ok(())
-}
-
-/// The query is for descriptors from outside Vulkan.
-pub fn fd_properties(
-    device: &Device,
+/// Memory that cannot be exported as `handle_type` breaks the rule `vuid`.
+fn exportable<'a>(
+    memory: &'a Ref<Memory>,
     handle_type: HandleType,
-    fd: i32,
-    properties: &mut Output<vk::MemoryFdPropertiesKHR>,
-) -> Result {
-    expect_handle_type(handle_type, HandleType::DMA_BUF_EXT)?;
-    backing::importable_length(handle_type, fd)?;
-    properties.memory_type_bits = device.profile.type_bits(vk::MemoryPropertyFlags::HOST_VISIBLE, false);
-    Ok(())
+    vuid: &'static str,
+) -> Result<&'a SharedMemory> {
+    match &memory.backing {
+        Backing::Shared(shared) if handle_type == OPAQUE_HANDLE && !memory.is_dma_buf() => Ok(shared),
+        _ => Err(invalid!(vuid, [memory], "{memory} was not allocated for export as {handle_type:?}")),
+    }
 }
 
 pub fn host_pointer_properties(

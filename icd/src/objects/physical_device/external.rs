@@ -3,6 +3,7 @@
 use vk::{ExternalMemoryFeatureFlags as Feature, ExternalMemoryHandleTypeFlags as HandleType};
 
 use super::PhysicalDevice;
+use crate::core::capabilities::OPAQUE_HANDLE;
 use crate::core::profile::Profile;
 use crate::objects::prelude::*;
 use crate::objects::tensor::needs_dedicated_memory;
@@ -10,10 +11,9 @@ use crate::objects::tensor::needs_dedicated_memory;
 /// The same for buffers, images and tensors. `None` for a type that is not supported.
 pub fn support(profile: &Profile, handle_type: HandleType) -> Option<vk::ExternalMemoryProperties> {
     let (mut features, exportable) = match handle_type {
-        HandleType::OPAQUE_FD => (Feature::IMPORTABLE | Feature::EXPORTABLE, handle_type),
-        HandleType::HOST_ALLOCATION_EXT | HandleType::DMA_BUF_EXT => {
-            (Feature::IMPORTABLE, HandleType::empty())
-        }
+        OPAQUE_HANDLE => (Feature::IMPORTABLE | Feature::EXPORTABLE, handle_type),
+        HandleType::HOST_ALLOCATION_EXT => (Feature::IMPORTABLE, HandleType::empty()),
+        HandleType::DMA_BUF_EXT if cfg!(unix) => (Feature::IMPORTABLE, HandleType::empty()),
         _ => return None,
     };
     if profile.dedicated_handle_types.contains(handle_type) {

@@ -125,7 +125,7 @@ impl Tensor {
             handle_types.is_empty() || external::support(device.profile, handle_types).is_some(),
             "VUID-VkTensorCreateInfoARM-pNext-09864",
             [],
-            "a tensor can be shared as one of OPAQUE_FD, DMA_BUF_EXT and HOST_ALLOCATION_EXT, not as {handle_types:?}"
+            "a tensor can be shared as one type of handle that vkGetPhysicalDeviceExternalTensorPropertiesARM offers, not as {handle_types:?}"
         );
         let prefix = if description.is_linear() { 0 } else { device.profile.optimal_prefix };
         let replay_needs = REPLAY_NEEDS.iter().filter(|(flag, ..)| flags.contains(*flag));

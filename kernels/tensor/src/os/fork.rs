@@ -1,5 +1,8 @@
 //! Living with `fork`. A child inherits the memory but only one thread, so a lock that another thread held stays
 //! locked for ever, and work that another thread was doing never ends.
+//!
+//! Windows has no `fork`, but leaves a process in the same state when it exits: it ends the other threads before the
+//! destructors of libraries run.
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
@@ -33,8 +36,7 @@ fn watch_forks() {
     // Not a `Once`, which a child could inherit in the middle of its call.
     static WATCHING: AtomicBool = AtomicBool::new(false);
     if !WATCHING.swap(true, Ordering::AcqRel) {
-        // SAFETY: the handlers are plain functions, and the C library forgets them if their library is unloaded.
-        unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };
+        super::on_fork(before_fork, in_parent, in_child);
     }
 }
 
@@ -50,7 +52,7 @@ pub fn without_fork<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
 
-/// Tells a process from its forked descendants, with no system call.
+/// Tells a process from its forked descendants and from what `exit` leaves of it, with no system call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Process(u32);
 
@@ -62,7 +64,7 @@ impl Process {
 
     #[inline]
     pub fn is_current(self) -> bool {
-        self.0 == GENERATION.load(Ordering::Relaxed)
+        self.0 == GENERATION.load(Ordering::Relaxed) && !super::has_ended_threads()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::convention::Callback;
 use crate::ir::LAUNCH_WORDS;
 use crate::runtime::Parts;
 
@@ -22,7 +23,7 @@ pub struct Header {
     /// How often a wave has reached a join.
     pub arrivals: u32,
     pub host: *mut (),
-    pub callback: unsafe extern "C" fn(*mut (), u32) -> *const (),
+    pub callback: Callback,
 }
 
 /// Comes first in a wave's memory, before its spill slots.

@@ -4,6 +4,7 @@ pub mod allocate;
 pub mod callout;
 mod check;
 mod classes;
+mod convention;
 pub mod facts;
 pub mod frame;
 pub mod ir;

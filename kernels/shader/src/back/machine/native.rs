@@ -7,6 +7,7 @@ use memmap2::{Mmap, MmapMut};
 
 use super::allocate::allocate;
 use super::check::check;
+use super::convention::{Entry, callback};
 use super::frame::{FrameLayout, Header, STAGING_START, WaveHeader};
 use super::{Target, callout};
 use crate::analysis::Analyzed;
@@ -17,9 +18,6 @@ use crate::runtime::{Context, Fault, Footprint, Parts};
 
 /// Offsets into the scratch memory are signed 32-bit numbers.
 const MAX_SCRATCH_BYTES: usize = 1 << 30;
-
-/// Takes the scratch memory, the records and the first wave.
-type Entry = unsafe extern "C" fn(*mut u8, *const (), *mut u8);
 
 pub struct Native {
     code: Mmap,
@@ -132,7 +130,7 @@ impl Native {
 /// # Safety
 ///
 /// `host` is the [`Host`] of the run that makes the request.
-unsafe extern "C" fn callback(host: *mut (), request: u32) -> *const () {
+pub(super) unsafe fn serve(host: *mut (), request: u32) -> *const () {
     // SAFETY: by the contract above; `run` does not touch its `Host` until the code returns.
     let host = unsafe { &mut *host.cast::<Host>() };
     // A panic cannot unwind through generated code.

@@ -83,6 +83,7 @@ pub fn call_host(asm: &mut Asm, request: u32) {
 fn poll(asm: &mut Asm, exit: Label) {
     // With the return address, this keeps the stack aligned to 16 bytes.
     const SAVED_BYTES: i32 = 40 * 64 + 8;
+    const { assert!(SAVED_BYTES < 4096, "Windows grows a stack by one page at a time") };
     let transfer = |asm: &mut Asm, is_save: bool| {
         let scalars = [RSI, RDI, Register::R8, Register::R9, Register::R10, Register::R11];
         let scalars = scalars.map(|register| (register, [Code::Mov_r64_rm64, Code::Mov_rm64_r64]));
@@ -102,9 +103,12 @@ fn poll(asm: &mut Asm, exit: Label) {
     call_host(asm, POLL);
     transfer(asm, false);
     emit!(asm, Mov_r32_imm32, COUNTDOWN, Imm32(POLL_INTERVAL));
-    // One word more drops the return address.
-    emit!(asm, Lea_r64_m, RSP, Mem::at(RSP, SAVED_BYTES + 8));
-    asm.jump_if(Equal, exit);
-    emit!(asm, Lea_r64_m, RSP, Mem::at(RSP, -8));
+    emit!(asm, Lea_r64_m, RSP, Mem::at(RSP, SAVED_BYTES));
+    let carry_on = asm.label();
+    asm.jump_if(Equal.opposite(), carry_on);
+    // This drops the return address.
+    emit!(asm, Lea_r64_m, RSP, Mem::at(RSP, 8));
+    asm.jump(exit);
+    asm.bind(carry_on);
     emit!(asm, Retnq);
 }

@@ -21,10 +21,8 @@ def display(tmp_path):
         pytest.fail(
             "Xvfb is missing, and no pinned tool has one: install it with `apt-get install xvfb`", pytrace=False
         )
-    screen = ["-screen", "0", f"{WIDTH}x{HEIGHT}x24", "-fbdir", tmp_path]
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", *screen], stdout=subprocess.PIPE) as server:
-        yield f":{int(server.stdout.readline())}"
-        server.terminate()
+    with toolbox.x_server("-screen", "0", f"{WIDTH}x{HEIGHT}x24", "-fbdir", tmp_path) as name:
+        yield name
 
 
 def colors_on_screen(folder):

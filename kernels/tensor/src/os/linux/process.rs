@@ -1,7 +1,10 @@
 //! The process, its threads and its clock.
 
+use std::io;
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 use rustix::io::{retry_on_intr, write};
 use rustix::time::{ClockId, clock_gettime};
@@ -31,15 +34,31 @@ pub fn exit_now(status: i32) -> ! {
     }
 }
 
-/// The bytes of stack that this thread has left. 0 where that is unknown, as on a coroutine's own stack.
-pub fn remaining_stack() -> usize {
-    thread_local!(static STACK: Range<usize> = stack_bounds().unwrap_or_default());
-    let marker = 0u8;
-    let here = (&raw const marker).addr();
-    STACK.with(|stack| if stack.contains(&here) { here - stack.start } else { 0 })
+/// The linker has seen to that, with `-z nodelete`.
+pub fn stay_loaded() {}
+
+/// The loader heeds its variables for root too.
+pub fn is_elevated() -> bool {
+    false
 }
 
-fn stack_bounds() -> Option<Range<usize>> {
+/// Replaces this process by the program. Returns only the cause of a failure.
+pub fn become_program(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+/// Threads run for as long as exit handlers do.
+#[inline]
+pub fn has_ended_threads() -> bool {
+    false
+}
+
+pub fn on_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {
+    // SAFETY: the handlers are plain functions, and the C library forgets them if their library is unloaded.
+    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+}
+
+pub fn stack_bounds() -> Option<Range<usize>> {
     let mut attributes = MaybeUninit::uninit();
     let mut start = std::ptr::null_mut();
     let mut size = 0;

@@ -1,11 +1,8 @@
-//! Pages, and the files through which processes share them.
+//! Pages.
 
 use std::ffi::c_void;
-use std::fs::File;
-use std::io;
-use std::os::fd::BorrowedFd;
 
-use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, fcntl_get_seals, fstat, memfd_create};
+use memmap2::{Advice, MmapRaw, UncheckedAdvice};
 use rustix::mm::{MapFlags, MsyncFlags, ProtFlags, mmap_anonymous, msync, munmap};
 
 pub fn page_size() -> usize {
@@ -31,16 +28,18 @@ pub fn is_mapped(start: *const c_void, size: usize) -> bool {
     !start.is_null() && unsafe { msync(page, size + offset, MsyncFlags::ASYNC) }.is_ok()
 }
 
-/// A nameless file of zeros whose size nobody can change, so that a mapping of it never faults.
-pub fn create_sealed_file(size: u64) -> io::Result<File> {
-    let file = File::from(memfd_create("softtensor", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
-    file.set_len(size)?;
-    fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
-    Ok(file)
+/// Hints that a range should get huge pages, which spare most page faults and TLB misses.
+pub fn prefer_huge_pages(mapping: &MmapRaw, offset: usize, size: usize) {
+    let _ = mapping.advise_range(Advice::HugePage, offset, size);
 }
 
-/// The length of a file, if it cannot shrink.
-pub fn sealed_length(file: BorrowedFd) -> Option<u64> {
-    let sealed = fcntl_get_seals(file).ok()?.contains(SealFlags::SHRINK);
-    sealed.then_some(fstat(file).ok()?.st_size as u64)
+/// Hints that the first `size` bytes are about to be written.
+pub fn populate_pages(mapping: &MmapRaw, size: usize) {
+    let _ = mapping.advise_range(Advice::PopulateWrite, 0, size);
+}
+
+/// Gives the pages of a mapping back. It stays mapped, and if it is private its contents are lost.
+pub fn discard_pages(mapping: &MmapRaw) {
+    // SAFETY: no Rust reference covers a raw mapping, so its bytes may change.
+    let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };
 }
