@@ -1,5 +1,6 @@
 //! Picks texels from a row, and puts them side by side.
 
+use softtensor_tensor::prefetch;
 use softtensor_tensor::{Isa, Span};
 
 use crate::raw::for_size;
@@ -78,11 +79,7 @@ unsafe fn permute_words(row: Span, offsets: &[u32], out: &mut [u8]) {
 /// Asks for bytes that will soon be used. A strip's rows are too short for the processor to foresee them.
 #[inline(always)]
 pub fn prefetch(bytes: Span) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..bytes.len().div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: a prefetch accesses nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(bytes.as_ptr().wrapping_add(64 * line).cast()) };
+    for offset in (0..bytes.len()).step_by(prefetch::LINE) {
+        prefetch::for_reading(bytes.as_ptr().wrapping_add(offset));
     }
-    let _ = bytes;
 }

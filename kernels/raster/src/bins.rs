@@ -2,6 +2,8 @@
 
 use std::collections::TryReserveError;
 
+use softtensor_tensor::prefetch;
+
 use crate::shape::Shape;
 use crate::window::{covered_quads, quad_coverage, set_bits};
 use crate::{BLOCK_SIDE, Primitive, Quad, Rect, TILE_SIDE, pixel_index};
@@ -100,6 +102,16 @@ fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<(), TryReserveError> {
     Ok(())
 }
 
+/// Claims the memory that a list will reach after `distance` more items. Other cores have read it in the last batch,
+/// and a store would wait for them to give it up.
+#[inline(always)]
+fn claim_ahead<T>(list: &[T], distance: usize) {
+    let item = list.as_ptr_range().end.wrapping_add(distance);
+    for offset in (0..size_of::<T>()).step_by(prefetch::LINE) {
+        prefetch::for_writing(item.wrapping_byte_add(offset));
+    }
+}
+
 impl Bins {
     /// Empties the bins, and lays them out for a render area.
     pub fn reset(&mut self, grid: Grid) -> Result<(), TryReserveError> {
@@ -175,6 +187,7 @@ impl Bins {
         let index = self.primitives.len() - self.chunks.last().expect("a chunk is open");
         let [first, second, third] = primitive.vertices;
         let vertices = [first + self.first_vertex, second + self.first_vertex, third + self.first_vertex];
+        claim_ahead(&self.primitives, 16);
         try_push(&mut self.primitives, Primitive { vertices, ..primitive })?;
         Ok(index as u32)
     }
@@ -203,6 +216,7 @@ impl Bins {
     pub(crate) fn add_shape(&mut self, shape: Shape, primitive: Primitive) -> Result<(), TryReserveError> {
         let entry = Quad { primitive: self.shapes.len() as u32, ..Quad::default() };
         let primitive = self.add_primitive(primitive)?;
+        claim_ahead(&self.shapes, 16);
         try_push(&mut self.shapes, (shape, primitive))?;
         let Rect { start, end } = Grid::new(&shape.bounds).tiles;
         // A shape that lies in one row or column of tiles reaches all of them.
@@ -223,7 +237,9 @@ impl Bins {
         if bin.chunks_seen != self.chunks.len() || bin.entries.len() == bin.entries.capacity() {
             self.make_room(tile)?;
         }
-        self.bins[tile].entries.push(entry);
+        let entries = &mut self.bins[tile].entries;
+        claim_ahead(entries, 16);
+        entries.push(entry);
         self.entries += 1;
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! Turns a run of a bin into lists of blocks and of quads, whichever fills the fragment stage's waves better.
 
-use softtensor_tensor::Isa;
 use softtensor_tensor::fearless_simd::{Simd, dispatch};
+use softtensor_tensor::{Isa, prefetch};
 
 use crate::window::{covered_quads, quad_coverage, set_bits};
-use crate::{BLOCK_SIDE, Block, MAX_SAMPLES, Primitive, Quad, Rect, Run, TILE_SIDE, blocks};
+use crate::{BLOCK_SIDE, Block, MAX_SAMPLES, Quad, Rect, Run, TILE_SIDE, blocks};
 
 /// A list is handed over when it is this long, while it is still in the first-level cache.
 const MAX_BLOCKS: usize = 128;
@@ -112,16 +112,25 @@ fn block_bit(pixel: u32) -> u64 {
     1 << (pixel / (BLOCK_SIDE * BLOCK_SIDE) % u64::BITS)
 }
 
-/// Loads a word from each end of every shape that some entries name, and of its primitive. They have mostly left the
-/// cache, and here their misses overlap.
 #[inline(always)]
-fn touch_shapes(run: &Run, entries: &[Quad]) {
-    let shapes =
-        entries.iter().filter(|entry| entry.coverage == 0).map(|entry| &run.shapes[entry.primitive as usize]);
-    std::hint::black_box(shapes.fold(0, |all, (shape, primitive)| {
-        let Primitive { origin, is_front_facing, .. } = run.primitives[*primitive as usize];
-        all ^ shape.edges[0].per_x ^ shape.edges[3].per_x ^ (origin[0].to_bits() ^ is_front_facing) as i32
-    }));
+fn prefetch_ends<T>(item: *const T) {
+    prefetch::for_reading(item);
+    prefetch::for_reading(item.wrapping_add(1).wrapping_byte_sub(1));
+}
+
+/// Asks for the shapes and the primitives that some entries name. They have mostly left the cache, or are in another
+/// core's, and here their misses overlap.
+#[inline(always)]
+fn prefetch_records(run: &Run, entries: &[Quad]) {
+    for entry in entries {
+        match entry.coverage {
+            0 => prefetch_ends(run.shapes.as_ptr().wrapping_add(entry.primitive as usize)),
+            _ => prefetch_ends(run.primitives.as_ptr().wrapping_add(entry.primitive as usize)),
+        }
+    }
+    for entry in entries.iter().filter(|entry| entry.coverage == 0) {
+        prefetch_ends(run.primitives.as_ptr().wrapping_add(run.shapes[entry.primitive as usize].1 as usize));
+    }
 }
 
 impl Scanner {
@@ -158,7 +167,7 @@ impl Scanner {
         shade: &mut Shade<E>,
     ) -> Result<(), E> {
         for entries in run.entries.chunks(MAX_QUADS) {
-            touch_shapes(run, entries);
+            prefetch_records(run, entries);
             for alike in entries.chunk_by(|first, second| first.coverage != 0 && second.coverage != 0) {
                 if alike[0].coverage != 0 {
                     self.add_quads(alike, shade)?;

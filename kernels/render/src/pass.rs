@@ -16,10 +16,21 @@ pub fn out_of_memory(_: TryReserveError) -> Fault {
     Fault::OutOfMemory
 }
 
-/// A draw's fragment stage, which lives from its first run in a batch to its last. Keeping those of thousands of
-/// draws to the end of the pass would grow and shrink the heap in every frame.
+/// A step with this many runs to come keeps its stage to the end of the pass.
+const MANY_RUNS: usize = 16;
+
+/// A draw's fragment stage.
 #[derive(Default)]
 struct SharedStage<'a> {
+    /// For a step of many runs, which then write nothing that other threads read.
+    lasting: OnceLock<Box<FragmentStage<'a>>>,
+    brief: Mutex<BriefStage<'a>>,
+}
+
+/// It lives from its first run in a batch to its last. Keeping those of thousands of small draws to the end of the pass
+/// would grow and shrink the heap in every frame.
+#[derive(Default)]
+struct BriefStage<'a> {
     stage: Option<Arc<FragmentStage<'a>>>,
     runs_left: usize,
 }
@@ -34,7 +45,7 @@ pub struct Pass<'a> {
     pub depth_format: DepthFormat,
     pub surfaces: [Option<Surface<'a>>; SURFACES],
     /// For each step.
-    fragment_stages: Vec<Mutex<SharedStage<'a>>>,
+    fragment_stages: Vec<SharedStage<'a>>,
     /// The first fault of any thread, which stops the others.
     fault: OnceLock<Fault>,
 }
@@ -55,7 +66,7 @@ impl<'a> Pass<'a> {
         let area = target.area.intersection(&Rect { start: [0; 2], end: [MAX_FRAMEBUFFER_SIDE; 2] });
         let mut fragment_stages = Vec::new();
         fragment_stages.try_reserve_exact(steps.len()).map_err(out_of_memory)?;
-        fragment_stages.resize_with(steps.len(), Mutex::default);
+        fragment_stages.resize_with(steps.len(), SharedStage::default);
         Ok(Self {
             isa,
             steps,
@@ -72,23 +83,38 @@ impl<'a> Pass<'a> {
 
     /// Notes that tiles will run a step so many more times.
     pub fn expect_runs(&self, step: usize, runs: usize) {
-        self.fragment_stages[step].lock().runs_left += runs;
+        self.fragment_stages[step].brief.lock().runs_left += runs;
     }
 
-    /// The stage for one of the expected runs. `draw` is the step of that index.
-    pub fn fragment_stage(&self, step: usize, draw: &Draw<'a>) -> Arc<FragmentStage<'a>> {
-        let shared = &mut *self.fragment_stages[step].lock();
-        let stage = shared.stage.take().unwrap_or_else(|| {
-            Arc::new(draw.program.fragment_stage(
+    /// Lends `run` the stage for one of the expected runs. `draw` is the step of that index.
+    pub fn with_fragment_stage<R>(
+        &self,
+        step: usize,
+        draw: &Draw<'a>,
+        run: impl FnOnce(&FragmentStage) -> R,
+    ) -> R {
+        let SharedStage { lasting, brief } = &self.fragment_stages[step];
+        let create = || {
+            draw.program.fragment_stage(
                 draw.fragment_resources,
                 &self.formats,
                 &draw.fragment,
                 &draw.constants,
-            ))
-        });
-        shared.runs_left -= 1;
-        shared.stage = (shared.runs_left > 0).then(|| stage.clone());
-        stage
+            )
+        };
+        if let Some(stage) = lasting.get() {
+            return run(stage);
+        }
+        let mut brief = brief.lock();
+        if brief.runs_left >= MANY_RUNS {
+            drop(brief);
+            return run(lasting.get_or_init(|| Box::new(create())));
+        }
+        let stage = brief.stage.take().unwrap_or_else(|| Arc::new(create()));
+        brief.runs_left -= 1;
+        brief.stage = (brief.runs_left > 0).then(|| stage.clone());
+        drop(brief);
+        run(&stage)
     }
 
     /// Runs `work` unless the pass has failed, and keeps its fault.

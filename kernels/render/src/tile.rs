@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, Zeroable};
 use softtensor_raster::{Coverage, Scanner};
-use softtensor_shader::graphics::{FragmentBatch, Fragments, PLANE_WORDS};
+use softtensor_shader::graphics::{FragmentBatch, FragmentStage, Fragments, PLANE_WORDS};
+use softtensor_tensor::prefetch;
 
 use crate::geometry::{Geometry, Work};
 use crate::pass::Pass;
@@ -62,13 +63,34 @@ impl Painter {
             let work = share.work(index, next.0).expect("it has an order");
             *next = (next.0 + 1, order(share, next.0 + 1));
             match &pass.steps[work.step] {
-                Step::Draw(draw) => tile.draw(draw, &work, &mut self.scanner)?,
+                Step::Draw(draw) => pass.with_fragment_stage(work.step, draw, |stage| {
+                    tile.draw(draw, stage, &work, &mut self.scanner)
+                })?,
                 Step::Clear(clear) => tile.clear(clear),
             }
         }
         tile.finish();
         batch.saved[index].store(saved | tile.written, Relaxed);
         Ok(())
+    }
+}
+
+/// The vertices are mostly in another core's cache or in none, and the shader would wait for each in turn.
+fn prefetch_varyings(work: &Work, coverage: Coverage, words: usize) {
+    let mut latest = u32::MAX;
+    let mut fetch = |primitive: u32| {
+        if std::mem::replace(&mut latest, primitive) != primitive {
+            for vertex in work.run.primitives[primitive as usize].vertices {
+                let first = work.varyings.as_ptr().wrapping_add(vertex as usize * words);
+                prefetch::for_reading(first);
+                prefetch::for_reading(first.wrapping_add(words - 1));
+            }
+        }
+    };
+    match coverage {
+        _ if words == 0 => {}
+        Coverage::Blocks(blocks) => blocks.iter().for_each(|block| fetch(block.primitive)),
+        Coverage::Quads(quads) => quads.iter().for_each(|quad| fetch(quad.primitive)),
     }
 }
 
@@ -126,17 +148,23 @@ impl<'t, 'a> Tile<'t, 'a> {
         }
     }
 
-    fn draw(&mut self, draw: &Draw<'a>, work: &Work, scanner: &mut Scanner) -> Result<(), Fault> {
+    fn draw(
+        &mut self,
+        draw: &Draw<'a>,
+        stage: &FragmentStage,
+        work: &Work,
+        scanner: &mut Scanner,
+    ) -> Result<(), Fault> {
         let (used, written) = used_and_written(&draw.fragment, draw.constants.stencil_write_mask);
         self.load(used);
         self.written |= written;
         let pass = self.pass;
-        let stage = pass.fragment_stage(work.step, draw);
         let mut passed = 0;
         let mut shade = |coverage: Coverage| {
             if draw.fragment_resources.cancelled() {
                 return Err(Fault::Cancelled);
             }
+            prefetch_varyings(work, coverage, draw.program.outputs().varying_words as usize);
             passed += stage.run(FragmentBatch {
                 tile: self.planes.as_flattened_mut(),
                 tile_origin: self.whole.start,

@@ -16,6 +16,7 @@ mod isa;
 mod layout;
 pub mod os;
 mod pool;
+pub mod prefetch;
 mod small_float;
 mod span;
 

@@ -6,11 +6,12 @@ mod aarch64;
 mod interpreter;
 #[cfg_attr(target_arch = "aarch64", allow(dead_code, reason = "masks and operands in memory are x86's"))]
 mod machine;
+mod spare;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use softtensor_tensor::Span;
 
@@ -19,6 +20,7 @@ use self::aarch64::Aarch64 as HostTarget;
 use self::interpreter::Interpreter;
 pub use self::machine::MAX_NATIVE_LANES;
 use self::machine::{Native, Target};
+use self::spare::SpareScratch;
 #[cfg(target_arch = "x86_64")]
 use self::x86::X86 as HostTarget;
 use crate::analysis::Analyzed;
@@ -47,7 +49,7 @@ pub struct Executable {
     executor: Executor,
     parts: Parts,
     declarations: Arc<Declarations>,
-    spare_scratch: Mutex<Vec<Scratch>>,
+    spare_scratch: SpareScratch,
 }
 
 impl Executable {
@@ -67,16 +69,17 @@ impl Executable {
     }
 
     fn new(function: &Analyzed, parts: Parts, executor: Executor) -> Self {
-        Self { executor, parts, declarations: function.declarations.clone(), spare_scratch: Mutex::default() }
+        Self {
+            executor,
+            parts,
+            declarations: function.declarations.clone(),
+            spare_scratch: SpareScratch::default(),
+        }
     }
 
     #[cfg(test)]
     pub fn is_native(&self) -> bool {
         matches!(self.executor, Executor::Native(_))
-    }
-
-    fn spare_scratch(&self) -> MutexGuard<'_, Vec<Scratch>> {
-        self.spare_scratch.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn new_scratch(&self) -> Result<Scratch, Fault> {
@@ -105,7 +108,7 @@ pub struct Runner<'a, E: Deref<Target = Executable>> {
 
 impl<'a, E: Deref<Target = Executable>> Runner<'a, E> {
     pub fn new(executable: E, launch: Launch<'_, 'a>) -> Result<Self, Fault> {
-        let spare = executable.spare_scratch().pop();
+        let spare = executable.spare_scratch.own().pop();
         let scratch = spare.map_or_else(|| executable.new_scratch(), Ok)?;
         Ok(Self { executable, context: Some(Context::new(launch, scratch)) })
     }
@@ -137,7 +140,7 @@ impl<E: Deref<Target = Executable>> Drop for Runner<'_, E> {
         if let Some(scratch) =
             scratch.filter(|scratch| scratch.size() <= MAX_KEPT_SCRATCH && !std::thread::panicking())
         {
-            self.executable.spare_scratch().push(scratch);
+            self.executable.spare_scratch.own().push(scratch);
         }
     }
 }
