@@ -79,7 +79,5 @@ unsafe fn permute_words(row: Span, offsets: &[u32], out: &mut [u8]) {
 /// Asks for bytes that will soon be used. A strip's rows are too short for the processor to foresee them.
 #[inline(always)]
 pub fn prefetch(bytes: Span) {
-    for offset in (0..bytes.len()).step_by(prefetch::LINE) {
-        prefetch::for_reading(bytes.as_ptr().wrapping_add(offset));
-    }
+    prefetch::for_reading(bytes.as_ptr(), bytes.len());
 }

@@ -102,14 +102,11 @@ fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<(), TryReserveError> {
     Ok(())
 }
 
-/// Claims the memory that a list will reach after `distance` more items. Other cores have read it in the last batch,
+/// Claims the memory that a list will reach soon. Other cores have read it in the last batch,
 /// and a store would wait for them to give it up.
 #[inline(always)]
-fn claim_ahead<T>(list: &[T], distance: usize) {
-    let item = list.as_ptr_range().end.wrapping_add(distance);
-    for offset in (0..size_of::<T>()).step_by(prefetch::LINE) {
-        prefetch::for_writing(item.wrapping_byte_add(offset));
-    }
+fn claim_ahead<T>(list: &[T]) {
+    prefetch::for_writing(list.as_ptr_range().end.wrapping_add(16), 1);
 }
 
 impl Bins {
@@ -187,7 +184,7 @@ impl Bins {
         let index = self.primitives.len() - self.chunks.last().expect("a chunk is open");
         let [first, second, third] = primitive.vertices;
         let vertices = [first + self.first_vertex, second + self.first_vertex, third + self.first_vertex];
-        claim_ahead(&self.primitives, 16);
+        claim_ahead(&self.primitives);
         try_push(&mut self.primitives, Primitive { vertices, ..primitive })?;
         Ok(index as u32)
     }
@@ -216,7 +213,7 @@ impl Bins {
     pub(crate) fn add_shape(&mut self, shape: Shape, primitive: Primitive) -> Result<(), TryReserveError> {
         let entry = Quad { primitive: self.shapes.len() as u32, ..Quad::default() };
         let primitive = self.add_primitive(primitive)?;
-        claim_ahead(&self.shapes, 16);
+        claim_ahead(&self.shapes);
         try_push(&mut self.shapes, (shape, primitive))?;
         let Rect { start, end } = Grid::new(&shape.bounds).tiles;
         // A shape that lies in one row or column of tiles reaches all of them.
@@ -238,7 +235,7 @@ impl Bins {
             self.make_room(tile)?;
         }
         let entries = &mut self.bins[tile].entries;
-        claim_ahead(entries, 16);
+        claim_ahead(entries);
         entries.push(entry);
         self.entries += 1;
         Ok(())

@@ -112,24 +112,19 @@ fn block_bit(pixel: u32) -> u64 {
     1 << (pixel / (BLOCK_SIDE * BLOCK_SIDE) % u64::BITS)
 }
 
-#[inline(always)]
-fn prefetch_ends<T>(item: *const T) {
-    prefetch::for_reading(item);
-    prefetch::for_reading(item.wrapping_add(1).wrapping_byte_sub(1));
-}
-
 /// Asks for the shapes and the primitives that some entries name. They have mostly left the cache, or are in another
 /// core's, and here their misses overlap.
 #[inline(always)]
 fn prefetch_records(run: &Run, entries: &[Quad]) {
     for entry in entries {
         match entry.coverage {
-            0 => prefetch_ends(run.shapes.as_ptr().wrapping_add(entry.primitive as usize)),
-            _ => prefetch_ends(run.primitives.as_ptr().wrapping_add(entry.primitive as usize)),
+            0 => prefetch::for_reading(run.shapes.as_ptr().wrapping_add(entry.primitive as usize), 1),
+            _ => prefetch::for_reading(run.primitives.as_ptr().wrapping_add(entry.primitive as usize), 1),
         }
     }
     for entry in entries.iter().filter(|entry| entry.coverage == 0) {
-        prefetch_ends(run.primitives.as_ptr().wrapping_add(run.shapes[entry.primitive as usize].1 as usize));
+        let (_, primitive) = run.shapes[entry.primitive as usize];
+        prefetch::for_reading(run.primitives.as_ptr().wrapping_add(primitive as usize), 1);
     }
 }
 

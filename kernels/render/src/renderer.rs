@@ -1,7 +1,8 @@
 //! Takes a pass through its layers and batches.
 
 use std::fmt;
-use std::sync::atomic::AtomicU16;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU16, AtomicUsize};
 
 use antidote::Mutex;
 use crossbeam::utils::CachePadded;
@@ -52,6 +53,20 @@ impl Renderer {
     }
 }
 
+/// Each worker starts on a band of its own, and then helps with the others. So it mostly meets the pixels that it has
+/// drawn in earlier passes, and neighbouring tiles, which share primitives and texels.
+fn for_each_tile(pool: &Pool, tiles: usize, paint: impl Fn(usize, usize) + Sync) {
+    let bands = pool.threads().min(tiles);
+    let start = |band: usize| band * tiles / bands;
+    let next_tiles = Vec::from_iter((0..bands).map(|band| CachePadded::new(AtomicUsize::new(start(band)))));
+    pool.for_each(bands, |_, worker| {
+        for band in (worker..worker + bands).map(|band| band % bands) {
+            let taken = std::iter::repeat_with(|| next_tiles[band].fetch_add(1, Relaxed));
+            taken.take_while(|&tile| tile < start(band + 1)).for_each(|tile| paint(tile, worker));
+        }
+    });
+}
+
 impl Memory {
     fn render_layer(&mut self, pool: &Pool, pass: &Pass, layer: u32) -> Result<(), Fault> {
         let mut feed = Mutex::new(Feed::new(pass, pool.threads()));
@@ -68,7 +83,7 @@ impl Memory {
             let shares = self.shares.iter_mut().map(|share| &*share.get_mut());
             let shares: Vec<_> = shares.filter(|share| share.is_current).collect();
             let batch = Batch { layer, is_last, shares: &shares, saved: &self.saved };
-            pool.for_each(pass.grid.tile_count(), |tile, worker| {
+            for_each_tile(pool, pass.grid.tile_count(), |tile, worker| {
                 pass.attempt(|| self.painters[worker].lock().paint(pass, &batch, tile));
             });
             pass.outcome()?;

@@ -82,8 +82,8 @@ fn prefetch_varyings(work: &Work, coverage: Coverage, words: usize) {
         if std::mem::replace(&mut latest, primitive) != primitive {
             for vertex in work.run.primitives[primitive as usize].vertices {
                 let first = work.varyings.as_ptr().wrapping_add(vertex as usize * words);
-                prefetch::for_reading(first);
-                prefetch::for_reading(first.wrapping_add(words - 1));
+                prefetch::for_reading(first, 1);
+                prefetch::for_reading(first.wrapping_add(words - 1), 1);
             }
         }
     };

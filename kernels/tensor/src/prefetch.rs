@@ -1,27 +1,34 @@
-//! Asks for memory that will soon be used, where the processor cannot foresee that.
+//! Asks for memory that will soon be used, where the processor cannot foresee that. The addresses need not be valid.
 
 /// The bytes of a cache line.
-pub const LINE: usize = 64;
+const LINE: usize = 64;
 
-/// The line at `address`, which need not be valid, will be read.
+/// Calls `ask` with an address in each line of `count` items. It may miss the last if `first` is within a line.
 #[inline(always)]
-pub fn for_reading<T>(address: *const T) {
-    // SAFETY: a prefetch accesses nothing.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(address.cast());
-    }
-    let _ = address;
+fn each_line<T>(first: *const T, count: usize, ask: impl Fn(*const i8)) {
+    (0..count * size_of::<T>()).step_by(LINE).for_each(|offset| ask(first.wrapping_byte_add(offset).cast()));
 }
 
-/// It will be written, so other cores must give up their copies.
 #[inline(always)]
-pub fn for_writing<T>(address: *const T) {
-    // SAFETY: a prefetch accesses nothing, and x86-64 processors that lack this one ignore it.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
-    }
-    let _ = address;
+pub fn for_reading<T>(first: *const T, count: usize) {
+    each_line(first, count, |_line| {
+        // SAFETY: a prefetch accesses nothing.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T1>(_line);
+        }
+    });
+}
+
+/// Other cores must give up their copies before a store can finish, and this has them start.
+#[inline(always)]
+pub fn for_writing<T>(first: *const T, count: usize) {
+    each_line(first, count, |_line| {
+        // SAFETY: a prefetch accesses nothing, and x86-64 processors that lack this one ignore it.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::asm!("prefetchw [{}]", in(reg) _line, options(nostack, preserves_flags, readonly));
+        }
+    });
 }
