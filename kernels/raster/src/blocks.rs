@@ -135,7 +135,8 @@ pub fn cover<S: Simd, const SAMPLES: usize>(
 ) {
     let edges = local_edges::<S, SAMPLES>(simd, shape, tile.start);
     let [left, top, right, bottom] = sides(&shape.bounds.intersection(tile), tile.start);
-    let (touched, whole) = classify(simd, &edges, top / (2 * SIDE)..(bottom - 1) / (2 * SIDE) + 1);
+    let pairs = top / (2 * SIDE)..(bottom - 1) / (2 * SIDE) + 1;
+    let (touched, whole) = if shape.is_box() { (u64::MAX, u64::MAX) } else { classify(simd, &edges, pairs) };
     let in_bounds =
         columns(left / SIDE, (right + SIDE - 1) / SIDE) & rows(top / SIDE, (bottom + SIDE - 1) / SIDE);
     let uncut =
@@ -149,7 +150,10 @@ pub fn cover<S: Simd, const SAMPLES: usize>(
             let y = block as i32 / SIDE * SIDE;
             let in_bounds = columns(left - x, right - x) & rows(top - y, bottom - y);
             for (sample, coverage) in coverage[..SAMPLES].iter_mut().enumerate() {
-                *coverage = pixels(simd, &edges, [x, y], sample) & in_bounds;
+                *coverage = in_bounds;
+                if whole >> block & 1 == 0 {
+                    *coverage &= pixels(simd, &edges, [x, y], sample);
+                }
             }
             if coverage.iter().fold(0, |all, sample| all | sample) == 0 {
                 continue;

@@ -18,6 +18,7 @@ mod points;
 mod polygons;
 mod project;
 mod records;
+mod rectangles;
 mod scanner;
 mod setup;
 mod shape;
@@ -27,7 +28,7 @@ mod window;
 
 pub use binner::{Binner, Primitives};
 pub use bins::{Bins, Grid, Run};
-pub use project::{LANES, Vertices};
+pub use project::{LANES, Varyings, Vertices};
 pub use records::{
     BLOCK_SIDE, Block, MAX_SAMPLES, Plane, Primitive, Quad, TILE_SIDE, pixel_index, sample_positions,
 };

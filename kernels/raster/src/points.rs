@@ -43,7 +43,7 @@ impl Chunk<'_> {
         let half = (size * (PIXEL / 2) as f32 + 0.5) as i32;
         if self.setup.samples == 1 {
             let bounds = self.setup.pixels_between([x - half, y - half], [x + half, y + half], PIXEL / 2);
-            return Shape { edges: Default::default(), bounds, covers_whole_pixels: true };
+            return Shape::of_pixels(bounds);
         }
         let corners =
             [[x - half, y - half], [x + half, y - half], [x + half, y + half], [x - half, y + half]];

@@ -24,6 +24,23 @@ pub struct Vertices<'a> {
     /// At most 8 of each.
     pub clip_distances: usize,
     pub cull_distances: usize,
+    pub varyings: Varyings<'a>,
+}
+
+/// The words that the fragment shader reads of each vertex.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Varyings<'a> {
+    pub words: &'a [u32],
+    pub per_vertex: usize,
+    /// Which of a vertex's words are taken from the provoking one alone.
+    pub flat: &'a [usize],
+}
+
+impl Varyings<'_> {
+    #[inline(always)]
+    pub(crate) fn of(&self, vertex: u32) -> &[u32] {
+        &self.words[vertex as usize * self.per_vertex..][..self.per_vertex]
+    }
 }
 
 impl Vertices<'_> {
@@ -59,7 +76,7 @@ impl Vertices<'_> {
 pub const OUTSIDE: i32 = i32::MIN;
 
 /// A vertex in the framebuffer, in 16 bytes so that one load fetches it.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Projected {
     /// In subpixels.

@@ -50,6 +50,11 @@ pub struct Shape {
 }
 
 impl Shape {
+    #[inline(always)]
+    pub fn of_pixels(bounds: Rect) -> Self {
+        Self { edges: Default::default(), bounds, covers_whole_pixels: true }
+    }
+
     /// Whether its bounds alone decide. Edges that are in use come first.
     #[inline(always)]
     pub fn is_box(&self) -> bool {

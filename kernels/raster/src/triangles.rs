@@ -250,6 +250,12 @@ fn add_group<S: Simd, const SAMPLES: usize>(
         return Ok(());
     }
 
+    // Those that may make a rectangle with the next one.
+    let is_level =
+        |other: &Corners<S>| first.depth.simd_eq(other.depth) & first.inverse_w.simd_eq(other.inverse_w);
+    let level = if SAMPLES == 1 { visible & (is_level(&second) & is_level(&third)).to_bitmask() } else { 0 };
+    let paired = level & level >> 1 & !(clockwise ^ clockwise >> 1);
+
     let corners = [first, second, third];
     let small = visible & (columns.is_small & rows.is_small).to_bitmask();
     let mut coverage = [[0; SAMPLES]; LANES];
@@ -263,8 +269,10 @@ fn add_group<S: Simd, const SAMPLES: usize>(
 
     let planes = Planes::new(simd, &corners, cross);
     let windows = [columns.window.to_array(), rows.window.to_array()];
-    for lane in set_bits(visible | clipped) {
-        let lane = lane % LANES;
+    let mut left = visible | clipped;
+    while left != 0 {
+        let lane = left.trailing_zeros() as usize % LANES;
+        left &= left - 1;
         if clipped >> lane & 1 != 0 {
             chunk.add_polygon(triangles[lane])?;
             continue;
@@ -272,7 +280,12 @@ fn add_group<S: Simd, const SAMPLES: usize>(
         let is_clockwise = clockwise >> lane & 1 != 0;
         let face = Face { vertices: triangles[lane], is_front: setup.is_front(is_clockwise) };
         let primitive = planes.primitive(setup, lane, &face);
-        if small >> lane & 1 != 0 {
+        if paired >> lane & 1 != 0
+            && let Some(rectangle) = chunk.rectangle(triangles[lane], triangles[(lane + 1) % LANES])
+        {
+            left &= !(2 << lane);
+            chunk.add_shape(rectangle, primitive)?;
+        } else if small >> lane & 1 != 0 {
             let window = [windows[0][lane] as u32, windows[1][lane] as u32];
             chunk.bins.add_window(window, coverage[lane], primitive)?;
         } else {

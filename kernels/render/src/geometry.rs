@@ -1,7 +1,7 @@
 //! The first half of a batch: threads take tasks in order, and each fills bins of its own.
 
 use antidote::Mutex;
-use softtensor_raster::{Binner, LANES, Run, Setup, Vertices};
+use softtensor_raster::{Binner, LANES, Run, Setup, Varyings, Vertices};
 use softtensor_shader::graphics::{VertexBatch, VertexStage};
 
 use crate::assembly::Assembler;
@@ -164,6 +164,11 @@ impl Geometry {
             has_point_size: outputs.has_point_size,
             clip_distances: outputs.clip_distances as usize,
             cull_distances: outputs.cull_distances as usize,
+            varyings: Varyings {
+                words: &self.varyings[first_varying..][..varying_words],
+                per_vertex: outputs.varying_words as usize,
+                flat: draw.program.flat_words(),
+            },
         };
         let setup = Setup::new(&draw.raster, &pass.area, pass.formats.samples, pass.depth_format);
         let primitives = self.assembler.primitives(draw.topology);

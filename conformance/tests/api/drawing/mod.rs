@@ -2,6 +2,7 @@
 
 mod inputs;
 pub mod passes;
+mod rectangles;
 mod state;
 mod tiles;
 

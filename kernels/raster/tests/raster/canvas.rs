@@ -110,6 +110,7 @@ impl Canvas {
             planes.resize(planes.len().next_multiple_of(plane_length), 0.0);
         }
         let vertices = Vertices {
+            varyings: Default::default(),
             planes: &planes,
             plane_length,
             has_point_size: !self.point_sizes.is_empty(),

@@ -56,6 +56,7 @@ impl Link {
 pub struct GraphicsProgram {
     vertex: VertexProgram,
     fragment: FragmentProgram,
+    flat_words: Vec<usize>,
 }
 
 impl fmt::Debug for GraphicsProgram {
@@ -71,7 +72,11 @@ impl GraphicsProgram {
         let fragment = fragment
             .map_or(Ok(Shader::default()), |source| super::lower(source, Stage::Fragment, options))?;
         let links = Link::all(&fragment.function);
+        let function = &fragment.function;
+        let flat =
+            function.values().map(|value| function[value].op).filter(|op| matches!(op, Op::Builtin(_)));
         Ok(Self {
+            flat_words: flat.filter_map(|op| links.binary_search(&Link::of(op)?).ok()).collect(),
             vertex: VertexProgram::new(vertex, links.clone(), options),
             fragment: FragmentProgram::new(fragment, links, options),
         })
@@ -90,6 +95,11 @@ impl GraphicsProgram {
     /// What the vertex stage gives for each vertex.
     pub fn outputs(&self) -> VertexOutputs {
         self.vertex.outputs
+    }
+
+    /// The words of a vertex's varyings that are read without interpolation.
+    pub fn flat_words(&self) -> &[usize] {
+        &self.flat_words
     }
 
     /// Looks up the descriptors of a draw, and finds or compiles the code for them.
