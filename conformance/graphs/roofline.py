@@ -31,9 +31,9 @@ def multiply_adds_per_second(dtype: str) -> float:
 @cache
 def bytes_per_second() -> float:
     """How fast all cores read memory that no cache holds."""
-    parts = np.ones([4 * measure.CORES, (128 << 20) // measure.CORES], "uint8")
+    parts = np.ones([measure.CORES, (128 << 20) // measure.CORES], "float32")
     with ThreadPoolExecutor(measure.CORES) as pool:
-        return parts.nbytes / min(timeit.repeat(lambda: list(pool.map(np.max, parts)), number=1, repeat=10))
+        return parts.nbytes / min(timeit.repeat(lambda: list(pool.map(np.dot, parts, parts)), number=1, repeat=10))
 
 
 def seconds(network: Path) -> float | None:
