@@ -112,7 +112,13 @@ pub(crate) fn space_evenly<S: Machine>(simd: S, start: *mut u8, step: isize, add
         #[inline(always)]
         move || {
             let mut address = start;
-            for place in addresses {
+            let offsets: [isize; 8] = std::array::from_fn(|index| step.wrapping_mul(index as isize));
+            let (vectors, rest) = addresses.as_chunks_mut();
+            for vector in vectors {
+                *vector = offsets.map(|offset| address.wrapping_offset(offset));
+                address = address.wrapping_offset(step.wrapping_mul(8));
+            }
+            for place in rest {
                 (*place, address) = (address, address.wrapping_offset(step));
             }
         },

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use softtensor_tensor::Element;
 
-use super::post_ops::{Addends, Parameter, PostOps};
+use super::post_ops::{Parameter, PostOps};
 use crate::access::{Extent, Matrix, space_evenly};
 use crate::blend::ByteRows;
 use crate::machine::{Machine, VECTOR_BYTES};
 use crate::program::{Program, Tile, absorb_into_producer, liveness, simplify, sole_user};
-use crate::{Blend, Context, Instruction, LANES, Memory, NanMode, Op, Reducer, View};
+use crate::{Blend, Context, Instruction, LANES, Memory, NanMode, OVERREAD, Op, Reducer, View};
 
 /// The vectors of a block that goes straight to memory: 48 rows of the widest panel, and whole blocks of narrow ones.
 const UNFUSED_BLOCK_VECTORS: usize = 192;
@@ -41,8 +41,9 @@ impl Epilogue {
         if !is_float {
             return Self::new(instructions, is_float, rows, columns);
         }
-        let scale =
-            absorb_operand(&mut instructions, Reducer::FloatMul, |other| as_parameter(other, rows, columns));
+        let scale = absorb_operand(&mut instructions, Reducer::FloatMul, |other| {
+            as_parameter(other, rows, columns, 0)
+        });
         let addends = absorb_operand(&mut instructions, Reducer::FloatAdd, |other| match other {
             Instruction::Load(view) if view.element == Element::F32 && view.is_dense_over(columns) => {
                 Some(Matrix::new(view, rows, columns))
@@ -50,7 +51,7 @@ impl Epilogue {
             _ => None,
         });
         let rest = Self::new(instructions, is_float, rows, columns);
-        Self { post_ops: PostOps { scale, ..rest.post_ops }, addends, ..rest }
+        Self { post_ops: PostOps { scale, columns, ..rest.post_ops }, addends, ..rest }
     }
 
     pub fn new(mut instructions: Vec<Instruction>, is_float: bool, rows: usize, columns: usize) -> Self {
@@ -61,7 +62,7 @@ impl Epilogue {
         while let Some(current) = produced
             && let Some(user) = sole_user(&instructions, current)
         {
-            let parameter = |operand: usize| as_parameter(&instructions[operand], rows, columns);
+            let parameter = |operand: usize| as_parameter(&instructions[operand], rows, columns, OVERREAD);
             let live = liveness(&instructions).iter().flatten().count();
             match instructions[user] {
                 Instruction::Apply(Op::FloatClamp(min, max, NanMode::Propagate), _)
@@ -132,27 +133,26 @@ impl Epilogue {
     }
 
     pub fn post_ops(&self, memory: &dyn Memory) -> PostOps<'_, *mut u8> {
-        let PostOps { clamp, rounds_to_half, is_canonical, rescale, bytes, .. } = self.post_ops;
+        let PostOps { columns, clamp, rounds_to_half, is_canonical, rescale, bytes, .. } = self.post_ops;
         let rescale = rescale.map(|(rescale, headroom, parameters)| {
             (rescale, headroom, parameters.map(|parameter| parameter.resolve(memory)))
         });
         let scale = self.post_ops.scale.map(|scale| scale.resolve(memory));
         let table = self.table.as_deref();
-        PostOps { scale, addends: None, clamp, rounds_to_half, is_canonical, rescale, table, bytes }
+        PostOps { scale, addends: None, columns, clamp, rounds_to_half, is_canonical, rescale, table, bytes }
     }
 
-    /// The addends of the rows from `first` on, whose addresses it keeps in `rows`.
+    /// The addresses of the addends' rows from `first` on, which it keeps in `rows`.
     pub fn addends<'r, S: Machine>(
         &self,
         simd: S,
         memory: &dyn Memory,
         first: usize,
         rows: &'r mut [*mut u8],
-        columns: usize,
-    ) -> Option<Addends<'r, *mut u8>> {
+    ) -> Option<&'r [*mut u8]> {
         let matrix = self.addends.as_ref()?;
         matrix.rows.addresses(simd, matrix.extent.resolve(memory).cast_mut(), first, rows);
-        Some(Addends { rows, columns })
+        Some(rows)
     }
 
     fn program(&self) -> Option<&Program> {
@@ -244,13 +244,18 @@ fn stored_bytes(instructions: &[Instruction], value: usize, columns: usize) -> O
 }
 
 /// A constant, or a load of one row for all.
-fn as_parameter(instruction: &Instruction, rows: usize, columns: usize) -> Option<Parameter<Extent>> {
+fn as_parameter(
+    instruction: &Instruction,
+    rows: usize,
+    columns: usize,
+    overread: usize,
+) -> Option<Parameter<Extent>> {
     match instruction {
         &Instruction::Constant(value) => Some(Parameter::Uniform(value)),
         Instruction::Load(view) if view.element.size() == 4 => {
             let matrix = Matrix::new(view, rows, columns);
             let fits = (matrix.has_columns || columns == 1) && matrix.rows.are_all_the_same();
-            fits.then(|| Parameter::Columns(Extent::new(view, 0), columns))
+            fits.then(|| Parameter::Columns(Extent::new(view, overread)))
         }
         _ => None,
     }

@@ -222,7 +222,7 @@ impl Conv {
                 let inputs = &mut inputs[..count];
                 let outputs = &mut outputs[..count];
                 self.pixels.addresses(simd, input, row, inputs);
-                let addends = self.epilogue.addends(simd, memory, row, &mut addends[..count], self.columns);
+                let addends = self.epilogue.addends(simd, memory, row, &mut addends[..count]);
                 let post_ops = PostOps { addends, ..plain_post_ops };
                 for panel in cached.clone() {
                     let column = panel * self.panel_columns;

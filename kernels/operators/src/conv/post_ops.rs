@@ -11,15 +11,14 @@ use crate::{LANES, Memory, Rescale, math};
 #[derive(Clone, Copy)]
 pub(super) enum Parameter<Place> {
     Uniform(i32),
-    /// With how many columns there are.
-    Columns(Place, usize),
+    Columns(Place),
 }
 
 impl Parameter<Extent> {
     pub fn resolve(self, memory: &dyn Memory) -> Parameter<*mut u8> {
         match self {
             Self::Uniform(value) => Parameter::Uniform(value),
-            Self::Columns(extent, count) => Parameter::Columns(extent.resolve(memory).cast_mut(), count),
+            Self::Columns(extent) => Parameter::Columns(extent.resolve(memory).cast_mut()),
         }
     }
 }
@@ -27,22 +26,15 @@ impl Parameter<Extent> {
 impl Parameter<*mut u8> {
     /// # Safety
     ///
-    /// `column` must be one of the product's.
+    /// This many lanes, or sixteen if there are more, must be readable from `column` on.
     #[inline(always)]
-    unsafe fn at<S: Machine>(self, simd: S, column: usize) -> Vector<S> {
+    unsafe fn at<S: Machine>(self, simd: S, column: usize, lanes: usize) -> Vector<S> {
         match self {
             Self::Uniform(value) => simd.ints(value),
-            // SAFETY: the extent holds this many columns.
-            Self::Columns(start, count) => unsafe { Word::load(simd, start.add(column * 4), count - column) },
+            // SAFETY: the caller's promise.
+            Self::Columns(start) => unsafe { Word::load(simd, start.add(column * 4), lanes) },
         }
     }
-}
-
-/// A matrix of floats to add, by the address of column 0 in each row that is still to be stored.
-#[derive(Clone, Copy)]
-pub(super) struct Addends<'a, Place> {
-    pub rows: &'a [Place],
-    pub columns: usize,
 }
 
 /// The steps, each of which may be absent, in the order in which they apply.
@@ -50,7 +42,10 @@ pub(super) struct Addends<'a, Place> {
 pub(super) struct PostOps<'a, Place> {
     /// What floats are multiplied by.
     pub scale: Option<Parameter<Place>>,
-    pub addends: Option<Addends<'a, Place>>,
+    /// Floats to add, by the address of column 0 in each row that is still to be stored.
+    pub addends: Option<&'a [Place]>,
+    /// The columns of the scale and the addends, which may end within a vector that is stored whole.
+    pub columns: usize,
     pub clamp: Option<(f32, f32)>,
     pub is_canonical: bool,
     pub rounds_to_half: bool,
@@ -67,6 +62,7 @@ impl<Place> PostOps<'_, Place> {
     pub const NONE: Self = Self {
         scale: None,
         addends: None,
+        columns: 0,
         clamp: None,
         rounds_to_half: false,
         is_canonical: false,
@@ -81,7 +77,7 @@ impl PostOps<'_, *mut u8> {
     #[inline(always)]
     pub fn skip_rows(&mut self, count: usize) {
         if let Some(addends) = &mut self.addends {
-            addends.rows = &addends.rows[count..];
+            *addends = &addends[count..];
         }
     }
 
@@ -112,20 +108,22 @@ impl PostOps<'_, *mut u8> {
             }};
         }
         if is_float {
+            let lanes = |vector: usize| {
+                if vector + 1 < WIDTH { LANES } else { self.columns - column - vector * LANES }
+            };
             if let Some(scale) = self.scale {
                 unroll!(vector < WIDTH => {
                     // SAFETY: the caller's promise.
-                    let scale: Floats<S> = unsafe { scale.at(simd, column + vector * LANES) }.bitcast();
+                    let scale: Floats<S> = unsafe { scale.at(simd, column + vector * LANES, lanes(vector)) }.bitcast();
                     each!(vector, |sum| (sum.bitcast::<Floats<S>>() * scale).bitcast());
                 });
             }
-            if let Some(Addends { rows, columns }) = self.addends {
+            if let Some(rows) = self.addends {
                 let rows = &rows[..HEIGHT];
                 unroll!(vector < WIDTH => unroll!(row < HEIGHT => {
                     let column = column + vector * LANES;
-                    let lanes = if vector + 1 < WIDTH { LANES } else { columns - column };
                     // SAFETY: the caller's promise.
-                    let addend = unsafe { Word::load(simd, rows[row].add(column * 4), lanes) };
+                    let addend = unsafe { Word::load(simd, rows[row].add(column * 4), lanes(vector)) };
                     let sum = &mut sums[vector][row];
                     *sum = (sum.bitcast::<Floats<S>>() + addend.bitcast::<Floats<S>>()).bitcast();
                 }));
@@ -144,8 +142,8 @@ impl PostOps<'_, *mut u8> {
                 ($double_round:literal) => {{
                     unroll!(vector < WIDTH => {
                         let column = column + vector * LANES;
-                        // SAFETY: the caller's promise.
-                        let scale = unsafe { [multiplier.at(simd, column), shift.at(simd, column)] };
+                        // SAFETY: their extents allow a vector to start at any column.
+                        let scale = unsafe { [multiplier.at(simd, column, LANES), shift.at(simd, column, LANES)] };
                         each!(vector, |sum| Rescale::doubled::<S, $double_round>(sum, scale[0], scale[1]));
                     });
                 }};
