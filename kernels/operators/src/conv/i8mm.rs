@@ -35,17 +35,22 @@ impl MicroKernel<Neon> for ByteMatrices {
         let mut blocks = [[simd.ints(0); 2]; MAX_PAIRS];
         let mut panel = block.weights;
         for &offset in block.offsets {
-            // SAFETY: the caller's promise.
-            let weights = unsafe { [simd.read(panel), simd.read(panel.add(VECTOR_BYTES))] };
-            panel = panel.wrapping_add(block.weight_step);
+            let mut pairs = [simd.ints(0); MAX_PAIRS];
             unroll!(pair < HEIGHT.div_ceil(2) => {
                 // An odd row pairs with itself.
                 let rows = [inputs[2 * pair], inputs[(2 * pair + 1).min(HEIGHT - 1)]];
                 // SAFETY: the caller's promise.
                 let words = rows.map(|row| unsafe { row.offset(offset).cast::<i64>().read_unaligned() });
-                let input = i64x8::load_array(simd, bytemuck::cast([words; 4])).bitcast();
-                unroll!(half < 2 => blocks[pair][half] = Self::accumulate(blocks[pair][half], input, weights[half]));
+                pairs[pair] = i64x8::load_array(simd, bytemuck::cast([words; 4])).bitcast();
             });
+            unroll!(half < 2 => {
+                // SAFETY: the caller's promise.
+                let weights = unsafe { simd.read(panel.add(half * VECTOR_BYTES)) };
+                unroll!(pair < HEIGHT.div_ceil(2) => {
+                    blocks[pair][half] = Self::accumulate(blocks[pair][half], pairs[pair], weights);
+                });
+            });
+            panel = panel.wrapping_add(block.weight_step);
         }
         unroll!(row < HEIGHT => {
             let [left, right]: [i64x8<Neon>; 2] = blocks[row / 2].map(|half| half.bitcast());
