@@ -11,6 +11,8 @@ use crate::machine::{Machine, Vector, unroll};
 use crate::pass::Pass;
 use crate::{LANES, Op, Rescale};
 
+const PAIRS_AT_ONCE: usize = 1024;
+
 /// A function from two bytes to one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Blend {
@@ -68,31 +70,47 @@ impl Doubled for Product {
 impl Sum {
     /// Each result that is not saturated bounds the offset from both sides.
     #[inline(always)]
-    fn with_fitting_offset(self, [a, b]: &[Vec<i32>; 2], results: &[i32]) -> Option<Self> {
+    fn with_fitting_offset(self, results: &[i8]) -> Option<Self> {
         let unit = 2 << self.shift;
         let mut least = i32::MIN;
         let mut most = i32::MAX;
-        for ((a, b), &result) in a.iter().zip(b).zip(results) {
-            let shortfall = result * unit - (a * self.weights[0] + b * self.weights[1] + self.offset);
-            least = least.max(if result > i8::MIN.into() { shortfall } else { i32::MIN });
-            most = most.min(if result < i8::MAX.into() { shortfall + unit - 1 } else { i32::MAX });
+        for (a, results) in (-128..128).zip(results.as_chunks::<256>().0) {
+            let start = a * self.weights[0] + self.offset;
+            for (index, &result) in results.iter().enumerate() {
+                let shortfall = i32::from(result) * unit - (start + (index as i32 - 128) * self.weights[1]);
+                least = least.max(if result > i8::MIN { shortfall } else { i32::MIN });
+                most = most.min(if result < i8::MAX { shortfall + unit - 1 } else { i32::MAX });
+            }
         }
         (least <= most).then(|| Self { offset: self.offset.wrapping_add(0.clamp(least, most)), ..self })
     }
 }
 
-impl Blend {
-    /// Every pair of bytes, as two operands.
-    pub fn all_pairs() -> [Vec<i32>; 2] {
-        [8, 0].map(|shift| (0..1 << 16).map(|pair: i32| i32::from((pair >> shift) as i8)).collect())
+/// What a function of two operands gives for every pair of bytes, in order.
+///
+/// It takes a few pairs at a time, because fresh memory for all would cost more than the arithmetic.
+fn for_all_pairs(isa: Isa, function: impl Fn(&[[i32; PAIRS_AT_ONCE]; 2]) -> Vec<i32>) -> Vec<i8> {
+    let mut pairs = Box::new([[0; PAIRS_AT_ONCE], std::array::from_fn(|index| index as i32 % 256 - 128)]);
+    let mut results = vec![0; 1 << 16];
+    for (part, results) in results.chunks_mut(PAIRS_AT_ONCE).enumerate() {
+        for (row, firsts) in pairs[0].chunks_mut(256).enumerate() {
+            firsts.fill((part * PAIRS_AT_ONCE / 256 + row) as i32 - 128);
+        }
+        let lanes = function(&pairs);
+        isa.vectorize(
+            #[inline(always)]
+            || results.iter_mut().zip(&lanes).for_each(|(result, &lane)| *result = lane as i8),
+        );
     }
+    results
+}
 
-    /// A weighted sum that gives exactly these `results` for [all `pairs`](Self::all_pairs), if one is found near
-    /// the plane `a * slopes[0] + b * slopes[1] + intercept`.
+impl Blend {
+    /// A weighted sum that gives the same byte as `exact` for every pair of bytes, if one is found near the plane
+    /// `a * slopes[0] + b * slopes[1] + intercept`.
     pub fn fit_sum(
         isa: Isa,
-        pairs: &[Vec<i32>; 2],
-        results: &[i32],
+        exact: impl Fn([&[i32]; 2]) -> Vec<i32>,
         slopes: [f64; 2],
         intercept: f64,
     ) -> Option<Self> {
@@ -106,14 +124,15 @@ impl Blend {
             offset: fixed(intercept + 0.5),
             shift: fraction_bits as i32 - 1,
         });
+        let results = for_all_pairs(isa, |[a, b]| exact([a, b]));
         let sum = candidates.find_map(|sum| {
             isa.vectorize(
                 #[inline(always)]
-                || sum.with_fitting_offset(pairs, results),
+                || sum.with_fitting_offset(&results),
             )
         })?;
         let blend = Self { form: Form::Sum(sum), addend: 0, min: i8::MIN.into(), max: i8::MAX.into() };
-        (Op::Blend(blend).evaluate(isa, pairs) == results).then_some(blend)
+        (for_all_pairs(isa, |pairs| Op::Blend(blend).evaluate(isa, pairs)) == results).then_some(blend)
     }
 
     /// The product of two bytes less their zero points, rescaled to a byte.

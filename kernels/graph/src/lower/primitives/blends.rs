@@ -41,12 +41,13 @@ impl Primitives<'_> {
             };
             Blend::product([first_zero, second_zero], *rescale, multiplier, shift)?
         } else {
-            let pairs = Blend::all_pairs();
-            let all = |lane: i32| vec![lane; pairs[0].len()];
-            let scaled = [(first_scale, &pairs[0]), (second_scale, &pairs[1])]
-                .map(|(scale, bytes)| Op::RescaleByte(scale).evaluate(self.isa, &[bytes, &all(0)]));
-            let sums = combine.evaluate(self.isa, &scaled);
-            let results = op.evaluate(self.isa, &[sums, all(multiplier), all(shift_operand)]);
+            let exact = |[a, b]: [&[i32]; 2]| {
+                let all = |lane: i32| vec![lane; a.len()];
+                let scaled = [(first_scale, a), (second_scale, b)]
+                    .map(|(scale, bytes)| Op::RescaleByte(scale).evaluate(self.isa, &[bytes, &all(0)]));
+                let sums = combine.evaluate(self.isa, &scaled);
+                op.evaluate(self.isa, &[sums, all(multiplier), all(shift_operand)])
+            };
 
             let factor = f64::from(multiplier) / f64::from(shift).exp2();
             let sign = if *combine == Op::Sub { -1.0 } else { 1.0 };
@@ -54,7 +55,7 @@ impl Primitives<'_> {
             let (second_zero, second_factor) = second_scale.as_real();
             let slopes = [first_factor * factor, sign * second_factor * factor];
             let intercept = f64::from(rescale.output_zero) - first_zero * slopes[0] - second_zero * slopes[1];
-            Blend::fit_sum(self.isa, &pairs, &results, slopes, intercept)?
+            Blend::fit_sum(self.isa, exact, slopes, intercept)?
         };
         Some(self.push(Primitive::Map(Op::Blend(blend)), &[first, second], I8, &node.dims))
     }
