@@ -202,3 +202,25 @@ fn shorts_are_exact_on_both_sides_of_32_bits() {
         assert!(m.run::<i32>() == expected, "{depth} terms");
     }
 }
+
+#[test]
+fn a_depthwise_convolution_of_one_channel_makes_no_copies_of_it() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let [length, taps, stride, columns] = [20_010, 10, 5, 70];
+    let outputs = (length - taps) / stride + 1;
+    let [input, weights] =
+        [length, taps * columns].map(|count| Vec::from_iter((0..count).map(|_| random.i8(..))));
+    let m = &mut Module::default();
+    let operands =
+        [m.input(I8, &[1, 1, length, 1], &input), m.constant(I8, &[1, taps, 1, columns], &weights)];
+    m.conv(DEPTHWISE_CONV2D, &[&[0; 4], &[1, stride as i32], &[1; 2]], operands, &[1, 1, outputs, columns]);
+
+    let expected = (0..outputs * columns).map(|at| {
+        let term = |tap: usize| {
+            i32::from(input[at / columns * stride + tap]) * i32::from(weights[tap * columns + at % columns])
+        };
+        (0..taps).map(term).sum::<i32>()
+    });
+    assert!(m.run::<i32>().into_iter().eq(expected));
+    assert!(m.compile().unwrap().transient_size() < 8 * length);
+}

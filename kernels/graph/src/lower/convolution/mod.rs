@@ -122,12 +122,16 @@ impl Sums {
             let sums = self.winograd(prims, product, tiling);
             return Ok(prims.narrow(sums, self.result_element).into());
         }
-        let product = self.choose_product(prims, convolution.is_depthwise);
+        // Exporters call a convolution of one channel depthwise. All its columns share that channel, as in any other.
+        let shares_channel = prims[self.input.value].columns() == 1 && self.input_element != I16;
+        let product = self.choose_product(prims, convolution.is_depthwise && !shares_channel);
         if convolution.is_depthwise {
-            // Each column gets a copy of its channel.
             let [height, width, channels, multiplier] =
                 [0, 1, 2, 3].map(|axis| prims[self.weights.value].dims[axis]);
-            self.input.value = prims.repeat(self.input.value, &[1, 1, 1, multiplier], true);
+            if !shares_channel {
+                // Each column gets a copy of its channel.
+                self.input.value = prims.repeat(self.input.value, &[1, 1, 1, multiplier], true);
+            }
             let columns = prims.reshape(self.weights.value, &[height, width, channels * multiplier, 1]);
             self.weights.value = prims.permute(columns, &[2, 0, 1, 3]);
         }
