@@ -155,7 +155,7 @@ fn narrow_weights_give_the_sums_of_their_values() {
         if bits >> 15 == 1 { -size } else { size }
     };
     for element in [F16, Bf16, F8E4M3, F8E5M2] {
-        for rows in [1, 5, 13, 50] {
+        for rows in [1, 5, 13, 50, 130] {
             let [depth, columns] = [random.usize(100..130), random.usize(170..260)];
             // Without the top bit of its exponent, a value is finite.
             let words = Vec::from_iter((0..depth * columns).map(|_| random.u16(..) & 0xbfff));

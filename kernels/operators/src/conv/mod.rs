@@ -43,6 +43,8 @@ const CACHED_WEIGHT_BYTES: usize = 384 << 10;
 const HANDOVER_COST: usize = 8;
 /// Up to this many rows wait for narrow weights to arrive, so they widen them in registers at no cost.
 const FEW_ROWS: usize = 12;
+/// Halves take one instruction to widen, which for this many rows costs less than a pass through the workspace.
+const FEW_ROWS_FOR_HALVES: usize = 128;
 /// The largest panel that is widened in the workspace.
 const MAX_WIDENED_BYTES: usize = 4 << 20;
 
@@ -133,6 +135,7 @@ impl Conv {
         assert!(bias.is_dense_over(columns) && bias.element.size() == WORD_BYTES);
 
         let rows_per_batch = rows / batches;
+        let few_rows = if weights.element == Element::F16 { FEW_ROWS_FOR_HALVES } else { FEW_ROWS };
         let weight_bytes = steps * product.word_bytes() * columns;
         let activation_bytes = rows_per_batch.saturating_mul((run + columns) * input_size);
         Ok(Self {
@@ -144,7 +147,7 @@ impl Conv {
             weights: Extent::new(&weights, 0),
             weight_element: weights.element,
             widens: is_narrow
-                && rows_per_batch > FEW_ROWS
+                && rows_per_batch > few_rows
                 && steps * panel_columns * WORD_BYTES <= MAX_WIDENED_BYTES,
             bias: Extent::new(&bias, OVERREAD),
             row_bias: row_bias.map(|bias| Extent::new(&bias, 0)),

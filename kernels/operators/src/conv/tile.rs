@@ -8,7 +8,7 @@ use softtensor_tensor::Element;
 use super::Product;
 use super::post_ops::PostOps;
 use crate::LANES;
-use crate::format::{Byte, Format, Short, Word, with_format};
+use crate::format::{Byte, F16, Format, Short, Word, with_format};
 use crate::machine::{ByteDot, Floats, Machine, VECTOR_BYTES, Vector, prefetch, with_byte_dot};
 
 /// The most rows of a block: a multiple of every tile height.
@@ -190,9 +190,12 @@ impl Block<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match product {
+                Product::Float if self.weight_element == Element::F16 => {
+                    self.panel::<S, FloatFma<0, F16>>(simd)
+                }
                 Product::Float if self.weight_element.size() < 4 => {
                     with_format!(self.weight_element, F => self.few_rows::<S, FloatFma<0, F>>(simd);
-                        F16 F16, Bf16 Bf16, F8E4M3 F8E4M3, F8E5M2 F8E5M2)
+                        Bf16 Bf16, F8E4M3 F8E4M3, F8E5M2 F8E5M2)
                 }
                 Product::Float => self.panel::<S, FloatFma<0>>(simd),
                 Product::DepthwiseFloat => self.panel::<S, FloatFma<4>>(simd),
