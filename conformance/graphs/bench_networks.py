@@ -78,12 +78,11 @@ def main() -> None:
         rivals = (fastest_twin(runtime, network, repeats(network)) for runtime in ("onnxruntime", "OpenVINO"))
         own, ort, openvino = best(args.rounds, ours(network), *rivals)
         times = [duration(t.inference) if t.inference < math.inf else "fails" for t in (own, ort, openvino)]
-        least = roofline.seconds(network)
         model_file = sum(path.stat().st_size for path in network.glob("*.vgf")) / 2**20
         return [
             *times,
             min(ort.inference, openvino.inference) / own.inference,
-            f"{least / own.inference:.0%}" if least else "",
+            f"{roofline.seconds(network) / own.inference:.0%}",
             *(duration(t.creation) for t in (own, ort)),
             *(f"{size:.0f} MB" for size in (measure.cold(network, env).megabytes, model_file, ort.megabytes)),
         ]

@@ -1,11 +1,14 @@
 """The least time that this machine could take for a network: that of its multiply-adds, or of reading its weights."""
 
 import json
+import re
+import subprocess
 import tempfile
 import timeit
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import measure
 import numpy as np
@@ -36,10 +39,20 @@ def bytes_per_second() -> float:
         return parts.nbytes / min(timeit.repeat(lambda: list(pool.map(np.dot, parts, parts)), number=1, repeat=10))
 
 
-def seconds(network: Path) -> float | None:
-    """`None` for a network without work.json."""
-    if not (network / "work.json").exists():
-        return None
-    work = json.loads((network / "work.json").read_text())
+def _work(network: Path) -> dict[str, Any]:
+    """A network that was not exported with a work.json is taken to have weights that the caches hold."""
+    if (network / "work.json").exists():
+        return dict(json.loads((network / "work.json").read_text()))
+    text = subprocess.check_output([toolbox.RELEASE / "softtensor", "inspect", next(network.glob("*.vgf"))], text=True)
+    graphs = re.findall(r"^segment .* ([\d.]+) ([kMGT]?)MAC$", text, re.MULTILINE)
+    return {
+        "precision": "int8" if re.search(r"^input 0 .* int8 ", text, re.MULTILINE) else "fp32",
+        "multiply_adds": sum(float(count) * 1000 ** ["", *"kMGT"].index(prefix) for count, prefix in graphs),
+        "weight_bytes": 0,
+    }
+
+
+def seconds(network: Path) -> float:
+    work = _work(network)
     rate = multiply_adds_per_second("int8" if work["precision"] == "int8" else "float32")
     return float(max(work["multiply_adds"] / rate, work["weight_bytes"] / bytes_per_second()))
