@@ -14,6 +14,11 @@ use crate::machine::{ByteDot, Floats, Machine, VECTOR_BYTES, Vector, prefetch, w
 /// The most rows of a block: a multiple of every tile height.
 pub(super) const MAX_BLOCK_ROWS: usize = 96;
 
+/// The rows of the shortest tile that fills the registers.
+const MIN_TALL_ROWS: usize = 6;
+/// How many bytes ahead of its use a few rows ask for each line of weights.
+const STREAM_DISTANCE: usize = 8 << 10;
+
 /// The rows of a tile that is `vectors` wide.
 pub(super) fn height<S: Machine>(vectors: usize) -> usize {
     if S::WIDE && vectors < 4 { 8 } else { 6 }
@@ -71,6 +76,8 @@ pub(super) trait MicroKernel<S: Machine> {
     ) {
         // SAFETY: the caller's promise.
         unsafe {
+            // Without a tall tile, there is no time to fetch the next panel, so this one is fetched ahead.
+            let streams = Self::CHANNEL_BYTES == 0 && HEIGHT <= 2 && block.inputs.len() < MIN_TALL_ROWS;
             let mut panel = block.weights;
             for offsets in block.offsets.chunks_exact(Self::TAPS) {
                 let mut weights = [simd.ints(0); WIDTH];
@@ -79,7 +86,11 @@ pub(super) trait MicroKernel<S: Machine> {
                         Self::Weights::load(simd, panel.add(vector * LANES * Self::Weights::SIZE), LANES);
                 }
                 panel = panel.wrapping_add(block.weight_step);
-                if Self::CHANNEL_BYTES == 0 && WIDTH > 1 {
+                if streams {
+                    for line in 0..(WIDTH * LANES * Self::Weights::SIZE).div_ceil(VECTOR_BYTES) {
+                        prefetch(panel.wrapping_add(STREAM_DISTANCE + line * VECTOR_BYTES));
+                    }
+                } else if Self::CHANNEL_BYTES == 0 && WIDTH > 1 {
                     prefetch(block.upcoming);
                     block.upcoming = block.upcoming.wrapping_add(VECTOR_BYTES);
                 }
