@@ -1,6 +1,6 @@
 //! Two-dimensional Fourier transforms, along one axis at a time.
 
-use softtensor_operators::{Fft, LANES, Op, Reducer};
+use softtensor_operators::{Fft, LANES, MAX_FLAT_COLUMNS, Op, Reducer};
 use softtensor_tensor::Element::{Bool, F32, I32};
 
 use super::Lowering;
@@ -67,8 +67,11 @@ fn scales_against_overflow(prims: &mut Primitives, parts: &[Value]) -> [Value; 2
         let others = prims.map_with(Op::And, imaginary, i32::MAX, I32);
         magnitudes = prims.map(Op::Combine(Reducer::Max), &[magnitudes, others], I32);
     }
-    let rows = prims.reshape(magnitudes, &[images, 1, pixels]);
-    let largest = prims.reduce(rows, 2, Reducer::Max);
+    // Short rows stay in the first-level cache.
+    let row = pixels.min(MAX_FLAT_COLUMNS);
+    let rows = prims.reshape(magnitudes, &[images, pixels / row, row]);
+    let of_rows = prims.reduce(rows, 2, Reducer::Max);
+    let largest = prims.reduce(of_rows, 1, Reducer::Max);
 
     // No sum passes the largest part times the pixels times the root of two.
     let growth = pixels.ilog2() as i32 + 1;
