@@ -46,6 +46,18 @@ fn an_idle_queue_has_signalled_its_fences() {
 }
 
 #[test]
+fn polls_return_while_a_fence_awaits_the_thread_that_polls() {
+    let gpu = Gpu::open();
+    let semaphore = gpu.semaphore(SemaphoreType::TIMELINE);
+    let fence = enqueue(&gpu, gpu.queues[0], Some((semaphore, 1)), gpu.record(|_| ()).unwrap(), None);
+    unsafe {
+        (0..50).for_each(|_| assert_eq!(gpu.get_fence_status(fence), Ok(false)));
+        gpu.signal_semaphore(&info!(SemaphoreSignalInfo { semaphore, value: 1 })).unwrap();
+        while !gpu.get_fence_status(fence).unwrap() {}
+    }
+}
+
+#[test]
 fn a_submit_can_wait_for_a_timeline_value_that_the_host_signals_later() {
     let gpu = Gpu::open();
     let (semaphore, source, target) = (gpu.semaphore(SemaphoreType::TIMELINE), gpu.buffer(4), gpu.buffer(4));

@@ -2,16 +2,25 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use antidote::Mutex;
 
 use super::prelude::*;
 use super::queue::Queue;
 
+/// A caller that asks again within this time, so often in a row, has nothing else to do.
+const POLL_GAP: Duration = Duration::from_micros(100);
+const SPINNING_POLLS: u32 = 4;
+/// The longest that such a caller then sleeps in a poll, in nanoseconds.
+const POLL_SLEEP: u64 = 1_000_000;
+
 pub struct Fence {
     signaled: AtomicBool,
     /// The queue that will signal it.
     pending_on: Mutex<Option<Weak<Queue>>>,
+    /// When the latest poll returned, and how many had come in quick succession.
+    polls: Mutex<Option<(Instant, u32)>>,
 }
 
 object_kind!(Fence, vk::Fence, "fence", "VUID-vkDestroyFence-fence-parameter");
@@ -31,6 +40,7 @@ impl Fence {
 
     pub fn enqueue(&self, queue: Weak<Queue>) {
         *self.pending_on.lock() = Some(queue);
+        *self.polls.lock() = None;
         self.signaled.store(false, Ordering::Release);
     }
 
@@ -42,7 +52,7 @@ impl Fence {
 
 pub fn create(device: &Device, info: &Input<vk::FenceCreateInfo>, handle: &mut vk::Fence) -> Result {
     let signaled = AtomicBool::new(info.flags.contains(vk::FenceCreateFlags::SIGNALED));
-    device.create(Fence { signaled, pending_on: Mutex::default() }, handle)
+    device.create(Fence { signaled, pending_on: Mutex::default(), polls: Mutex::default() }, handle)
 }
 
 pub fn get_all(device: &Device, fences: &[vk::Fence], vuid: &'static str) -> Result<Vec<Ref<Fence>>> {
@@ -65,8 +75,22 @@ pub fn reset(device: &Device, fences: &[vk::Fence]) -> Result {
 
 pub fn status(device: &Device, fence: vk::Fence) -> Result {
     let fence = device.get(fence, "VUID-vkGetFenceStatus-fence-parameter")?;
+    if fence.is_pending() {
+        rest_if_spinning(device, &fence);
+    }
     device.signals.ensure_not_lost()?;
     if observe(device, &fence) { Ok(()) } else { Err(vk::Result::NOT_READY.into()) }
+}
+
+/// A thread that spins on a fence would take a core from the work that it awaits. The signal ends its sleep at once.
+fn rest_if_spinning(device: &Device, fence: &Fence) {
+    let recent = fence.polls.lock().filter(|(returned, _)| returned.elapsed() < POLL_GAP);
+    let count = recent.map_or(1, |(_, count)| count.saturating_add(1));
+    if count > SPINNING_POLLS {
+        // The caller sees for itself how the wait ended.
+        _ = device.signals.wait(POLL_SLEEP, || fence.is_signaled());
+    }
+    *fence.polls.lock() = Some((Instant::now(), count));
 }
 
 /// Whether the fence is signalled, which the host then knows.
