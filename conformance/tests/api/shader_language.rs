@@ -239,6 +239,27 @@ fn address_arithmetic_may_lead_into_another_allocation() {
 }
 
 #[test]
+fn a_scaled_64_bit_index_reaches_its_own_allocation_or_none() {
+    let gpu = Gpu::open();
+    let shader = glsl(
+        "#extension GL_EXT_buffer_reference : require
+        layout(local_size_x = 64) in;
+        layout(buffer_reference, buffer_reference_align = 4) buffer Word { uint value; };
+        layout(binding = 0) buffer Arguments { uint64_t base; uint64_t rows[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            Word(base + 4 * (rows[i % 2] * 64 + i)).value = i;
+        }",
+    );
+    let buffer = gpu.buffer_from(&[7u32; 128]);
+    // The second row is the first but for bits that 32 would lose.
+    gpu.compute(&shader, bindings![&gpu.buffer_from(&[buffer.address, 1, 1 + (1 << 54)])], [1; 3]);
+    gpu.instance.forgive("out-of-bounds");
+    let expected = (0..128).map(|i| if i >= 64 && i % 2 == 0 { i - 64 } else { 7 });
+    assert_eq!(buffer.read::<u32>(), Vec::from_iter(expected));
+}
+
+#[test]
 fn newer_than_the_layer_a_shader_indexes_the_descriptor_heap_itself() {
     let gpu = Gpu::open();
     let buffers = [0, 100, 200].map(|first| gpu.buffer_from(&Vec::from_iter(first..first + 64u32)));

@@ -12,22 +12,29 @@ use crate::ir::{Alu, Builder, Node, Op, Ty, Value, Values, field};
 /// How deep into an address's expression to look.
 const MAX_DEPTH: u32 = 4;
 
-/// The low 32 bits of a sum of scaled indices, computed in 32 bits. `None` for any other 64-bit value.
-fn as_distance(b: &Builder, value: Value, depth: u32) -> Option<Value> {
+/// Whether a 64-bit value is a sum of indices and of products, which no allocation's address is likely to be.
+fn is_distance(b: &Builder, value: Value, depth: u32) -> bool {
     match b.op(value) {
-        Op::Const(bits) => Some(b.word(bits as u32)),
-        Op::Alu(alu @ (Alu::ZeroExtend | Alu::SignExtend)) => b.operands(value, alu).map(|[index]| index),
-        Op::Alu(alu @ (Alu::Add | Alu::Mul | Alu::Shl)) => {
-            let [x, y] = b.operands(value, alu)?;
-            let y = if alu == Alu::Shl {
-                b.word(b.as_constant(y).filter(|&count| count < 32)? as u32)
-            } else {
-                as_distance(b, y, depth.checked_sub(1)?)?
-            };
-            Some(b.alu(alu, &[as_distance(b, x, depth.checked_sub(1)?)?, y]))
-        }
-        _ => None,
+        Op::Const(_) | Op::Alu(Alu::ZeroExtend | Alu::SignExtend | Alu::Mul) => true,
+        Op::Alu(Alu::Shl) => b.operands(value, Alu::Shl).is_some_and(|[_, count]| is_small(b, count)),
+        _ => (b.operands::<2>(value, Alu::Add))
+            .is_some_and(|terms| depth > 0 && terms.iter().all(|&term| is_distance(b, term, depth - 1))),
     }
+}
+
+fn is_small(b: &Builder, count: Value) -> bool {
+    b.as_constant(count).is_some_and(|count| count < 32)
+}
+
+/// The low 32 bits of `value`, computed in 32 bits as far as may be, so that later passes can split them.
+fn low_word(b: &Builder, value: Value, depth: u32) -> Value {
+    if let (Op::Alu(alu @ (Alu::Add | Alu::Mul | Alu::Shl)), 1..) = (b.op(value), depth)
+        && let Some([x, y]) = b.operands(value, alu)
+        && (alu != Alu::Shl || is_small(b, y))
+    {
+        return b.alu(alu, &[x, y].map(|operand| low_word(b, operand, depth - 1)));
+    }
+    b.unary(Alu::Narrow, value)
 }
 
 /// An address as a base and the low 32 bits of a distance from it.
@@ -35,9 +42,9 @@ fn base_and_distance(b: &Builder, address: Value) -> (Value, Value) {
     let (mut base, mut distance) = (address, b.word(0));
     for _ in 0..MAX_DEPTH {
         let Some([x, y]) = b.operands(base, Alu::Add) else { break };
-        let split = |(rest, term)| Some((rest, as_distance(b, term, MAX_DEPTH)?));
-        let Some((rest, term)) = [(x, y), (y, x)].into_iter().find_map(split) else { break };
-        (base, distance) = (rest, b.add(distance, term));
+        let splits = |&(_, term): &(Value, Value)| is_distance(b, term, MAX_DEPTH);
+        let Some((rest, term)) = [(x, y), (y, x)].into_iter().find(splits) else { break };
+        (base, distance) = (rest, b.add(distance, low_word(b, term, MAX_DEPTH)));
     }
     (base, distance)
 }
