@@ -65,6 +65,11 @@ impl Isa {
         self.name() == "avx2"
     }
 
+    /// Whether it has x86's instructions that multiply four pairs of bytes and add them to a word.
+    pub fn has_vnni(self) -> bool {
+        self.adds_vnni || self.name() == "avx512"
+    }
+
     /// The proof of support that `fearless_simd` and intrinsics need.
     pub fn level(self) -> Level {
         self.level

@@ -6,7 +6,7 @@ use softtensor_tensor::MAX_RANK;
 use super::PhysicalDevice;
 use crate::core::capabilities::SHADER_STAGES;
 use crate::core::limits::{MAX_DESCRIPTORS, MAX_DYNAMIC_BUFFERS, MAX_INLINE_BLOCK_SIZE};
-use crate::core::profile::Profile;
+use crate::core::settings::Settings;
 use crate::core::structures::fill_text;
 use crate::core::{capabilities, limits};
 use crate::objects::descriptor::encoded::ENCODED_SIZE;
@@ -52,7 +52,7 @@ pub fn properties(physical: &PhysicalDevice, properties: &mut vk::PhysicalDevice
 pub fn properties2(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDeviceProperties2>) -> Result {
     out.offer_core(vulkan_1_1(physical));
     out.offer_core(vulkan_1_2(physical));
-    out.offer_core(vulkan_1_3(physical.settings.profile, physical.settings.subgroup_size));
+    out.offer_core(vulkan_1_3(&physical.settings));
     offer_vulkan_1_4(physical, out);
     offer_tensor_properties(out);
     offer_descriptor_memory_properties(out);
@@ -146,8 +146,10 @@ fn vulkan_1_2(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan12Properties
     }
 }
 
-fn vulkan_1_3(profile: &Profile, subgroup_size: u32) -> vk::PhysicalDeviceVulkan13Properties<'static> {
+fn vulkan_1_3(settings: &Settings) -> vk::PhysicalDeviceVulkan13Properties<'static> {
     const INLINE_BLOCKS: u32 = 32;
+    let &Settings { profile, subgroup_size, .. } = settings;
+    let has_byte_dot = (settings.native_shaders && settings.isa.has_vnni()).into();
     vk::PhysicalDeviceVulkan13Properties {
         min_subgroup_size: subgroup_size,
         max_subgroup_size: subgroup_size,
@@ -159,6 +161,18 @@ fn vulkan_1_3(profile: &Profile, subgroup_size: u32) -> vk::PhysicalDeviceVulkan
         max_descriptor_set_inline_uniform_blocks: INLINE_BLOCKS,
         max_descriptor_set_update_after_bind_inline_uniform_blocks: INLINE_BLOCKS,
         max_inline_uniform_total_size: MAX_INLINE_BLOCK_SIZE * INLINE_BLOCKS,
+        integer_dot_product8_bit_unsigned_accelerated: has_byte_dot,
+        integer_dot_product8_bit_signed_accelerated: has_byte_dot,
+        integer_dot_product8_bit_mixed_signedness_accelerated: has_byte_dot,
+        integer_dot_product4x8_bit_packed_unsigned_accelerated: has_byte_dot,
+        integer_dot_product4x8_bit_packed_signed_accelerated: has_byte_dot,
+        integer_dot_product4x8_bit_packed_mixed_signedness_accelerated: has_byte_dot,
+        integer_dot_product_accumulating_saturating8_bit_unsigned_accelerated: has_byte_dot,
+        integer_dot_product_accumulating_saturating8_bit_signed_accelerated: has_byte_dot,
+        integer_dot_product_accumulating_saturating8_bit_mixed_signedness_accelerated: has_byte_dot,
+        integer_dot_product_accumulating_saturating4x8_bit_packed_unsigned_accelerated: has_byte_dot,
+        integer_dot_product_accumulating_saturating4x8_bit_packed_signed_accelerated: has_byte_dot,
+        integer_dot_product_accumulating_saturating4x8_bit_packed_mixed_signedness_accelerated: has_byte_dot,
         storage_texel_buffer_offset_alignment_bytes: profile.descriptor_offset_alignment,
         uniform_texel_buffer_offset_alignment_bytes: profile.descriptor_offset_alignment,
         max_buffer_size: limits::MAX_BUFFER_SIZE,

@@ -188,17 +188,25 @@ fn integer_dot(cx: &mut Lowering, inst: Instruction) -> Result<Value> {
     let width = cx.types.number(inst.word(0)?)?.width();
     let signed =
         [!matches!(inst.op, Op::UDot | Op::UDotAccSat), matches!(inst.op, Op::SDot | Op::SDotAccSat)];
-    let mut factors = |side: usize| -> Result<Values> {
-        let id = inst.word(2 + side)?;
-        let (mut from, mut parts) = (cx.number_of(id)?.width(), cx.scalars(id)?);
-        if parts.len() == 1 {
-            (from, parts) = (8, b.regroup(&parts, 32, 8));
-        }
-        Ok(parts.into_iter().map(|part| b.resize(part, from, width.max(32), signed[side])).collect())
+    let from = cx.number_of(inst.word(2)?)?.width();
+    let factors = [cx.scalars(inst.word(2)?)?, cx.scalars(inst.word(3)?)?];
+    // A scalar is four packed bytes.
+    let is_packed = factors[0].len() == 1;
+    let dot = if cx.has_byte_dot && (is_packed || (from == 8 && factors[0].len() == 4)) {
+        let words = factors.map(|parts| if is_packed { parts } else { b.regroup(&parts, 8, 32) });
+        let [&[x], &[y]] = [&words[0][..], &words[1][..]] else {
+            return Err(invalid!("the operands of {inst} differ in type"));
+        };
+        b.resize(numbers::dot_bytes(b, [x, y], signed), 32, width.max(32), true)
+    } else {
+        let [left, right] = [0, 1].map(|side| {
+            let (from, parts) =
+                if is_packed { (8, b.regroup(&factors[side], 32, 8)) } else { (from, factors[side].clone()) };
+            parts.into_iter().map(move |part| b.resize(part, from, width.max(32), signed[side]))
+        });
+        left.zip(right).fold(b.constant(Ty::holding(width), 0), |sum, (x, y)| b.add(sum, b.mul(x, y)))
     };
-    let products = factors(0)?.into_iter().zip(factors(1)?).map(|(x, y)| b.mul(x, y));
-    let dot =
-        b.wrap(products.fold(b.constant(Ty::holding(width), 0), |sum, product| b.add(sum, product)), width);
+    let dot = b.wrap(dot, width);
     match (inst.op, width) {
         (_, 1) => Err(invalid!("{inst} gives a boolean")),
         (Op::SDot | Op::UDot | Op::SUDot, _) => Ok(dot),

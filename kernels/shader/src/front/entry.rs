@@ -110,6 +110,7 @@ fn lower_here(source: Source, stage: Stage, options: &Options) -> Result<Shader>
             current: None,
             written_flags: Default::default(),
             subgroup_size: options.subgroup_size,
+            has_byte_dot: options.isa.has_vnni(),
             interface: Interface::default(),
             objects: Default::default(),
             cells: Cells::new(&b),

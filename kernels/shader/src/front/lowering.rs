@@ -39,6 +39,8 @@ pub struct Lowering<'a> {
     pub current: Option<Instruction<'a>>,
     pub written_flags: WrittenFlags,
     pub subgroup_size: u32,
+    /// Whether [`Alu::DotBytes`](crate::ir::Alu::DotBytes) is one instruction.
+    pub has_byte_dot: bool,
     pub interface: Interface,
     /// The type and the object of each id, from its latest definition.
     pub objects: FxHashMap<Id, (Id, Object)>,

@@ -27,6 +27,8 @@ pub enum Alu {
     SMax,
     LeadingZeros,
     CountOnes,
+    /// The last operand, plus the products of the first's four unsigned bytes and the second's signed ones.
+    DotBytes,
     Eq,
     Ne,
     ULt,
@@ -202,6 +204,7 @@ impl Alu {
             (Ty::Bool | Ty::Void, _) => None,
             (Ty::B32, Self::UMulHigh) => rule!(v, |a, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
             (Ty::B32, Self::UDiv) => rule!(v, |a, b: u32| divide(a, b)),
+            (Ty::B32, Self::DotBytes) => rule!(v, |a: u32, b: i32, c: i32| dot_bytes(a, b, c)),
             (Ty::B32, Self::ZeroExtend) => rule!(v, |a: u32| u64::from(a)),
             (Ty::B32, Self::SignExtend) => rule!(v, |a: i32| i64::from(a)),
             (Ty::B32, Self::FExtend) => rule!(v, |a: f32| f64::from(a)),
@@ -251,6 +254,12 @@ impl Alu {
             Add | Mul | UMulHigh | And | Or | Xor | UMin | UMax | SMin | SMax | Eq | Ne | FAdd | FMul | FEq
         )
     }
+}
+
+#[inline(always)]
+fn dot_bytes(unsigned: u32, signed: i32, addend: i32) -> i32 {
+    let product = |shift: u32| (unsigned >> shift & 0xff) as i32 * (signed << (24 - shift) >> 24);
+    addend.wrapping_add(product(0) + product(8) + product(16) + product(24))
 }
 
 /// Doubles hold both operands and round the quotient finely enough, and unlike integer division they vectorise.

@@ -80,13 +80,16 @@ impl Builder {
     }
 
     /// The bits of `value` that can be set.
-    fn possible_bits(&self, value: Value) -> u64 {
+    pub fn possible_bits(&self, value: Value) -> u64 {
         let ty = self.ty(value);
         match self.op(value) {
             // After its construct it may hold any bits.
             _ if !self.is_in_scope(value) => ty.ones(),
             Op::Load(access, _) => u64::MAX >> (64 - 8 * u32::from(access.bytes)),
             Op::Ballot | Op::Alu(Alu::ToHalf) => 0xffff,
+            Op::Alu(Alu::And) => {
+                self.operands(value, Alu::And).and_then(|[_, mask]| self.as_constant(mask)).unwrap_or(ty.ones())
+            }
             _ => (self.operands(value, Alu::Shr))
                 .and_then(|[_, count]| self.as_constant(count))
                 .map_or(ty.ones(), |count| ty.ones() >> (count % u64::from(ty.width()))),

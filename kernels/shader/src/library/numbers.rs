@@ -1,7 +1,7 @@
 //! Arithmetic on numbers of any width that is more than one operation of the IR.
 
 use super::convert;
-use crate::ir::{Builder, Number, Value};
+use crate::ir::{Alu, Builder, Number, Value};
 
 /// How an instruction reads its narrow operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +49,20 @@ pub fn upper_product(b: &Builder, x: Value, y: Value, width: u32, reading: Readi
     match reading {
         Reading::Unsigned => unsigned,
         Reading::Signed => b.sub(unsigned, b.add(b.and(b.sign_mask(x), y), b.and(b.sign_mask(y), x))),
+    }
+}
+
+/// The dot product of the bytes of two words, each of which is `signed` or not.
+pub fn dot_bytes(b: &Builder, [x, y]: [Value; 2], signed: [bool; 2]) -> Value {
+    const SIGNS: u32 = 0x8080_8080;
+    let dot = |unsigned, signed| b.alu(Alu::DotBytes, &[unsigned, signed, b.word(0)]);
+    // Flipping its top bit moves a byte by 128 into the other range, and a second product takes that back.
+    match signed {
+        [false, true] => dot(x, y),
+        [true, false] => dot(y, x),
+        _ if b.possible_bits(if signed[0] { x } else { y }) & u64::from(SIGNS) == 0 => dot(x, y),
+        [true, true] => b.sub(dot(b.xor(x, SIGNS), y), dot(b.word(SIGNS), y)),
+        [false, false] => b.sub(dot(x, b.xor(y, SIGNS)), dot(x, b.word(SIGNS))),
     }
 }
 

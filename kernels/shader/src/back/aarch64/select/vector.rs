@@ -9,7 +9,7 @@ use crate::ir::{Alu, Op, Ty, Value};
 
 /// The others are left to kernels.
 pub fn has_form(alu: Alu) -> bool {
-    !matches!(alu, Alu::FromE4M3 | Alu::FromE5M2 | Alu::ToE4M3 | Alu::ToE5M2)
+    !matches!(alu, Alu::DotBytes | Alu::FromE4M3 | Alu::FromE5M2 | Alu::ToE4M3 | Alu::ToE5M2)
 }
 
 /// The one instruction that does an operation, if there is one.

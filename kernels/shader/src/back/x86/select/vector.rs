@@ -35,6 +35,7 @@ fn vector_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Option
         _ if inst.ty == Ty::Bool => return Some(masks::boolean(s, value, alu, index)),
         Alu::Select => return Some(masks::blend(s, value, index)),
         Alu::Fma => return Some(fused(s, value, index)),
+        Alu::DotBytes => return dot_bytes(s, value, index),
         Alu::FToS
             if wide == 0 && s.function[first].op == Op::Alu(Alu::RoundEven) && s.is_fusible(first, value) =>
         {
@@ -142,6 +143,19 @@ fn vector_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Option
         }
         _ => return None,
     })
+}
+
+fn dot_bytes(s: &mut Selector, value: Value, index: usize) -> Option<VReg> {
+    let code = match s.extension {
+        _ if !s.isa.has_vnni() => return None,
+        Extension::Avx512 => EVEX_Vpdpbusd_zmm_k1z_zmm_zmmm512b32,
+        Extension::Avx2 if is_x86_feature_detected!("avxvnni") => VEX_Vpdpbusd_ymm_ymm_ymmm256,
+        Extension::Avx2 => EVEX_Vpdpbusd_ymm_k1z_ymm_ymmm256b32,
+    };
+    let [unsigned, signed, addend] = [0, 1, 2].map(|arg| s.part(s.function[value].args[arg], index));
+    let result = s.vreg(Vector);
+    s.plain(code, &[Update(result, addend, Whole), Use(unsigned, Whole), Any(signed, Whole)]);
+    Some(result)
 }
 
 /// Part `index` of `word >> 8 & 255` or `word >> 16 & 255`, as one shuffle.
