@@ -38,6 +38,16 @@ impl AccessGroup {
         self.members.iter().map(|member| member.distance + member.bytes).max().unwrap_or(0)
     }
 
+    /// The member `value`, with those that share a word of the row with it.
+    pub fn word_of(&self, value: Value) -> Self {
+        let own = self.members.iter().find(|member| member.access == value).expect("the value is a member");
+        let mut members = self.members.clone();
+        members.retain(|member| member.distance / 4 == own.distance / 4);
+        let first = members[0].distance;
+        members.iter_mut().for_each(|member| member.distance -= first);
+        Self { start: self.start.wrapping_add(first), members }
+    }
+
     /// Stores must leave no gap.
     fn admits(&self, Member { distance, bytes, .. }: Member, is_store: bool) -> bool {
         distance <= ROW_BYTES - bytes

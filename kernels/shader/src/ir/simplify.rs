@@ -1,4 +1,4 @@
-//! Algebraic rules. None changes the bits of a floating-point result.
+//! Algebraic rules. None changes the bits of a floating-point result, apart from a NaN's payload.
 
 use super::{Alu, Builder, Op, Ty, Value};
 
@@ -16,10 +16,32 @@ impl Builder {
     }
 
     fn simplify_unary(&self, alu: Alu, a: Value) -> Option<Value> {
-        if alu != Alu::Narrow {
-            return None;
+        match alu {
+            Alu::Narrow => {
+                let extended =
+                    self.operands(a, Alu::ZeroExtend).or_else(|| self.operands(a, Alu::SignExtend));
+                extended.map(|[narrow]| narrow)
+            }
+            Alu::ToHalf => self.operands(a, Alu::FromHalf).map(|[half]| self.wrap(half, 16)),
+            Alu::FromHalf => self
+                .operands(a, Alu::ToHalf)
+                .map(|[single]| single)
+                .filter(|&single| self.fits_half(single, 3)),
+            _ => None,
         }
-        self.operands(a, Alu::ZeroExtend).or_else(|| self.operands(a, Alu::SignExtend)).map(|[narrow]| narrow)
+    }
+
+    /// Whether rounding to a half is known to leave `single` as it is, after a search to this `depth`.
+    fn fits_half(&self, single: Value, depth: u32) -> bool {
+        match self.op(single) {
+            Op::Alu(Alu::FromHalf) => true,
+            Op::Const(bits) => {
+                half::f16::from_f32(f32::from_bits(bits as u32)).to_f32().to_bits() == bits as u32
+            }
+            Op::Alu(alu @ (Alu::FMin | Alu::FMax)) if depth > 0 => (self.operands::<2>(single, alu))
+                .is_some_and(|operands| operands.iter().all(|&operand| self.fits_half(operand, depth - 1))),
+            _ => false,
+        }
     }
 
     fn simplify_binary(&self, alu: Alu, ty: Ty, a: Value, b: Value) -> Option<Value> {
@@ -87,9 +109,10 @@ impl Builder {
             _ if !self.is_in_scope(value) => ty.ones(),
             Op::Load(access, _) => u64::MAX >> (64 - 8 * u32::from(access.bytes)),
             Op::Ballot | Op::Alu(Alu::ToHalf) => 0xffff,
-            Op::Alu(Alu::And) => {
-                self.operands(value, Alu::And).and_then(|[_, mask]| self.as_constant(mask)).unwrap_or(ty.ones())
-            }
+            Op::Alu(Alu::And) => self
+                .operands(value, Alu::And)
+                .and_then(|[_, mask]| self.as_constant(mask))
+                .unwrap_or(ty.ones()),
             _ => (self.operands(value, Alu::Shr))
                 .and_then(|[_, count]| self.as_constant(count))
                 .map_or(ty.ones(), |count| ty.ones() >> (count % u64::from(ty.width()))),

@@ -38,6 +38,14 @@ impl Pattern {
         (0..).zip(self.distances()).all(|(lane, &distance)| distance == lane * step)
     }
 
+    /// Whether no two lanes share any of their `bytes` bytes.
+    pub fn is_disjoint(&self, bytes: u32) -> bool {
+        let mut sorted = self.distances;
+        let sorted = &mut sorted[..self.extension.lanes()];
+        sorted.sort_unstable();
+        sorted.array_windows().all(|[first, second]| second - first >= bytes)
+    }
+
     pub fn is_in_words(&self) -> bool {
         self.distances.iter().all(|distance| distance.is_multiple_of(4))
     }

@@ -1,7 +1,7 @@
 //! Scatters: stores of a row for each lane.
 
 use iced_x86::Code::*;
-use iced_x86::Register::K0;
+use iced_x86::Register::{EAX, K0, RAX};
 
 use super::address::{Site, otherwise};
 use super::routines::{avx2, avx512};
@@ -34,22 +34,31 @@ pub fn by_routine(asm: &mut Asm, site: Site, offsets: Arg, mask: Arg, words: &[A
     site.call_with_lanes(asm, offsets, mask, Routine::Store { bytes: site.bytes });
 }
 
-/// On AVX-512, lanes at constant offsets that are all active need no routine.
+/// On AVX-512, lanes at constant offsets need no routine if they lie close together or are all active.
 pub fn scatter(asm: &mut Asm, site: Site, pattern: Option<&Pattern>, is_masked: bool, args: &[Arg]) {
     let &[offsets, mask, ref words @ ..] = args else { unreachable!("a scatter has these operands") };
-    let suits = |pattern: &&Pattern| {
-        site.bytes == ROW_BYTES || pattern.cover(0..16, site.bytes, MAX_VECTORS).is_some()
-    };
-    let Some(pattern) = pattern.filter(|_| asm.extension == Extension::Avx512).filter(suits) else {
+    let starts = pattern.and_then(|pattern| pattern.cover(0..16, site.bytes, MAX_VECTORS));
+    let suits =
+        asm.extension == Extension::Avx512 && (starts.is_some() || matches!(site.bytes, 4 | 8 | ROW_BYTES));
+    let Some(&pattern) = pattern.filter(|_| suits) else {
         return by_routine(asm, site, offsets, mask, words);
     };
     let (target, mut fallback) = site.reach(asm, pattern.lowest, pattern.furthest() + site.bytes);
-    if is_masked {
+    // Of lanes that overlap, the permutation takes one, which may be an idle one.
+    let can_mask = starts.is_some() && pattern.is_disjoint(site.bytes);
+    if is_masked && !can_mask {
         let partial = *fallback.get_or_insert_with(|| asm.label());
         test_mask(asm, mask);
         asm.jump_if(Condition::AboveOrEqual, partial);
     }
-    store_permuted(asm, *pattern, target, site.bytes, words);
+    match starts {
+        Some(starts) => {
+            let mask = (is_masked && can_mask).then_some(mask);
+            store_permuted(asm, pattern, &starts, target, site.bytes, words, mask)
+        }
+        None if site.bytes == ROW_BYTES => store_rows(asm, pattern, target, words),
+        None => store_numbers(asm, pattern, target, words),
+    }
     otherwise(asm, fallback, |asm| by_routine(asm, site, offsets, mask, words));
 }
 
@@ -68,17 +77,25 @@ pub fn rest(asm: &mut Asm, site: Site, args: &[Arg]) {
     otherwise(asm, Some(some_remain), |asm| by_routine(asm, site, offsets, rest, words));
 }
 
-/// Stores the first `bytes` bytes of each lane's `words`.
-fn store_permuted(asm: &mut Asm, pattern: Pattern, target: Mem, bytes: u32, words: &[Arg]) {
-    let Some(starts) = pattern.cover(0..16, bytes, MAX_VECTORS) else {
-        return store_rows(asm, pattern, target, words);
-    };
+/// Stores the first `bytes` bytes of each lane's `words`, as the vectors at `starts`.
+fn store_permuted(
+    asm: &mut Asm,
+    pattern: Pattern,
+    starts: &[u32],
+    target: Mem,
+    bytes: u32,
+    words: &[Arg],
+    mask: Option<Arg>,
+) {
     // For each byte of the vectors, the word that has it and its place there.
     let mut sources = [None; LINE_BYTES * MAX_VECTORS];
     for (lane, byte) in (0..16).flat_map(|lane| (0..bytes as usize).map(move |byte| (lane, byte))) {
-        sources[pattern.place(lane, &starts) as usize + byte] = Some((byte / 4, (4 * lane + byte % 4) as u8));
+        sources[pattern.place(lane, starts) as usize + byte] = Some((byte / 4, (4 * lane + byte % 4) as u8));
     }
-    let [indices, vector, ..] = TEMP;
+    let [indices, vector, active, ..] = TEMP;
+    if let Some(mask) = mask {
+        emit!(asm, EVEX_Vpmovm2d_zmm_kr, active, mask);
+    }
     for (&start, sources) in starts.iter().zip(sources.chunks(LINE_BYTES)) {
         let only = |asm: &mut Asm, wanted: &dyn Fn(usize) -> bool| {
             let is_wanted = |source: &Option<(usize, u8)>| source.is_some_and(|(word, _)| wanted(word));
@@ -97,8 +114,36 @@ fn store_permuted(asm: &mut Asm, pattern: Pattern, target: Mem, bytes: u32, word
             let masking = if number == 0 { Masking::None } else { only(asm, &|word| word == number) };
             emit!(asm, EVEX_Vpermb_zmm_k1z_zmm_zmmm512, vector, indices, word; masking);
         }
-        let masking = only(asm, &|_| true);
+        let mut masking = only(asm, &|_| true);
+        if mask.is_some() {
+            // The lanes' booleans go the same way as their bytes.
+            emit!(asm, EVEX_Vpermb_zmm_k1z_zmm_zmmm512, indices, indices, active);
+            emit!(asm, EVEX_Vptestmb_kr_k1_zmm_zmmm512, TEMP_MASK, indices, indices; masking);
+            masking = Masking::Merge(TEMP_MASK);
+        }
         emit!(asm, EVEX_Vmovdqu8_zmmm512_k1z_zmm, target.plus(start as i32), vector; masking);
+    }
+}
+
+/// Stores one or two words for each lane, by way of the frame.
+fn store_numbers(asm: &mut Asm, pattern: Pattern, target: Mem, words: &[Arg]) {
+    let (saved, [low, high, ..]) = (asm.temporaries(), TEMP);
+    emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, low, words[0]);
+    if let Some(&second) = words.get(1) {
+        emit!(asm, EVEX_Vpunpckhdq_zmm_k1z_zmm_zmmm512b32, high, low, second);
+        emit!(asm, EVEX_Vpunpckldq_zmm_k1z_zmm_zmmm512b32, low, low, second);
+        emit!(asm, EVEX_Vmovdqa32_zmmm512_k1z_zmm, saved.plus(64), high);
+    }
+    emit!(asm, EVEX_Vmovdqa32_zmmm512_k1z_zmm, saved, low);
+    for (lane, &distance) in (0..).zip(pattern.distances()) {
+        let place = target.plus(distance as i32);
+        if words.len() == 1 {
+            emit!(asm, Mov_r32_rm32, EAX, saved.plus(4 * lane));
+            emit!(asm, Mov_rm32_r32, place, EAX);
+        } else {
+            emit!(asm, Mov_r64_rm64, RAX, saved.plus(16 * (lane / 4) + 64 * (lane / 2 % 2) + 8 * (lane % 2)));
+            emit!(asm, Mov_rm64_r64, place, RAX);
+        }
     }
 }
 

@@ -45,9 +45,9 @@ pub fn gather(
         .unwrap_or_else(|| lane_by_lane(s, load, index, pattern, group))
 }
 
-/// Whether the first strategy applies to a single load of `bytes` bytes.
+/// Whether the first strategy applies to rows of `bytes` bytes, in whole words.
 pub fn is_compact(s: &Selector, pattern: &Pattern, bytes: u32) -> bool {
-    two_vectors(s, pattern, 0..s.extension.lanes(), bytes.max(4)).is_some()
+    two_vectors(s, pattern, 0..s.extension.lanes(), bytes).is_some()
 }
 
 /// Where one or two vectors start from which a permutation can pick `bytes` bytes for each of `lanes`.

@@ -9,6 +9,7 @@ mod avx2;
 mod callout;
 mod control;
 mod gather;
+mod halves;
 mod load;
 mod logic;
 mod masks;

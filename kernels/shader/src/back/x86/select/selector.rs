@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use softtensor_tensor::Isa;
 
+use super::halves::Halves;
 use crate::analysis::{Analyzed, QuadUniformity};
 use crate::back::machine::facts::Facts;
 use crate::back::machine::frame::FrameLayout;
@@ -39,6 +40,8 @@ pub struct Selector<'a> {
     pub gather_plans: FxHashMap<(Value, usize, u32), [Operand; 3]>,
     /// By offsets and slice: the offset of each quad, and then the largest.
     pub quad_offsets: FxHashMap<(Value, usize), VRegs>,
+    /// By value and part.
+    pub halves: FxHashMap<(Value, usize), Halves>,
     scalars: Vec<Option<VReg>>,
     parts: Vec<VRegs>,
     /// For each value, the number of statements up to its definition.
@@ -82,6 +85,7 @@ impl<'a> Selector<'a> {
             windows: Windows::default(),
             gather_plans: FxHashMap::default(),
             quad_offsets: FxHashMap::default(),
+            halves: FxHashMap::default(),
             scalars: vec![None; function.insts.len()],
             parts: vec![VRegs::new(); function.insts.len()],
             defined_by: vec![0; function.insts.len()],

@@ -105,11 +105,18 @@ fn scatter(s: &mut Selector, group: &AccessGroup, base: Base, index: usize) {
         group.members.iter().map(|member| part(s, member.access, operand::MASK, index)).collect();
     let common = masks.iter().fold(masks[0], |common, &mask| intersect(s, common, mask));
     let words = pack(s, &group.members, index);
-    let kind = AccessKind::Scatter {
-        pattern: address::pattern(s, first, index).map(Box::new),
-        is_masked: group.members.iter().any(|member| is_masked(s, member.access)),
+    let is_masked = group.members.iter().any(|member| is_masked(s, member.access));
+    let kind = match address::pattern(s, first, index) {
+        Some(pattern) if group.bytes() == 4 && pattern.has_step(4) => {
+            AccessKind::StoreDense { lowest: pattern.lowest, is_masked }
+        }
+        pattern => AccessKind::Scatter { pattern: pattern.map(Box::new), is_masked },
     };
-    base.push(s, Access { kind, start: group.start, bytes: group.bytes() }, operands(common, words));
+    // A dense store takes its data in a register.
+    let data =
+        |word| if let AccessKind::StoreDense { .. } = kind { Use(word, Whole) } else { Any(word, Whole) };
+    let all = Vec::from_iter(operands(common, VRegs::new()).chain(words.into_iter().map(data)));
+    base.push(s, Access { kind, start: group.start, bytes: group.bytes() }, all);
     // Only a run that crosses the end of a tensor's row has lanes that store some members and not others.
     for (&member, mask) in group.members.iter().zip(masks).filter(|&(_, mask)| mask != common) {
         let words = pack(s, &[member], index);

@@ -3,7 +3,7 @@
 use iced_x86::Code::*;
 
 use super::selector::{Selector, VRegs};
-use super::{avx2, logic, masks, permute};
+use super::{avx2, halves, logic, masks, permute};
 use crate::back::machine::ir::Class::{Mask, Vector};
 use crate::back::machine::ir::Operand::{Any, Fixed, Update, Use};
 use crate::back::machine::ir::VReg;
@@ -35,6 +35,7 @@ fn vector_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Option
         _ if inst.ty == Ty::Bool => return Some(masks::boolean(s, value, alu, index)),
         Alu::Select => return Some(masks::blend(s, value, index)),
         Alu::Fma => return Some(fused(s, value, index)),
+        Alu::FromHalf => return Some(halves::from_half(s, first, index)),
         Alu::DotBytes => return dot_bytes(s, value, index),
         Alu::FToS
             if wide == 0 && s.function[first].op == Op::Alu(Alu::RoundEven) && s.is_fusible(first, value) =>
@@ -111,36 +112,7 @@ fn vector_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Option
             permute::narrow(s, EVEX_Vcvttpd2udq_ymm_k1z_zmmm512b64_sae, quotients)
         }
         (Alu::UDiv, _) if s.extension == Extension::Avx512 => divide_wide(s, a, b),
-        (Alu::FromHalf, _) => {
-            let packed = match s.function[first] {
-                ref rounding if rounding.op == Op::Alu(Alu::ToHalf) && s.is_fusible(first, value) => {
-                    let single = s.part(rounding.args[0], index);
-                    pack_halves(s, single)
-                }
-                _ if s.extension == Extension::Avx2 => {
-                    let low_halves = s.words(|lane| [0x0504_0100, 0x0d0c_0908][lane % 2]);
-                    let pairs = s.apply(VEX_Vpshufb_ymm_ymm_ymmm256, a, low_halves);
-                    s.apply_immediate(VEX_Vpermq_ymm_ymmm256_imm8, pairs, 0b1000)
-                }
-                ref shift if shift.op == Op::Alu(Alu::Shr) && s.bits(shift.args[1]) == Some(16) => {
-                    let (high_halves, words) = (
-                        s.words(|pair| 0x0003_0001 + 0x0004_0004 * pair as u32),
-                        s.part(shift.args[0], index),
-                    );
-                    s.apply(EVEX_Vpermw_zmm_k1z_zmm_zmmm512, high_halves, words)
-                }
-                ref masking if masking.op == Op::Alu(Alu::And) && s.bits(masking.args[1]) == Some(0xffff) => {
-                    let words = s.part(masking.args[0], index);
-                    permute::halve(s, EVEX_Vpmovdw_ymmm256_k1z_zmm, &[Use(words, Whole)])
-                }
-                _ => permute::halve(s, EVEX_Vpmovdw_ymmm256_k1z_zmm, &[Use(a, Whole)]),
-            };
-            permute::widen(s, EVEX_Vcvtph2ps_zmm_k1z_ymmm256_sae, packed, false)
-        }
-        (Alu::ToHalf, _) => {
-            let packed = pack_halves(s, a);
-            permute::widen(s, EVEX_Vpmovzxwd_zmm_k1z_ymmm256, packed, false)
-        }
+        (Alu::ToHalf, _) => halves::to_half(s, value, a, index),
         _ => return None,
     })
 }
@@ -197,10 +169,6 @@ fn divide_wide(s: &mut Selector, dividend: VReg, divisor: VReg) -> VReg {
         [Update(result, quotient, Whole), Use(quotient, Whole), Any(one, Whole), Use(is_short, Whole)];
     s.push(Operation::Masked { code: EVEX_Vpaddq_zmm_k1z_zmm_zmmm512b64, clears: false }, &operands);
     result
-}
-
-fn pack_halves(s: &mut Selector, singles: VReg) -> VReg {
-    permute::halve(s, EVEX_Vcvtps2ph_ymmm256_k1z_zmm_imm8_sae, &[Use(singles, Whole), Fixed(Imm8(0))])
 }
 
 pub fn shift(s: &mut Selector, alu: Alu, wide: usize, a: VReg, count: VReg, constant: Option<u64>) -> VReg {

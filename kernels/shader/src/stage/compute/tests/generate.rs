@@ -9,7 +9,7 @@ const INPUT: u32 = region::FIRST_DESCRIPTOR;
 const OUTPUT: u32 = INPUT + 1;
 const TYPES: [Ty; 4] = [Ty::B32, Ty::B32, Ty::B64, Ty::Bool];
 
-const INTEGER: [Alu; 34] = [
+const INTEGER: [Alu; 35] = [
     Add,
     Sub,
     Mul,
@@ -27,6 +27,7 @@ const INTEGER: [Alu; 34] = [
     SMax,
     LeadingZeros,
     CountOnes,
+    DotBytes,
     Eq,
     Ne,
     ULt,
@@ -228,7 +229,7 @@ impl Generator<'_> {
     fn store(&mut self) {
         let b = self.b;
         let (bytes, count) = (1 << self.random.u32(..4), self.random.choice([1, 1, 2, 3, 4, 5]).unwrap());
-        let stride = bytes * (count + self.random.choice([0, 0, 1, 4]).unwrap());
+        let stride = bytes * (count + self.random.choice([0, 0, 1, 4, 13]).unwrap());
         let (number, mut mask) = match self.random.u32(..5) {
             0 => (b.sub(b.word(self.total - 1), self.number), b.boolean(true)),
             1 => (self.values[0], b.eq(self.values[1], self.random.u32(..self.invocations))),
