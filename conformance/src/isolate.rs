@@ -55,6 +55,7 @@ fn isas() -> Vec<&'static str> {
     {
         use std::arch::is_x86_feature_detected as has;
         isas.extend((has!("avx2") && has!("fma")).then_some("avx2"));
+        isas.extend((has!("avxvnni") || has!("avx512vnni")).then_some("avx2-vnni"));
         isas.extend((has!("avx512vbmi2") && has!("avx512vnni")).then_some("avx512"));
     }
     #[cfg(target_arch = "aarch64")]

@@ -2,7 +2,9 @@
 
 mod atomics;
 mod bounds;
+mod cooperative_matrices;
 mod float_controls;
+mod narrow_numbers;
 
 use softtensor_conformance::*;
 

@@ -24,6 +24,7 @@ const EXTENSIONS: &[&str] = &[
     "VK_EXT_shader_float8",
     "VK_EXT_shader_replicated_composites",
     "VK_EXT_ycbcr_2plane_444_formats",
+    "VK_KHR_cooperative_matrix",
     "VK_KHR_deferred_host_operations",
     "VK_KHR_dynamic_rendering_local_read",
     "VK_KHR_external_memory_fd",

@@ -2,7 +2,9 @@
 
 use super::generated::*;
 use crate::objects::descriptor::{capture, encoded};
-use crate::objects::physical_device::{self, external, formats, graph_support, properties};
+use crate::objects::physical_device::{
+    self, cooperative_matrix, external, formats, graph_support, properties,
+};
 use crate::objects::prelude::*;
 use crate::objects::{
     buffer, buffer_view, command_buffer, command_pool, debug_messenger, deferred_operation, descriptor_pool,
@@ -103,6 +105,7 @@ entry_points! {
     vkGetPhysicalDeviceExternalFenceProperties
         | vkGetPhysicalDeviceExternalSemaphoreProperties => external::nothing_shared,
     vkGetPhysicalDeviceToolProperties => |_, list| list.fill_with::<()>(&[], |_, _| ()),
+    vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR => cooperative_matrix::properties,
     vkGetPhysicalDeviceDescriptorSizeEXT => encoded::size_of_type,
     vkGetPhysicalDeviceQueueFamilyDataGraphPropertiesARM => graph_support::operations,
     vkGetPhysicalDeviceQueueFamilyDataGraphProcessingEnginePropertiesARM => graph_support::engine_properties,

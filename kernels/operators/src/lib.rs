@@ -37,7 +37,9 @@ pub use blend::Blend;
 pub use block_match::{BlockMatch, BlockSearch, MATCHED_TOGETHER};
 pub use blocked::{Blocked, Blocks, Place};
 pub use context::{Context, Executor, Memory};
-pub use conv::{Conv, ConvOperands, OffsetTables, Packing, Product, Winograd, WinogradTiling};
+pub use conv::{
+    Conv, ConvOperands, OffsetTables, Packing, Product, Winograd, WinogradTiling, multiply_small,
+};
 pub use copy::{Borders, Transfer};
 pub use fft::Fft;
 pub use fold::{NanMode, Reducer};

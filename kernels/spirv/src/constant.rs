@@ -114,7 +114,9 @@ impl Constant {
             }
             Op::ConstantNull | Op::Undef => Value::Null,
             Op::ConstantSizeOfEXT => Value::Scalar(truncate(DESCRIPTOR_SIZE, width()?)),
-            Op::ConstantComposite | Op::SpecConstantComposite => {
+            Op::ConstantComposite | Op::SpecConstantComposite
+                if !matches!(declared, Type::CooperativeMatrix { .. }) =>
+            {
                 let parts = inst.rest(2);
                 if declared.constituent_count() != Some(parts.len() as u64) {
                     return Err(invalid!("{inst} %{id} has the wrong number of constituents"));
@@ -123,7 +125,10 @@ impl Constant {
                     parts.iter().map(|&part| constituent(module, ty, part)).collect::<Result<_>>()?,
                 )
             }
-            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+            Op::ConstantComposite
+            | Op::SpecConstantComposite
+            | Op::ConstantCompositeReplicateEXT
+            | Op::SpecConstantCompositeReplicateEXT => {
                 Value::Replicated(Arc::new(constituent(module, ty, inst.word(2)?)?))
             }
             Op::SpecConstantOp => fold::evaluate(module, inst)?,

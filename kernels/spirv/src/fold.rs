@@ -32,6 +32,10 @@ pub(crate) fn evaluate(module: &Module, outer: Instruction) -> Result<Value> {
             let value = insert(module, operand(1)?, inst.rest(2), operand(0)?)?;
             of_result_type(Constant { ty: operand(1)?.ty, value })
         }
+        Op::CooperativeMatrixLengthKHR => match *module.ty(inst.word(0)?)? {
+            Type::CooperativeMatrix { count, .. } => Ok(Value::Scalar(count.into())),
+            _ => Err(invalid!("{inst} needs a cooperative matrix type")),
+        },
         Op::VectorShuffle => {
             let (first, second) = (operand(0)?, operand(1)?);
             let split = module.ty(first.ty)?.constituent_count().unwrap_or(0) as u32;

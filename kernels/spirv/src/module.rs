@@ -89,6 +89,7 @@ pub struct Module<'a> {
     /// The extended instructions at module scope.
     pub(crate) non_semantic: Vec<Instruction<'a>>,
     pub(crate) decorations: Decorations<'a>,
+    pub(crate) subgroup_size: Option<u32>,
     pub(crate) insert_budget: Cell<u64>,
 }
 

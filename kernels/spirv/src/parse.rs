@@ -12,6 +12,15 @@ use crate::{
 impl<'a> Module<'a> {
     /// Reads a module and applies `specialization` to its constants.
     pub fn parse(words: &'a [u32], specialization: &Specialization) -> Result<Self> {
+        Self::parse_for_subgroups(words, specialization, None)
+    }
+
+    /// The same for a module that may have cooperative matrices, which are shared among `subgroup_size` invocations.
+    pub fn parse_for_subgroups(
+        words: &'a [u32],
+        specialization: &Specialization,
+        subgroup_size: Option<u32>,
+    ) -> Result<Self> {
         if words.len() > MAX_MODULE_WORDS {
             return Err(unsupported!("a module of more than {MAX_MODULE_WORDS} words"));
         }
@@ -26,6 +35,7 @@ impl<'a> Module<'a> {
         }
         let mut module = Self {
             positions: vec![0; bound as usize],
+            subgroup_size,
             insert_budget: fold::INSERT_BUDGET.into(),
             ..Self::default()
         };

@@ -1,11 +1,14 @@
 //! Type declarations.
 
-use spirv::{Dim, ImageFormat, Op, StorageClass};
+use spirv::{Dim, ImageFormat, Op, Scope, StorageClass};
 
 use crate::{Id, Instruction, Module, Result, invalid, unsupported};
 
 /// The most dimensions that a tensor type may declare.
 const MAX_TENSOR_RANK: u64 = 64;
+
+/// The numbers of rows and of columns that a cooperative matrix may have.
+const COOPERATIVE_EXTENTS: [u64; 2] = [16, 32];
 
 /// A floating-point encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +66,13 @@ pub enum Type {
         column: Id,
         count: u32,
     },
+    /// Each invocation of a subgroup has `count` of the elements.
+    CooperativeMatrix {
+        element: Id,
+        count: u32,
+        rows: u32,
+        columns: u32,
+    },
     Array {
         element: Id,
         length: u64,
@@ -112,7 +122,9 @@ impl Type {
     /// The number of direct constituents of a composite of known size.
     pub fn constituent_count(&self) -> Option<u64> {
         match self {
-            Self::Vector { count, .. } | Self::Matrix { count, .. } => Some(u64::from(*count)),
+            Self::Vector { count, .. }
+            | Self::Matrix { count, .. }
+            | Self::CooperativeMatrix { count, .. } => Some(u64::from(*count)),
             Self::Array { length, .. } => Some(*length),
             Self::Struct { members } => Some(members.len() as u64),
             Self::Tensor { shape, .. } => shape.as_ref()?.first().copied(),
@@ -123,9 +135,9 @@ impl Type {
     /// The type of constituent `index` of a vector, matrix, array or structure.
     pub fn constituent(&self, index: u64) -> Option<Id> {
         match *self {
-            Self::Vector { element, count } | Self::Matrix { column: element, count } => {
-                (index < u64::from(count)).then_some(element)
-            }
+            Self::Vector { element, count }
+            | Self::Matrix { column: element, count }
+            | Self::CooperativeMatrix { element, count, .. } => (index < u64::from(count)).then_some(element),
             Self::Array { element, length } => (index < length).then_some(element),
             Self::RuntimeArray { element } => Some(element),
             Self::Struct { ref members } => members.get(usize::try_from(index).ok()?).copied(),
@@ -138,6 +150,7 @@ impl Type {
         match self {
             Self::Vector { element, .. }
             | Self::Matrix { column: element, .. }
+            | Self::CooperativeMatrix { element, .. }
             | Self::Array { element, .. }
             | Self::RuntimeArray { element }
             | Self::SampledImage { image: element }
@@ -168,6 +181,7 @@ impl Type {
                 }
                 [id, ..] => return Err(invalid!("matrix type %{id} is not two to four vectors")),
             },
+            Op::TypeCooperativeMatrixKHR => cooperative_matrix(module, inst)?,
             Op::TypeArray => match module.integer(inst.word(2)?)? {
                 0 => return Err(invalid!("array type %{} has length 0", inst.word(0)?)),
                 length => Self::Array { element: inst.word(1)?, length },
@@ -216,6 +230,25 @@ fn float_kind(inst: Instruction) -> Result<FloatKind> {
 
 fn scalar(module: &Module, id: Id) -> Result<Id> {
     module.ty(id)?.scalar_width().map(|_| id).ok_or_else(|| invalid!("%{id} is not a scalar type"))
+}
+
+fn cooperative_matrix(module: &Module, inst: Instruction) -> Result<Type> {
+    let [_, element, scope, rows, columns] = inst.words()?;
+    let subgroup_size = module.subgroup_size.ok_or_else(|| unsupported!("{inst} outside a shader"))?;
+    if module.integer(scope)? != Scope::Subgroup as u64 {
+        return Err(unsupported!("{inst} with a scope other than the subgroup"));
+    }
+    let extents = [module.integer(rows)?, module.integer(columns)?];
+    if !extents.iter().all(|extent| COOPERATIVE_EXTENTS.contains(extent)) {
+        return Err(unsupported!(
+            "{inst} of size {extents:?}, where each must be among {COOPERATIVE_EXTENTS:?}"
+        ));
+    }
+    if !matches!(module.ty(element)?, Type::Int { .. } | Type::Float(_)) {
+        return Err(invalid!("the components of {inst} are not numbers"));
+    }
+    let [rows, columns] = extents.map(|extent| extent as u32);
+    Ok(Type::CooperativeMatrix { element, count: rows * columns / subgroup_size, rows, columns })
 }
 
 fn tensor(module: &Module, inst: Instruction) -> Result<Type> {

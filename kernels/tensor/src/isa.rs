@@ -71,6 +71,7 @@ impl Isa {
     }
 
     /// The proof of support that `fearless_simd` and intrinsics need.
+    #[inline]
     pub fn level(self) -> Level {
         self.level
     }

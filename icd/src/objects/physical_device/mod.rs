@@ -1,5 +1,6 @@
 //! `VkPhysicalDevice`.
 
+pub mod cooperative_matrix;
 pub mod external;
 pub mod formats;
 pub mod graph_support;

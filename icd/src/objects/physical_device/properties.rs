@@ -65,6 +65,10 @@ pub fn properties2(physical: &PhysicalDevice, out: &mut Output<vk::PhysicalDevic
         vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default()
             .min_imported_host_pointer_alignment(HOST_POINTER_ALIGNMENT),
     );
+    out.offer(
+        vk::PhysicalDeviceCooperativeMatrixPropertiesKHR::default()
+            .cooperative_matrix_supported_stages(vk::ShaderStageFlags::COMPUTE),
+    );
     out.offer(vk::PhysicalDeviceRobustness2PropertiesEXT {
         robust_storage_buffer_access_size_alignment: 1,
         robust_uniform_buffer_access_size_alignment: 1,

@@ -122,6 +122,7 @@ impl Lowering<'_> {
                 return self.load_descriptors(resource, self.descriptor_index(pointer), ty);
             }
             Space::Local { home: Home::Table { .. }, .. } => Stability::Constant,
+            Space::Local { .. } => self.private_stability(),
             Space::Memory { region, constant: true }
                 if b.as_constant(region) == Some(region::PUSH_CONSTANTS.into()) =>
             {
@@ -212,7 +213,10 @@ impl Lowering<'_> {
             let bits = if number == Number::Bool { b.replace(value, 1, b.word(0)) } else { value };
             b.access(ir::Op::Store, bytes, [region, offset, mask], &[bits]);
         }
-        self.epoch += 1;
+        match pointer.space {
+            Space::Local { .. } => self.private_writes += 1,
+            _ => self.epoch += 1,
+        }
         Ok(())
     }
 

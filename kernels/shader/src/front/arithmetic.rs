@@ -4,7 +4,7 @@ use softtensor_spirv::spv::Op;
 use softtensor_spirv::{Instruction, Result, invalid};
 
 use super::{Lowering, fast_math};
-use crate::ir::{Alu, Ty, Value, Values};
+use crate::ir::{Alu, Float, Number, Ty, Value, Values};
 use crate::library::numbers::{self, Reading};
 
 /// Applies `function` to each component of the `N` operands from `first` on. Scalars serve every component.
@@ -25,7 +25,22 @@ pub fn apply<const N: usize>(
 
 /// `x * y` for `inst`.
 pub fn product(cx: &Lowering, inst: Instruction, x: Value, y: Value) -> Value {
-    keep_exact(cx, inst, cx.b.fmul(x, y))
+    let product = keep_exact(cx, inst, cx.b.fmul(x, y));
+    if gives_halves(cx, inst) {
+        cx.half_products.borrow_mut().insert(product);
+    }
+    product
+}
+
+fn gives_halves(cx: &Lowering, inst: Instruction) -> bool {
+    matches!(inst.word(0).and_then(|ty| cx.types.number(ty)), Ok(Number::Float(Float::F16)))
+}
+
+/// For a term of a sum of halves that is a product of halves, that product before it was rounded.
+fn unrounded(cx: &Lowering, inst: Instruction, term: Value) -> Option<Value> {
+    let [half] = cx.b.operands(term, Alu::FromHalf)?;
+    let [product] = cx.b.operands(half, Alu::ToHalf)?;
+    (cx.half_products.borrow().contains(&product) && gives_halves(cx, inst)).then_some(product)
 }
 
 /// Keeps the result of `inst` from being fused, if that is forbidden. A quotient may have become a product.
@@ -39,7 +54,8 @@ fn keep_exact(cx: &Lowering, inst: Instruction, product: Value) -> Value {
 /// `x + y` or `x - y` for `inst`, fused with a product where that is allowed.
 pub fn sum(cx: &Lowering, inst: Instruction, alu: Alu, x: Value, y: Value) -> Value {
     let b = cx.b;
-    let factors = |product| {
+    let factors = |term| {
+        let product = unrounded(cx, inst, term).unwrap_or(term);
         let is_exact = || cx.exact_products.borrow().contains(&product) || fast_math::is_exact(cx, inst);
         b.operands::<2>(product, Alu::FMul).filter(|_| !is_exact())
     };
@@ -112,6 +128,10 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<bool> {
         SGreaterThanEqual => each!(|x, y| b.alu(Alu::SLe, &[y, x])),
         FAdd => apply(cx, inst, 2, reading, &|cx, [x, y]| sum(cx, inst, Alu::FAdd, x, y))?,
         FSub => apply(cx, inst, 2, reading, &|cx, [x, y]| sum(cx, inst, Alu::FSub, x, y))?,
+        // Only cooperative matrices can be of integers.
+        MatrixTimesScalar if matches!(cx.number_of(inst.word(2)?)?, Number::Int { .. }) => {
+            each!(|x, y| b.mul(x, y))
+        }
         FMul | VectorTimesScalar | MatrixTimesScalar => {
             apply(cx, inst, 2, reading, &|cx, [x, y]| product(cx, inst, x, y))?
         }

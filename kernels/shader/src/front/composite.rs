@@ -1,7 +1,7 @@
 //! Instructions that only rearrange scalars.
 
 use softtensor_spirv::spv::Op;
-use softtensor_spirv::{Id, Instruction, Result, invalid};
+use softtensor_spirv::{Id, Instruction, Result, Type, invalid};
 
 use super::types::MatrixLayout;
 use super::{Lowering, Object};
@@ -20,6 +20,12 @@ fn constituent(cx: &mut Lowering, composite: Id, path: &[u32]) -> Result<std::op
     Ok(start..start + cx.types.get(ty)?.scalars as usize)
 }
 
+/// The result of `inst`, with its operand for each constituent.
+fn replicate(cx: &mut Lowering, inst: Instruction) -> Result<Values> {
+    let count = cx.undefined(inst.word(0)?)?.len();
+    Ok(cx.scalars(inst.word(2)?)?.iter().copied().cycle().take(count).collect())
+}
+
 pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<bool> {
     let b = cx.b;
     let mismatch = || invalid!("the operands of {inst} do not fit together");
@@ -31,6 +37,9 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<bool> {
             return Ok(true);
         }
         Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => cx.scalars(inst.word(2)?)?,
+        Op::CompositeConstruct if matches!(cx.module.ty(inst.word(0)?)?, Type::CooperativeMatrix { .. }) => {
+            replicate(cx, inst)?
+        }
         Op::CompositeConstruct | Op::SampledImage => {
             let mut scalars = Values::new();
             for &part in inst.rest(2) {
@@ -38,10 +47,7 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<bool> {
             }
             scalars
         }
-        Op::CompositeConstructReplicateEXT => {
-            let count = cx.undefined(inst.word(0)?)?.len();
-            cx.scalars(inst.word(2)?)?.iter().copied().cycle().take(count).collect()
-        }
+        Op::CompositeConstructReplicateEXT => replicate(cx, inst)?,
         Op::Image => Values::from_slice(&cx.fixed::<2>(inst.word(2)?)?[..1]),
         Op::CompositeExtract => {
             let range = constituent(cx, inst.word(2)?, inst.rest(3))?;

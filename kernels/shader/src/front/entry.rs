@@ -76,7 +76,8 @@ pub fn lower(source: Source, stage: Stage, options: &Options) -> Result<Shader> 
 }
 
 fn lower_here(source: Source, stage: Stage, options: &Options) -> Result<Shader> {
-    let module = &Module::parse(source.words, source.specialization)?;
+    let module =
+        &Module::parse_for_subgroups(source.words, source.specialization, Some(options.subgroup_size))?;
     let name = source.entry_point;
     let model = match stage {
         Stage::Compute => ExecutionModel::GLCompute,
@@ -119,9 +120,12 @@ fn lower_here(source: Source, stage: Stage, options: &Options) -> Result<Shader>
             descriptor_positions: Default::default(),
             handles: Default::default(),
             exact_products: Default::default(),
+            half_products: Default::default(),
             inputs: Vec::new(),
             is_alive: None,
             epoch: 0,
+            private_writes: 0,
+            workspace: Default::default(),
             deferred_size: 0,
             work,
             work_limit: BASE_WORK + WORK_PER_WORD * source.words.len() as u64,

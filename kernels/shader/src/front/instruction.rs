@@ -3,7 +3,9 @@
 use softtensor_spirv::spv::Op;
 use softtensor_spirv::{Instruction, Result, invalid, unsupported};
 
-use super::{Lowering, arithmetic, composite, conversion, derivatives, glsl, group, image, matrix, tensor};
+use super::{
+    Lowering, arithmetic, composite, conversion, cooperative, derivatives, glsl, group, image, matrix, tensor,
+};
 use crate::ir::{Float, Number, Service};
 use crate::library::convert;
 
@@ -19,7 +21,8 @@ pub fn lower(cx: &mut Lowering, inst: Instruction) -> Result<()> {
         || tensor::lower(cx, inst)?
         || image::lower(cx, inst)?
         || group::lower(cx, inst)?
-        || derivatives::lower(cx, inst)?;
+        || derivatives::lower(cx, inst)?
+        || cooperative::lower(cx, inst)?;
     match inst.op {
         _ if handled => {}
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended(cx, inst)?,

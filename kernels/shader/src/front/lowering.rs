@@ -8,13 +8,16 @@ use softtensor_spirv::{Id, Instruction, Module, Result, Value as Constant, inval
 
 use super::arrays::WrittenFlags;
 use super::cells::{Cell, Cells};
+use super::cooperative::Workspace;
 use super::entry::Modes;
 use super::lines::Lines;
 use super::locations::Scalar;
 use super::pointer::Pointer;
 use super::types::{MatrixLayout, Types};
 use super::variables::Variables;
-use crate::ir::{Builder, Builtin, Descriptor, Interface, Number, ResourceKind, Slot, Value, Values};
+use crate::ir::{
+    Builder, Builtin, Descriptor, Interface, Number, ResourceKind, Slot, Stability, Value, Values,
+};
 use crate::library::numbers::{self, Reading};
 use crate::options::Observed;
 
@@ -52,12 +55,17 @@ pub struct Lowering<'a> {
     pub handles: FxHashMap<Value, u32>,
     /// Products that must stay out of fused multiply-adds.
     pub exact_products: RefCell<FxHashSet<Value>>,
+    /// Products of halves, whose rounding a fused multiply-add may skip, unlike that of a conversion.
+    pub half_products: RefCell<FxHashSet<Value>>,
     /// The scalars of all input variables, one after another.
     pub inputs: Vec<Scalar>,
     /// In a fragment shader, the cell that says whether the invocation has not been discarded.
     pub is_alive: Option<Cell>,
     /// Changes whenever memory may have.
     pub epoch: u32,
+    /// Counts the writes to private memory that leave the epoch alone, because they reach no other memory.
+    pub private_writes: u32,
+    pub workspace: Workspace,
     /// About how many values the tensor and image instructions so far will become, once they are specialised.
     pub deferred_size: usize,
     pub work: u64,
@@ -75,6 +83,11 @@ impl Lowering<'_> {
             ));
         }
         Ok(())
+    }
+
+    /// How a load from private memory may be moved.
+    pub fn private_stability(&self) -> Stability {
+        Stability::Epoch(self.epoch + self.private_writes)
     }
 
     /// Where the current instruction is in the source.

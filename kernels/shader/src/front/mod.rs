@@ -15,6 +15,7 @@ mod cells;
 mod composite;
 mod control;
 mod conversion;
+mod cooperative;
 mod derivatives;
 mod entry;
 mod fast_math;

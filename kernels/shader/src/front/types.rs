@@ -72,9 +72,9 @@ impl<'a> Types<'a> {
     fn describe(&self, id: Id) -> Result<TypeInfo> {
         let ty = self.module.ty(id)?;
         let (element, count) = match *ty {
-            Type::Vector { element, count } | Type::Matrix { column: element, count } => {
-                (element, count.into())
-            }
+            Type::Vector { element, count }
+            | Type::Matrix { column: element, count }
+            | Type::CooperativeMatrix { element, count, .. } => (element, count.into()),
             Type::Array { element, length } => (element, length),
             Type::RuntimeArray { element } => (element, 0),
             Type::Struct { ref members } => return self.describe_struct(id, members),
@@ -98,7 +98,7 @@ impl<'a> Types<'a> {
         Ok(TypeInfo {
             scalars: inner.scalars.saturating_mul(count),
             nodes: inner.nodes.saturating_mul(count).saturating_add(1),
-            number: inner.number.filter(|_| matches!(ty, Type::Vector { .. } | Type::Matrix { .. })),
+            number: inner.number.filter(|_| !matches!(ty, Type::Array { .. } | Type::RuntimeArray { .. })),
             has_wide_scalars: inner.has_wide_scalars,
             bytes: stride.saturating_mul(count),
             alignment: inner.alignment,
@@ -148,9 +148,10 @@ impl<'a> Types<'a> {
             Type::Matrix { column, .. } if matrix.row_major => (column, self.get(column)?.stride),
             Type::Matrix { column, .. } => (column, declared.unwrap_or(info.stride)),
             Type::Vector { element, .. } if matrix.row_major => (element, declared.unwrap_or(info.stride)),
-            Type::Vector { element, .. } | Type::Array { element, .. } | Type::RuntimeArray { element } => {
-                (element, info.stride)
-            }
+            Type::Vector { element, .. }
+            | Type::CooperativeMatrix { element, .. }
+            | Type::Array { element, .. }
+            | Type::RuntimeArray { element } => (element, info.stride),
             _ => return Err(invalid!("type %{id} cannot be indexed")),
         };
         Ok(Part {

@@ -203,7 +203,7 @@ impl Lowering<'_> {
         } else {
             let start = self.interface.private_bytes;
             let end = info.scalars.saturating_mul(size.into()).saturating_add(start.into());
-            if end > MAX_PRIVATE_MEMORY + u64::from(self.written_flags.bytes) {
+            if end > MAX_PRIVATE_MEMORY + u64::from(self.written_flags.bytes + self.workspace.lane_bytes) {
                 return Err(unsupported!(
                     "more than {MAX_PRIVATE_MEMORY} bytes of variables for each invocation"
                 ));

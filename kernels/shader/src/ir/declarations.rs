@@ -53,6 +53,20 @@ pub enum Service {
     /// Its operands are the invocation's index, its group's three coordinates, a region, an offset and the number
     /// that is written.
     Trace(Arc<Site>),
+    /// Its operand is an offset in private memory, where the product goes.
+    MultiplyMatrices(MatrixProduct),
+}
+
+/// A product of row-major matrices of singles.
+#[derive(Clone, Copy, Debug)]
+pub struct MatrixProduct {
+    pub rows: u32,
+    pub columns: u32,
+    /// The length of each sum.
+    pub depth: u32,
+    /// How many bytes after the product each factor starts.
+    pub left: u32,
+    pub right: u32,
 }
 
 /// An instruction that may misuse a shared, private or function variable.

@@ -24,6 +24,9 @@ pub fn separate(b: &Builder, lanes: u32, alu: Alu, [value, constant]: [Value; 2]
     if largest > low && !(alu == Alu::And && bits <= low) {
         return None;
     }
+    if alu == Alu::Shr && largest >> (bits % 32) == 0 {
+        return Some(b.shr(uniform, bits));
+    }
     let [upper, lower] = if alu == Alu::Shr { [bits; 2] } else { [bits & !low, bits & low] };
     Some(b.add(b.alu(alu, &[uniform, b.word(upper)]), b.alu(alu, &[own, b.word(lower)])))
 }

@@ -303,6 +303,7 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
                 #[inline(always)]
                 move |wave| {
                     services::perform(
+                        isa,
                         wave,
                         &declarations.services[service as usize],
                         service,

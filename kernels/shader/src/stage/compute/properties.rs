@@ -7,6 +7,7 @@ use crate::ir::{Builtin, Interface, Node, Op, Service, Stability};
 pub struct Properties {
     pub has_barriers: bool,
     pub uses_subgroups: bool,
+    pub multiplies_matrices: bool,
     /// It may wait for another workgroup, which therefore must not be in the same wave.
     pub may_spin: bool,
     /// Lanes may leave a loop at different times or use different images, which they do less in a square than along
@@ -34,6 +35,7 @@ impl Properties {
                         Service::Image(_) => properties.diverges = true,
                         // A trace needs the same: one workgroup after another.
                         Service::Trace(_) => properties.may_spin = true,
+                        Service::MultiplyMatrices(_) => properties.multiplies_matrices = true,
                         _ => {}
                     },
                     Op::Barrier => properties.has_barriers = true,

@@ -33,9 +33,13 @@ pub struct Variant {
 impl Specialized {
     pub fn new(shader: &Shader, state: &DescriptorState, options: &Options) -> Self {
         let invocation = stage::specialize(&shader.function, state, options);
-        let lanes = back::vector_lanes(options).map(|lanes| lanes * pressure::vectors_per_wave(&invocation));
+        let properties = Properties::of(&invocation, &shader.interface);
+        // With one subgroup in a wave, the addresses of its matrices are uniform.
+        let vectors =
+            || if properties.multiplies_matrices { 1 } else { pressure::vectors_per_wave(&invocation) };
+        let lanes = back::vector_lanes(options).map(|lanes| lanes * vectors());
         Self {
-            properties: Properties::of(&invocation, &shader.interface),
+            properties,
             invocation,
             has_huge_buffers: state.has_huge_buffers,
             native_lanes: lanes.map(|lanes| lanes.max(shader.interface.least_lanes())),
