@@ -2,6 +2,8 @@
 
 mod access_groups;
 mod lane_constants;
+#[cfg(target_arch = "x86_64")]
+mod likely_lanes;
 mod liveness;
 pub mod pressure;
 #[cfg(target_arch = "x86_64")]
@@ -15,6 +17,8 @@ use std::sync::OnceLock;
 
 pub use self::access_groups::{AccessGroup, AccessGroups, Member, ROW_BYTES};
 pub use self::lane_constants::LaneConstants;
+#[cfg(target_arch = "x86_64")]
+pub use self::likely_lanes::LikelyLanes;
 pub use self::liveness::Liveness;
 #[cfg(target_arch = "x86_64")]
 pub use self::quad_uniformity::{QUAD_LANES, QuadUniformity};

@@ -109,6 +109,8 @@ pub enum AccessKind {
     OpenWindow,
     /// The offsets, the mask, a result for each word, and any results of [`Pseudo::PlanGather`].
     Gather(Option<Box<Pattern>>),
+    /// The same with no plan, where the lanes probably lie like this from wherever the first is.
+    GatherLikely(Box<Pattern>),
     /// The same with the results of [`Pseudo::SplitQuads`], where the lanes of each quad have one offset.
     GatherQuads,
     /// The mask, the data. All lanes have the same address.

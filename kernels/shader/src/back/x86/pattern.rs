@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 use super::extension::Extension;
 use crate::ir::CHUNK_LANES;
 
+/// The most vectors of memory that the lanes' bytes are permuted into or out of.
+pub const MAX_VECTORS: usize = 4;
 /// Lanes further apart than this count as scattered, so that distances fit an instruction.
 const MAX_DISTANCE: u32 = 1 << 28;
 

@@ -6,10 +6,10 @@ use super::address::{Site, otherwise};
 use super::routines::{self, avx512};
 use crate::analysis::{QUAD_LANES, ROW_BYTES};
 use crate::back::x86::asm::Arg::{self, Imm8};
-use crate::back::x86::asm::{Asm, Label, Mem, Routine, emit};
+use crate::back::x86::asm::{Asm, Condition, Label, Masking, Mem, Routine, emit};
 use crate::back::x86::extension::Extension;
-use crate::back::x86::pattern::Pattern;
-use crate::back::x86::registers::{TEMP, low_half, low_quarter};
+use crate::back::x86::pattern::{MAX_VECTORS, Pattern};
+use crate::back::x86::registers::{TEMP, TEMP_MASK, low_half, low_quarter};
 
 pub fn gather(asm: &mut Asm, site: Site, pattern: Option<&Pattern>, args: &[Arg]) {
     let (results, plan) = args[2..].split_at(site.bytes.div_ceil(4) as usize);
@@ -24,6 +24,60 @@ pub fn gather(asm: &mut Asm, site: Site, pattern: Option<&Pattern>, args: &[Arg]
         None => Some(by_plan(asm, site, plan, results)),
     };
     otherwise(asm, outside, |asm| by_routine(asm, site, args));
+}
+
+/// Permutes a few vectors of memory, if the active lanes lie as in `pattern`.
+pub fn likely(asm: &mut Asm, site: Site, pattern: &Pattern, args: &[Arg]) {
+    let &[offsets, mask, ref results @ ..] = args else { unreachable!("a gather has these operands") };
+    let starts = pattern.cover(0..16, 4 * results.len() as u32, MAX_VECTORS).expect("a few vectors cover it");
+    let distances = pattern.distances();
+    let [lowest, spare, memory @ ..] = TEMP;
+
+    // Each lane says where the lowest is, and all must agree with the first.
+    let steps = asm.words(|lane| distances[lane].wrapping_neg());
+    emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, lowest, steps);
+    emit!(asm, EVEX_Vpaddd_zmm_k1z_zmm_zmmm512b32, lowest, lowest, offsets);
+    emit!(asm, EVEX_Vmovd_rm32_xmm, ECX, low_quarter(lowest));
+    emit!(asm, EVEX_Vpbroadcastd_zmm_k1z_xmmm32, spare, low_quarter(lowest));
+    let active = if let Arg::Reg(register) = mask {
+        register
+    } else {
+        emit!(asm, VEX_Kmovw_kr_km16, TEMP_MASK, mask);
+        TEMP_MASK
+    };
+    emit!(asm, EVEX_Vpcmpud_kr_k1_zmm_zmmm512b32_imm8, K0, lowest, spare, Imm8(avx512::DIFFERENT); Masking::Merge(active));
+    emit!(asm, VEX_Kortestw_kr_kr, K0, K0);
+    let missed = asm.label();
+    asm.jump_if(Condition::NotEqual, missed);
+    emit!(asm, Lea_r32_m, ECX, Mem::at(RCX, site.start as i32).indexed(site.shift, 1));
+    emit!(asm, Lea_r64_m, RDX, Mem::at(RCX, starts[starts.len() - 1] as i32 + 64));
+    let outside = site.admit(asm, RCX);
+
+    for (&vector, &start) in memory.iter().zip(&starts) {
+        emit!(asm, EVEX_Vmovdqu32_zmm_k1z_zmmm512, vector, Mem::at(RCX, start as i32));
+    }
+    let vector = |number: usize| memory[number.min(starts.len() - 1)];
+    if starts.len() > 2 {
+        let bits =
+            (0..16).fold(0, |bits, lane| bits | u64::from(pattern.place(lane, &starts) >= 128) << lane);
+        let bits = Mem::scratch(asm.layout.constant(&bits.to_le_bytes()));
+        emit!(asm, VEX_Kmovw_kr_km16, TEMP_MASK, bits);
+    }
+    for (word, &result) in (0..).zip(results) {
+        let indices =
+            asm.words(|lane| 0x0302_0100 + 0x0101_0101 * (pattern.place(lane, &starts) % 128 + 4 * word));
+        emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, result, indices);
+        emit!(asm, EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512, result, vector(0), vector(1));
+        if starts.len() > 2 {
+            emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, spare, indices);
+            emit!(asm, EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512, spare, vector(2), vector(3));
+            emit!(asm, EVEX_Vmovdqa32_zmm_k1z_zmmm512, result, spare; Masking::Merge(TEMP_MASK));
+        }
+    }
+    otherwise(asm, Some(outside), |asm| {
+        asm.bind(missed);
+        by_routine(asm, site, args);
+    });
 }
 
 fn deliver(asm: &mut Asm, results: &[Arg]) {

@@ -166,6 +166,7 @@ fn emit_access(asm: &mut Asm, address: Address, &Access { ref kind, start, bytes
         }
         AccessKind::OpenWindow => window::open(asm, site, args[0].register()),
         AccessKind::Gather(ref pattern) => gather::gather(asm, site, pattern.as_deref(), args),
+        AccessKind::GatherLikely(ref pattern) => gather::likely(asm, site, pattern, args),
         AccessKind::GatherQuads => gather::quads(asm, site, args),
         AccessKind::StoreOne { is_varying } => store::one(asm, site, is_varying, args),
         AccessKind::StoreDense { lowest, is_masked } => store::dense(asm, site, lowest, is_masked, args),

@@ -9,11 +9,8 @@ use crate::analysis::ROW_BYTES;
 use crate::back::machine::frame::LINE_BYTES;
 use crate::back::x86::asm::{Arg, Asm, Condition, Masking, Mem, Routine, emit};
 use crate::back::x86::extension::Extension;
-use crate::back::x86::pattern::Pattern;
+use crate::back::x86::pattern::{MAX_VECTORS, Pattern};
 use crate::back::x86::registers::{TEMP, TEMP_MASK};
-
-/// The most vectors that the lanes' bytes are permuted into.
-const MAX_VECTORS: usize = 4;
 
 /// Sets the zero flag if a mask is empty, and on AVX-512 the carry flag if it is full.
 pub fn test_mask(asm: &mut Asm, mask: Arg) {

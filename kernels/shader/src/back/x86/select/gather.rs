@@ -3,8 +3,9 @@
 //! 1. constant offsets within two vectors of memory: two loads and a permutation for each word;
 //! 2. the same for each half of the lanes;
 //! 3. any offsets into a table that fits a few vectors: permutations, and blends between them;
-//! 4. a load for each quad, if its four lanes have the same offset;
-//! 5. a load for each lane.
+//! 4. a few loads and permutations, after a check that the offsets are as was guessed;
+//! 5. a load for each quad, if its four lanes have the same offset;
+//! 6. a load for each lane.
 
 use std::ops::Range;
 
@@ -21,7 +22,7 @@ use crate::back::machine::ir::{Class, VReg};
 use crate::back::x86::asm::Arg::Imm8;
 use crate::back::x86::extension::Extension;
 use crate::back::x86::operation::{Access, AccessKind, Operand, Operation, Pseudo};
-use crate::back::x86::pattern::Pattern;
+use crate::back::x86::pattern::{MAX_VECTORS, Pattern};
 use crate::ir::{Alu, Op, Value, operand};
 
 /// A two-source permutation picks from this many bytes.
@@ -192,7 +193,13 @@ fn lane_by_lane(
     let words = group.bytes().div_ceil(4);
     let results: VRegs = (0..words).map(|_| s.vreg(Class::Vector)).collect();
     let [offsets, mask] = [operand::OFFSET, operand::MASK].map(|arg| s.function[load].args[arg]);
-    let (kind, mask, plan) = match pattern {
+    let likely = if pattern.is_none() { likely_pattern(s, load, index, words) } else { None };
+    let (kind, mask, plan) = match (pattern, likely) {
+        (_, Some(likely)) => {
+            // The quads' idle lanes must be loaded too, since further addresses may count on their being equal.
+            let mask = if s.quad_uniformity.holds(load) { s.all_lanes() } else { s.part(mask, index) };
+            (AccessKind::GatherLikely(Box::new(likely)), mask, Vec::new())
+        }
         _ if s.quad_uniformity.holds(load) => {
             let quads = quad_offsets(s, offsets, index);
             (
@@ -201,8 +208,8 @@ fn lane_by_lane(
                 Vec::from_iter(quads.into_iter().map(|quad| Any(quad, Half))),
             )
         }
-        Some(pattern) => (AccessKind::Gather(Some(Box::new(pattern))), s.part(mask, index), Vec::new()),
-        None => {
+        (Some(pattern), _) => (AccessKind::Gather(Some(Box::new(pattern))), s.part(mask, index), Vec::new()),
+        (None, None) => {
             let plan = plan(s, load, index, words).map_or(Vec::new(), Vec::from);
             (AccessKind::Gather(None), s.part(mask, index), plan)
         }
@@ -211,6 +218,15 @@ fn lane_by_lane(
     let operands = lanes.into_iter().chain(results.iter().map(|&word| Def(word, Whole))).chain(plan);
     base.push(s, Access { kind, start: group.start, bytes: group.bytes() }, operands);
     results
+}
+
+/// How the lanes probably lie, if a few vectors would then hold them.
+fn likely_pattern(s: &mut Selector, load: Value, index: usize, words: u32) -> Option<Pattern> {
+    if s.extension != Extension::Avx512 {
+        return None;
+    }
+    let pattern = Pattern::new(s.guess(s.function[load].args[operand::OFFSET], index)?, s.extension)?;
+    pattern.cover(0..16, 4 * words, MAX_VECTORS).map(|_| pattern)
 }
 
 /// The offset of each quad of a slice, and then the largest of them, in general-purpose registers.

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use softtensor_tensor::Isa;
 
 use super::halves::Halves;
-use crate::analysis::{Analyzed, QuadUniformity};
+use crate::analysis::{Analyzed, LikelyLanes, QuadUniformity};
 use crate::back::machine::facts::Facts;
 use crate::back::machine::frame::FrameLayout;
 use crate::back::machine::ir::Operand::{Any, Def, Fixed, Use};
@@ -28,6 +28,7 @@ pub type VRegs = SmallVec<[VReg; 4]>;
 pub struct Selector<'a> {
     facts: Facts<'a>,
     pub quad_uniformity: QuadUniformity,
+    pub likely_lanes: LikelyLanes,
     pub isa: Isa,
     pub extension: Extension,
     pub slices: usize,
@@ -74,6 +75,7 @@ impl<'a> Selector<'a> {
         let facts = Facts::new(function, footprint, layout.parts);
         Self {
             quad_uniformity: QuadUniformity::new(function, &facts.lane_constants),
+            likely_lanes: LikelyLanes::new(footprint.lanes),
             facts,
             isa: target.isa,
             extension: target.extension,
@@ -260,6 +262,13 @@ impl<'a> Selector<'a> {
         }
         let parts = &self.parts[value.index()];
         parts[index % parts.len()]
+    }
+
+    /// A guess at the lanes of slice `index` of a 32-bit value, up to a uniform term.
+    pub fn guess(&mut self, value: Value, index: usize) -> Option<[u32; CHUNK_LANES as usize]> {
+        let all = self.likely_lanes.get(self.facts.function, &self.facts.lane_constants, value)?;
+        let lanes = self.extension.lanes();
+        Some(std::array::from_fn(|lane| all[index * lanes + lane % lanes]))
     }
 
     /// A slice's mask with every lane in it.

@@ -18,7 +18,7 @@ const SPARE: Register = TEMP[5];
 
 /// Predicates of `vpcmp`.
 const LESS: u8 = 1;
-const DIFFERENT: u8 = 4;
+pub const DIFFERENT: u8 = 4;
 pub const GREATER: u8 = 6;
 
 /// Returns at once if the mask is empty, and otherwise completes the positions.
