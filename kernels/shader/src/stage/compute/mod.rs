@@ -9,11 +9,11 @@ mod tests;
 mod tiling;
 mod variant;
 
-use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Instant;
+use std::{fmt, iter};
 
 use softtensor_tensor::{DefaultFloatMode, Pool};
 
@@ -104,7 +104,7 @@ impl Program {
         let specialize = |state: &DescriptorState| Specialized::new(&self.shader, state, &self.options);
         let specialized = self.specialized.get(descriptor_state(&bindings), specialize);
         let variant = specialized.variant(&self.shader, count, &self.options);
-        self.share(pool, variant, count, |tile| variant.run(&bindings, &self.routines, base, count, tile))
+        self.share(pool, variant, count, |tiles| variant.run(&bindings, &self.routines, base, count, tiles))
     }
 
     /// Has the pool's threads `run` all the workgroups, in tasks that are long enough to be worth handing over.
@@ -113,7 +113,7 @@ impl Program {
         pool: &Pool,
         variant: &Variant,
         count: [u32; 3],
-        run: impl Fn(Tile) -> Result<(), Fault> + Sync,
+        run: impl Fn(&mut dyn Iterator<Item = Tile>) -> Result<(), Fault> + Sync,
     ) -> Result<(), Fault> {
         let groups: u64 = count.into_iter().map(u64::from).product();
         let (columns, rows) = match variant.shape.packing {
@@ -122,17 +122,22 @@ impl Program {
         };
         let step = variant.shape.groups_per_wave();
         if pool.threads() == 1 || self.options.observed.order || (rows == 1 && columns <= step) {
-            return run(Tile { rows: [0, rows], columns: [0, columns] });
+            return run(&mut iter::once(Tile { rows: [0, rows], columns: [0, columns] }));
         }
         let expected_nanos = groups.saturating_mul(self.group_time.load(Relaxed)) / 1000;
         let tasks = (expected_nanos / MIN_TASK_NANOS).min(pool.threads() as u64 * TASKS_PER_THREAD);
         let tiling = Tiling::new(columns, rows, step, tasks);
         let fault = OnceLock::new();
         let busy_nanos = AtomicU64::new(0);
-        pool.for_each(tiling.tasks(), |task, _| {
+        // Tasks start in order, so a workgroup can wait for an earlier one.
+        let next_task = AtomicUsize::new(0);
+        pool.for_each(tiling.tasks().min(pool.threads()), |_, _| {
             let start = Instant::now();
-            if fault.get().is_none()
-                && let Err(new) = run(tiling.tile(task))
+            let tasks = iter::repeat_with(|| next_task.fetch_add(1, Relaxed));
+            let tasks = tasks.take_while(|&task| task < tiling.tasks() && fault.get().is_none());
+            let mut tiles = tasks.map(|task| tiling.tile(task)).peekable();
+            if tiles.peek().is_some()
+                && let Err(new) = run(&mut tiles)
             {
                 _ = fault.set(new);
             }

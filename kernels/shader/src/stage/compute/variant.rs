@@ -7,7 +7,7 @@ use super::properties::Properties;
 use super::tiling::Tile;
 use super::{compaction, layout};
 use crate::analysis::{Analyzed, pressure};
-use crate::back::{self, Executable, INTERPRETED_LANES};
+use crate::back::{self, Executable, INTERPRETED_LANES, Runner};
 use crate::front::Shader;
 use crate::ir::{Form, LAUNCH_WORDS};
 use crate::options::Options;
@@ -86,18 +86,22 @@ impl Specialized {
 }
 
 impl Variant {
-    /// Runs one tile of a dispatch on this thread.
+    /// Runs some tiles of a dispatch on this thread. They share what it looks up, such as computed descriptors.
     pub fn run(
         &self,
         bindings: &Bindings,
         routines: &Routines,
         base: [u32; 3],
         count: [u32; 3],
-        tile: Tile,
+        tiles: &mut dyn Iterator<Item = Tile>,
     ) -> Result<(), Fault> {
-        let mut words = [0; LAUNCH_WORDS];
-        let given = count.into_iter().chain(base).chain(tile.rows).chain(tile.columns);
-        words.iter_mut().zip(given).for_each(|(word, number)| *word = number);
-        self.executable.run(Launch { bindings, routines, words, regions: &[] })
+        let launch = Launch { bindings, routines, words: [0; LAUNCH_WORDS], regions: &[] };
+        let mut runner = Runner::new(&self.executable, launch)?;
+        for tile in tiles {
+            let words = count.into_iter().chain(base).chain(tile.rows).chain(tile.columns);
+            words.enumerate().for_each(|(position, word)| runner.set_launch_word(position, word));
+            runner.run()?;
+        }
+        Ok(())
     }
 }

@@ -97,7 +97,7 @@ fn check(seed: u64) -> bool {
                 &Routines::new(&options),
                 [0; 3],
                 [groups, 1, 1],
-                tile,
+                &mut std::iter::once(tile),
             )
             .unwrap();
         let wrong = (0..output.len()).find(|&index| output[index] != *expected.get(index).unwrap_or(&0xcd));
