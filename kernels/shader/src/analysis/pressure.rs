@@ -104,9 +104,9 @@ pub fn vectors_per_wave(function: &Analyzed) -> u32 {
         function.values().any(|value| matches!(function[value].op, Op::Atomic(..) | Op::Call { .. }));
     let is_bound_by_latency =
         accesses * INSTRUCTIONS_PER_ACCESS < instructions && 4.0 * changing < 2.0 * REGISTERS;
-    if live > 3.0 * REGISTERS || (walks_rows && !makes_calls && !is_bound_by_latency) {
+    if live > 3.0 * REGISTERS {
         1
-    } else if makes_calls || is_bound_by_latency || 6.0 * live < REGISTERS {
+    } else if makes_calls || is_bound_by_latency || (6.0 * live < REGISTERS && !walks_rows) {
         4
     } else {
         2
