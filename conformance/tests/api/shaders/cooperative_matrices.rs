@@ -49,8 +49,10 @@ const PRODUCT: &str = "
         coopMatStore(sum, c, start, STRIDE, LAYOUT);
     }";
 
+type Encode = fn(i64) -> Vec<u8>;
+
 /// A type's name in GLSL, the range of the test's values, and their encoding.
-fn describe(ty: Component) -> (&'static str, [i64; 2], fn(i64) -> Vec<u8>) {
+fn describe(ty: Component) -> (&'static str, [i64; 2], Encode) {
     // Sums of products of such small floats are exact in any order.
     match ty {
         Component::FLOAT16 => ("float16_t", [-2, 2], |x| f16::from_f32(x as f32).to_le_bytes().into()),
@@ -95,8 +97,7 @@ fn check_product(gpu: &Gpu, shader: &[u32], listed: &vk::CooperativeMatrixProper
             }
         }
     }
-    let bytes =
-        |values: &[i64], encode: fn(i64) -> Vec<u8>| Vec::from_iter(values.iter().copied().flat_map(encode));
+    let bytes = |values: &[i64], encode: Encode| Vec::from_iter(values.iter().copied().flat_map(encode));
     let [a, b] = [a, b].map(|values| gpu.buffer_from(&bytes(&values, encode_factor)));
     let c = gpu.buffer_from(&bytes(&c, encode_sum));
     let constants = [listed.m_size, listed.n_size, listed.k_size, by_columns.into()];
