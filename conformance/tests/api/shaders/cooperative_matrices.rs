@@ -211,6 +211,7 @@ fn matrices_read_zero_and_drop_writes_outside_their_buffer() {
     let statements = "Square(Accumulator) m, far;
         coopMatLoad(m, x, 512 - 40, 16, ROWS);
         coopMatLoad(far, x, 512, (1u << 30) + three, ROWS);
+        controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
         coopMatStore(m + far, x, 0, 16, ROWS);
         coopMatStore(Square(Accumulator)(9), x, 512 - 3, 16, COLUMNS);";
     let gpu = Gpu::open();
