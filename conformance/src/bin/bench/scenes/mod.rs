@@ -44,11 +44,16 @@ pub const ALL: &[(&str, Build)] = &[
     ("plot", flat::plot),
     ("tensor_reads", neural::tensor_reads),
     ("upscaling", neural::upscaling),
-    ("later/ray_march", later::ray_march),
-    ("later/depth_of_field", later::depth_of_field),
-    ("later/tile_map", later::tile_map),
-    ("later/cards", later::cards),
-    ("later/ocean", later::ocean),
+    ("ray_march", post::ray_march),
+    ("depth_of_field", post::depth_of_field),
+    ("tile_map", flat::tile_map),
+    ("cards", flat::cards),
+    ("ocean", solid::ocean),
+    ("later/occlusion", later::occlusion),
+    ("later/toon", later::toon),
+    ("later/grading", later::grading),
+    ("later/terrain", later::terrain),
+    ("later/glass", later::glass),
 ];
 
 /// Times a scene's first frame and its later ones, and saves its picture as RGBA bytes.

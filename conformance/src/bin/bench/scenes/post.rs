@@ -61,3 +61,13 @@ pub fn temporal(studio: &Studio) -> Scene<'_> {
     let inputs = [current, history, motion].iter().map(|image| studio.clamped(image)).collect();
     in_turn(studio, vec![studio.full_screen("temporal.frag", inputs, PACKED, SIZE)])
 }
+
+pub fn ray_march(studio: &Studio) -> Scene<'_> {
+    in_turn(studio, vec![studio.full_screen("ray_march.frag", vec![], SCREEN, SIZE)])
+}
+
+pub fn depth_of_field(studio: &Studio) -> Scene<'_> {
+    let format = Format::R16G16B16A16_SFLOAT;
+    let source = studio.clamped(&studio.photo(format, SIZE, 0.0));
+    in_turn(studio, vec![studio.full_screen("depth_of_field.frag", vec![source], format, SIZE)])
+}

@@ -5,6 +5,7 @@ use softtensor_conformance::*;
 
 use super::Scene;
 use super::assets::{self, MESH_VERTEX, Mesh};
+use super::flat::DARK;
 use super::studio::{SCREEN, SIZE, Studio};
 use super::world::{SKY, World, camera, opaque};
 
@@ -167,6 +168,29 @@ pub fn deferred(studio: &Studio) -> Scene<'_> {
     let frame = move |cmd| {
         gpu.pass(cmd, &surfaces, SKY, || world.draw(gpu, cmd, &look));
         lighting.record(gpu, cmd);
+    };
+    Scene(output, Box::new(frame))
+}
+
+/// 65,000 triangles that the vertex shader lifts into waves.
+pub fn ocean(studio: &Studio) -> Scene<'_> {
+    let gpu = &studio.gpu;
+    let targets = studio.with_depth(SCREEN, SIZE, 1);
+    let sky = studio.photo(Format::R8G8B8A8_UNORM, [256; 2], 0.0);
+    let textures = vec![studio.texture(256, assets::bricks(9)), studio.clamped(&sky)];
+    let state = DrawOptions { topology: vk::PrimitiveTopology::TRIANGLE_STRIP, ..DrawOptions::default() };
+    let material = studio.material(
+        &["ocean.vert", "ocean.frag"],
+        textures,
+        state.with_depth(vk::CompareOp::LESS),
+        &targets,
+    );
+    let output = targets.colors[0];
+    let frame = move |cmd| {
+        gpu.pass(cmd, &targets, DARK, || {
+            material.bind(gpu, cmd);
+            unsafe { gpu.cmd_draw(cmd, 2 * 257, 128, 0, 0) };
+        });
     };
     Scene(output, Box::new(frame))
 }
