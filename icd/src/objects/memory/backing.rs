@@ -5,7 +5,7 @@ use std::io;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use memmap2::{MmapOptions, MmapRaw};
+use softtensor_tensor::os::HUGE_PAGE;
 use softtensor_tensor::{Span, os};
 
 use super::mapping_cache::{CachedMapping, MappingCache};
@@ -14,7 +14,6 @@ use crate::objects::prelude::*;
 
 pub const HOST_POINTER_ALIGNMENT: u64 = 4096;
 
-const HUGE_PAGE: usize = 2 << 20;
 /// Resources of these sizes are mostly used whole. Larger ones are often sparse, and must stay lazy page by page.
 const DENSE_SIZES: RangeInclusive<usize> = HUGE_PAGE..=128 << 20;
 
@@ -38,7 +37,7 @@ impl Backing {
     pub fn private(size: usize, mapping_cache: &Arc<MappingCache>) -> Result<Self> {
         // The kernel aligns a mapping for huge pages if its length is a multiple of theirs.
         let length = size.next_multiple_of(if size >= HUGE_PAGE { HUGE_PAGE } else { os::page_size() });
-        let map = || MmapOptions::new().len(length).no_reserve_swap().map_anon().map(MmapRaw::from);
+        let map = || os::map_lazily(length);
         mapping_cache.take(length, map).map(Self::Private).map_err(|cause| out_of_memory(size, cause))
     }
 

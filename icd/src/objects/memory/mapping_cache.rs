@@ -5,18 +5,18 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use antidote::Mutex;
-use memmap2::MmapRaw;
+use softtensor_tensor::os::Pages;
 
 const LARGEST: usize = 256 << 10;
 const MOST: usize = 32;
 
 /// The newest come first.
 #[derive(Default)]
-pub struct MappingCache(Mutex<VecDeque<MmapRaw>>);
+pub struct MappingCache(Mutex<VecDeque<Pages>>);
 
 /// A private mapping, which joins the cache when it is dropped.
 pub struct CachedMapping {
-    pages: Option<MmapRaw>,
+    pages: Option<Pages>,
     cache: Arc<MappingCache>,
 }
 
@@ -25,7 +25,7 @@ impl MappingCache {
     pub fn take<E>(
         self: &Arc<Self>,
         length: usize,
-        map: impl FnOnce() -> Result<MmapRaw, E>,
+        map: impl FnOnce() -> Result<Pages, E>,
     ) -> Result<CachedMapping, E> {
         let mut kept = self.0.lock();
         let spare = kept.iter().position(|pages| pages.len() == length).and_then(|index| kept.remove(index));
@@ -37,9 +37,9 @@ impl MappingCache {
 }
 
 impl Deref for CachedMapping {
-    type Target = MmapRaw;
+    type Target = Pages;
 
-    fn deref(&self) -> &MmapRaw {
+    fn deref(&self) -> &Pages {
         self.pages.as_ref().expect("only dropping takes the pages")
     }
 }

@@ -17,3 +17,6 @@ pub use linux::*;
 pub use stack::remaining_stack;
 #[cfg(windows)]
 pub use windows::*;
+
+/// The size of a huge page, where the system has them.
+pub const HUGE_PAGE: usize = 2 << 20;

@@ -1,9 +1,15 @@
 //! Pages.
 
 use std::ffi::c_void;
+use std::io;
 
-use memmap2::{Advice, MmapRaw, UncheckedAdvice};
+use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 use rustix::mm::{MapFlags, MsyncFlags, ProtFlags, mmap_anonymous, msync, munmap};
+
+use crate::os::HUGE_PAGE;
+
+/// A mapping that is readable and writable.
+pub type Pages = MmapRaw;
 
 pub fn page_size() -> usize {
     rustix::param::page_size()
@@ -28,18 +34,31 @@ pub fn is_mapped(start: *const c_void, size: usize) -> bool {
     !start.is_null() && unsafe { msync(page, size + offset, MsyncFlags::ASYNC) }.is_ok()
 }
 
-/// Hints that a range should get huge pages, which spare most page faults and TLB misses.
-pub fn prefer_huge_pages(mapping: &MmapRaw, offset: usize, size: usize) {
-    let _ = mapping.advise_range(Advice::HugePage, offset, size);
+/// Zeros that take memory only once they are touched.
+pub fn map_lazily(size: usize) -> io::Result<Pages> {
+    MmapOptions::new().len(size).no_reserve_swap().map_anon().map(Pages::from)
 }
 
-/// Hints that the first `size` bytes are about to be written.
-pub fn populate_pages(mapping: &MmapRaw, size: usize) {
-    let _ = mapping.advise_range(Advice::PopulateWrite, 0, size);
+/// At least `size` zeros that are all about to be written, so their pages are asked for in one go.
+pub fn map_eagerly(size: usize) -> io::Result<Pages> {
+    if size < HUGE_PAGE {
+        return MmapOptions::new().len(size).populate().map_anon().map(Pages::from);
+    }
+    // Linux aligns a mapping of whole huge pages.
+    let pages = Pages::from(MmapOptions::new().len(size.next_multiple_of(HUGE_PAGE)).map_anon()?);
+    // Both are only hints.
+    prefer_huge_pages(&pages, 0, size / HUGE_PAGE * HUGE_PAGE);
+    let _ = pages.advise_range(Advice::PopulateWrite, 0, size);
+    Ok(pages)
+}
+
+/// Hints that a range should get huge pages, which spare most page faults and TLB misses.
+pub fn prefer_huge_pages(pages: &Pages, offset: usize, size: usize) {
+    let _ = pages.advise_range(Advice::HugePage, offset, size);
 }
 
 /// Gives the pages of a mapping back. It stays mapped, and if it is private its contents are lost.
-pub fn discard_pages(mapping: &MmapRaw) {
+pub fn discard_pages(pages: &Pages) {
     // SAFETY: no Rust reference covers a raw mapping, so its bytes may change.
-    let _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) };
+    let _ = unsafe { pages.unchecked_advise(UncheckedAdvice::DontNeed) };
 }

@@ -1,10 +1,10 @@
 //! Pages, and how many the process may use.
 
 use std::ffi::c_void;
+use std::io;
 use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
 
-use memmap2::MmapRaw;
 use windows_sys::Win32::System::JobObjects::{
     JOB_OBJECT_LIMIT_JOB_MEMORY, JOB_OBJECT_LIMIT_PROCESS_MEMORY, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
     JobObjectExtendedLimitInformation, QueryInformationJobObject,
@@ -15,18 +15,54 @@ use windows_sys::Win32::System::Memory::{
 };
 use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
 
+use super::checked;
+use crate::Span;
+
 /// Windows has no other size on any processor that it runs on.
 pub fn page_size() -> usize {
     4096
 }
 
+/// Private memory that is readable and writable. memmap2 would make a file mapping, which is a kernel object of its
+/// own, and which a job's limits do not count.
+pub struct Pages(Span<'static>);
+
+impl Pages {
+    pub fn as_mut_ptr(&self) -> *mut u8 {
+        self.0.as_ptr()
+    }
+
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: the pages are ours.
+        unsafe { VirtualFree(self.as_mut_ptr().cast(), 0, MEM_RELEASE) };
+    }
+}
+
+/// Zeros that take memory only once they are touched, though they count against the commit limit at once.
+pub fn map_lazily(size: usize) -> io::Result<Pages> {
+    // SAFETY: the pages are new, and last until `Pages` frees them.
+    unsafe {
+        let start = VirtualAlloc(null(), size.max(1), MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+        checked((!start.is_null()).into())?;
+        Ok(Pages(Span::from_raw(start.cast(), size)))
+    }
+}
+
+/// Windows cannot be asked for many new pages in one go.
+pub fn map_eagerly(size: usize) -> io::Result<Pages> {
+    map_lazily(size)
+}
+
 /// Whether the limits of the system and the process leave room for `size` more bytes.
 pub fn can_map(size: usize) -> bool {
-    // SAFETY: the pages are new, and nothing uses them before they are freed.
-    unsafe {
-        let start = VirtualAlloc(null(), size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
-        !start.is_null() && VirtualFree(start, 0, MEM_RELEASE) != 0
-    }
+    map_lazily(size).is_ok()
 }
 
 /// Whether all of `size` bytes from `start` are committed in this process.
@@ -46,15 +82,12 @@ pub fn is_mapped(start: *const c_void, size: usize) -> bool {
 }
 
 /// Windows gives large pages only to privileged users, and never on a hint.
-pub fn prefer_huge_pages(_: &MmapRaw, _offset: usize, _size: usize) {}
-
-/// Windows has no such hint for pages that were never written.
-pub fn populate_pages(_: &MmapRaw, _size: usize) {}
+pub fn prefer_huge_pages(_: &Pages, _offset: usize, _size: usize) {}
 
 /// Gives the pages of a private mapping back. It stays mapped, and its contents are lost.
-pub fn discard_pages(mapping: &MmapRaw) {
+pub fn discard_pages(pages: &Pages) {
     // SAFETY: no Rust reference covers a raw mapping, so its bytes may change.
-    unsafe { VirtualAlloc(mapping.as_ptr().cast(), mapping.len(), MEM_RESET, PAGE_READWRITE) };
+    unsafe { VirtualAlloc(pages.as_mut_ptr().cast(), pages.len(), MEM_RESET, PAGE_READWRITE) };
 }
 
 /// Asked for once, since Wine answers 0 to a thread that asks while another does.

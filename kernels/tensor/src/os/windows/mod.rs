@@ -12,7 +12,8 @@ use std::io;
 
 pub use files::{try_claim, write_all_at};
 pub use memory::{
-    can_map, discard_pages, is_mapped, page_size, populate_pages, prefer_huge_pages, usable_memory,
+    Pages, can_map, discard_pages, is_mapped, map_eagerly, map_lazily, page_size, prefer_huge_pages,
+    usable_memory,
 };
 pub use process::{
     become_program, exit_now, is_elevated, monotonic_nanoseconds, stay_loaded, write_to_stderr,
