@@ -9,6 +9,7 @@ fn each_line<T>(first: *const T, count: usize, ask: impl Fn(*const i8)) {
     (0..count * size_of::<T>()).step_by(LINE).for_each(|offset| ask(first.wrapping_byte_add(offset).cast()));
 }
 
+/// Brings them to the second-level cache.
 #[inline(always)]
 pub fn for_reading<T>(first: *const T, count: usize) {
     each_line(first, count, |_line| {
@@ -17,6 +18,11 @@ pub fn for_reading<T>(first: *const T, count: usize) {
         unsafe {
             use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
             _mm_prefetch::<_MM_HINT_T1>(_line);
+        }
+        // SAFETY: likewise.
+        #[cfg(target_arch = "aarch64")]
+        unsafe {
+            std::arch::asm!("prfm pldl2keep, [{}]", in(reg) _line, options(nostack, preserves_flags, readonly));
         }
     });
 }

@@ -3,13 +3,13 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use softtensor_tensor::Element;
+use softtensor_tensor::{Element, prefetch};
 
 use super::Product;
 use super::post_ops::PostOps;
 use crate::LANES;
 use crate::format::{Byte, F16, Format, Short, Word, with_format};
-use crate::machine::{ByteDot, Floats, Machine, VECTOR_BYTES, Vector, prefetch, with_byte_dot};
+use crate::machine::{ByteDot, Floats, Machine, VECTOR_BYTES, Vector, with_byte_dot};
 
 /// The most rows of a block: a multiple of every tile height.
 pub(super) const MAX_BLOCK_ROWS: usize = 96;
@@ -88,10 +88,10 @@ pub(super) trait MicroKernel<S: Machine> {
                 panel = panel.wrapping_add(block.weight_step);
                 if streams {
                     for line in 0..(WIDTH * LANES * Self::Weights::SIZE).div_ceil(VECTOR_BYTES) {
-                        prefetch(panel.wrapping_add(STREAM_DISTANCE + line * VECTOR_BYTES));
+                        prefetch::for_reading(panel.wrapping_add(STREAM_DISTANCE + line * VECTOR_BYTES), 1);
                     }
                 } else if Self::CHANNEL_BYTES == 0 && WIDTH > 1 {
-                    prefetch(block.upcoming);
+                    prefetch::for_reading(block.upcoming, 1);
                     block.upcoming = block.upcoming.wrapping_add(VECTOR_BYTES);
                 }
                 for row in 0..HEIGHT {

@@ -296,21 +296,6 @@ macro_rules! with_byte_dot {
 }
 pub(crate) use with_byte_dot;
 
-/// Asks for a line to be brought to the second-level cache. Any address will do.
-#[inline(always)]
-pub(crate) fn prefetch(address: *const u8) {
-    // SAFETY: a prefetch is a hint that cannot fault.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
-    }
-    // SAFETY: a prefetch is a hint that cannot fault.
-    #[cfg(target_arch = "aarch64")]
-    unsafe {
-        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
-    }
-}
-
 /// Reads a `T` of 16, 32 or 64 bytes, or as much of it as `len` covers.
 ///
 /// # Safety
