@@ -85,39 +85,23 @@ impl PipelineCache {
         Ok(())
     }
 
-    /// Skips the entries that are damaged or find no memory.
-    fn load(&self, device: &Device, data: &[u8]) -> Result {
-        let mut entries = Vec::new();
-        for entry in saved_entries(device, data) {
-            entries.try_push(entry)?;
-        }
-        if entries.is_empty() {
-            return Ok(());
-        }
-        device.pool.par_for_each(entries.len(), |index| {
-            let (key, bytes) = entries[index];
-            if xxh3_128(bytes).to_le_bytes() == key.0
+    /// Stops at the first entry that is cut short or finds no memory, and skips those that are damaged.
+    fn load(&self, device: &Device, data: &[u8]) -> Option<()> {
+        let mut rest = data.strip_prefix(&*header(device))?;
+        loop {
+            let (key, after_key) = rest.split_first_chunk()?;
+            let (length, after_length) = after_key.split_first_chunk()?;
+            let bytes;
+            (bytes, rest) = after_length.split_at_checked(usize::from_le_bytes(*length))?;
+            if xxh3_128(bytes).to_le_bytes() == *key
                 && ensure_room_for::<u8>(bytes.len()).is_ok()
                 && let Ok(source) = borsh::from_slice::<PipelineSource>(bytes)
                 && let Ok(code) = source.compile(device)
             {
-                self.insert(key, &source, code).ok();
+                self.insert(Key(*key), &source, code).ok()?;
             }
-        });
-        Ok(())
+        }
     }
-}
-
-/// Each key with its source, up to the first entry that is cut short. Data of another build has none.
-fn saved_entries<'a>(device: &Device, data: &'a [u8]) -> impl Iterator<Item = (Key, &'a [u8])> + use<'a> {
-    let mut rest = data.strip_prefix(&*header(device)).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let (key, after_key) = rest.split_first_chunk()?;
-        let (length, after_length) = after_key.split_first_chunk()?;
-        let bytes;
-        (bytes, rest) = after_length.split_at_checked(usize::from_le_bytes(*length))?;
-        Some((Key(*key), bytes))
-    })
 }
 
 pub fn create(
@@ -126,7 +110,7 @@ pub fn create(
     handle: &mut vk::PipelineCache,
 ) -> Result {
     let cache = PipelineCache::default();
-    cache.load(device, info.initial_data())?;
+    cache.load(device, info.initial_data());
     device.create(cache, handle)
 }
 
