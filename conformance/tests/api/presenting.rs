@@ -230,3 +230,17 @@ fn the_conformance_version_is_zero_unless_the_user_sets_it() {
     });
     assert_eq!([&runs[0].result, &runs[1].result], [&[0; 4], &[1, 3, 8, 0]]);
 }
+
+#[test]
+fn objects_of_the_instance_and_of_a_swapchain_can_be_named() {
+    let gpu = Gpu::open();
+    let screen = Screen::new(&gpu);
+    let swapchain = screen.swapchain(Format::R8G8B8A8_UNORM, Default::default()).unwrap();
+    let image = unsafe { screen.swapchains.get_swapchain_images(swapchain) }.unwrap()[0];
+    assert_eq!(gpu.try_name(gpu.instance.handle(), c"instance"), Ok(()));
+    assert_eq!(gpu.try_name(gpu.instance.physical, c"physical device"), Ok(()));
+    assert_eq!(gpu.try_name(screen.surface, c"surface"), Ok(()));
+    assert_eq!(gpu.try_name(swapchain, c"swapchain"), Ok(()));
+    assert_eq!(gpu.try_name(image, c"image"), Ok(()));
+    screen.close(&[swapchain]);
+}

@@ -27,9 +27,12 @@ pub fn destroy_messenger(instance: &Instance, handle: vk::DebugUtilsMessengerEXT
 }
 
 pub fn set_object_name(device: &Device, info: &Input<vk::DebugUtilsObjectNameInfoEXT>) -> Result {
+    // No message speaks of these.
     let instance_level = [
         vk::ObjectType::INSTANCE,
         vk::ObjectType::PHYSICAL_DEVICE,
+        vk::ObjectType::SURFACE_KHR,
+        vk::ObjectType::DEBUG_REPORT_CALLBACK_EXT,
         vk::ObjectType::DEBUG_UTILS_MESSENGER_EXT,
     ];
     if instance_level.contains(&info.object_type) {
