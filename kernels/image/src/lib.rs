@@ -8,6 +8,7 @@
 mod blit;
 mod blocks;
 mod components;
+mod decode;
 mod format;
 mod lanes;
 mod layout;

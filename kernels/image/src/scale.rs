@@ -18,11 +18,11 @@ use crate::{Encoding, Field, Format, Numeric, View, srgb};
 /// Enough work to be worth a task.
 const TASK_TEXELS: usize = 1 << 14;
 /// About 100 microseconds of work, from which it pays to wake other threads.
-const PARALLEL_TEXELS: usize = 1 << 17;
+pub const PARALLEL_TEXELS: usize = 1 << 17;
 /// The most columns of a strip, with which its working memory stays in the first-level cache.
 const STRIP: usize = 256;
 /// So many rows hide the cost of setting a strip up.
-const BAND: usize = 64;
+pub const BAND: usize = 64;
 const _: () = assert!(BAND <= STRIP && TASK_TEXELS / LANES <= STRIP, "rows and columns share `Taps`");
 /// How many rows ahead of their use bytes are asked for.
 const LOOKAHEAD: usize = 2;
@@ -40,6 +40,8 @@ pub struct Scaler<'a> {
     axes: [Mapping; 3],
     /// For columns and for rows.
     blends: [bool; 2],
+    /// The column and the row at which `source` starts, if it is only the part of an image that is read.
+    origin: [u32; 2],
 }
 
 /// Along one axis, the two source texels around each of some places, and the weight of the second.
@@ -66,7 +68,11 @@ impl<'a> Scaler<'a> {
     /// The source is not compressed. Along z it takes the nearest slice.
     pub fn new(isa: Isa, source: &'a View, destination: &'a View, axes: [Mapping; 3], linear: bool) -> Self {
         let blends = axes.map(|axis| linear && !source.format().is_integer() && axis.scales());
-        Self { isa, source, destination, axes, blends: [blends[0], blends[1]] }
+        Self { isa, source, destination, axes, blends: [blends[0], blends[1]], origin: [0; 2] }
+    }
+
+    pub fn with_source_at(self, origin: [u32; 2]) -> Self {
+        Self { origin, ..self }
     }
 
     pub fn run(&self, pool: &Pool) {
@@ -75,22 +81,8 @@ impl<'a> Scaler<'a> {
         let band = (height / (4 * pool.threads())).min(BAND).max(TASK_TEXELS / width.max(LANES)).max(1);
         let bands = height.div_ceil(band);
         let run_band = |task: usize| {
-            let rows = task % bands * band..height.min((task % bands + 1) * band);
-            self.isa.vectorize(
-                #[inline(always)]
-                || {
-                    let Aligned((scratch, taps)) = &mut Aligned::zeroed();
-                    for left in (0..width).step_by(STRIP) {
-                        self.run_strip(
-                            scratch,
-                            taps,
-                            left..width.min(left + STRIP),
-                            rows.clone(),
-                            task / bands,
-                        );
-                    }
-                },
-            );
+            let first = task % bands * band;
+            self.run_band(first..height.min(first + band), task / bands);
         };
         if width * height * depth < PARALLEL_TEXELS {
             (0..bands * depth).for_each(run_band);
@@ -99,14 +91,31 @@ impl<'a> Scaler<'a> {
         }
     }
 
+    /// At most [`STRIP`] rows of one slice, counted from the start of the destination's box.
+    pub fn run_band(&self, rows: Range<usize>, slice: usize) {
+        let width = self.axes[0].size();
+        self.isa.vectorize(
+            #[inline(always)]
+            || {
+                let Aligned((scratch, taps)) = &mut Aligned::zeroed();
+                for left in (0..width).step_by(STRIP) {
+                    self.run_strip(scratch, taps, left..width.min(left + STRIP), rows.clone(), slice);
+                }
+            },
+        );
+    }
+
     /// The taps of `count` texels from `first`, with their indices times `unit`.
     #[inline(always)]
     fn find_taps(&self, axis: usize, first: usize, count: usize, unit: u32, taps: &mut Taps) {
-        let (mapping, blends) = (self.axes[axis], self.blends.get(axis) == Some(&true));
-        let (last, half) = (self.source.levels()[0].extent[axis] as i32 - 1, if blends { 0.5 } else { 0.0 });
+        let mapping = self.axes[axis];
+        let half = if self.blends.get(axis) == Some(&true) { 0.5 } else { 0.0 };
+        let origin = self.origin.get(axis).map_or(0, |&origin| origin as i32);
+        let last = self.source.levels()[0].extent[axis] as i32 - 1;
         for lane in 0..count.min(STRIP) {
             let place = mapping.source_of(first + lane) - half;
-            let (index, weight) = (to_int(place.floor()), (place - place.floor()) * 2.0 * half);
+            let index = to_int(place.floor()) - origin;
+            let weight = (place - place.floor()) * 2.0 * half;
             taps.indices[0][lane] = index.max(0).min(last) as u32 * unit;
             taps.indices[1][lane] = (index + i32::from(weight > 0.0)).max(0).min(last) as u32 * unit;
             taps.weights[lane] = weight;

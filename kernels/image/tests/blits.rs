@@ -1,6 +1,6 @@
 //! Blits against Vulkan's formulas, worked out texel by texel.
 
-use softtensor_image::{Corners, Dimension, Encoding, Field, Format, ImageLayout, Numeric, View};
+use softtensor_image::{Codec, Corners, Dimension, Encoding, Field, Format, ImageLayout, Numeric, View};
 use softtensor_tensor::{Isa, Pool, Span};
 
 /// Components of `bits` each, in the given order.
@@ -108,8 +108,12 @@ fn blits_between_formats_scale_mirror_and_stay_in_their_box() {
         let (linear, dimension) =
             (random.bool(), [Dimension::Volume, Dimension::Plane][usize::from(seed % 8 > 0)]);
         let [mut source, mut destination] = [(); 2].map(|()| {
-            let extent =
-                if seed % 10 == 0 { [1200, 40, 1] } else { [random.u32(1..150), random.u32(1..12), 2] };
+            let extent = match seed % 10 {
+                0 => [1200, 40, 1],
+                // Several bands.
+                2 | 4 => [random.u32(1..9), random.u32(1..400), 2],
+                _ => [random.u32(1..150), random.u32(1..12), 2],
+            };
             Picture::random(random.choice(formats).unwrap(), extent, random)
         });
         if seed % 3 == 0 {
@@ -155,5 +159,46 @@ fn blits_between_formats_scale_mirror_and_stay_in_their_box() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn a_compressed_image_blits_as_its_decoded_texels_do() {
+    let compressed = Format { size: 8, numeric: Numeric::Unorm, encoding: Encoding::Blocks(Codec::Bc1) };
+    let floats = format(Numeric::Float, 32, &[0, 1, 2, 3]);
+    let pool = Pool::new(2);
+    for seed in 0..100 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let [width, height] = [random.u32(1..40), random.u32(1..500)];
+        let mut source = Picture::random(compressed, [width, height, 1], random);
+        let texel = |index: u32| {
+            let [x, y] = [index % width, index / width];
+            let mut block = [0; 16];
+            let start = 8 * (y / 4 * width.div_ceil(4) + x / 4) as usize;
+            block[..8].copy_from_slice(&source.bytes[start..start + 8]);
+            Codec::Bc1.decode(&block, Numeric::Unorm)[(y % 4 * 4 + x % 4) as usize]
+        };
+        let bytes = (0..width * height).flat_map(texel).flat_map(f32::to_le_bytes).collect();
+        let mut decoded = Picture { format: floats, extent: source.extent, bytes };
+
+        // The large ones are spread over the threads.
+        let extent = if seed % 10 == 0 { [900, 700, 1] } else { [random.u32(1..40), random.u32(1..300), 1] };
+        let [from, to]: [Corners; 2] = [source.extent, extent]
+            .map(|[x, y, _]| [0, 1].map(|z| [random.i32(0..=x as i32), random.i32(0..=y as i32), z]));
+        let linear = random.bool();
+        let [got, wanted] = [&mut source, &mut decoded].map(|source| {
+            let mut destination =
+                Picture { format: floats, extent, bytes: vec![0; 16 * (extent[0] * extent[1]) as usize] };
+            destination.view(Dimension::Plane).blit(
+                Isa::best(),
+                &pool,
+                to,
+                &source.view(Dimension::Plane),
+                from,
+                linear,
+            );
+            destination.bytes
+        });
+        assert!(got == wanted, "seed {seed}");
     }
 }
