@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use antidote::Mutex;
@@ -16,6 +17,7 @@ use super::hazards::{AccessKind, MemoryAccess};
 use super::nans::NanTrails;
 use super::resources::WatchedResources;
 use super::transfers::stages_of;
+use super::values::runs;
 use super::{Inspector, drawing, labels, poison, report_failure};
 use crate::core::error::{Message, Subject};
 use crate::core::handle::Header;
@@ -58,24 +60,6 @@ impl From<&Header> for Name {
     fn from(header: &Header) -> Self {
         Self { text: header.to_string(), subject: Some(header.subject()) }
     }
-}
-
-/// The stretches of memory that a tensor's elements fill, in order.
-pub fn runs<'a>(tensor: &TensorRef<'a>) -> impl Iterator<Item = Span<'a>> + use<'a> {
-    let span = tensor.span();
-    let layout = *tensor.layout();
-    let mut outer = layout.rank();
-    let mut length = layout.element_size();
-    while outer > 0 && (layout.strides()[outer - 1] == length || layout.dims()[outer - 1] == 1) {
-        outer -= 1;
-        length *= layout.dims()[outer];
-    }
-    (0..layout.dims()[..outer].iter().product()).map(move |run: usize| {
-        let axes = layout.dims()[..outer].iter().zip(layout.strides()).rev();
-        let (offset, _) =
-            axes.fold((0, run), |(offset, rest), (dim, stride)| (offset + rest % dim * stride, rest / dim));
-        span.clamped(offset, length)
-    })
 }
 
 impl<'a> CommandInspector<'a> {
@@ -271,6 +255,8 @@ impl<'a> CommandInspector<'a> {
                 dump.write(tensor, entry)
             };
             report_failure(&self.device.reporter, dump.path(), outcome);
+        } else {
+            self.inspector.has_filtered_dump.store(true, Ordering::Relaxed);
         }
     }
 }

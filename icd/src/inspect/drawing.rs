@@ -24,8 +24,8 @@ const TESTS: Stage =
     Stage::from_raw(Stage::EARLY_FRAGMENT_TESTS.as_raw() | Stage::LATE_FRAGMENT_TESTS.as_raw());
 
 /// The accesses of one rendering to its attachments are in order, so they count once, at its beginning.
-pub fn announce_attachments(probe: &CommandInspector, rendering: &Rendering, objects: &UsedObjects) {
-    if !probe.checks(Check::Hazards) {
+pub fn announce_attachments(inspector: &CommandInspector, rendering: &Rendering, objects: &UsedObjects) {
+    if !inspector.checks(Check::Hazards) {
         return;
     }
     let note = |view: vk::ImageView, aspect, kind, scope| {
@@ -39,8 +39,8 @@ pub fn announce_attachments(probe: &CommandInspector, rendering: &Rendering, obj
             texels.rows([corner(rendering.area.start, layer), corner(rendering.area.end, layer + 1)])
         });
         match collect(rows.map(host_addresses)) {
-            Ok(runs) => probe.note_access(view.image.header().into(), kind, scope, runs),
-            Err(_) => probe.note_lack_of_memory(),
+            Ok(runs) => inspector.note_access(view.image.header().into(), kind, scope, runs),
+            Err(_) => inspector.note_lack_of_memory(),
         }
     };
     for attachment in &rendering.attachments {
@@ -75,13 +75,13 @@ pub fn attachment_bytes(target: &Target) -> Vec<Range<usize>> {
 /// Notes the indices and the attributes that a draw reads, and reports those outside their buffers. Null buffers
 /// have no owner, and read as zero by right.
 pub fn announce_fetches(
-    probe: &CommandInspector,
+    inspector: &CommandInspector,
     draw: &Draw,
     vertex_buffers: &[Option<&Header>],
     index_buffer: Option<&Header>,
 ) -> Result {
     let vertices = match (&draw.indices, index_buffer) {
-        (Some(indices), Some(owner)) => read_indices(probe, draw, indices, owner.into())?,
+        (Some(indices), Some(owner)) => read_indices(inspector, draw, indices, owner.into())?,
         (Some(_), None) => Vec::new(),
         (None, _) => {
             iter::once(u64::from(draw.first)..u64::from(draw.first) + u64::from(draw.count)).collect()
@@ -90,13 +90,13 @@ pub fn announce_fetches(
     for (attribute, owner) in iter::zip(draw.attributes, vertex_buffers) {
         let Some(owner) = *owner else { continue };
         let Some(divisor) = attribute.divisor else {
-            read_attribute(probe, attribute, owner.into(), "vertex", &vertices);
+            read_attribute(inspector, attribute, owner.into(), "vertex", &vertices);
             continue;
         };
         let first = u64::from(draw.first_instance);
         let steps = (draw.instances - 1).checked_div(divisor).unwrap_or(0);
         read_attribute(
-            probe,
+            inspector,
             attribute,
             owner.into(),
             "instance",
@@ -108,14 +108,14 @@ pub fn announce_fetches(
 
 /// The vertices that the indices name, in order and apart.
 fn read_indices(
-    probe: &CommandInspector,
+    inspector: &CommandInspector,
     draw: &Draw,
     indices: &Indices,
     name: Name,
 ) -> Result<Vec<Range<u64>>> {
     let size = indices.size;
     let read = indices.bytes.clamped(draw.first as usize * size, draw.count as usize * size);
-    if read.len() < draw.count as usize * size && probe.checks(Check::Bounds) {
+    if read.len() < draw.count as usize * size && inspector.checks(Check::Bounds) {
         let end = u64::from(draw.first) + u64::from(draw.count);
         let text = format_args!(
             "goes outside {}: it reads the indices {}..{end}, but {} are bound",
@@ -123,9 +123,9 @@ fn read_indices(
             draw.first,
             indices.bytes.len() / size
         );
-        probe.report("out-of-bounds", Some(&name), text);
+        inspector.report("out-of-bounds", Some(&name), text);
     }
-    probe.access(name, Access::INDEX_READ, indices.bytes, iter::once(read));
+    inspector.access(name, Access::INDEX_READ, indices.bytes, iter::once(read));
 
     let restart = indices.restarts.then_some(u32::MAX >> (32 - 8 * size));
     let values = (0..read.len() / size).map(|position| {
@@ -144,7 +144,7 @@ fn read_indices(
 }
 
 fn read_attribute(
-    probe: &CommandInspector,
+    inspector: &CommandInspector,
     attribute: &Attribute,
     name: Name,
     unit: &str,
@@ -157,13 +157,13 @@ fn read_attribute(
         Some(last_start) => (last_start as u64).checked_div(stride).map_or(u64::MAX, |last| last + 1),
         None => 0,
     };
-    if let Some(last) = elements.last().filter(|last| last.end > inside && probe.checks(Check::Bounds)) {
+    if let Some(last) = elements.last().filter(|last| last.end > inside && inspector.checks(Check::Bounds)) {
         let text = format_args!(
             "goes outside {}: location {location} reads {unit} {}, but the bound range holds {inside}",
             name.text,
             last.end - 1
         );
-        probe.report("out-of-bounds", Some(&name), text);
+        inspector.report("out-of-bounds", Some(&name), text);
     }
     let used = elements.iter().flat_map(|run| run.start..run.end.min(inside));
     // Elements that overlap count from the end of the one before, and with no stride there is only one.
@@ -174,5 +174,5 @@ fn read_attribute(
         end = start + size;
         bytes.clamped(new, end - new)
     });
-    probe.access(name, Access::VERTEX_ATTRIBUTE_READ, bytes, parts);
+    inspector.access(name, Access::VERTEX_ATTRIBUTE_READ, bytes, parts);
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -10,10 +11,9 @@ use softtensor_npy as npy;
 use softtensor_tensor::TensorRef;
 use softtensor_tensor::os::first_free;
 
-use super::command::runs;
 use super::json_list::JsonList;
 use super::labels::type_name;
-use super::values::statistics;
+use super::values::{statistics, visit_bytes};
 
 pub struct Dump {
     index: JsonList,
@@ -33,6 +33,10 @@ impl Dump {
 
     pub fn path(&self) -> &Path {
         self.index.path()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.index.is_empty()
     }
 
     pub fn next_dispatch(&self) -> u64 {
@@ -67,15 +71,11 @@ impl Dump {
 }
 
 fn write_npy(file: File, tensor: &TensorRef) -> io::Result<()> {
-    let mut file = BufWriter::new(file);
+    let mut file = BufWriter::with_capacity(1 << 16, file);
     file.write_all(&npy::header(tensor.element(), tensor.layout().dims()))?;
-    let mut piece = vec![0; 1 << 16];
-    for run in runs(tensor) {
-        for start in (0..run.len()).step_by(piece.len()) {
-            let part = run.clamped(start, piece.len());
-            part.copy_to(&mut piece);
-            file.write_all(&piece[..part.len()])?;
-        }
+    let write = |piece: &[u8]| file.write_all(piece).map_or_else(ControlFlow::Break, ControlFlow::Continue);
+    match visit_bytes(tensor, write) {
+        ControlFlow::Break(cause) => Err(cause),
+        ControlFlow::Continue(()) => file.flush(),
     }
-    file.flush()
 }

@@ -11,6 +11,8 @@ use softtensor_tensor::os::write_all_at;
 const END: &str = "\n]\n";
 pub const EMPTY: &str = "[\n]\n";
 
+const EMPTY_LENGTH: u64 = (EMPTY.len() - END.len()) as u64;
+
 pub struct JsonList {
     path: PathBuf,
     file: File,
@@ -22,17 +24,21 @@ impl JsonList {
     /// Starts a list in an empty file.
     pub fn new(path: PathBuf, file: File) -> io::Result<Self> {
         write_all_at(&file, EMPTY.as_bytes(), 0)?;
-        Ok(Self { path, file, length: Mutex::new(1) })
+        Ok(Self { path, file, length: Mutex::new(EMPTY_LENGTH) })
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    pub fn is_empty(&self) -> bool {
+        *self.length.lock() == EMPTY_LENGTH
+    }
+
     /// Each element takes one line.
     pub fn append(&self, element: &Value) -> io::Result<()> {
         let mut length = self.length.lock();
-        let separator = if *length == 1 { "" } else { "," };
+        let separator = if *length == EMPTY_LENGTH { "" } else { "," };
         let text = format!("{separator}\n{element}{END}");
         if let Err(cause) = write_all_at(&self.file, text.as_bytes(), *length) {
             // A full disk may have taken part of the text.

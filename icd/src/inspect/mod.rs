@@ -13,6 +13,7 @@ mod outputs;
 mod poison;
 mod race_message;
 mod races;
+mod range_index;
 mod resources;
 mod shader_dump;
 mod transfers;
@@ -20,7 +21,7 @@ mod values;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use antidote::Mutex;
@@ -30,6 +31,7 @@ use softtensor_graph::Inspection;
 use softtensor_shader::Observed;
 use softtensor_tensor::{Span, os};
 
+use crate::core::error::Message;
 use crate::core::handle::Header;
 use crate::core::reporter::Reporter;
 use crate::core::settings::{Check, Settings};
@@ -65,6 +67,7 @@ pub fn make_observer(settings: &Arc<Settings>, reporter: &Reporter) -> Result<Op
         shader_dumps: settings.shader_dump.as_deref().map(ShaderDumps::open).transpose()?,
         clock_zero,
         pipeline_numbers: Mutex::default(),
+        has_filtered_dump: AtomicBool::new(false),
     })))
 }
 
@@ -77,6 +80,8 @@ pub struct Inspector {
     clock_zero: Instant,
     /// By handle, for dumps and traces.
     pipeline_numbers: Mutex<HashMap<u64, u64>>,
+    /// Whether the filters have kept anything out of the dump.
+    has_filtered_dump: AtomicBool,
 }
 
 impl Inspector {
@@ -213,9 +218,9 @@ impl Observer for Inspector {
         recorded: &'a Recorded,
         continues_call: bool,
     ) -> Box<dyn CommandObserver + 'a> {
-        let probe = CommandInspector::new(self, queue, recording, recorded, continues_call);
-        transfers::announce(&probe, &recorded.command, &recording.objects);
-        Box::new(probe)
+        let inspector = CommandInspector::new(self, queue, recording, recorded, continues_call);
+        transfers::announce(&inspector, &recorded.command, &recording.objects);
+        Box::new(inspector)
     }
 
     fn rendered(&self, queue: &Queue, begin: &Recorded, draws: usize, start: Instant) {
@@ -227,6 +232,15 @@ impl Observer for Inspector {
     fn device_destroyed(&self, device: &Device, left: &[Option<AnyRef>]) {
         if self.checks(Check::Leaks) {
             leaks::report_leaks(device, left);
+        }
+        // A misspelt operator or name would otherwise go unnoticed.
+        if self.has_filtered_dump.load(Ordering::Relaxed)
+            && self.outputs.dump.as_ref().is_some_and(|dump| dump.is_empty())
+        {
+            let text = "the dump is empty: nothing has met all of SOFTTENSOR_DUMP_DISPATCHES, \
+                        SOFTTENSOR_DUMP_OPERATORS and SOFTTENSOR_DUMP_NAMES";
+            let severity = vk::DebugUtilsMessageSeverityFlagsEXT::INFO;
+            device.reporter.report(severity, &Message::new("output", &[], text.into()));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use antidote::Mutex;
+use antidote::{Mutex, RwLock};
 use serde_json::json;
 use softtensor_graph::PortInfo;
 use softtensor_image::{Sampler, View};
@@ -19,6 +19,7 @@ use super::command::{CommandInspector, Name};
 use super::footprint::Footprint;
 use super::hazards::AccessKind;
 use super::races::{Detector, Race};
+use super::range_index::RangeIndex;
 use super::{poison, race_message};
 use crate::core::settings::Check;
 use crate::objects::command_buffer::{Scope, host_addresses};
@@ -30,6 +31,9 @@ const STORAGE_READ: Access =
     Access::from_raw(Access::SHADER_READ.as_raw() | Access::SHADER_STORAGE_READ.as_raw());
 const STORAGE_WRITE: Access =
     Access::from_raw(Access::SHADER_WRITE.as_raw() | Access::SHADER_STORAGE_WRITE.as_raw());
+
+/// So many resources are searched in turn, with no lock. Few shaders use more.
+const FEW_RESOURCES: usize = 16;
 
 /// A descriptor, or an allocation that the shader reached by its address.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,13 +58,15 @@ struct UsedResource<'a> {
 
 pub struct WatchedResources<'a> {
     resources: &'a dyn NamedResources,
-    probe: &'a CommandInspector<'a>,
+    inspector: &'a CommandInspector<'a>,
     stage: vk::PipelineStageFlags2,
     declared: &'a [Resource],
     places: Mutex<BTreeSet<Place>>,
     /// Every access searches this, so it is read with no lock.
     used: boxcar::Vec<UsedResource<'a>>,
-    reported_out_of_bounds: Mutex<Vec<Option<(Slot, u32)>>>,
+    /// The host addresses of those after the first [`FEW_RESOURCES`].
+    later_used: RwLock<RangeIndex>,
+    reported_out_of_bounds: Mutex<BTreeSet<Option<(Slot, u32)>>>,
     /// The variables of the shader's own that have a finding, and whether that is about bounds.
     misused_variables: Mutex<BTreeSet<(String, bool)>>,
     races: Mutex<Detector>,
@@ -70,17 +76,18 @@ impl<'a> WatchedResources<'a> {
     /// `declared` is what the shader declares; a graph has none.
     pub fn new(
         resources: &'a dyn NamedResources,
-        probe: &'a CommandInspector<'a>,
+        inspector: &'a CommandInspector<'a>,
         stage: vk::PipelineStageFlags2,
         declared: &'a [Resource],
     ) -> Self {
         Self {
             resources,
-            probe,
+            inspector,
             stage,
             declared,
             places: Mutex::default(),
             used: boxcar::Vec::new(),
+            later_used: RwLock::new(RangeIndex::default()),
             reported_out_of_bounds: Mutex::default(),
             misused_variables: Mutex::default(),
             races: Mutex::default(),
@@ -103,8 +110,22 @@ impl<'a> WatchedResources<'a> {
     fn note_place(&self, place: Place, first_use: impl FnOnce() -> UsedResource<'a>) {
         let mut places = self.places.lock();
         if places.insert(place) {
-            self.used.push(first_use());
+            let index = self.used.push(first_use());
+            if index >= FEW_RESOURCES {
+                self.later_used.write().insert(host_addresses(self.used[index].whole), index);
+            }
         }
+    }
+
+    /// A resource that holds a host address and passes a test.
+    fn find_at(&self, address: usize, test: impl Fn(&UsedResource) -> bool) -> Option<&UsedResource<'a>> {
+        let fits = |used: &&UsedResource| host_addresses(used.whole).contains(&address) && test(used);
+        let found = (0..FEW_RESOURCES).map_while(|index| self.used.get(index)).find(fits);
+        if found.is_some() || self.used.count() <= FEW_RESOURCES {
+            return found;
+        }
+        let candidates = self.later_used.read().candidates(address);
+        candidates.into_iter().map(|index| &self.used[index]).find(fits)
     }
 
     /// Notes the first use of a descriptor, and lets `first` add to the note.
@@ -157,7 +178,7 @@ impl<'a> WatchedResources<'a> {
         let text = format_args!(
             "declares {place} as {wanted:?} of rank {wanted_rank}, but the view of {view} is {element:?} of rank {rank}"
         );
-        self.probe.report("view-mismatch", Some(name), text);
+        self.inspector.report("view-mismatch", Some(name), text);
     }
 
     /// Notes a graph's use of a tensor, before the graph runs.
@@ -167,7 +188,7 @@ impl<'a> WatchedResources<'a> {
             (used.tensor, used.written) = (Some(tensor), port.is_output)
         });
         let access = if port.is_output { Access::DATA_GRAPH_WRITE_ARM } else { Access::DATA_GRAPH_READ_ARM };
-        self.probe.access_tensor(self.name(slot, index), access, tensor.window());
+        self.inspector.access_tensor(self.name(slot, index), access, tensor.window());
     }
 
     fn dump(&self, used: &UsedResource) {
@@ -177,7 +198,7 @@ impl<'a> WatchedResources<'a> {
             _ => (None, None),
         };
         let name = used.name.subject.as_ref().and_then(|subject| subject.name.as_ref());
-        self.probe.dump(tensor.window(), || {
+        self.inspector.dump(tensor.window(), || {
             let mut origin = json!({ "tensor": name, "written": used.written, "set": set, "binding": binding, "element": element });
             if tensor.is_rolling() {
                 origin["full_shape"] = json!(tensor.dims());
@@ -200,7 +221,7 @@ impl<'a> WatchedResources<'a> {
             if kind == AccessKind::Read && !used.is_image {
                 spans.clone().for_each(|span| self.check_read(used, span, None));
             }
-            self.probe.note_access(
+            self.inspector.note_access(
                 used.name.clone(),
                 kind,
                 Scope { stages: self.stage, accesses },
@@ -212,18 +233,18 @@ impl<'a> WatchedResources<'a> {
 
     /// `origin` is the place of the read in the shader's source.
     fn check_read(&self, used: &UsedResource, bytes: Span, origin: Option<&str>) {
-        let is_new = self.probe.checks(Check::Uninitialized) && !used.reported_uninitialized.load(Relaxed);
+        let is_new =
+            self.inspector.checks(Check::Uninitialized) && !used.reported_uninitialized.load(Relaxed);
         if is_new && poison::find(bytes, used.whole).is_some() {
             let text = origin.map_or(used.name.text.clone(), |origin| format!("{} {origin}", used.name.text));
-            self.probe.check_read(&Name { text, ..used.name.clone() }, used.whole, bytes);
+            self.inspector.check_read(&Name { text, ..used.name.clone() }, used.whole, bytes);
             used.reported_uninitialized.store(true, Relaxed);
         }
     }
 
     /// A resource that the shader may write, and that holds a host address.
     fn writable_at(&self, address: usize) -> Option<&UsedResource<'a>> {
-        let mut all = self.used.iter().map(|(_, used)| used);
-        all.find(|used| used.written && host_addresses(used.whole).contains(&address))
+        self.find_at(address, |used| used.written)
     }
 
     fn report_race(&self, race: &Race) {
@@ -236,7 +257,7 @@ impl<'a> WatchedResources<'a> {
             }
             None => race_message::place_in_variable(race),
         };
-        self.probe.report("race", used.map(|used| &used.name), race_message::text(race, &place));
+        self.inspector.report("race", used.map(|used| &used.name), race_message::text(race, &place));
     }
 }
 
@@ -257,10 +278,10 @@ impl<'a> UsedResource<'a> {
     }
 
     /// Returns whether any of the bytes, which must lie in the resource, is new for this kind of access.
-    fn mark(&self, probe: &CommandInspector, kind: AccessKind, bytes: Span) -> bool {
+    fn mark(&self, inspector: &CommandInspector, kind: AccessKind, bytes: Span) -> bool {
         let start = bytes.as_ptr().addr() - self.whole.as_ptr().addr();
         let marked = self.footprints[kind as usize].mark(start..start + bytes.len());
-        marked.inspect_err(|_| probe.note_lack_of_memory()).unwrap_or(false)
+        marked.inspect_err(|_| inspector.note_lack_of_memory()).unwrap_or(false)
     }
 }
 
@@ -269,13 +290,13 @@ impl ResourceWatcher for WatchedResources<'_> {
         for (_, used) in &self.used {
             self.dump(used);
             if self.note_accesses(used).is_err() {
-                self.probe.note_lack_of_memory();
+                self.inspector.note_lack_of_memory();
             }
         }
         let detector = self.races.lock();
         detector.races.iter().for_each(|race| self.report_race(race));
         if detector.lacks_memory {
-            self.probe.note_lack_of_memory();
+            self.inspector.note_lack_of_memory();
         }
     }
 }
@@ -295,7 +316,7 @@ impl Resources for WatchedResources<'_> {
         let tensor = self.resources.tensor(slot, index)?;
         self.note(slot, index, tensor.window().span(), |used| {
             used.tensor = Some(tensor);
-            if self.probe.checks(Check::Views) {
+            if self.inspector.checks(Check::Views) {
                 self.check_view(slot, index, &used.name, tensor.window());
             }
         });
@@ -311,7 +332,7 @@ impl Resources for WatchedResources<'_> {
         let view = self.resources.image(slot, index)?;
         self.note(slot, index, view.span(), |used| {
             used.is_image = true;
-            if self.probe.is_attachment(view.level_span(0)) {
+            if self.inspector.is_attachment(view.level_span(0)) {
                 return;
             }
             let kind = match (self.declarations(slot).any(|resource| resource.read), used.written) {
@@ -320,11 +341,11 @@ impl Resources for WatchedResources<'_> {
                 (_, true) => AccessKind::Write,
             };
             (0..view.levels().len())
-                .for_each(|level| _ = used.mark(self.probe, kind, view.level_span(level)));
+                .for_each(|level| _ = used.mark(self.inspector, kind, view.level_span(level)));
             // These may lie in other memory than the footprints cover.
             for plane in view.chroma_planes() {
                 let scope = Scope { stages: self.stage, accesses: used.reads };
-                self.probe.note_access(
+                self.inspector.note_access(
                     used.name.clone(),
                     kind,
                     scope,
@@ -356,12 +377,14 @@ impl Resources for WatchedResources<'_> {
     }
 
     fn out_of_bounds(&self, descriptor: Option<(Slot, u32)>, text: &str) {
-        let mut reported = self.reported_out_of_bounds.lock();
-        if self.probe.checks(Check::Bounds) && !reported.contains(&descriptor) {
-            reported.push(descriptor);
+        if self.inspector.checks(Check::Bounds) && self.reported_out_of_bounds.lock().insert(descriptor) {
             let name = descriptor.map(|(slot, index)| self.name(slot, index));
             let target = name.as_ref().map_or("device memory", |name| &name.text);
-            self.probe.report("out-of-bounds", name.as_ref(), format_args!("goes outside {target}: {text}"));
+            self.inspector.report(
+                "out-of-bounds",
+                name.as_ref(),
+                format_args!("goes outside {target}: {text}"),
+            );
         }
     }
 
@@ -372,7 +395,7 @@ impl Resources for WatchedResources<'_> {
             } else {
                 ("uninitialized", "reads")
             };
-            self.probe.report(id, None, format_args!("{verb} {}: {text}", fault.variable));
+            self.inspector.report(id, None, format_args!("{verb} {}: {text}", fault.variable));
         }
     }
 
@@ -380,8 +403,7 @@ impl Resources for WatchedResources<'_> {
         // Most reads are of inputs, which nothing in the dispatch writes.
         let is_input =
             |lane: &TracedLane| lane.memory == Memory::Device && self.writable_at(lane.address).is_none();
-        let ends = [lanes.first(), lanes.last()];
-        if !matches!(site.action, Action::Read(_)) || !ends.into_iter().flatten().all(is_input) {
+        if !matches!(site.action, Action::Read(_)) || !lanes.iter().all(is_input) {
             self.races.lock().follow(number, site, workgroup, lanes);
         }
     }
@@ -393,16 +415,12 @@ impl Resources for WatchedResources<'_> {
             ShaderAccess::Atomic => AccessKind::Atomic,
         };
         let range = host_addresses(bytes);
-        let holds = |used: &&UsedResource| {
-            let whole = host_addresses(used.whole);
-            whole.start <= range.start && range.end <= whole.end && !used.is_image
-        };
+        let holds = |used: &UsedResource| range.end <= host_addresses(used.whole).end && !used.is_image;
         // Of resources that alias each other, one that can be used this way gets the blame.
-        let mut holders = self.used.iter().map(|(_, used)| used).filter(holds);
-        let Some(first) = holders.next() else { return };
-        let fits = |used: &&UsedResource| used.written != (kind == AccessKind::Read);
-        let used = Some(first).filter(fits).or_else(|| holders.find(fits)).unwrap_or(first);
-        if used.mark(self.probe, kind, bytes) && kind != AccessKind::Write {
+        let suits = |used: &UsedResource| used.written != (kind == AccessKind::Read);
+        let found = self.find_at(range.start, |used| holds(used) && suits(used));
+        let Some(used) = found.or_else(|| self.find_at(range.start, holds)) else { return };
+        if used.mark(self.inspector, kind, bytes) && kind != AccessKind::Write {
             self.check_read(used, bytes, Some(origin));
         }
     }

@@ -34,14 +34,19 @@ pub fn stages_of(command: &Command) -> Stage {
 }
 
 /// Call before the command runs.
-pub fn announce(probe: &CommandInspector, command: &Command, objects: &UsedObjects) {
+pub fn announce(inspector: &CommandInspector, command: &Command, objects: &UsedObjects) {
     let access_range = |range: BufferRange, access| {
         let span = objects.span(range);
-        probe.access(objects[range.buffer].header().into(), access, span, iter::once(span));
+        inspector.access(objects[range.buffer].header().into(), access, span, iter::once(span));
     };
     let access_box = |subresource: &Subresource, corners: Corners, access| {
         if let Some(view) = subresource.view(objects) {
-            probe.access(objects[subresource.image].header().into(), access, view.span(), view.rows(corners));
+            inspector.access(
+                objects[subresource.image].header().into(),
+                access,
+                view.span(),
+                view.rows(corners),
+            );
         }
     };
     match *command {
@@ -60,20 +65,20 @@ pub fn announce(probe: &CommandInspector, command: &Command, objects: &UsedObjec
         Command::CopyTensor { source, destination } => {
             for (tensor, access) in [(&objects[source], READ), (&objects[destination], WRITE)] {
                 if let Some(elements) = tensor.elements(tensor.description.format.element) {
-                    probe.access_tensor(tensor.header().into(), access, elements.window());
+                    inspector.access_tensor(tensor.header().into(), access, elements.window());
                 }
             }
         }
         Command::CopyTexels { source, destination, ref regions } => {
             let (owner, parts) = objects.resource(source);
             for bytes in regions.iter().filter_map(|region| region.source_in(region.source.span_in(parts))) {
-                probe.access_tensor(owner.into(), READ, &bytes);
+                inspector.access_tensor(owner.into(), READ, &bytes);
             }
             let (owner, parts) = objects.resource(destination);
             for bytes in
                 regions.iter().filter_map(|region| region.destination_in(region.destination.span_in(parts)))
             {
-                probe.access_tensor(owner.into(), WRITE, &bytes);
+                inspector.access_tensor(owner.into(), WRITE, &bytes);
             }
         }
         Command::Blit(ref blit) => {
@@ -85,7 +90,9 @@ pub fn announce(probe: &CommandInspector, command: &Command, objects: &UsedObjec
             access_box(&resolve.source, resolve.source.whole(), READ);
             access_box(&resolve.destination, resolve.destination.whole(), WRITE);
         }
-        Command::BeginRendering(ref rendering) => drawing::announce_attachments(probe, rendering, objects),
+        Command::BeginRendering(ref rendering) => {
+            drawing::announce_attachments(inspector, rendering, objects)
+        }
         Command::Draw(ref draw) => {
             if let DrawSource::Indirect { arguments, count, .. } = draw.source {
                 // What lies between or beyond the arguments that are read may be anything.
@@ -95,13 +102,15 @@ pub fn announce(probe: &CommandInspector, command: &Command, objects: &UsedObjec
                 }
             }
         }
-        Command::Barriers { ref barriers, ref events } if events.is_empty() => probe.barriers(barriers, None),
+        Command::Barriers { ref barriers, ref events } if events.is_empty() => {
+            inspector.barriers(barriers, None)
+        }
         Command::Barriers { ref barriers, ref events } => {
             for &event in events {
-                probe.barriers(barriers, Some(objects[event].header()));
+                inspector.barriers(barriers, Some(objects[event].header()));
             }
         }
-        Command::SetEvent { event, value: true } => probe.signal(objects[event].header()),
+        Command::SetEvent { event, value: true } => inspector.signal(objects[event].header()),
         _ => {}
     }
 }

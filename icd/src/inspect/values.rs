@@ -1,27 +1,48 @@
-//! Reads a tensor's elements as numbers.
+//! Reads a tensor's elements, as bytes and as numbers.
 
 use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 use softtensor_npy as npy;
-use softtensor_tensor::TensorRef;
+use softtensor_tensor::{Span, TensorRef};
 
-use super::command::runs;
+/// The stretches of memory that a tensor's elements fill, in order.
+pub fn runs<'a>(tensor: &TensorRef<'a>) -> impl Iterator<Item = Span<'a>> + use<'a> {
+    let span = tensor.span();
+    let layout = *tensor.layout();
+    let mut outer = layout.rank();
+    let mut length = layout.element_size();
+    while outer > 0 && (layout.strides()[outer - 1] == length || layout.dims()[outer - 1] == 1) {
+        outer -= 1;
+        length *= layout.dims()[outer];
+    }
+    (0..layout.dims()[..outer].iter().product()).map(move |run: usize| {
+        let axes = layout.dims()[..outer].iter().zip(layout.strides()).rev();
+        let (offset, _) =
+            axes.fold((0, run), |(offset, rest), (dim, stride)| (offset + rest % dim * stride, rest / dim));
+        span.clamped(offset, length)
+    })
+}
 
-/// Visits the elements in row-major order.
-fn visit(tensor: &TensorRef, mut see: impl FnMut(f64) -> ControlFlow<()>) -> ControlFlow<()> {
-    let element = tensor.element();
+/// Gives `see` copies of the elements' bytes in row-major order, some whole elements at a time.
+pub fn visit_bytes<B>(tensor: &TensorRef, mut see: impl FnMut(&[u8]) -> ControlFlow<B>) -> ControlFlow<B> {
     let mut piece = [0; 4096];
     for run in runs(tensor) {
         for start in (0..run.len()).step_by(piece.len()) {
             let part = run.clamped(start, piece.len());
             part.copy_to(&mut piece);
-            piece[..part.len()]
-                .chunks(element.size())
-                .try_for_each(|bytes| see(npy::number(element, bytes)))?;
+            see(&piece[..part.len()])?;
         }
     }
     ControlFlow::Continue(())
+}
+
+/// Visits the elements in row-major order.
+fn visit(tensor: &TensorRef, mut see: impl FnMut(f64) -> ControlFlow<()>) -> ControlFlow<()> {
+    let element = tensor.element();
+    visit_bytes(tensor, |piece| {
+        piece.chunks(element.size()).try_for_each(|bytes| see(npy::number(element, bytes)))
+    })
 }
 
 /// The coordinates of the first NaN.

@@ -204,3 +204,47 @@ fn a_device_address_aliases_a_descriptor() {
         gpu.compute(&compile(source, faulty, "-g"), bindings![&data], [1; 3]);
     });
 }
+
+#[test]
+fn one_invocation_among_readers_of_an_input_can_race() {
+    let source = "
+        layout(binding = 1) readonly buffer Input { uint at[]; } inputs[2];
+        void main() {
+            data.x[T] = T;
+            data.x[128 + T] = inputs[nonuniformEXT(uint(T == 5))].at[64 + (FAULTY ? T + 1 : T)];
+        }";
+    twins("race", &["invocation 6 of", "invocation 5 of"], |gpu, faulty| {
+        let [input, data] = [(); 2].map(|()| gpu.buffer_from(&[0u32; 512]));
+        gpu.compute(
+            &compile(source, faulty, "-g"),
+            bindings![&data, Binding::buffers(&[input, data])],
+            [1; 3],
+        );
+    });
+}
+
+#[test]
+fn a_race_is_found_in_one_of_thousands_of_buffers() {
+    const PARTS: u64 = 4096;
+    let source = "
+        layout(binding = 0) buffer Part { uint at[]; } parts[4096];
+        void main() {
+            for (uint word = 0; word < 64; word++) parts[nonuniformEXT(I)].at[word] += I;
+            if (FAULTY && I == 4095) parts[4000].at[9] = 0;
+        }";
+    twins(
+        "race",
+        &["byte 36 of buffer \"whole\"", "invocation 127 of workgroup [31, 0, 0]"],
+        |gpu, faulty| {
+            let whole = gpu.buffer(256 * PARTS);
+            gpu.name(whole.handle, c"whole");
+            let part =
+                |index| Binding::buffer_range(vk::DescriptorType::STORAGE_BUFFER, &whole, 256 * index, 256);
+            gpu.compute(
+                &compile(source, faulty, "-g"),
+                vec![Binding::array((0..PARTS).map(part))],
+                [32, 1, 1],
+            );
+        },
+    );
+}
