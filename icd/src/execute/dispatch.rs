@@ -8,7 +8,7 @@ use softtensor_shader::{Fault, Program, Resources};
 use super::check::check_port;
 use super::optical_flow;
 use super::resources::BoundResources;
-use super::rolling::with_whole_tensors;
+use super::rolling::{PerPort, with_whole_tensors};
 use super::state::BoundPipeline;
 use crate::core::error::Message;
 use crate::core::handle::Header;
@@ -98,7 +98,7 @@ fn run_graph(
         let (slot, index) = slot_of_port(info.port);
         check_port(bound.pipeline, info, resources.tensor(slot, index))
     });
-    let tensors = tensors.collect::<Result<Vec<_>>>()?;
+    let tensors = tensors.collect::<Result<PerPort<_>>>()?;
     let transient = session.memory_binding().span();
     let watcher = observer.map(|observer| observer.watch_graph(&resources, session, graph.ports(), &tensors));
     let outcome = with_whole_tensors(bound.device, graph.ports(), &tensors, |tensors| match observer {

@@ -1,9 +1,13 @@
 //! Rolling tensors at the ports of a graph. Its kernels cannot wrap round, so they get copies of the full shape.
 
+use smallvec::SmallVec;
 use softtensor_graph::{Error as GraphError, PortInfo};
 use softtensor_tensor::{BackedTensor, Span, TensorRef, copy_backed};
 
 use crate::objects::prelude::*;
+
+/// An item for each port. Most graphs have so few that a dispatch allocates nothing for it.
+pub type PerPort<T> = SmallVec<[T; 8]>;
 
 /// Calls `run` with a whole tensor for each port.
 pub fn with_whole_tensors(
@@ -22,7 +26,7 @@ pub fn with_whole_tensors(
         words.resize(count, 0);
         copies.push(words);
     }
-    let mut whole: Vec<_> = tensors.iter().map(|tensor| *tensor.window()).collect();
+    let mut whole: PerPort<_> = tensors.iter().map(|tensor| *tensor.window()).collect();
     for ((index, (tensor, port)), words) in rolling().zip(&mut copies) {
         whole[index] =
             TensorRef::new(Span::from_mut(words), port.element, port.layout).expect("sized to fit");
