@@ -1,6 +1,5 @@
 //! Short ways to say what tests and benchmarks that draw often need.
 
-use softtensor_client::registry::FORMATS;
 use vk::ImageUsageFlags as Usage;
 
 use crate::*;
@@ -72,7 +71,7 @@ impl DrawOptionsExt for DrawOptions<'_> {
             for &format in buffer.formats {
                 let location = attributes.len() as u32;
                 attributes.push(vk::VertexInputAttributeDescription { location, binding, format, offset });
-                offset += FORMATS.iter().find(|row| row.value == format.as_raw()).unwrap().size as u32;
+                offset += registry::format(format).unwrap().size as u32;
             }
             bindings.push(vk::VertexInputBindingDescription {
                 binding,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use softtensor_client::registry::FORMATS;
+use softtensor_client::registry;
 use softtensor_client::{Format, vk};
 use softtensor_graph::{MAX_TENSOR_BYTES, OperatorInfo, Outline, Port, Request};
 use softtensor_tensor::{Element, Isa, Layout, ReadSpan, TensorRef};
@@ -33,7 +33,7 @@ pub fn descriptor_type(resource: &Resource) -> vk::DescriptorType {
 
 /// The type of a tensor's elements, or of the channels of an image.
 pub fn element(resource: &Resource) -> Result<Element> {
-    let row = FORMATS.iter().find(|row| row.value == resource.format as i32);
+    let row = registry::format(format(resource));
     let name = row.with_context(|| format!("the format {} is unknown", resource.format))?.name;
     let (channels, numeric) = name.trim_start_matches("VK_FORMAT_").split_once('_').unwrap_or_default();
     let widths: Vec<_> = channels.split(['R', 'G', 'B', 'A']).skip(1).collect();

@@ -1,7 +1,5 @@
 //! Images, kept in the GENERAL layout, and samplers.
 
-use softtensor_sys::registry::FORMATS;
-
 use crate::*;
 
 /// A bound image with a view of all of it.
@@ -62,10 +60,7 @@ impl Image {
     /// The size of all layers of one level, packed.
     pub fn bytes(&self, level: u32) -> u64 {
         let vk::Extent3D { width, height, depth } = self.level(level).image_extent;
-        let format = FORMATS
-            .iter()
-            .find(|row| row.value == self.info.format.as_raw())
-            .expect("a format of the registry");
+        let format = registry::format(self.info.format).expect("a format of the registry");
         let side = if format.class.starts_with("BC") { 4 } else { 1 };
         u64::from(width.div_ceil(side) * height.div_ceil(side) * depth * self.info.array_layers)
             * format.size as u64

@@ -10,6 +10,7 @@
 //! its device is gone.
 
 mod binding;
+mod bound;
 mod command;
 mod device;
 mod graph;
@@ -23,7 +24,8 @@ mod tensor;
 
 pub use ash::Entry;
 pub use ash::prelude::VkResult;
-pub use binding::{Binding, Bound, Model};
+pub use binding::Binding;
+pub use bound::{Bound, Model};
 pub use command::TIMEOUT_NS;
 pub use device::{Config, Device};
 pub use graphics::{DrawOptions, OPAQUE, Targets};

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr::null;
 
 use bytemuck::Pod;
-use softtensor_sys::registry::FORMATS;
+
 use vk::{TensorTilingARM as Tiling, TensorUsageFlagsARM as Usage};
 
 use crate::*;
@@ -64,7 +64,7 @@ impl Desc {
     }
 
     pub fn element_size(&self) -> usize {
-        FORMATS.iter().find(|row| row.value == self.format.as_raw()).expect("a format of the registry").size
+        registry::format(self.format).expect("a format of the registry").size
     }
 
     pub fn elements(&self) -> usize {

@@ -8,6 +8,7 @@ mod check;
 mod commands;
 mod dispatch;
 mod draw;
+mod draw_state;
 mod optical_flow;
 pub mod queue;
 mod rendering;

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
-
 use super::Recorder;
 use crate::objects::command_buffer::{ALL_MEMORY, Barrier, Command, Scope, host_addresses};
 use crate::objects::memory::Bindable;
@@ -18,10 +16,8 @@ impl BarrierList {
         Self(recorder.device.interests.barriers.then(Vec::new))
     }
 
-    /// Each pair is what comes before the barrier and what comes after it.
-    fn add(&mut self, stages: [Stage; 2], accesses: [Access; 2], bytes: Range<usize>) -> Result {
+    fn add(&mut self, [before, after]: [Scope; 2], bytes: Range<usize>) -> Result {
         if let Some(list) = &mut self.0 {
-            let [before, after] = [0, 1].map(|side| Scope { stages: stages[side], accesses: accesses[side] });
             list.try_push(Barrier { before, after, bytes })?;
         }
         Ok(())
@@ -89,8 +85,9 @@ fn read_dependency(recorder: &mut Recorder, info: &Input<vk::DependencyInfo>) ->
     // The four kinds of barrier have members of the same names, but no common type.
     macro_rules! add {
         ($barrier:expr, $bytes:expr) => {{
-            let stages = [$barrier.src_stage_mask, $barrier.dst_stage_mask];
-            list.add(stages, [$barrier.src_access_mask, $barrier.dst_access_mask], $bytes)?
+            let before = Scope { stages: $barrier.src_stage_mask, accesses: $barrier.src_access_mask };
+            let after = Scope { stages: $barrier.dst_stage_mask, accesses: $barrier.dst_access_mask };
+            list.add([before, after], $bytes)?
         }};
     }
     for barrier in info.memory_barriers() {
@@ -153,19 +150,17 @@ pub fn wait_events(
     buffers: &[Input<vk::BufferMemoryBarrier>],
     images: &[Input<vk::ImageMemoryBarrier>],
 ) -> Result {
-    // The second generation of flags has the same bits in wider fields.
-    let stages = [before, after].map(|stages| Stage::from_raw(stages.as_raw().into()));
-    let widen = |accesses: [vk::AccessFlags; 2]| accesses.map(|mask| Access::from_raw(mask.as_raw().into()));
+    let scopes = |source, destination| [Scope::widened(before, source), Scope::widened(after, destination)];
     let mut list = BarrierList::new(recorder);
     for barrier in memory {
-        list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), ALL_MEMORY)?;
+        list.add(scopes(barrier.src_access_mask, barrier.dst_access_mask), ALL_MEMORY)?;
     }
     // The stages are ordered even with no barrier in the lists.
-    list.add(stages, [Access::NONE; 2], ALL_MEMORY)?;
+    list.add(scopes(vk::AccessFlags::NONE, vk::AccessFlags::NONE), ALL_MEMORY)?;
     for barrier in buffers {
         let buffer = recorder.get(barrier.buffer, "VUID-VkBufferMemoryBarrier-buffer-parameter")?;
         let bytes = host_addresses(buffer.span(barrier.offset, barrier.size));
-        list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), bytes)?;
+        list.add(scopes(barrier.src_access_mask, barrier.dst_access_mask), bytes)?;
         change_owner(
             recorder,
             barrier.buffer,
@@ -174,7 +169,7 @@ pub fn wait_events(
     }
     for barrier in images {
         for bytes in image_bytes(recorder, barrier.image, "VUID-VkImageMemoryBarrier-image-parameter")? {
-            list.add(stages, widen([barrier.src_access_mask, barrier.dst_access_mask]), bytes)?;
+            list.add(scopes(barrier.src_access_mask, barrier.dst_access_mask), bytes)?;
         }
         change_owner(
             recorder,

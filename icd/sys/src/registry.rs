@@ -68,6 +68,10 @@ pub enum Numeric {
     Bool,
 }
 
+pub fn format(format: vk::Format) -> Option<&'static Format> {
+    FORMATS.iter().find(|row| row.value == format.as_raw())
+}
+
 /// A format that is uncompressed or BC.
 #[derive(Debug)]
 pub struct Format {

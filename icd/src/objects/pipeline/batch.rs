@@ -3,6 +3,7 @@
 //! The create infos are read in order, the code that no cache has is compiled in parallel, and the pipelines are then
 //! finished in order. So results, cache hits and errors are those of creating one after another.
 
+use std::ops::Deref;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -40,6 +41,17 @@ pub fn widened_flags<T: vk::TaggedStructure>(info: &Input<T>, own: vk::PipelineC
     }
 }
 
+/// The layout of a pipeline of shaders, which must be live by the rule `vuid`. With descriptor heaps there is none.
+pub fn layout_of(
+    device: &Device,
+    flags: Flags,
+    layout: vk::PipelineLayout,
+    vuid: &'static str,
+) -> Result<Option<Ref<PipelineLayout>>> {
+    let uses_heaps = flags.contains(Flags::DESCRIPTOR_HEAP_EXT);
+    (!uses_heaps).then(|| device.get(layout, vuid)).transpose()
+}
+
 pub struct Request<'a> {
     pub layout: Option<Ref<PipelineLayout>>,
     /// `None` for a pipeline that is named by its key alone.
@@ -66,15 +78,20 @@ struct Job<'a> {
     reading_time: Duration,
 }
 
+/// `cache` must be null or live, by the rule `cache_vuid`.
 pub fn create_all<T: vk::TaggedStructure>(
     device: &Device,
-    cache: Option<&PipelineCache>,
+    cache: vk::PipelineCache,
+    cache_vuid: &'static str,
     infos: &[Input<T>],
     handles: &mut [vk::Pipeline],
 ) -> Result
 where
     Input<T>: CreateInfo,
 {
+    handles.fill(vk::Pipeline::null());
+    let cache = device.get_optional(cache, cache_vuid)?;
+    let cache: Option<&PipelineCache> = cache.as_deref().map(Deref::deref);
     let jobs = try_collect(infos.iter().map(|info| {
         let start = Instant::now();
         let request = ensure_room(0).and_then(|()| info.read(device, cache.is_some()));

@@ -2,7 +2,7 @@
 
 use vk::PipelineCreateFlags2KHR as Flags;
 
-use super::batch::{CreateInfo, Request, create_all, widened_flags};
+use super::batch::{CreateInfo, Request, create_all, layout_of, widened_flags};
 use super::source::{Code, PipelineSource, SourceKind};
 use super::stage::{StageRules, read_source};
 use super::{Pipeline, PipelineKind, Stage};
@@ -27,9 +27,7 @@ pub fn create(
     infos: &[ComputeInfo],
     handles: &mut [vk::Pipeline],
 ) -> Result {
-    handles.fill(vk::Pipeline::null());
-    let cache = device.get_optional(cache, "VUID-vkCreateComputePipelines-pipelineCache-parameter")?;
-    create_all(device, cache.as_deref().map(|cache| &**cache), infos, handles)
+    create_all(device, cache, "VUID-vkCreateComputePipelines-pipelineCache-parameter", infos, handles)
 }
 
 impl CreateInfo for ComputeInfo {
@@ -38,11 +36,8 @@ impl CreateInfo for ComputeInfo {
     }
 
     fn read(&self, device: &Device, has_cache: bool) -> Result<Request<'_>> {
-        let layout = if self.flags().contains(Flags::DESCRIPTOR_HEAP_EXT) {
-            None
-        } else {
-            Some(device.get(self.layout, "VUID-VkComputePipelineCreateInfo-layout-parameter")?)
-        };
+        let vuid = "VUID-VkComputePipelineCreateInfo-layout-parameter";
+        let layout = layout_of(device, self.flags(), self.layout, vuid)?;
         Ok(Request::of_source(
             layout,
             PipelineSource { module: read_source(device, self.stage())?, kind: SourceKind::Compute },

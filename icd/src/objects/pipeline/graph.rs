@@ -32,7 +32,6 @@ pub fn create(
     infos: &[GraphInfo],
     handles: &mut [vk::Pipeline],
 ) -> Result {
-    handles.fill(vk::Pipeline::null());
     device.expect_feature("dataGraph", "VUID-vkCreateDataGraphPipelinesARM-dataGraph-09760");
     let immediate = deferred == vk::DeferredOperationKHR::null();
     advise!(
@@ -42,8 +41,7 @@ pub fn create(
         [],
         "graph pipelines cannot be deferred, and are created at once"
     );
-    let cache = device.get_optional(cache, "VUID-vkCreateDataGraphPipelinesARM-pipelineCache-parameter")?;
-    create_all(device, cache.as_deref().map(|cache| &**cache), infos, handles)
+    create_all(device, cache, "VUID-vkCreateDataGraphPipelinesARM-pipelineCache-parameter", infos, handles)
 }
 
 impl CreateInfo for GraphInfo {

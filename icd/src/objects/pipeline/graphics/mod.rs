@@ -11,7 +11,7 @@ use vk::{PipelineCreateFlags2KHR as Flags, ShaderStageFlags as Stages};
 pub use state::{DynamicValues, FixedState, StencilOps};
 pub use vertex_input::VertexAttribute;
 
-use super::batch::{CreateInfo, Request, create_all, widened_flags};
+use super::batch::{CreateInfo, Request, create_all, layout_of, widened_flags};
 use super::source::{Code, PipelineSource, SourceKind};
 use super::stage::{StageInfo, StageRules, read_source};
 use super::{Pipeline, PipelineKind, Stage};
@@ -48,9 +48,7 @@ pub fn create(
     infos: &[GraphicsInfo],
     handles: &mut [vk::Pipeline],
 ) -> Result {
-    handles.fill(vk::Pipeline::null());
-    let cache = device.get_optional(cache, "VUID-vkCreateGraphicsPipelines-pipelineCache-parameter")?;
-    create_all(device, cache.as_deref().map(|cache| &**cache), infos, handles)
+    create_all(device, cache, "VUID-vkCreateGraphicsPipelines-pipelineCache-parameter", infos, handles)
 }
 
 /// The vertex stage, and the fragment stage if there is one.
@@ -82,11 +80,8 @@ impl CreateInfo for GraphicsInfo {
     }
 
     fn read(&self, device: &Device, has_cache: bool) -> Result<Request<'_>> {
-        let layout = if self.flags().contains(Flags::DESCRIPTOR_HEAP_EXT) {
-            None
-        } else {
-            Some(device.get(self.layout, "VUID-VkGraphicsPipelineCreateInfo-layout-06602")?)
-        };
+        let vuid = "VUID-VkGraphicsPipelineCreateInfo-layout-06602";
+        let layout = layout_of(device, self.flags(), self.layout, vuid)?;
         let (vertex, fragment) = stages_of(self)?;
         let module = read_source(device, vertex)?;
         let fragment = fragment.map(|stage| read_source(device, stage)).transpose()?;
