@@ -53,6 +53,12 @@ def test_dump_filters(run, model, tmp_path, flags, expected):
     assert len(list((tmp_path / "dump").iterdir())) == len(expected) + 1
 
 
+@pytest.mark.parametrize(("kind", "is_empty"), [("abs", False), ("absolute", True)])
+def test_a_filter_that_nothing_meets_is_pointed_out(run, model, tmp_path, kind, is_empty):
+    output = run(COMMAND, "infer", model, "--dump", tmp_path / "dump", "--dump-operators", kind)
+    assert ("the dump is empty" in output) == is_empty
+
+
 def test_statistics_write_no_files_and_tell_models_apart(run, tmp_path):
     model = models.chain(tmp_path / "two.vgf", *[models.graph(BODY)] * 2)
     x = np.float32([[1, -2, 3], [np.inf, np.nan, 0]])
@@ -117,6 +123,37 @@ def write_dump(folder, results, named):
         entries.append(entry | ({"layer": layer, "inputs": [number - 1] * (number > 0)} if named else {}))
     (folder / "index.json").write_text(json.dumps(entries))
     return folder
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (np.uint64([2**63, 5]), np.uint64([2**63 + 1, 5])),
+        (np.int64([-(2**60), 5]), np.int64([-(2**60) - 1, 5])),
+        (np.float64([1e200, 5]), np.float64([2e200, 5])),
+        (np.float64([1e-200, 0]), np.float64([2e-200, 0])),
+    ],
+)
+def test_diff_sees_differences_at_any_magnitude(run, tmp_path, first, second):
+    a, b = (write_dump(tmp_path / name, [("ADD", "", x)], named=False) for name, x in [("a", first), ("b", second)])
+    assert "No layer diverges" in run(COMMAND, "diff", a, a)
+    assert "First to diverge: operator 0 ADD" in run(COMMAND, "diff", a, b, status=1)
+
+
+def test_diff_pairs_an_array_of_tensors_by_element_in_whatever_order_they_were_used(run, tmp_path):
+    def write(name, order, values):
+        (tmp_path / name).mkdir()
+        common = {"shape": [2], "type": "i32", "dispatch": 0, "set": 0, "binding": 1, "written": True}
+        for element in order:
+            np.save(tmp_path / name / f"{element}.npy", np.int32([values[element]] * 2))
+        entries = [common | {"file": f"{element}.npy", "element": element} for element in order]
+        (tmp_path / name / "index.json").write_text(json.dumps(entries))
+        return tmp_path / name
+
+    first = write("first", [0, 1], [3, 4])
+    assert "No layer diverges" in run(COMMAND, "diff", first, write("same", [1, 0], [3, 4]))
+    output = run(COMMAND, "diff", first, write("other", [1, 0], [3, 5]), status=1)
+    assert "First to diverge: tensor at set 0, binding 1, element 1," in output
 
 
 @pytest.mark.parametrize("named", [True, False])

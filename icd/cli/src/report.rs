@@ -128,12 +128,12 @@ pub fn run(Arguments { trace, top }: &Arguments) -> Result<()> {
     let [mut creations, mut commands, mut layers, mut kinds] = <[Totals; 4]>::default();
     let mut names = BTreeMap::new();
     // Several kernels may work for one operator, whose multiply-adds count once in each dispatch.
-    let mut counted = HashSet::new();
+    let mut counted = BTreeMap::<_, HashSet<_>>::new();
     for slice in &slices {
         let details = &slice.args;
         let pipeline = details.pipeline_number;
         if slice.cat == "command" {
-            counted.retain(|(of_pipeline, _)| *of_pipeline != pipeline);
+            counted.remove(&pipeline);
             names.insert(pipeline, &slice.name);
             let work = details.workgroups.map_or(0.0, |counts| counts.map(f64::from).iter().product());
             let shape = details.workgroups.map(|counts| format!("{counts:?}")).unwrap_or_default();
@@ -144,7 +144,8 @@ pub fn run(Arguments { trace, top }: &Arguments) -> Result<()> {
             };
             commands.add((pipeline, label), slice, work, shape);
         } else if slice.cat == "operator" {
-            let work = details.work.as_ref().filter(|work| counted.insert((pipeline, work.operator)));
+            let counted = counted.entry(pipeline).or_default();
+            let work = details.work.as_ref().filter(|work| counted.insert(work.operator));
             let work = work.map_or(0.0, |work| work.multiply_adds);
             let shape = details
                 .shape

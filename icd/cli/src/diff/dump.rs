@@ -26,6 +26,9 @@ pub struct Entry {
     tensor: Option<String>,
     set: Option<u32>,
     binding: Option<u32>,
+    /// In an array of descriptors, or the offset in a heap.
+    #[serde(rename = "element")]
+    array_element: Option<u32>,
     #[serde(default)]
     pub written: bool,
     /// The positions, in its dispatch, of the entries that it was computed from.
@@ -58,9 +61,12 @@ impl Entry {
         let place = match (&self.operator, &self.tensor) {
             (Some(kind), _) => format!("operator {} {kind}", self.index.unwrap_or(0)),
             (None, Some(name)) => format!("tensor {name:?}"),
-            (None, None) => {
-                format!("tensor at set {}, binding {}", self.set.unwrap_or(0), self.binding.unwrap_or(0))
-            }
+            (None, None) => match (self.set.zip(self.binding), self.array_element.unwrap_or(0)) {
+                (Some((set, binding)), element) => {
+                    format!("tensor at set {set}, binding {binding}, element {element}")
+                }
+                (None, offset) => format!("tensor at heap offset {offset}"),
+            },
         };
         match &self.layer {
             Some(layer) => format!("{} at {place}", layer_label(layer, self.source.as_deref())),
@@ -101,7 +107,10 @@ pub fn read(path: &Path) -> Result<Vec<Vec<Entry>>> {
 }
 
 fn connect(mut entries: Vec<Entry>) -> Vec<Entry> {
-    entries.sort_by_key(|entry| (entry.written, entry.operator.is_some(), entry.set, entry.binding));
+    // A shader's tensors are dumped in the order of their first use, which depends on the threads.
+    entries.sort_by_key(|entry| {
+        (entry.written, entry.operator.is_some(), entry.set, entry.binding, entry.array_element)
+    });
     let mut positions = HashMap::new();
     for position in 0..entries.len() {
         let entry = &entries[position];

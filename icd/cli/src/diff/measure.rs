@@ -78,7 +78,13 @@ pub fn measure(
         .into_iter()
         .enumerate()
         .map(|(position, twin)| (at(reference, twin), at(other, position)));
-    compare(&Vec::from_iter(pairs), other.element, fits_scale)
+    let mut measure = compare(&Vec::from_iter(pairs), other.element, fits_scale);
+    // 64-bit integers can differ by less than an f64 resolves.
+    let is_exact = !fits_scale && other.element.is_integer() && reference.element == other.element;
+    if is_exact && strides[..] == [1] && reference.bytes != other.bytes {
+        measure.error = measure.error.max(f64::EPSILON);
+    }
+    measure
 }
 
 fn limits(element: Element) -> Option<(f64, f64)> {
@@ -106,6 +112,9 @@ fn fit(pairs: &[(f64, f64)]) -> (f64, f64) {
 
 fn compare(pairs: &[(f64, f64)], element: Element, fits_scale: bool) -> Measure {
     let (scale, offset) = if fits_scale { fit(pairs) } else { (1.0, 0.0) };
+    // Squares in this unit neither overflow nor vanish, whatever the magnitude of an f64.
+    let magnitudes = pairs.iter().map(|(a, _)| a.abs()).filter(|magnitude| magnitude.is_finite());
+    let unit = magnitudes.fold(f64::MIN_POSITIVE, f64::max);
     let mut measure = Measure::default();
     let [mut noise, mut signal] = [0.0; 2];
     for &(a, b) in pairs {
@@ -113,14 +122,14 @@ fn compare(pairs: &[(f64, f64)], element: Element, fits_scale: bool) -> Measure 
         let agrees = a == b || a.is_nan() && b.is_nan() || fits_scale && a.is_infinite();
         let difference = if agrees && !a.is_finite() { 0.0 } else { (a - (scale * b + offset)).abs() };
         let difference = if difference.is_nan() { f64::INFINITY } else { difference };
-        noise += difference * difference;
-        signal += if a.is_finite() { a * a } else { 0.0 };
+        noise += (difference / unit).powi(2);
+        signal += if a.is_finite() { (a / unit).powi(2) } else { 0.0 };
         measure.largest_difference = measure.largest_difference.max(difference);
     }
     measure.error = if noise == 0.0 { 0.0 } else { (noise / signal).sqrt() };
 
     if let Some((low, high)) = limits(element) {
-        let margin = scale.max((noise / pairs.len() as f64).sqrt());
+        let margin = scale.max(unit * (noise / pairs.len() as f64).sqrt());
         let clipped = |limit: f64, sign: f64| {
             let at_limit = pairs.iter().filter(|&&(_, b)| b == limit);
             if !fits_scale {
