@@ -1,8 +1,10 @@
 """The `softtensor` command."""
 
+import os
 import re
 import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -45,7 +47,7 @@ def test_run_selects_the_driver_and_drops_only_the_emulation_layers(run):
 
 
 def test_every_setting_of_the_driver_has_a_flag(run):
-    source = next((toolbox.ROOT / "icd/src").rglob("settings.rs")).read_text().split("#[cfg(test)]")[0]
+    source = next((toolbox.ROOT / "icd/src").rglob("settings.rs")).read_text().split("NAMES_FOR_DEVELOPERS")[0]
     variables = set(re.findall(r'"(SOFTTENSOR_\w+)"', source))
     flags = [f"--{name.removeprefix('SOFTTENSOR_').lower().replace('_', '-')}=1" for name in variables]
     assert len(flags) > 10
@@ -74,8 +76,17 @@ def test_run_passes_on_arguments_the_exit_status_and_signals(run):
     assert "cannot run no-such-program" in run(COMMAND, "run", "--", "no-such-program", status=127)
 
 
+@pytest.mark.parametrize("action", ["manifest", "doctor", "demo"])
+def test_a_reader_that_has_left_is_no_failure(action):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as stdout:
+        done = subprocess.run([COMMAND, action], stdout=stdout, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_doctor_is_content_with_a_clean_environment(run):
-    output = run(COMMAND, "doctor")
+    output = run(COMMAND, "doctor", SOFTTENSOR_TEST_SEEDS="10")
     assert "right result" in output
     assert "warning" not in output
 

@@ -85,6 +85,17 @@ def test_doctor_runs_its_job_and_says_how_an_administrator_registers_the_driver(
     assert "other programs cannot reach the driver" in output
 
 
+def test_a_registered_driver_needs_no_advice():
+    entry = ["HKLM\\SOFTWARE\\Khronos\\Vulkan\\Drivers", "/v", MANIFEST, "/f"]
+    try:
+        # The loader skips an entry whose number is not 0.
+        for number, is_advised in [("1", True), ("0", False)]:
+            subprocess.run(["wine", "reg", "add", *entry, "/t", "REG_DWORD", "/d", number], check=True)
+            assert ("reg add" in softtensor("run", "cmd", "/c", "exit")) == is_advised
+    finally:
+        subprocess.run(["wine", "reg", "delete", *entry], check=True)
+
+
 def test_run_selects_the_driver_and_drops_only_the_emulation_layers():
     layers = "VK_LAYER_ML_Graph_Emulation;VK_LAYER_KHRONOS_validation;VK_LAYER_ML_Tensor_Emulation"
     # Wine keeps Vulkan's variables for the host, unless they have this prefix.

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use softtensor_client::{Binding, Desc, Device, Format, Kernel, Model, vk};
 
 use crate::connection::Connection;
+use crate::text::say;
 
 /// From `glslang --target-env vulkan1.3 blur.comp -o blur.spv`; a test keeps the two in step.
 const BLUR: &[u8] = include_bytes!("blur.spv");
@@ -57,22 +58,24 @@ fn findings_end_the_process() -> bool {
 pub fn run(Connection { device, device_name }: &Connection) -> Result<()> {
     let height = 1080;
     let width = 1920;
-    println!("Device: {device_name}");
+    say!("Device: {device_name}");
     let time = blur(device, height, width)?;
-    println!("Copied a padded {height}x{width}x3 tensor, compiled a shader and blurred it in {time:.1?}.");
-    println!("All {} elements match a plain loop.", height * width * 3);
+    say!("Copied a padded {height}x{width}x3 tensor, compiled a shader and blurred it in {time:.1?}.");
+    say!("All {} elements match a plain loop.", height * width * 3);
 
     if findings_end_the_process() {
-        println!(
-            "\nThe demo's deliberate mistake is left out, because SOFTTENSOR_ON_FINDING would end the process."
+        say!("");
+        say!(
+            "The demo's deliberate mistake is left out, because SOFTTENSOR_ON_FINDING would end the process."
         );
         return Ok(());
     }
-    println!("\nNow a mistake: binding a tensor to memory that is too small.");
+    say!("");
+    say!("Now a mistake: binding a tensor to memory that is too small.");
     let small = device.try_bound_tensor(&Desc::optimal(Format::R8_UINT, &[16, 16, 3]))?;
     let large = device.try_tensor(&Desc::optimal(Format::R8_UINT, &[1024, 1024, 3]), null())?;
     let outcome = device.try_bind(large, small.memory.handle, 0);
     ensure!(outcome == Err(vk::Result::ERROR_VALIDATION_FAILED_EXT), "the bad bind returned {outcome:?}");
-    println!("The driver named the rule and refused the call.");
+    say!("The driver named the rule and refused the call.");
     Ok(())
 }

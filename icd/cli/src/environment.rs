@@ -74,6 +74,8 @@ settings! {
 
 const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 const DRIVER_LISTS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
+/// Where the loader finds the manifests of installed drivers on Windows.
+const DRIVER_REGISTRY: &str = r"SOFTWARE\Khronos\Vulkan\Drivers";
 /// These would add another driver, or hide this one.
 const DRIVER_FILTERS: [&str; 3] =
     ["VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE"];
@@ -110,14 +112,17 @@ pub fn library() -> Result<PathBuf> {
     Ok(manifest.with_file_name(library.with_context(|| format!("{} names no library", manifest.display()))?))
 }
 
-/// What to do, if this process's rights make the loader ignore the variables that choose a driver.
+/// What to do, if this process's rights make the loader ignore the variables that choose a driver, and the driver
+/// is not registered.
 pub fn elevation() -> Result<Option<String>> {
-    let remedy = format!(
-        r#"reg add HKLM\SOFTWARE\Khronos\Vulkan\Drivers /v "{}" /t REG_DWORD /d 0"#,
-        manifest()?.display()
-    );
+    let manifest = manifest()?;
+    // Any other number disables the driver.
+    if !os::is_elevated() || os::machine_setting(DRIVER_REGISTRY, manifest.as_os_str()) == Some(0) {
+        return Ok(None);
+    }
+    let remedy = format!(r#"reg add HKLM\{DRIVER_REGISTRY} /v "{}" /t REG_DWORD /d 0"#, manifest.display());
     let cause = "for an administrator the loader ignores VK_DRIVER_FILES, and offers every registered driver";
-    Ok(os::is_elevated().then(|| format!("{cause}; this one is registered by: {remedy}")))
+    Ok(Some(format!("{cause}; this one is registered by: {remedy}")))
 }
 
 /// The variables that would keep a program started from this environment off the driver.

@@ -22,6 +22,7 @@ use softtensor_tensor::os;
 
 use crate::connection::connect;
 use crate::environment::Settings;
+use crate::text::say;
 
 /// Runs Vulkan tensor and data graph programs on the CPU.
 #[derive(Parser)]
@@ -69,22 +70,22 @@ fn run(settings: &Settings, command: &[OsString]) -> Result<ExitCode> {
 }
 
 fn doctor() -> Result<()> {
-    println!("manifest: {}", environment::manifest()?.display());
+    say!("manifest: {}", environment::manifest()?.display());
     for conflict in environment::conflicts()? {
-        println!("warning: {conflict}; `softtensor run` overrides it");
+        say!("warning: {conflict}; `softtensor run` overrides it");
     }
     if let Some(obstacle) = environment::elevation()? {
-        println!("warning: {obstacle}");
+        say!("warning: {obstacle}");
     }
     environment::select_driver(&Settings::default())?;
     let connection = connect()?;
     let loader = connection::check_loader();
     if let Ok(version) = &loader {
-        println!("loader: {version}");
+        say!("loader: {version}");
     }
-    println!("device: {}", connection.device_name);
+    say!("device: {}", connection.device_name);
     demo::blur(&connection.device, 16, 16)?;
-    println!("a tensor copy and a tensor shader gave the right result");
+    say!("a tensor copy and a tensor shader gave the right result");
     loader.map(drop).context("other programs cannot reach the driver")
 }
 
@@ -97,7 +98,7 @@ fn act(action: Action) -> Result<ExitCode> {
             return Ok(if diff::run(&arguments)? { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
         Action::Report(arguments) => report::run(&arguments)?,
-        Action::Manifest => println!("{}", environment::manifest()?.display()),
+        Action::Manifest => say!("{}", environment::manifest()?.display()),
         Action::Doctor => doctor()?,
         Action::Demo { settings } => {
             environment::select_driver(&settings)?;

@@ -42,6 +42,9 @@ const NAMES: &[&str] = &[
     "SOFTTENSOR_CONFORMANCE_VERSION",
 ];
 
+/// The project's scripts and tests read these.
+const NAMES_FOR_DEVELOPERS: [&str; 2] = ["SOFTTENSOR_TOOLS_DIR", "SOFTTENSOR_TEST_SEEDS"];
+
 /// Far above any machine, and low enough that a typing error does not exhaust the process.
 const MAX_THREADS: u64 = 1024;
 
@@ -166,8 +169,7 @@ fn check_names(reporter: &Reporter) -> Result {
         if let Some(meant) = resembled_name(&name) {
             return Err(bad_setting(format!("{name} is not a setting; did you mean {meant}?")));
         }
-        // The project's scripts read that one.
-        if name.strip_prefix("SOFTTENSOR_").is_some_and(|rest| rest != "TOOLS_DIR") {
+        if name.starts_with("SOFTTENSOR_") && !NAMES_FOR_DEVELOPERS.contains(&name.as_str()) {
             let text = format!("{name} is not a setting, and is ignored; there are {}", NAMES.join(", "));
             let severity = vk::DebugUtilsMessageSeverityFlagsEXT::WARNING;
             reporter.report(severity, &Message::new("setting", &[], text));

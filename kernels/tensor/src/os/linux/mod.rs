@@ -14,7 +14,8 @@ pub use memory::{
 };
 pub use memory_limit::usable_memory;
 pub use process::{
-    become_program, exit_now, is_elevated, monotonic_nanoseconds, stay_loaded, write_to_stderr,
+    become_program, exit_now, is_elevated, machine_setting, monotonic_nanoseconds, stay_loaded,
+    write_to_stderr,
 };
 pub(super) use process::{has_ended_threads, on_fork, stack_bounds};
 pub use shared_memory::{SharedMemory, sealed_length};

@@ -1,5 +1,6 @@
 //! The process, its threads and its clock.
 
+use std::ffi::OsStr;
 use std::io;
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -40,6 +41,11 @@ pub fn stay_loaded() {}
 /// The loader heeds its variables for root too.
 pub fn is_elevated() -> bool {
     false
+}
+
+/// Linux has no registry.
+pub fn machine_setting(_key: &str, _name: &OsStr) -> Option<u32> {
+    None
 }
 
 /// Replaces this process by the program. Returns only the cause of a failure.

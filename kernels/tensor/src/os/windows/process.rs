@@ -1,8 +1,9 @@
 //! The process, its threads and its clock.
 
-use std::ffi::c_void;
+use std::ffi::{OsStr, c_void};
 use std::io::{self, Write};
 use std::ops::Range;
+use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::AsRawHandle;
 use std::process::{Child, Command};
 use std::ptr::{null, null_mut};
@@ -23,6 +24,7 @@ use windows_sys::Win32::System::LibraryLoader::{
     GetModuleHandleW, GetProcAddress,
 };
 use windows_sys::Win32::System::Performance::{QueryPerformanceCounter, QueryPerformanceFrequency};
+use windows_sys::Win32::System::Registry::{HKEY_LOCAL_MACHINE, RRF_RT_REG_DWORD, RegGetValueW};
 use windows_sys::Win32::System::Threading::{
     GetCurrentProcess, GetCurrentThreadStackLimits, OpenProcessToken, TerminateProcess,
 };
@@ -92,6 +94,27 @@ pub fn is_elevated() -> bool {
         CloseHandle(token);
         is_known && *GetSidSubAuthority(answer.0.Label.Sid, 0) >= HIGH_INTEGRITY
     }
+}
+
+/// A number in the registry, whose `key` lies below `HKEY_LOCAL_MACHINE`.
+pub fn machine_setting(key: &str, name: &OsStr) -> Option<u32> {
+    let [key, name] = [key.as_ref(), name].map(|text| Vec::from_iter(text.encode_wide().chain([0])));
+    let mut value = 0u32;
+    let mut size = size_of_val(&value) as u32;
+    // SAFETY: both strings are terminated, and the value has the room that is stated.
+    let status = unsafe {
+        let value = (&raw mut value).cast();
+        RegGetValueW(
+            HKEY_LOCAL_MACHINE,
+            key.as_ptr(),
+            name.as_ptr(),
+            RRF_RT_REG_DWORD,
+            null_mut(),
+            value,
+            &mut size,
+        )
+    };
+    (status == 0).then_some(value)
 }
 
 /// The nearest to `exec`: runs the program, leaves Ctrl-C to it, and exits with its status. Returns only the cause
