@@ -19,7 +19,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-RELEASE = ROOT / "target" / "release"
+# icd.json names this folder, so it overrides any that the user has chosen for Cargo.
+TARGET = ROOT / "target"
+RELEASE = TARGET / "release"
 MANIFEST = ROOT / "icd.json"
 TOOLS = Path(os.environ.get("SOFTTENSOR_TOOLS_DIR") or ROOT / "target" / "tools").resolve()
 
@@ -255,4 +257,9 @@ def peer_environment(layers: bool = True, vector_width: int | None = None) -> En
 
 def build(*packages: str) -> None:
     """Builds the named Cargo packages, or the whole workspace."""
-    run(["cargo", "build", "--release", *(f"--package={name}" for name in packages)])
+    run(["cargo", "build", "--release", f"--target-dir={TARGET}", *(f"--package={name}" for name in packages)])
+
+
+def build_with_tests() -> None:
+    """Without the tests, the dependencies have other features, so running those would build everything again."""
+    run(["cargo", "build", "--release", f"--target-dir={TARGET}", "--workspace", "--all-targets"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-import rooms
+import layout
 
 MAY_USE = {"low": [], "high": ["low"], "back/one": ["low"]}
 
@@ -33,7 +33,7 @@ def crate(tmp_path):
     ],
 )
 def test_a_use_against_the_table_is_found_however_it_is_written(crate, file, code):
-    (breach,) = rooms.check_rooms(crate({file: code}), MAY_USE)
+    (breach,) = layout.check_components(crate({file: code}), MAY_USE)
     assert "low uses high" in breach
 
 
@@ -49,27 +49,27 @@ def test_a_use_against_the_table_is_found_however_it_is_written(crate, file, cod
     ],
 )
 def test_what_is_no_such_use_passes(crate, file, code):
-    assert not list(rooms.check_rooms(crate({file: code}), MAY_USE))
+    assert not list(layout.check_components(crate({file: code}), MAY_USE))
 
 
-def test_rooms_within_a_folder_are_told_apart(crate):
-    (breach,) = rooms.check_rooms(crate({"back/one/a.rs": "use crate::back::two::Thing;"}), MAY_USE)
+def test_components_within_a_folder_are_told_apart(crate):
+    (breach,) = layout.check_components(crate({"back/one/a.rs": "use crate::back::two::Thing;"}), MAY_USE)
     assert "back/one uses back" in breach
 
 
-def test_rooms_outside_the_table_may_not_form_a_cycle(crate):
+def test_components_outside_the_table_may_not_form_a_cycle(crate):
     files = {"a.rs": "use crate::b;", "b.rs": "use crate::c;", "c.rs": "use crate::a;"}
-    (breach,) = rooms.check_rooms(crate(files), MAY_USE)
+    (breach,) = layout.check_components(crate(files), MAY_USE)
     assert "cycle" in breach
 
 
 def test_a_confined_name_is_found_outside_its_folder(crate):
     root = crate({"low/a.rs": "use libc::exit;", "high/a.rs": "// libc::exit\nuse libc::exit;"})
-    (breach,) = rooms.check_confined(root, rooms.Confined("the system", "libc::", ["."], ["low"]))
+    (breach,) = layout.check_confined(root, layout.Confined("the system", "libc::", ["."], ["low"]))
     assert "high/a.rs:2: names the system" in breach
 
 
 def test_a_client_may_not_link_to_the_driver(crate):
     root = crate({"Cargo.toml": '[dependencies]\nsofttensor-client = "1"\nsofttensor-icd = "1"\n'})
-    (breach,) = rooms.check_client(root, ["softtensor-client"])
+    (breach,) = layout.check_client(root, ["softtensor-client"])
     assert "softtensor-icd" in breach

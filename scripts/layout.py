@@ -1,6 +1,6 @@
-"""Holds the code to its layout: which rooms of a crate may use which, and which folders alone may name something.
+"""Holds the code to its layout: which components of a crate may use which, and which folders alone may name what.
 
-A room is a module with all that is below it. Comments, strings and tests do not count.
+A component is a module with all that is below it. Comments, strings and tests do not count.
 """
 
 import re
@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-# For each crate's source folder, what each room may use. A room that is not listed is a top-level module, and may use
-# any other. No rooms of a crate may form a cycle. What lib.rs itself defines is open to all.
+# For each crate's source folder, what each component may use. A component that is not listed is a top-level module,
+# and may use any other. No components of a crate may form a cycle. What lib.rs itself defines is open to all.
 MAY_USE: dict[str, dict[str, list[str]]] = {
     "icd/src": {
         "boundary": ["record", "execute", "present", "inspect", "objects", "core"],
@@ -129,11 +129,11 @@ def resolve(path: ModulePath, module: ModulePath, exports: Mapping[str, ModulePa
     return exports.get(base[0], base) if base else base
 
 
-def room_edges(folder: Path, listed: Sequence[str]) -> Iterator[tuple[Path, str, str]]:
-    """Each use of a room from another: the file, its room and the used room."""
+def component_edges(folder: Path, listed: Sequence[str]) -> Iterator[tuple[Path, str, str]]:
+    """Each use of a component from another: the file, its component and the used component."""
     modules = {path.stem for path in folder.iterdir()} - {"lib"}
 
-    def room_of(path: ModulePath) -> str | None:
+    def component_of(path: ModulePath) -> str | None:
         prefixes = ["/".join(path[:length]) for length in range(len(path), 0, -1)]
         return next((prefix for prefix in prefixes if prefix in listed or prefix in modules), None)
 
@@ -148,22 +148,22 @@ def room_edges(folder: Path, listed: Sequence[str]) -> Iterator[tuple[Path, str,
         scopes = [(module, inline.sub("", code)), *(((*module, "inline"), text) for text in inline.findall(code))]
         for scope, text in scopes:
             for path in paths_after(text, ["crate", "super"]):
-                user = room_of(module)
-                used = room_of(resolve(path, scope, exports)) if len(path) > 1 else None
+                user = component_of(module)
+                used = component_of(resolve(path, scope, exports)) if len(path) > 1 else None
                 if user and used and user != used:
                     yield file, user, used
 
 
-def check_rooms(folder: Path, may_use: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def check_components(folder: Path, may_use: Mapping[str, Sequence[str]]) -> Iterator[str]:
     graph: dict[str, set[str]] = {}
-    for file, user, used in sorted(set(room_edges(folder, list(may_use)))):
+    for file, user, used in sorted(set(component_edges(folder, list(may_use)))):
         graph.setdefault(user, set()).add(used)
         if user in may_use and used not in may_use[user]:
             yield f"{file}: {user} uses {used}, but may use only [{', '.join(may_use[user])}]"
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as error:
-        yield f"{folder}: the rooms form a cycle: {' -> '.join(reversed(error.args[1]))}"
+        yield f"{folder}: the components form a cycle: {' -> '.join(reversed(error.args[1]))}"
 
 
 def check_confined(root: Path, rule: Confined) -> Iterator[str]:
@@ -185,7 +185,7 @@ def check_client(folder: Path, allowed: Sequence[str]) -> Iterator[str]:
 
 def breaches(root: Path) -> Iterator[str]:
     for folder, may_use in MAY_USE.items():
-        yield from check_rooms(root / folder, may_use)
+        yield from check_components(root / folder, may_use)
     for rule in CONFINED:
         yield from check_confined(root, rule)
     for folder, allowed in CLIENTS.items():
