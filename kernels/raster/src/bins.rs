@@ -184,8 +184,9 @@ impl Bins {
         let index = self.primitives.len() - self.chunks.last().expect("a chunk is open");
         let [first, second, third] = primitive.vertices;
         let vertices = [first + self.first_vertex, second + self.first_vertex, third + self.first_vertex];
+        let provoking = primitive.provoking + self.first_vertex;
         claim_ahead(&self.primitives);
-        try_push(&mut self.primitives, Primitive { vertices, ..primitive })?;
+        try_push(&mut self.primitives, Primitive { vertices, provoking, ..primitive })?;
         Ok(index as u32)
     }
 

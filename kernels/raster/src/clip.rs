@@ -1,5 +1,5 @@
-//! Clips lines and triangles. A new corner carries its weights of the primitive's vertices, so no attribute is
-//! touched and no vertex is made.
+//! Clips lines and triangles. A new corner carries its weights within the primitive, so no attribute is touched
+//! and no vertex is made.
 
 use crate::planes::Corner;
 use crate::project::Projected;
@@ -18,8 +18,8 @@ const W: usize = 3;
 const WEIGHTS: usize = 4;
 const DISTANCES: usize = 6;
 
-/// The weights of the second and the third vertex at each vertex.
-pub const VERTEX_WEIGHTS: [[f32; 2]; 3] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
+/// The [weights](crate::Primitive::weights) at each vertex.
+pub const VERTEX_WEIGHTS: [[f32; 2]; 3] = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0]];
 
 /// The points whose `coordinate` is at least (with a `sign` of 1) or at most (with -1) `bound * w`.
 #[derive(Clone, Copy)]

@@ -65,13 +65,14 @@ pub struct Face {
 impl Face {
     #[inline(always)]
     pub fn primitive(&self, origin: [f32; 2], planes: [Plane; QUANTITIES]) -> Primitive {
-        let [depth, inverse_w, second, third] = planes;
+        let [depth, inverse_w, to_second, to_third] = planes;
         Primitive {
             origin,
             depth,
             inverse_w,
-            weights: [second, third],
+            weights: [to_second, to_third],
             vertices: self.vertices,
+            provoking: self.vertices[0],
             is_front_facing: self.is_front.into(),
         }
     }

@@ -92,11 +92,11 @@ impl Projected {
         if self.x == OUTSIDE { self.y } else { 0 }
     }
 
-    /// For a vertex without a clip code, given its share of the primitive's second and third vertex.
+    /// For a vertex without a clip code, given its [weights](crate::Primitive::weights).
     #[inline(always)]
-    pub fn corner(&self, [second, third]: [f32; 2]) -> Corner {
+    pub fn corner(&self, [to_second, to_third]: [f32; 2]) -> Corner {
         let Self { x, y, depth, inverse_w } = *self;
-        Corner { at: [x, y], values: [depth, inverse_w, second * inverse_w, third * inverse_w] }
+        Corner { at: [x, y], values: [depth, inverse_w, to_second * inverse_w, to_third * inverse_w] }
     }
 
     /// Projects a position that the clipper has passed, to the same bits as [`project`].

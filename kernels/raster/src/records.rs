@@ -39,10 +39,13 @@ pub struct Primitive {
     /// With any bias, and not yet clamped.
     pub depth: Plane,
     pub inverse_w: Plane,
-    /// The weights of the second and the third vertex, each divided by w. A point's weights are its coordinates.
+    /// The weights of the steps from the first vertex to the second and from there to the third, each divided by w.
+    /// A point's weights are its coordinates.
     pub weights: [Plane; 2],
-    /// The vertices' numbers in their batch, the provoking one first. A line repeats its second, and a point its first.
+    /// The vertices' numbers in their batch. A line repeats its second, and a point its first.
     pub vertices: [u32; 3],
+    /// The one of them that gives flat inputs.
+    pub provoking: u32,
     /// 1 or 0.
     pub is_front_facing: u32,
 }

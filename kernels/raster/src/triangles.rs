@@ -77,6 +77,16 @@ fn cross<S: Simd>(second: [f32x16<S>; 2], third: [f32x16<S>; 2]) -> f32x16<S> {
     simd.narrow_f64x8(x1.0 * y2.0 - x2.0 * y1.0, x1.1 * y2.1 - x2.1 * y1.1)
 }
 
+/// A bit for each triangle that has a level side and an upright one, one depth and one w.
+#[inline(always)]
+fn halves_of_rectangles<S: Simd>([first, second, third]: &[Corners<S>; 3]) -> u64 {
+    let has_level_side = first.y.simd_eq(second.y) | second.y.simd_eq(third.y) | third.y.simd_eq(first.y);
+    let has_upright_side = first.x.simd_eq(second.x) | second.x.simd_eq(third.x) | third.x.simd_eq(first.x);
+    let has_one_depth = first.depth.simd_eq(second.depth) & first.depth.simd_eq(third.depth);
+    let has_one_w = first.inverse_w.simd_eq(second.inverse_w) & first.inverse_w.simd_eq(third.inverse_w);
+    (has_level_side & has_upright_side & has_one_depth & has_one_w).to_bitmask()
+}
+
 /// The pixels along one axis that may have a sample inside each triangle.
 struct Extent<S: Simd> {
     /// The even pixel from which a window would start.
@@ -171,7 +181,7 @@ impl Planes {
         let quantities = [
             [first.depth, second.depth, third.depth],
             [first.inverse_w, second.inverse_w, third.inverse_w],
-            [zero, second.inverse_w, zero],
+            [zero, second.inverse_w, third.inverse_w],
             [zero, zero, third.inverse_w],
         ];
         let mut planes = [[[0.0; LANES]; 3]; QUANTITIES];
@@ -250,13 +260,11 @@ fn add_group<S: Simd, const SAMPLES: usize>(
         return Ok(());
     }
 
-    // Those that may make a rectangle with the next one.
-    let is_level =
-        |other: &Corners<S>| first.depth.simd_eq(other.depth) & first.inverse_w.simd_eq(other.inverse_w);
-    let level = if SAMPLES == 1 { visible & (is_level(&second) & is_level(&third)).to_bitmask() } else { 0 };
-    let paired = level & level >> 1 & !(clockwise ^ clockwise >> 1);
-
     let corners = [first, second, third];
+    let halves = if SAMPLES == 1 { visible & halves_of_rectangles(&corners) } else { 0 };
+    // Those that may make a rectangle with the next one.
+    let paired = halves & halves >> 1 & !(clockwise ^ clockwise >> 1);
+
     let small = visible & (columns.is_small & rows.is_small).to_bitmask();
     let mut coverage = [[0; SAMPLES]; LANES];
     if small != 0 {
@@ -279,10 +287,16 @@ fn add_group<S: Simd, const SAMPLES: usize>(
         }
         let is_clockwise = clockwise >> lane & 1 != 0;
         let face = Face { vertices: triangles[lane], is_front: setup.is_front(is_clockwise) };
-        let primitive = planes.primitive(setup, lane, &face);
-        if paired >> lane & 1 != 0
-            && let Some(rectangle) = chunk.rectangle(triangles[lane], triangles[(lane + 1) % LANES])
-        {
+        let mut primitive = planes.primitive(setup, lane, &face);
+        let mut rectangle = None;
+        if halves >> lane & 1 != 0 {
+            let half = chunk.half(triangles[lane]);
+            chunk.interpolate_along_sides(&half, &mut primitive);
+            if paired >> lane & 1 != 0 {
+                rectangle = chunk.rectangle(&half, &chunk.half(triangles[(lane + 1) % LANES]));
+            }
+        }
+        if let Some(rectangle) = rectangle {
             left &= !(2 << lane);
             chunk.add_shape(rectangle, primitive)?;
         } else if small >> lane & 1 != 0 {

@@ -62,26 +62,70 @@ fn shade(triangle: &[Vertex], [x, y]: [f32; 2]) -> Option<[f32; 4]> {
     })
 }
 
+/// Adds up triangles in a picture.
+struct Painter<'a> {
+    gpu: &'a Gpu,
+    targets: Targets,
+    pipeline: Kernel,
+}
+
+impl<'a> Painter<'a> {
+    fn new(gpu: &'a Gpu) -> Self {
+        let targets =
+            Targets::color(gpu.image(attachment_2d(Format::R32G32B32A32_SFLOAT, [SIDE as u32; 2], 1)));
+        let formats = &[Format::R32G32B32A32_SFLOAT, Format::R32G32_SFLOAT];
+        let mut options =
+            adding().with_vertices(&[VertexBuffer { formats, rate: vk::VertexInputRate::VERTEX }]);
+        options.blend.dst_alpha_blend_factor = vk::BlendFactor::ONE;
+        let pipeline = gpu.graphics(SHADERS, Model::Set, bindings![], &targets, options);
+        Self { gpu, targets, pipeline }
+    }
+
+    /// Draws the vertices once for each of some strips, which are scissors.
+    fn paint(&self, vertices: &[Vertex], strips: usize) -> Vec<[f32; 4]> {
+        let Self { gpu, targets, pipeline } = self;
+        let buffer = gpu.buffer_from(vertices);
+        let width = SIDE / strips;
+        gpu.run(|cmd| {
+            targets.render(gpu, cmd, || unsafe {
+                pipeline.bind(gpu, cmd);
+                gpu.cmd_bind_vertex_buffers(cmd, 0, &[buffer.handle], &[0]);
+                for left in (0..SIDE).step_by(width) {
+                    gpu.cmd_set_scissor(cmd, 0, &[rect([left as u32, 0], [width as u32, SIDE as u32])]);
+                    gpu.cmd_draw(cmd, vertices.len() as u32, 1, 0, 0);
+                }
+            })
+        });
+        gpu.read_image(&targets.colors[0], 0)
+    }
+}
+
+fn random_pairs(seed: u64) -> Vec<Vertex> {
+    let rng = &mut Rng::with_seed(seed);
+    (0..20).flat_map(|_| random_pair(rng)).collect()
+}
+
+#[test]
+fn neither_its_neighbour_nor_the_scissor_changes_a_bit_of_a_triangle() {
+    let gpu = Gpu::open();
+    let painter = Painter::new(&gpu);
+    for seed in 0..60 {
+        let vertices = random_pairs(seed);
+        let together = painter.paint(&vertices, 1);
+        // A triangle without an area parts each from the next.
+        let parted = Vec::from_iter(vertices.chunks(3).flat_map(|it| [it, &[it[0]; 3]].concat()));
+        assert!(painter.paint(&parted, 1) == together, "seed {seed}");
+        assert!(painter.paint(&vertices, 16) == together, "seed {seed}");
+    }
+}
+
 #[test]
 fn pairs_of_triangles_look_as_they_would_one_by_one() {
     let gpu = Gpu::open();
-    let targets = Targets::color(gpu.image(attachment_2d(Format::R32G32B32A32_SFLOAT, [SIDE as u32; 2], 1)));
-    let formats = &[Format::R32G32B32A32_SFLOAT, Format::R32G32_SFLOAT];
-    let mut options = adding().with_vertices(&[VertexBuffer { formats, rate: vk::VertexInputRate::VERTEX }]);
-    options.blend.dst_alpha_blend_factor = vk::BlendFactor::ONE;
-    let pipeline = gpu.graphics(SHADERS, Model::Set, bindings![], &targets, options);
+    let painter = Painter::new(&gpu);
     for seed in 0..60 {
-        let rng = &mut Rng::with_seed(seed);
-        let vertices = Vec::from_iter((0..20).flat_map(|_| random_pair(rng)));
-        let buffer = gpu.buffer_from(&vertices);
-        gpu.run(|cmd| {
-            targets.render(&gpu, cmd, || unsafe {
-                pipeline.bind(&gpu, cmd);
-                gpu.cmd_bind_vertex_buffers(cmd, 0, &[buffer.handle], &[0]);
-                gpu.cmd_draw(cmd, vertices.len() as u32, 1, 0, 0);
-            })
-        });
-        for (index, got) in gpu.read_image::<[f32; 4]>(&targets.colors[0], 0).into_iter().enumerate() {
+        let vertices = random_pairs(seed);
+        for (index, got) in painter.paint(&vertices, 1).into_iter().enumerate() {
             let centre = [index % SIDE, index / SIDE].map(|pixel| pixel as f32 + 0.5);
             let layers = vertices.chunks(3).filter_map(|triangle| shade(triangle, centre));
             let expected = layers.fold([0.0; 4], |sum, layer| std::array::from_fn(|at| sum[at] + layer[at]));

@@ -37,12 +37,9 @@ impl Fragment {
     }
 }
 
-/// The pixel, the sample and the first vertex of each fragment.
+/// The pixel, the sample and the provoking vertex of each fragment.
 pub fn samples_of(fragments: &[Fragment]) -> Vec<([u32; 2], usize, u32)> {
-    fragments
-        .iter()
-        .map(|fragment| (fragment.pixel, fragment.sample, fragment.primitive.vertices[0]))
-        .collect()
+    fragments.iter().map(|fragment| (fragment.pixel, fragment.sample, fragment.primitive.provoking)).collect()
 }
 
 pub fn all_samples(area: Rect, samples: u32) -> impl Iterator<Item = ([u32; 2], usize)> {

@@ -43,7 +43,7 @@ fn triangles_of_every_size_cover_what_the_top_left_rule_says_in_their_order() {
         }
         assert!(samples_of(&fragments) == expected, "seed {seed}");
         for Fragment { primitive, .. } in fragments {
-            assert_eq!(primitive.is_front_facing == 1, is_front(primitive.vertices[0] as usize / 3));
+            assert_eq!(primitive.is_front_facing == 1, is_front(primitive.provoking as usize / 3));
         }
     }
 }
@@ -60,8 +60,8 @@ fn weights_lead_back_to_the_sample_and_its_depth_also_after_clipping() {
         let fragments = canvas.draw(&positions, Primitives::Triangles(&[[0, 1, 2]]));
         // Snapping moves the corners of a sliver by much of its width.
         for fragment in fragments.iter().filter(|_| fragments.len() > 500) {
-            let [second, third] = fragment.weights(1);
-            let weights = [1.0 - second - third, second, third];
+            let [to_second, to_third] = fragment.weights(1);
+            let weights = [1.0 - to_second, to_second - to_third, to_third];
             let mix =
                 |values: [f32; 3]| (0..3).map(|index| weights[index] * f64::from(values[index])).sum::<f64>();
             let [x, y, z, w] = [0, 1, 2, 3].map(|axis| mix(positions.map(|position| position[axis])));

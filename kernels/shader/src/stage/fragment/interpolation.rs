@@ -41,7 +41,7 @@ impl Point<'_> {
         self.on_plane(offset_of!(Primitive, inverse_w))
     }
 
-    /// The weight of the second vertex, or of the third.
+    /// The weight of the step to the second vertex, or of that from there to the third.
     pub fn weight(self, which: usize) -> Value {
         let b = self.lanes.b;
         b.fmul(
@@ -52,19 +52,25 @@ impl Point<'_> {
 
     pub fn interpolate(self, links: &[Link], link: Link) -> Value {
         let b = self.lanes.b;
-        let [first, second, third] = [0, 1, 2].map(|corner| at_vertex(self.lanes, links, link, corner));
+        let [first, second, third] = [0, 1, 2]
+            .map(|corner| at_vertex(self.lanes, links, link, offset_of!(Primitive, vertices) + 4 * corner));
         // Working from differences keeps a constant exact.
         let value =
-            b.fma(self.weight(1), b.fsub(third, first), b.fma(self.weight(0), b.fsub(second, first), first));
+            b.fma(self.weight(1), b.fsub(third, second), b.fma(self.weight(0), b.fsub(second, first), first));
         if link.is_times_w { b.fmul(value, self.inverse_w()) } else { value }
     }
 }
 
-/// One of the `links` as a `corner` of the primitive has it.
-pub fn at_vertex(lanes: &Lanes, links: &[Link], link: Link, corner: usize) -> Value {
+/// One of the `links` as the provoking vertex has it.
+pub fn flat(lanes: &Lanes, links: &[Link], link: Link) -> Value {
+    at_vertex(lanes, links, link, offset_of!(Primitive, provoking))
+}
+
+/// One of the `links`, of the vertex whose number is at `offset` in the primitive.
+fn at_vertex(lanes: &Lanes, links: &[Link], link: Link, offset: usize) -> Value {
     let b = lanes.b;
     let word = links.binary_search(&link).expect("every input is linked") as u32;
-    let vertex = lanes.primitive_word(offset_of!(Primitive, vertices) + 4 * corner);
+    let vertex = lanes.primitive_word(offset);
     lanes.read(regions::VARYINGS, b.add(b.mul(vertex, 4 * links.len() as u32), 4 * word))
 }
 

@@ -162,7 +162,7 @@ impl Pipeline<'_> {
             _ => return None,
         };
         Some(match builtin {
-            Builtin::Input(_) => interpolation::at_vertex(lanes, self.links, Link::of(op)?, 0),
+            Builtin::Input(_) => interpolation::flat(lanes, self.links, Link::of(op)?),
             Builtin::Pixel(axis) => lanes.pixel(axis),
             Builtin::ShadedAt(axis) => samples.place[usize::from(axis)],
             Builtin::Centroid(axis) if samples.numbers.len() == 1 => samples.place[usize::from(axis)],
