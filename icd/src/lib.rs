@@ -1,4 +1,4 @@
-//! The Vulkan driver. Its rooms depend one way, and `scripts/lint` holds them to it:
+//! The Vulkan driver. Its modules depend one way, and `scripts/lint` holds them to it:
 //!
 //! ```text
 //! boundary -> record, execute, present, inspect -> objects -> core

@@ -10,7 +10,7 @@ use softtensor_tensor::{Isa, Pool, Span};
 use crate::blit::Mapping;
 use crate::lanes::LANES;
 use crate::raw::{for_size, unpack};
-use crate::scale::{BAND, PARALLEL_TEXELS, Scaler, blend};
+use crate::scale::{BAND, Scaler, blend, for_each_band};
 use crate::{Codec, Dimension, Encoding, Field, Format, Level, Numeric, View};
 
 const FLOATS: Format = Format {
@@ -38,21 +38,11 @@ pub struct DecodingBlit<'a> {
 
 impl DecodingBlit<'_> {
     pub fn run(&self, pool: &Pool) {
-        let [width, height, depth] = self.axes.map(|axis| axis.size());
-        if width == 0 {
+        if self.axes[0].size() == 0 {
             return;
         }
         let band = (BAND / self.axes[1].reduction()).max(1);
-        let bands = height.div_ceil(band);
-        let run_band = |task: usize| {
-            let first = task % bands * band;
-            self.run_band(first..height.min(first + band), task / bands);
-        };
-        if width * height * depth < PARALLEL_TEXELS {
-            (0..bands * depth).for_each(run_band);
-        } else {
-            pool.par_for_each(bands * depth, run_band);
-        }
+        for_each_band(pool, self.axes, band, |rows, slice| self.run_band(rows, slice));
     }
 
     /// The `rows` and the `slice` are counted from the start of the destination's box.

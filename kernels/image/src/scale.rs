@@ -18,7 +18,7 @@ use crate::{Encoding, Field, Format, Numeric, View, srgb};
 /// Enough work to be worth a task.
 const TASK_TEXELS: usize = 1 << 14;
 /// About 100 microseconds of work, from which it pays to wake other threads.
-pub const PARALLEL_TEXELS: usize = 1 << 17;
+const PARALLEL_TEXELS: usize = 1 << 17;
 /// The most columns of a strip, with which its working memory stays in the first-level cache.
 const STRIP: usize = 256;
 /// So many rows hide the cost of setting a strip up.
@@ -64,6 +64,21 @@ struct Scratch {
     values: Planes,
 }
 
+/// Calls `run` with the rows and the slice of each band of the destination's box, in parallel if that is large.
+pub fn for_each_band(pool: &Pool, axes: [Mapping; 3], band: usize, run: impl Fn(Range<usize>, usize) + Sync) {
+    let [width, height, depth] = axes.map(|axis| axis.size());
+    let bands = height.div_ceil(band);
+    let run_band = |task: usize| {
+        let first = task % bands * band;
+        run(first..height.min(first + band), task / bands);
+    };
+    if width * height * depth < PARALLEL_TEXELS {
+        (0..bands * depth).for_each(run_band);
+    } else {
+        pool.par_for_each(bands * depth, run_band);
+    }
+}
+
 impl<'a> Scaler<'a> {
     /// The source is not compressed. Along z it takes the nearest slice.
     pub fn new(isa: Isa, source: &'a View, destination: &'a View, axes: [Mapping; 3], linear: bool) -> Self {
@@ -76,19 +91,10 @@ impl<'a> Scaler<'a> {
     }
 
     pub fn run(&self, pool: &Pool) {
-        let [width, height, depth] = self.axes.map(|axis| axis.size());
+        let [width, height, _] = self.axes.map(|axis| axis.size());
         // A task takes whole rows, because neighbouring strips on two cores would fight for cache lines.
         let band = (height / (4 * pool.threads())).min(BAND).max(TASK_TEXELS / width.max(LANES)).max(1);
-        let bands = height.div_ceil(band);
-        let run_band = |task: usize| {
-            let first = task % bands * band;
-            self.run_band(first..height.min(first + band), task / bands);
-        };
-        if width * height * depth < PARALLEL_TEXELS {
-            (0..bands * depth).for_each(run_band);
-        } else {
-            pool.par_for_each(bands * depth, run_band);
-        }
+        for_each_band(pool, self.axes, band, |rows, slice| self.run_band(rows, slice));
     }
 
     /// At most [`STRIP`] rows of one slice, counted from the start of the destination's box.
