@@ -2,6 +2,8 @@
 
 use softtensor_sys::vk::{self, MemoryPropertyFlags as Memory};
 
+use super::limits::MAX_IMAGE_EXTENT;
+
 const HOST: u32 =
     Memory::HOST_VISIBLE.as_raw() | Memory::HOST_COHERENT.as_raw() | Memory::HOST_CACHED.as_raw();
 const LOCAL: u32 = Memory::DEVICE_LOCAL.as_raw();
@@ -57,7 +59,13 @@ pub static STRICT: Profile = Profile {
 impl Profile {
     /// The distance between rows of `row_bytes`, where the device chooses it.
     pub fn row_pitch(&self, row_bytes: usize) -> usize {
-        if self.pads_rows { (row_bytes + 1).next_multiple_of(16) } else { row_bytes }
+        // With padding, the largest image would have slices of over 4 GiB, which 32-bit offsets do not reach.
+        const LONGEST_IMAGE_ROW: usize = 16 * MAX_IMAGE_EXTENT as usize;
+        if self.pads_rows && row_bytes != LONGEST_IMAGE_ROW {
+            (row_bytes + 1).next_multiple_of(16)
+        } else {
+            row_bytes
+        }
     }
 
     pub fn has_protected_memory(&self) -> bool {

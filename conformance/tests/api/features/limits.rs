@@ -30,6 +30,24 @@ fn the_last_texel_of_the_longest_images_is_sampled() {
 }
 
 #[test]
+fn the_corners_of_the_largest_image_keep_their_texels() {
+    let gpu = Gpu::open();
+    let side = gpu.instance.limits().max_image_dimension2_d;
+    // Only the touched pages take memory.
+    let image = gpu.image(image_2d(Format::R32G32B32A32_UINT, side, side));
+    let shader = glsl(&format!(
+        "layout(binding = 0) buffer Result {{ uint result[4]; }};
+        layout(binding = 1, rgba32ui) uniform coherent uimage2D image;
+        ivec2 corner(int index) {{ return ivec2(index % 2, index / 2) * ({side} - 1); }}
+        void main() {{
+            for (int index = 0; index < 4; index++) imageStore(image, corner(index), uvec4(index + 1));
+            for (int index = 0; index < 4; index++) result[index] = imageLoad(image, corner(index)).w;
+        }}"
+    ));
+    assert_eq!(results::<u32>(&gpu, &shader, bindings![&image], 4), [1, 2, 3, 4]);
+}
+
+#[test]
 fn texel_offsets_and_the_bias_reach_their_limits() {
     let gpu = Gpu::open();
     let limits = gpu.instance.limits();
