@@ -218,7 +218,7 @@ impl<'a> WatchedResources<'a> {
             let runs = footprint.runs()?;
             let spans = runs.iter().map(|run| used.whole.clamped(run.start, run.len()));
             // Reads that were too narrow to judge one by one may be wide enough together.
-            if kind == AccessKind::Read && !used.is_image {
+            if kind == AccessKind::Read {
                 spans.clone().for_each(|span| self.check_read(used, span, None));
             }
             self.inspector.note_access(
@@ -335,22 +335,17 @@ impl Resources for WatchedResources<'_> {
             if self.inspector.is_attachment(view.level_span(0)) {
                 return;
             }
-            let kind = match (self.declarations(slot).any(|resource| resource.read), used.written) {
+            let (kind, accesses) = match (self.declarations(slot).any(|resource| resource.read), used.written)
+            {
                 (false, false) => return,
-                (_, false) => AccessKind::Read,
-                (_, true) => AccessKind::Write,
+                (_, false) => (AccessKind::Read, used.reads),
+                (_, true) => (AccessKind::Write, STORAGE_WRITE),
             };
-            (0..view.levels().len())
-                .for_each(|level| _ = used.mark(self.inspector, kind, view.level_span(level)));
-            // These may lie in other memory than the footprints cover.
-            for plane in view.chroma_planes() {
-                let scope = Scope { stages: self.stage, accesses: used.reads };
-                self.inspector.note_access(
-                    used.name.clone(),
-                    kind,
-                    scope,
-                    vec![host_addresses(plane.level_span(0))],
-                );
+            // The planes may lie in different allocations.
+            for plane in std::iter::once(view).chain(view.chroma_planes()) {
+                let levels = (0..plane.levels().len()).map(|level| host_addresses(plane.level_span(level)));
+                let scope = Scope { stages: self.stage, accesses };
+                self.inspector.note_access(used.name.clone(), kind, scope, levels.collect());
             }
         });
         Some(view)

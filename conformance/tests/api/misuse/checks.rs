@@ -74,6 +74,24 @@ fn no_barrier_between_filling_a_chroma_plane_and_sampling_it() {
 }
 
 #[test]
+fn no_barrier_between_storing_to_an_image_and_copying_it() {
+    twins("hazard", &["read after write", "vkCmdCopyImageToBuffer", "vkCmdDispatch"], |gpu, faulty| {
+        let image = gpu.image(image_2d(Format::R32_UINT, 5, 3));
+        let source = "layout(binding = 0, r32ui) uniform writeonly uimage2D image;
+            void main() { imageStore(image, ivec2(4, 2), uvec4(1)); }";
+        let kernel = gpu.kernel(&glsl(source), Model::Set, bindings![&image]);
+        let copy = gpu.buffer(image.bytes(0));
+        gpu.run(|cmd| {
+            kernel.dispatch(gpu, cmd, [1; 3]);
+            if !faulty {
+                barrier(gpu, cmd, (Stage::COMPUTE_SHADER, Access::SHADER_STORAGE_WRITE), COPY_READ);
+            }
+            gpu.download(cmd, &image, 0, &copy);
+        });
+    });
+}
+
+#[test]
 fn a_barrier_for_the_wrong_stage() {
     twins("hazard", &["\"middle\"", "vkCmdCopyTensorARM", "vkCmdDispatch"], |gpu, faulty| {
         let [a, b, c] = [c"first", c"middle", c"last"].map(|name| named(gpu, name));
