@@ -1,11 +1,16 @@
 //! Runs a test's body in processes of its own: the driver reads its settings from the environment,
 //! which threads cannot safely change.
 
+use std::cell::Cell;
 use std::process::Command;
 
 const RESULT_PATH: &str = "CONFORMANCE_RESULT_PATH";
 /// The program that runs the tests, if they were built for another processor.
 const EMULATOR: &str = "CONFORMANCE_EMULATOR";
+
+thread_local! {
+    static HAS_ISOLATED: Cell<bool> = const { Cell::new(false) };
+}
 
 /// What one process left.
 pub struct Run {
@@ -16,6 +21,7 @@ pub struct Run {
 /// Runs `body` once in each environment, by starting the calling test again. A test may call this
 /// once, and code after the call runs only in the parent.
 pub fn isolated(environments: &[&[(&str, &str)]], body: impl FnOnce() -> Vec<u8>) -> Vec<Run> {
+    assert!(!HAS_ISOLATED.replace(true), "a second call would run the body of the first");
     if let Some(path) = std::env::var_os(RESULT_PATH) {
         std::fs::write(path, body()).unwrap();
         std::process::exit(0);
@@ -59,7 +65,10 @@ fn isas() -> Vec<&'static str> {
         isas.extend((has!("avx512vbmi2") && has!("avx512vnni")).then_some("avx512"));
     }
     #[cfg(target_arch = "aarch64")]
-    isas.push("neon");
+    {
+        isas.push("neon");
+        isas.extend(std::arch::is_aarch64_feature_detected!("i8mm").then_some("neon-i8mm"));
+    }
     isas
 }
 

@@ -32,6 +32,14 @@ impl Executor {
         Instance::new().map(Arc::new)
     }
 
+    pub fn suits_architecture(self) -> bool {
+        match self {
+            Self::Avx512 | Self::Avx2 => cfg!(target_arch = "x86_64"),
+            Self::Neon => cfg!(target_arch = "aarch64"),
+            Self::Interpreter => true,
+        }
+    }
+
     /// `None` if the driver does not offer this executor here.
     pub fn subgroup_size(self) -> Option<u32> {
         let (size, _) = isolate(|progress| {

@@ -69,8 +69,8 @@ fn main() -> ExitCode {
     // This process never loads the driver, so that it has no threads and can fork.
     let mut executors = arguments.on.clone();
     if executors.is_empty() {
-        executors
-            .extend(Executor::value_variants().iter().filter(|executor| executor.subgroup_size().is_some()));
+        let candidates = Executor::value_variants().iter().filter(|executor| executor.suits_architecture());
+        executors.extend(candidates.filter(|executor| executor.subgroup_size().is_some()));
     }
     let Some(subgroup_size) = executors.first().and_then(|executor| executor.subgroup_size()) else {
         eprintln!("no driver offers the executor; build it first, and run this under scripts/with-tools");

@@ -122,6 +122,7 @@ fn freeing_imported_host_memory_waits_for_the_dispatch_that_uses_it() {
                 flag.store(1, std::sync::atomic::Ordering::SeqCst);
             });
             gpu.destroy(memory.handle);
+            assert_eq!(flag.load(std::sync::atomic::Ordering::SeqCst), 1, "freed while the dispatch ran");
             drop(pages);
         });
         gpu.wait(fence).unwrap();
