@@ -13,6 +13,8 @@ pub enum Executor {
     Avx512,
     Avx2,
     Neon,
+    /// The best instruction set, with the parameters of the dispatch as constants
+    Recompiled,
     Interpreter,
 }
 
@@ -23,9 +25,13 @@ impl Executor {
             Self::Avx512 => ("avx512", "on"),
             Self::Avx2 => ("avx2", "on"),
             Self::Neon => ("neon", "on"),
+            Self::Recompiled => ("", "on"),
             Self::Interpreter => ("", "off"),
         };
-        for (name, value) in [("ISA", isa), ("JIT", jit), ("THREADS", &threads.to_string())] {
+        let recompile = if self == Self::Recompiled { "always" } else { "never" };
+        for (name, value) in
+            [("ISA", isa), ("JIT", jit), ("RECOMPILE", recompile), ("THREADS", &threads.to_string())]
+        {
             // SAFETY: only devices have threads, and none exists now.
             unsafe { std::env::set_var(format!("SOFTTENSOR_{name}"), value) };
         }

@@ -32,6 +32,8 @@ settings! {
     isa: "ISA",
     /// Whether shaders become machine code: on or off
     jit: "SWITCH",
+    /// Which dispatches get code with their parameters as constants: repeated, always or never
+    recompile: "WHEN",
     /// The kind of device: default, or strict, which is legal but unforgiving
     profile: "PROFILE",
     /// The invocations in a subgroup: 8, 16, 32 or 64 [default: 16]

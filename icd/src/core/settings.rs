@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use softtensor_shader::{DEFAULT_SUBGROUP_SIZE, SUBGROUP_SIZES};
+use softtensor_shader::{DEFAULT_SUBGROUP_SIZE, Recompile, SUBGROUP_SIZES};
 use softtensor_sys::vk;
 use softtensor_tensor::Isa;
 
@@ -21,6 +21,7 @@ const NAMES: &[&str] = &[
     "SOFTTENSOR_THREADS",
     "SOFTTENSOR_ISA",
     "SOFTTENSOR_JIT",
+    "SOFTTENSOR_RECOMPILE",
     "SOFTTENSOR_PROFILE",
     "SOFTTENSOR_SUBGROUP_SIZE",
     "SOFTTENSOR_CHECK",
@@ -77,6 +78,7 @@ pub struct Settings {
     pub profile: &'static Profile,
     /// Whether shaders may be compiled to machine code.
     pub native_shaders: bool,
+    pub recompile: Recompile,
     pub subgroup_size: u32,
     pub checks: Vec<Check>,
     pub on_finding: OnFinding,
@@ -108,6 +110,8 @@ impl Settings {
         };
         let isas: Vec<_> = Isa::available().into_iter().map(|isa| (isa.name(), isa)).collect();
         let profiles = [("default", &profile::DEFAULT), ("strict", &profile::STRICT)];
+        let occasions =
+            [("repeated", Recompile::Repeated), ("always", Recompile::Always), ("never", Recompile::Never)];
         let reactions =
             [("report", OnFinding::Report), ("exit", OnFinding::Exit), ("abort", OnFinding::Abort)];
         let check_lists = format!("all, or a comma-separated list of {}", list_names(&CHECKS));
@@ -119,6 +123,7 @@ impl Settings {
             isa: choice("SOFTTENSOR_ISA", &isas)?.unwrap_or_else(Isa::best),
             profile: choice("SOFTTENSOR_PROFILE", &profiles)?.unwrap_or(&profile::DEFAULT),
             native_shaders: read("SOFTTENSOR_JIT", "on, off", parse_switch)?.unwrap_or(true),
+            recompile: choice("SOFTTENSOR_RECOMPILE", &occasions)?.unwrap_or_default(),
             subgroup_size: read("SOFTTENSOR_SUBGROUP_SIZE", "8, 16, 32, 64", parse_subgroup_size)?
                 .unwrap_or(DEFAULT_SUBGROUP_SIZE),
             checks: read("SOFTTENSOR_CHECK", &check_lists, parse_checks)?.unwrap_or_default(),

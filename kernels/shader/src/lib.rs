@@ -22,7 +22,7 @@ pub use ir::{
     AccessKind as Access, Action, ArrayFault, Declared, Memory, Resource, ResourceKind, Scope, Semantics,
     Site, Slot,
 };
-pub use options::{DEFAULT_SUBGROUP_SIZE, Dump, Observed, Options, SUBGROUP_SIZES};
+pub use options::{DEFAULT_SUBGROUP_SIZE, Dump, Observed, Options, Recompile, SUBGROUP_SIZES};
 pub use runtime::{Fault, MAX_PUSH_CONSTANTS, Resources, TracedLane};
 pub use stage::compute::{MAX_WORKGROUP_COUNT, Program};
 pub use stage::graphics;

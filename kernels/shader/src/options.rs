@@ -37,6 +37,18 @@ impl Observed {
     }
 }
 
+/// When a compute shader is compiled again, with the parameters of one dispatch as constants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Recompile {
+    /// Once the repeats of that dispatch have taken long enough to pay for it.
+    #[default]
+    Repeated,
+    /// Before its first run.
+    Always,
+    /// All dispatches share their code.
+    Never,
+}
+
 /// How to compile a program. Start from [`Options::new`].
 #[derive(Clone)]
 #[non_exhaustive]
@@ -45,6 +57,8 @@ pub struct Options {
     pub isa: Isa,
     /// Whether to generate machine code, where the instruction set and the process allow it.
     pub native: bool,
+    /// When a dispatch gets machine code of its own.
+    pub recompile: Recompile,
     /// One of [`SUBGROUP_SIZES`].
     pub subgroup_size: u32,
     /// What the code tells the driver.
@@ -61,6 +75,7 @@ impl Options {
         Self {
             isa,
             native: true,
+            recompile: Recompile::default(),
             subgroup_size: DEFAULT_SUBGROUP_SIZE,
             observed: Observed::default(),
             verifies: cfg!(test),

@@ -172,6 +172,7 @@ fn shader_options(device: &Device, words: usize) -> Result<Options> {
     ensure_room(SHADER_COMPILER_STACK + working_memory(words))?;
     let mut options = Options::new(device.settings.isa);
     options.native = device.settings.native_shaders;
+    options.recompile = device.settings.recompile;
     options.subgroup_size = device.settings.subgroup_size;
     options.observed = device.interests.shaders;
     options.verifies = device.settings.verifies_shaders;

@@ -1,6 +1,7 @@
 //! What can be known about a function without running it.
 
 mod access_groups;
+mod counter;
 mod lane_constants;
 #[cfg(target_arch = "x86_64")]
 mod likely_lanes;
@@ -16,13 +17,14 @@ use std::ops::Deref;
 use std::sync::OnceLock;
 
 pub use self::access_groups::{AccessGroup, AccessGroups, Member, ROW_BYTES};
+pub use self::counter::{Counter, step_of};
 pub use self::lane_constants::LaneConstants;
 #[cfg(target_arch = "x86_64")]
 pub use self::likely_lanes::LikelyLanes;
 pub use self::liveness::Liveness;
 #[cfg(target_arch = "x86_64")]
 pub use self::quad_uniformity::{QUAD_LANES, QuadUniformity};
-pub use self::ranges::Ranges;
+pub use self::ranges::{Range, Ranges};
 pub use self::scopes::Scopes;
 pub use self::uniformity::Uniformity;
 use crate::ir::{Builtin, Function, Op, Value};

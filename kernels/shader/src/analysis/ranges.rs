@@ -48,6 +48,11 @@ impl Ranges {
         self.at(&b.instructions(), &|value| b.is_in_scope(value), value)
     }
 
+    /// Gives a phi a range, which must hold in every lane and every iteration.
+    pub fn assume(&mut self, phi: Value, range: Range) {
+        self.known.insert(phi, Some(range));
+    }
+
     fn range(&mut self, point: Point, value: Value) -> Option<Range> {
         if !(point.is_in_scope)(value) {
             return None;

@@ -77,7 +77,6 @@ impl Executable {
         }
     }
 
-    #[cfg(test)]
     pub fn is_native(&self) -> bool {
         matches!(self.executor, Executor::Native(_))
     }

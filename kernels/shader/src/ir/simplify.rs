@@ -51,12 +51,20 @@ impl Builder {
         Some(match alu {
             Alu::And | Alu::Or | Alu::UMin | Alu::UMax | Alu::SMin | Alu::SMax if a == b || absorbs() => b,
             Alu::Sub | Alu::Xor | Alu::Ne | Alu::ULt | Alu::SLt if a == b => self.constant(ty, 0),
+            Alu::Add => return self.accumulate(a, b).or_else(|| self.accumulate(b, a)),
             Alu::Eq | Alu::ULe | Alu::SLe if a == b => self.boolean(true),
             Alu::And | Alu::Or if ty == Ty::Bool && self.negated(b) == Some(a) => {
                 self.boolean(alu == Alu::Or)
             }
             _ => return None,
         })
+    }
+
+    /// `dot + addend` as one instruction, if `dot` is a dot product that starts from zero.
+    fn accumulate(&self, dot: Value, addend: Value) -> Option<Value> {
+        let [unsigned, signed, start] =
+            self.operands(dot, Alu::DotBytes).filter(|_| self.is_in_scope(dot))?;
+        (self.as_constant(start) == Some(0)).then(|| self.alu(Alu::DotBytes, &[unsigned, signed, addend]))
     }
 
     fn simplify_with_constant(&self, alu: Alu, ty: Ty, a: Value, b: Value, bits: u64) -> Option<Value> {

@@ -1,7 +1,7 @@
 //! The transformations that every stage shares.
 //!
-//! [`specialize`], [`prune`] and [`vectorize`] each make a new function. The other modules are rules that rewrite one
-//! instruction; vectorising applies them as it goes, because they ask which of its new values are uniform.
+//! Each exported pass makes a new function. The other modules are rules that rewrite one instruction; [`vectorize`]
+//! applies them as it goes, because they ask which of its new values are uniform.
 
 mod accesses;
 mod address;
@@ -9,11 +9,13 @@ mod atomics;
 mod bounds;
 mod division;
 mod index_split;
+mod parameters;
 mod prune;
 mod read_ahead;
 mod specialize;
 mod vectorize;
 
+pub use parameters::{Parameter, bind_parameters, find_parameters, fold_lanes};
 pub use prune::prune;
 pub use specialize::{DescriptorState, specialize};
 pub use vectorize::{Wave, vectorize};

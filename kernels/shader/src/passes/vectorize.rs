@@ -6,9 +6,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accesses::WaveAccess;
+use super::index_split::IndexSplitter;
 use super::read_ahead::ReadAhead;
-use super::{bounds, division, index_split};
-use crate::analysis::{Analyzed, Ranges, Uniformity};
+use super::{bounds, division};
+use crate::analysis::{Analyzed, Counter, Range, Ranges, Uniformity, step_of};
 use crate::ir::{Alu, Builder, Function, Node, Op, Rewrite, Ty, Value};
 
 /// An `If` with no more than this much work runs without a branch.
@@ -60,6 +61,7 @@ struct Vectorizer<'a> {
     uniformity: &'a Uniformity,
     wave: Wave,
     ranges: Ranges,
+    splitter: IndexSplitter,
     /// The lanes that run the current instruction.
     mask: Value,
     open: Vec<Construct>,
@@ -72,6 +74,7 @@ pub fn vectorize(old: &Analyzed, wave: Wave) -> Function {
         uniformity: old.uniformity(),
         wave,
         ranges: Ranges::new(wave.lanes, wave.turns),
+        splitter: IndexSplitter::new(wave.lanes),
         mask: builder.boolean(true),
         open: Vec::new(),
     };
@@ -142,25 +145,27 @@ impl Vectorizer<'_> {
     }
 
     /// The new value for a phi of the loop at `start`, whose `While` is at `test`.
-    fn phi(&self, phi: Value, start: usize, test: usize, repetition: &mut Repetition) -> Value {
+    fn phi(&mut self, phi: Value, start: usize, test: usize, repetition: &mut Repetition) -> Value {
         let (b, old) = (self.rewrite.b, self.rewrite.old);
         let initial = self.rewrite.get(old[phi].args[0]);
         if self.rewrite.is_invariant(phi) {
             return initial;
         }
         let varies = self.uniformity.varies[old.position_of(phi)];
-        let step = self.uniform_step(phi, start);
-        let constant_step = step.and_then(|step| old.constant(step));
+        let step = step_of(old, phi, start).filter(|&step| !b.is_varying(self.rewrite.get(step)));
+        let constant_step = step.and_then(|step| old.constant(step)).map(|bits| bits as u32);
+        let limits = self.limits(phi, start);
         if let Some(step) = step.filter(|_| varies) {
             // Lanes keep their distances, so addresses made from this have an invariant varying part.
             let counter = b.phi(b.word(0), false);
             repetition.counters.push((counter, step));
-            repetition.read_ahead.steps.extend(constant_step.map(|bits| (counter, bits as u32)));
+            self.note_step(counter, constant_step, limits.map(|(_, growth)| (0, growth)), repetition);
             return b.add(initial, counter);
         }
         let new = b.phi(initial, varies);
         repetition.phis.push(phi);
-        repetition.read_ahead.steps.extend(constant_step.map(|bits| (new, bits as u32)));
+        let range = limits.map(|((least, most), growth)| (least, most + growth));
+        self.note_step(new, constant_step, range, repetition);
 
         // What is used after the loop is the phi if the test comes first, and otherwise the value that it takes next.
         let next = old[phi].args[1];
@@ -173,15 +178,31 @@ impl Vectorizer<'_> {
         new
     }
 
-    /// The step of `phi`, if it grows by a uniform amount that is fixed before the loop at `start`.
-    fn uniform_step(&self, phi: Value, start: usize) -> Option<Value> {
-        let old = self.rewrite.old;
-        let next = &old[old[phi].args[1]];
-        let step = match (next.op, next.ty, &next.args[..]) {
-            (Op::Alu(Alu::Add), Ty::B32, &[x, step] | &[step, x]) if x == phi => step,
-            _ => return None,
-        };
-        (old.position_of(step) < start && !self.rewrite.b.is_varying(self.rewrite.get(step))).then_some(step)
+    /// The range in which `phi` starts and the most that it grows by, if it counts the trips of the loop at `start`.
+    fn limits(&mut self, phi: Value, start: usize) -> Option<(Range, i32)> {
+        let (b, old) = (self.rewrite.b, self.rewrite.old);
+        let counter = step_of(old, phi, start)
+            .and_then(|_| Counter::of(old, start))
+            .filter(|counter| counter.phi == phi)?;
+        let [initial, bound] =
+            [counter.initial, counter.bound].map(|old| self.ranges.of(b, self.rewrite.get(old)));
+        Some((initial?, counter.growth(initial?, bound?)?))
+    }
+
+    /// Tells the rules about a new uniform phi, if it has a constant step.
+    fn note_step(
+        &mut self,
+        phi: Value,
+        step: Option<u32>,
+        range: Option<Range>,
+        repetition: &mut Repetition,
+    ) {
+        let Some(step) = step else { return };
+        repetition.read_ahead.steps.insert(phi, step);
+        self.splitter.steps.insert(phi, step);
+        if let Some(range) = range {
+            self.ranges.assume(phi, range);
+        }
     }
 
     fn test(&mut self, position: usize, condition: Value) {
@@ -251,8 +272,8 @@ impl Vectorizer<'_> {
                 division::divide(b, &mut self.ranges, args[0], args[1])
             }
             Op::Alu(alu @ (Alu::Shr | Alu::And | Alu::Xor)) => {
-                index_split::separate(b, self.wave.lanes, alu, [args[0], args[1]])
-                    .unwrap_or_else(|| b.alu(alu, &args))
+                let separated = self.splitter.separate(b, &mut self.ranges, alu, [args[0], args[1]]);
+                separated.unwrap_or_else(|| b.alu(alu, &args))
             }
             Op::InRange { stride, start, has_constant_region } => {
                 let slack = bounds::slack(self.wave, has_constant_region);

@@ -13,6 +13,13 @@ mod launch {
     pub const END_COLUMN: u8 = 9;
 }
 
+/// The workgroups of a dispatch.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Grid {
+    pub base: [u32; 3],
+    pub count: [u32; 3],
+}
+
 /// The number `wave * span + lane`, where `lane < span`. Keeping the parts apart through divisions
 /// shows later passes which indices are uniform and which are consecutive.
 #[derive(Clone, Copy)]
@@ -61,8 +68,13 @@ fn coordinates(b: &Builder, index: Index, size: [u32; 3]) -> [Value; 3] {
     })
 }
 
-/// `after_wave` runs in every lane after each wave of invocations.
-pub fn lay_out(invocation: &Function, after_wave: Option<&Function>, shape: &Shape) -> Function {
+/// `after_wave` runs in every lane after each wave of invocations. With a `grid`, the code serves only that one.
+pub fn lay_out(
+    invocation: &Function,
+    after_wave: Option<&Function>,
+    shape: &Shape,
+    grid: Option<Grid>,
+) -> Function {
     let builder = Builder::continuing(invocation);
     let b = &builder;
     b.count(b.launch(launch::FIRST_ROW), b.launch(launch::END_ROW), 1, |row| {
@@ -71,7 +83,7 @@ pub fn lay_out(invocation: &Function, after_wave: Option<&Function>, shape: &Sha
             b.launch(launch::END_COLUMN),
             shape.groups_per_wave(),
             |column| {
-                let wave = |wave| emit_wave(b, invocation, after_wave, shape, [column, row], wave);
+                let wave = |wave| emit_wave(b, invocation, after_wave, shape, grid, [column, row], wave);
                 if shape.takes_turns {
                     wave(b.emit(Op::WaveNumber, Ty::B32, &[]));
                     // The next workgroup reuses the shared memory.
@@ -92,6 +104,7 @@ fn emit_wave(
     invocation: &Function,
     after_wave: Option<&Function>,
     shape: &Shape,
+    grid: Option<Grid>,
     [column, row]: [Value; 2],
     wave: Value,
 ) {
@@ -127,18 +140,12 @@ fn emit_wave(
     ];
     let has_more =
         counters.into_iter().fold(b.boolean(false), |more, (next, end)| b.or(more, b.ult(next, end)));
-    let (mut x, mut row) = (b.add(column, neighbour), row);
-    if shape.packing == Packing::Flat {
-        let width = b.launch(launch::COUNT);
-        (x, row) = (b.urem(x, width), b.udiv(x, width));
-    }
-    let height = b.launch(launch::COUNT + 1);
-    let group = [x, b.urem(row, height), b.udiv(row, height)];
+    let [group, count] = workgroup(b, shape, grid, [column, row], neighbour);
     let builtin = |builtin| match builtin {
         Builtin::LocalId(axis) => local_id[usize::from(axis)],
         Builtin::LocalIndex => local_index,
-        Builtin::GroupId(axis) => b.add(group[usize::from(axis)], b.launch(launch::BASE + axis)),
-        Builtin::GroupCount(axis) => b.launch(launch::COUNT + axis),
+        Builtin::GroupId(axis) => group[usize::from(axis)],
+        Builtin::GroupCount(axis) => count[usize::from(axis)],
         Builtin::ChunkId => local.divide(b, CHUNK_LANES).0.value(b),
         Builtin::ChunkLane => local.divide(b, CHUNK_LANES).1,
         Builtin::SharedBase => b.mul(neighbour, shape.shared_bytes),
@@ -155,6 +162,30 @@ fn emit_wave(
     copy_body(b, invocation, shape, builtin);
     b.close();
     after_wave.into_iter().for_each(|function| copy_body(b, function, shape, builtin));
+}
+
+/// The ID of the workgroup that is `neighbour` columns after this one, and the number of workgroups along each axis.
+fn workgroup(
+    b: &Builder,
+    shape: &Shape,
+    grid: Option<Grid>,
+    [column, row]: [Value; 2],
+    neighbour: Value,
+) -> [[Value; 3]; 2] {
+    let [base, count] = match grid {
+        Some(Grid { base, count }) => [base, count].map(|words| words.map(|word| b.word(word))),
+        None => [launch::BASE, launch::COUNT].map(|first| [0, 1, 2].map(|axis| b.launch(first + axis))),
+    };
+    // This changes no value, but shows its range.
+    let within = |value, axis: usize| grid.map_or(value, |grid| b.umin(value, grid.count[axis] - 1));
+    let (x, row) = if shape.packing == Packing::Flat {
+        let number = b.add(column, neighbour);
+        (b.urem(number, count[0]), b.udiv(number, count[0]))
+    } else {
+        (b.add(within(column, 0), neighbour), row)
+    };
+    let place = [x, within(b.urem(row, count[1]), 1), within(b.udiv(row, count[1]), 2)];
+    [[0, 1, 2].map(|axis| b.add(place[axis], base[axis])), count]
 }
 
 fn copy_body(b: &Builder, old: &Function, shape: &Shape, builtin: impl Fn(Builtin) -> Value) {

@@ -4,6 +4,7 @@ mod compaction;
 mod layout;
 mod packing;
 mod properties;
+mod repeats;
 #[cfg(test)]
 mod tests;
 mod tiling;
@@ -17,6 +18,7 @@ use std::{fmt, iter};
 
 use softtensor_tensor::{DefaultFloatMode, Pool};
 
+use self::layout::Grid;
 use self::packing::Packing;
 use self::tiling::{Tile, Tiling};
 use self::variant::{Specialized, Variant};
@@ -103,8 +105,10 @@ impl Program {
         let bindings = Bindings::new(&self.shader.interface, resources);
         let specialize = |state: &DescriptorState| Specialized::new(&self.shader, state, &self.options);
         let specialized = self.specialized.get(descriptor_state(&bindings), specialize);
-        let variant = specialized.variant(&self.shader, count, &self.options);
-        self.share(pool, variant, count, |tiles| variant.run(&bindings, &self.routines, base, count, tiles))
+        let grid = Grid { base, count };
+        specialized.with_code(&self.shader, grid, &bindings, &self.options, |variant| {
+            self.share(pool, variant, count, |tiles| variant.run(&bindings, &self.routines, grid, tiles))
+        })
     }
 
     /// Has the pool's threads `run` all the workgroups, in tasks that are long enough to be worth handing over.

@@ -6,6 +6,7 @@ use crate::ir::{Builtin, Interface, Node, Op, Service, Stability};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Properties {
     pub has_barriers: bool,
+    pub has_atomics: bool,
     pub uses_subgroups: bool,
     pub multiplies_matrices: bool,
     /// It may wait for another workgroup, which therefore must not be in the same wave.
@@ -29,7 +30,10 @@ impl Properties {
                 }
                 Node::EndLoop => loops -= 1,
                 Node::Inst(value) => match function[value].op {
-                    Op::Atomic(..) => properties.may_spin |= loops > 0 && function.uses(value) > 0,
+                    Op::Atomic(..) => {
+                        properties.has_atomics = true;
+                        properties.may_spin |= loops > 0 && function.uses(value) > 0;
+                    }
                     Op::Load(_, Stability::Volatile) | Op::Fence => properties.may_spin |= loops > 0,
                     Op::Call { service, .. } => match function.declarations.services[service as usize] {
                         Service::Image(_) => properties.diverges = true,

@@ -37,6 +37,19 @@ fn find(s: &mut Selector, value: Value, index: usize) -> Halves {
     }
 }
 
+/// Part `index` of the word whose two halves `value` joins, as `pack32` does, if that word was loaded whole.
+pub fn rejoined(s: &Selector, value: Value, index: usize) -> Option<VReg> {
+    let inst = &s.function[value];
+    let (Op::Alu(Alu::Or), &[a, b]) = (inst.op, &inst.args[..]) else { return None };
+    [(a, b), (b, a)].into_iter().find_map(|(low, shifted)| {
+        let shift = Some(&s.function[shifted]).filter(|shift| shift.op == Op::Alu(Alu::Shl))?;
+        match (s.halves.get(&(low, index))?, s.halves.get(&(shift.args[0], index))?, s.bits(shift.args[1])?) {
+            (&Halves::Low(word), &Halves::High(same), 16) if word == same => Some(word),
+            _ => None,
+        }
+    })
+}
+
 /// Part `index` of the singles that equal `value`.
 pub fn from_half(s: &mut Selector, value: Value, index: usize) -> VReg {
     let packed = match (find(s, value, index), s.extension) {

@@ -61,6 +61,10 @@ fn vector_part(s: &mut Selector, value: Value, alu: Alu, index: usize) -> Option
         }
         _ => {}
     }
+    if let Some(word) = halves::rejoined(s, value, index) {
+        // An instruction of its own, which a selection may repeat under its mask.
+        return Some(s.apply(EVEX_Vpord_zmm_k1z_zmm_zmmm512b32, word, word));
+    }
     if let Some(part) = inner_byte(s, value, index) {
         return Some(part);
     }

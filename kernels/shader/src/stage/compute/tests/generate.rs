@@ -172,7 +172,12 @@ impl Generator<'_> {
     fn repeat(&mut self, depth: u32) {
         let b = self.b;
         let initial: Vec<_> = (0..self.random.choice([1, 3, 30]).unwrap()).map(|_| self.any()).collect();
-        let (start, end) = (b.and(self.pick(Ty::B32), 3), b.and(self.pick(Ty::B32), 7));
+        let step = self.random.choice([1, 1, 3, 8, 64]).unwrap();
+        let [start, end] = [3, 7].map(|most| match self.random.u32(..4) {
+            0 => b.word(self.random.u32(..=most * step)),
+            1 => b.mul(b.and(b.add(b.shr(self.values[1], self.random.u32(..8)), 4), most), step),
+            _ => b.mul(b.and(self.pick(Ty::B32), most), step),
+        });
         b.open(Node::Loop);
         let counter = b.phi(start, true);
         let phis: Vec<_> = initial.into_iter().map(|value| b.phi(value, true)).collect();
@@ -185,12 +190,13 @@ impl Generator<'_> {
                 visible = self.values.len();
             } else {
                 let (row, bytes) = (b.mul(self.number, self.random.u32(1..9)), 1 << self.random.u32(..3));
-                let place = [b.word(INPUT), b.mul(b.add(row, counter), bytes), b.boolean(true)];
+                let index = b.shr(b.add(row, counter), self.random.choice([0, 0, 1, 3, 5]).unwrap());
+                let place = [b.word(INPUT), b.mul(index, bytes), b.boolean(true)];
                 self.values.push(b.access(|access| Op::Load(access, Stability::Epoch(0)), bytes, place, &[]));
                 self.statements(depth + 1);
             }
         }
-        b.carry(counter, b.add(counter, 1));
+        b.carry(counter, b.add(counter, step));
         phis.into_iter().for_each(|phi| b.carry(phi, self.pick(b.ty(phi))));
         b.close();
         self.values.truncate(visible);

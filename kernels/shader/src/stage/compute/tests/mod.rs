@@ -6,6 +6,7 @@ mod reference;
 use softtensor_image::{Sampler, View};
 use softtensor_tensor::{BackedTensor, Isa, Span};
 
+use super::repeats::Arguments;
 use super::*;
 use crate::back;
 use crate::front::Modes;
@@ -85,7 +86,9 @@ fn check(seed: u64) -> bool {
         specialized.native_lanes =
             back::vector_lanes(&options).map(|lanes| (lanes * vectors).max(CHUNK_LANES));
         let packing = random.choice([Packing::Single, Packing::Row, Packing::Flat, Packing::Line]).unwrap();
-        let variant = specialized.compile(&shader, packing, &options);
+        let grid = Grid { base: [0; 3], count: [groups, 1, 1] };
+        let arguments = random.bool().then(|| Arguments { grid, words: Default::default() });
+        let variant = specialized.compile(&shader, packing, arguments.as_ref(), &options);
         assert_eq!(variant.executable.is_native(), specialized.native_lanes.is_some());
         // The guard bytes show a store past the end.
         let mut output = [&blank[..], &[0xcd; 128]].concat();
@@ -95,8 +98,7 @@ fn check(seed: u64) -> bool {
             .run(
                 &Bindings::new(&shader.interface, &buffers),
                 &Routines::new(&options),
-                [0; 3],
-                [groups, 1, 1],
+                grid,
                 &mut std::iter::once(tile),
             )
             .unwrap();
