@@ -42,7 +42,7 @@ impl Executor {
         match self {
             Self::Avx512 | Self::Avx2 => cfg!(target_arch = "x86_64"),
             Self::Neon => cfg!(target_arch = "aarch64"),
-            Self::Interpreter => true,
+            Self::Recompiled | Self::Interpreter => true,
         }
     }
 

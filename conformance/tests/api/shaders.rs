@@ -5,6 +5,7 @@ mod bounds;
 mod cooperative_matrices;
 mod float_controls;
 mod narrow_numbers;
+mod repeats;
 
 use softtensor_conformance::*;
 
