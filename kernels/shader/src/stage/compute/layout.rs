@@ -176,15 +176,21 @@ fn workgroup(
         Some(Grid { base, count }) => [base, count].map(|words| words.map(|word| b.word(word))),
         None => [launch::BASE, launch::COUNT].map(|first| [0, 1, 2].map(|axis| b.launch(first + axis))),
     };
-    // This changes no value, but shows its range.
+    // These two change no value. They show that a wave starts at a multiple of its workgroups, and within the grid.
+    let step = 1u32 << shape.groups_per_wave().trailing_zeros();
+    let aligned = |value| b.and(value, step.wrapping_neg());
     let within = |value, axis: usize| grid.map_or(value, |grid| b.umin(value, grid.count[axis] - 1));
-    let (x, row) = if shape.packing == Packing::Flat {
-        let number = b.add(column, neighbour);
-        (b.urem(number, count[0]), b.udiv(number, count[0]))
+    let place = if shape.packing == Packing::Flat {
+        let number = b.add(aligned(column), neighbour);
+        let row = b.udiv(number, count[0]);
+        [b.urem(number, count[0]), b.urem(row, count[1]), b.udiv(row, count[1])]
     } else {
-        (b.add(within(column, 0), neighbour), row)
+        [
+            b.add(aligned(within(column, 0)), neighbour),
+            within(b.urem(row, count[1]), 1),
+            within(b.udiv(row, count[1]), 2),
+        ]
     };
-    let place = [x, within(b.urem(row, count[1]), 1), within(b.udiv(row, count[1]), 2)];
     [[0, 1, 2].map(|axis| b.add(place[axis], base[axis])), count]
 }
 

@@ -12,7 +12,7 @@ use crate::back::machine::ir::View::{Half, Whole};
 use crate::back::machine::ir::{Class, VReg};
 use crate::back::x86::extension::Extension;
 use crate::back::x86::pattern::Pattern;
-use crate::ir::{self, Value};
+use crate::ir::{self, Value, operand};
 
 pub fn load(s: &mut Selector, value: Value, access: ir::Access) {
     if !s.function.is_varying(value) {
@@ -38,8 +38,12 @@ pub fn load(s: &mut Selector, value: Value, access: ir::Access) {
         let goes_by_words = is_compact(bytes) && (is_shared() || !is_compact(group.bytes()));
         if goes_by_words { group.word_of(value).into() } else { group }
     };
+    // Other gathers leave out the lanes that the mask does.
+    let [offsets, mask] = [operand::OFFSET, operand::MASK].map(|arg| s.function[value].args[arg]);
+    let repeats = bytes <= 4 && s.repeats(offsets) && (s.repeats(mask) || is_compact(group.bytes()));
+    let slices = if repeats { 1 } else { s.slices };
     let mut results = vec![VRegs::new(); group.members.len()];
-    for index in 0..s.slices {
+    for index in 0..slices {
         let pattern = address::pattern(s, value, index);
         if let Some(part) = pattern.and_then(|pattern| load_direct(s, value, index, &pattern, &group)) {
             results[0].push(part);
@@ -51,7 +55,7 @@ pub fn load(s: &mut Selector, value: Value, access: ir::Access) {
         }
     }
     for (member, parts) in group.members.iter().zip(results) {
-        s.define_parts(member.access, parts);
+        s.define_parts(member.access, if repeats { smallvec![parts[0]; s.slices] } else { parts });
     }
 }
 

@@ -264,6 +264,17 @@ impl<'a> Selector<'a> {
         parts[index % parts.len()]
     }
 
+    /// Whether all slices of `value` are known to be equal, as where its lanes depend only on a narrow workgroup's x.
+    pub fn repeats(&self, value: Value) -> bool {
+        if let Some(lanes) = self.lane_constants.get(value) {
+            return lanes.chunks(self.extension.lanes()).all(|slice| lanes.starts_with(slice));
+        }
+        let parts = &self.parts[value.index()];
+        !self.function.is_varying(value)
+            || (!self.is_wide(value)
+                && parts.first().is_some_and(|first| parts.iter().all(|part| part == first)))
+    }
+
     /// A guess at the lanes of slice `index` of a 32-bit value, up to a uniform term.
     pub fn guess(&mut self, value: Value, index: usize) -> Option<[u32; CHUNK_LANES as usize]> {
         let all = self.likely_lanes.get(self.facts.function, &self.facts.lane_constants, value)?;

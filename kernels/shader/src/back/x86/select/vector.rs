@@ -1,6 +1,7 @@
 //! Arithmetic on vectors.
 
 use iced_x86::Code::*;
+use smallvec::smallvec;
 
 use super::selector::{Selector, VRegs};
 use super::{avx2, halves, logic, masks, permute};
@@ -16,6 +17,9 @@ use crate::ir::{Alu, Node, Op, Ty, Value};
 
 /// `None` if the operation has to be left to a kernel.
 pub fn vector_operation(s: &mut Selector, value: Value, alu: Alu) -> Option<VRegs> {
+    if !s.is_wide(value) && s.function[value].args.iter().all(|&arg| s.repeats(arg)) {
+        return Some(smallvec![vector_part(s, value, alu, 0)?; s.part_count(value)]);
+    }
     (0..s.part_count(value)).map(|index| vector_part(s, value, alu, index)).collect()
 }
 
