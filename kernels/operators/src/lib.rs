@@ -38,7 +38,8 @@ pub use block_match::{BlockMatch, BlockSearch, MATCHED_TOGETHER};
 pub use blocked::{Blocked, Blocks, Place};
 pub use context::{Context, Executor, Memory};
 pub use conv::{
-    Conv, ConvOperands, OffsetTables, Packing, Product, Winograd, WinogradTiling, multiply_small,
+    Conv, ConvOperands, OffsetTables, Packing, Product, SmallFactor, SmallKernel, SmallProduct, Winograd,
+    WinogradTiling,
 };
 pub use copy::{Borders, Transfer};
 pub use fft::Fft;

@@ -21,7 +21,7 @@ const SUBGROUPS: usize = 3;
 /// The number of products in each sum.
 const STEPS: usize = 2;
 /// The elements between two rows or columns in memory.
-const STRIDE: usize = 48;
+const STRIDE: usize = 80;
 /// Each subgroup has this many elements of each buffer.
 const SHARE: usize = STRIDE * STRIDE;
 
@@ -183,27 +183,95 @@ fn matrices_are_composites_that_pass_through_any_memory() {
     });
 }
 
+/// The product of the square matrices at two places of `x`, past whose end all is zero.
+fn product(x: &[f32], left: usize, right: usize) -> Vec<f32> {
+    let at = |index: usize| x.get(index).copied().unwrap_or(0.0);
+    let element = |i: usize| (0..16).map(|k| at(left + i / 16 * 16 + k) * at(right + k * 16 + i % 16)).sum();
+    (0..256).map(element).collect()
+}
+
+fn times(factor: f32, matrix: &[f32]) -> Vec<f32> {
+    matrix.iter().map(|element| factor * element).collect()
+}
+
+/// Loads the first two matrices of `x`.
+const FACTORS: &str = "Square(A) a; Square(B) b;
+    Square(Accumulator) sum = Square(Accumulator)(0);
+    coopMatLoad(a, x, 0, 16, ROWS);
+    coopMatLoad(b, x, 256, 16, ROWS);
+    #define SYNC controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
+    ";
+
 #[test]
-fn factors_keep_their_values_however_many_products_come_between() {
-    in_every_setting(|gpu| {
-        // More factors than stay in the workspace, in straight code, in a branch that is skipped, and in a loop.
-        let statements = "Square(A) a; Square(B) b;
-            Square(Accumulator) sum = Square(Accumulator)(0);
-            coopMatLoad(a, x, 0, 16, ROWS);
-            coopMatLoad(b, x, 256, 16, ROWS);
-            if (three == 4) sum = coopMatMulAdd(a, b, sum);
+fn factors_keep_their_values_whatever_comes_before_the_product() {
+    let cases = [
+        // Other products: in straight code, in a branch that is skipped, and in a loop.
+        (
+            "if (three == 4) sum = coopMatMulAdd(a, b, sum);
             sum = coopMatMulAdd(a, b, sum);
             for (uint i = 0; i < three; i++) {
                 sum = coopMatMulAdd(a, b, sum);
-                #define STEP(N) sum = coopMatMulAdd(a * float(N), b * float(N), sum);
-                STEP(2) STEP(3) STEP(4) STEP(5) STEP(6) STEP(7) STEP(8) STEP(2)
-            }
-            coopMatStore(coopMatMulAdd(a, b, sum), x, 512, 16, ROWS);";
-        let [x, after] = evaluate(gpu, "", statements, 3);
-        let times = 2 + 3 * ((1..=8).map(|n| n * n).sum::<i32>() + 4);
-        let product = |i: usize| (0..16).map(|k| x[i / 16 * 16 + k] * x[256 + k * 16 + i % 16]).sum::<f32>();
-        assert_eq!(after[512..], Vec::from_iter((0..256).map(|i| times as f32 * product(i))));
+                sum = coopMatMulAdd(a * 2.0, b * 3.0, sum);
+            }",
+            23.0,
+        ),
+        // A store to where they came from: in straight code, in a branch, and later in a loop.
+        ("SYNC coopMatStore(sum, x, 0, 16, ROWS); SYNC", 1.0),
+        ("if (three == 3) { SYNC x[256 + gl_SubgroupInvocationID] = 9; }", 1.0),
+        (
+            "for (uint i = 0; i < three; i++) {
+                sum = coopMatMulAdd(a, b, sum);
+                SYNC coopMatStore(sum, x, 256, 16, ROWS); SYNC
+            }",
+            4.0,
+        ),
+        // A change to the variable, and another load that is skipped.
+        ("for (int i = 0; i < a.length(); i++) a[i] *= 2;", 2.0),
+        ("if (three == 4) coopMatLoad(a, x, 256, 16, COLUMNS);", 1.0),
+        // The load of a loop's last turn.
+        ("uint i = three; do coopMatLoad(a, x, (i - 1) * 16, 16, ROWS); while (--i != 0);", 1.0),
+    ];
+    in_every_setting(|gpu| {
+        for (between, count) in cases {
+            let statements =
+                format!("{FACTORS} {between} coopMatStore(coopMatMulAdd(a, b, sum), x, 512, 16, ROWS);");
+            let [x, after] = evaluate(gpu, "", &statements, 3);
+            assert_eq!(after[512..], times(count, &product(&x, 0, 256)), "{between}");
+        }
     });
+}
+
+#[test]
+fn a_product_changes_only_the_variable_that_gets_it() {
+    in_every_setting(|gpu| {
+        let statements = "Square(Accumulator) sums[3] = { sum, sum, sum };
+            for (uint i = 0; i < three; i++) {
+                for (uint j = 0; j <= i; j++) sums[i] = coopMatMulAdd(a, b, sums[i]);
+            }
+            sum = sums[2];
+            sums[2] = coopMatMulAdd(a, b, sums[2]);
+            sums[0] = coopMatMulAdd(a, b, sums[three - 1]);
+            coopMatStore(sum, x, 512, 16, ROWS);
+            for (uint i = 0; i < three; i++) coopMatStore(sums[i], x, 768 + 256 * i, 16, ROWS);";
+        let [x, after] = evaluate(gpu, "", &format!("{FACTORS} {statements}"), 6);
+        assert_eq!(
+            after[512..],
+            [3.0, 5.0, 2.0, 4.0].map(|count| times(count, &product(&x, 0, 256))).concat()
+        );
+    });
+}
+
+#[test]
+fn factors_read_zero_outside_their_buffer() {
+    let statements = "coopMatLoad(b, x, 768 - 40, 16, ROWS);
+        sum = coopMatMulAdd(a, b, sum);
+        coopMatLoad(b, x, 256, (1u << 30) + three, ROWS);
+        sum = coopMatMulAdd(a, b, sum);
+        SYNC coopMatStore(sum, x, 0, 16, ROWS);";
+    let gpu = Gpu::open();
+    let [x, after] = evaluate(&gpu, "", &format!("{FACTORS} {statements}"), 3);
+    gpu.instance.forgive("out-of-bounds");
+    assert_eq!(after[..256], product(&x, 0, 768 - 40));
 }
 
 #[test]

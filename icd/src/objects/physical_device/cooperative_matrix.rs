@@ -8,8 +8,8 @@ use crate::objects::prelude::*;
 
 const BFLOAT16: Component = Component::from_raw(1_000_141_000);
 
-/// M, N and K. Applications tend to take the first that suits them, and the wider one loads less for each product.
-const SHAPES: [[u32; 3]; 2] = [[16, 32, 16], [16, 16, 16]];
+/// M, N and K. Applications tend to take the first that suits them, and a larger one loads less for each product.
+const SHAPES: [[u32; 3]; 3] = [[16, 32, 32], [16, 32, 16], [16, 16, 16]];
 
 /// The type of the factors, that of the sums, and whether those saturate.
 const TYPES: [(Component, Component, bool); 9] = [

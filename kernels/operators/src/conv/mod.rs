@@ -27,7 +27,7 @@ pub use self::offsets::OffsetTables;
 use self::partition::{Grid, Part, Partition};
 use self::post_ops::PostOps;
 pub use self::product::{Packing, Product};
-pub use self::small::multiply_small;
+pub use self::small::{SmallFactor, SmallKernel, SmallProduct};
 use self::tile::{Block, MAX_BLOCK_ROWS};
 use self::widen::widen;
 pub use self::winograd::{Winograd, WinogradTiling};

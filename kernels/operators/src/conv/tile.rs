@@ -228,16 +228,18 @@ impl Block<'_> {
         }
     }
 
-    /// A float product of one tile, for a caller whose sizes are constants and who has enabled the instruction set.
+    /// The sums of one tile with weights of `F`, for a caller whose sizes are constants and who has enabled the
+    /// instruction set.
     #[inline(always)]
-    pub unsafe fn float_tile<S: Machine, const HEIGHT: usize, const WIDTH: usize>(
+    pub unsafe fn float_tile<S: Machine, F: Format, const HEIGHT: usize, const WIDTH: usize>(
         mut self,
         simd: S,
         inputs: [*mut u8; HEIGHT],
-        outputs: &[*mut u8; HEIGHT],
-    ) {
+    ) -> [[Vector<S>; HEIGHT]; WIDTH] {
+        let mut sums = [[simd.ints(0); HEIGHT]; WIDTH];
         // SAFETY: the caller's promise.
-        unsafe { self.tile::<S, FloatFma<0>, HEIGHT, WIDTH>(simd, self.post_ops, inputs, outputs) }
+        unsafe { FloatFma::<0, F>::add_products(simd, &mut self, inputs, &mut sums) };
+        sums
     }
 
     unsafe fn panel<S: Machine, K: MicroKernel<S>>(&self, simd: S) {

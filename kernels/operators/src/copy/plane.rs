@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::Axis;
 use crate::LANES;
-use crate::machine::{Machine, copy_run, read_first, write_first};
+use crate::machine::{Machine, copy_run, read_first, transposed, write_first};
 
 /// # Safety
 ///
@@ -139,7 +139,6 @@ unsafe fn separate<T: Copy, const N: usize>(from: *const u8, to: *mut u8, plane_
     }
 }
 
-/// Four perfect shuffles of sixteen rows transpose them.
 #[inline(always)]
 unsafe fn transpose_square<S: Machine, T: Pod, V: SimdBase<S, Array = [T; LANES]>>(
     simd: S,
@@ -150,18 +149,13 @@ unsafe fn transpose_square<S: Machine, T: Pod, V: SimdBase<S, Array = [T; LANES]
     macro_rules! square {
         ($($index:literal)*) => {{
             // SAFETY: rows of the block. Where it has too few, its last is repeated.
-            let mut rows = unsafe {
+            let rows = unsafe {
                 [$({
                     let row = from.offset((inner.len as isize - 1).min($index) * inner.from);
                     V::load_array(simd, read_first(simd, row, outer.len * size_of::<T>()))
                 }),*]
             };
-            for _ in 0..4 {
-                rows = [$({
-                    let (upper, lower) = (rows[$index / 2], rows[$index / 2 + LANES / 2]);
-                    if $index & 1 == 0 { upper.zip_low(lower) } else { upper.zip_high(lower) }
-                }),*];
-            }
+            let rows = transposed(rows);
             $(if $index < outer.len {
                 let row = rows[$index].to_array();
                 let len = inner.len * size_of::<T>();

@@ -296,6 +296,20 @@ macro_rules! with_byte_dot {
 }
 pub(crate) use with_byte_dot;
 
+/// Four perfect shuffles of sixteen rows transpose them.
+#[inline(always)]
+pub(crate) fn transposed<S: Machine, V: SimdBase<S>>(mut rows: [V; 16]) -> [V; 16] {
+    macro_rules! shuffled {
+        ($($index:literal)*) => {
+            [$(rows[$index].zip_low(rows[$index + 8]), rows[$index].zip_high(rows[$index + 8])),*]
+        };
+    }
+    for _ in 0..4 {
+        rows = shuffled!(0 1 2 3 4 5 6 7);
+    }
+    rows
+}
+
 /// Reads a `T` of 16, 32 or 64 bytes, or as much of it as `len` covers.
 ///
 /// # Safety

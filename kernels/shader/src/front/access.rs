@@ -43,19 +43,25 @@ impl Lowering<'_> {
         Ok(scalars.into_iter().map(|(number, _)| self.b.undef(number.ty())).collect())
     }
 
+    /// The invocation's offset of scalar `index` of a [`Home::Private`], and the distance from there to its next.
+    pub fn private_place(&self, start: u32, size: u32, index: Value) -> [Value; 2] {
+        let b = self.b;
+        let lanes = b.builtin(Builtin::PrivateLanes);
+        let row = b.mul(b.add(b.mul(index, size), start), lanes);
+        let own = b.add(b.builtin(Builtin::PrivateBase), b.mul(b.builtin(Builtin::PrivateLane), size));
+        [b.add(own, row), b.mul(lanes, size)]
+    }
+
     fn locations(&mut self, pointer: Pointer, ty: Id, used: Use) -> Result<Vec<Location>> {
         let b = self.b;
         let scalars = self.flatten(ty, pointer.matrix)?.into_iter();
-        let (region, first, stride) = match pointer.space {
+        let (region, first, stride, size) = match pointer.space {
             Space::Local { home: Home::Table { start, size }, .. } => {
-                (region::TABLES, b.add(b.mul(pointer.offset, size), start), b.word(size))
+                (region::TABLES, b.add(b.mul(pointer.offset, size), start), b.word(size), size)
             }
             Space::Local { home: Home::Private { start, size }, .. } => {
-                let lanes = b.builtin(Builtin::PrivateLanes);
-                let row = b.mul(b.add(b.mul(pointer.offset, size), start), lanes);
-                let own =
-                    b.add(b.builtin(Builtin::PrivateBase), b.mul(b.builtin(Builtin::PrivateLane), size));
-                (region::PRIVATE, b.add(own, row), b.mul(lanes, size))
+                let [first, stride] = self.private_place(start, size, pointer.offset);
+                (region::PRIVATE, first, stride, size)
             }
             _ => {
                 let (region, offset) = self.place(pointer)?;
@@ -77,7 +83,7 @@ impl Lowering<'_> {
         };
         let locate = |(index, (number, _)): (u32, (Number, u64))| {
             let offset = b.add(first, b.mul(stride, index));
-            Location { number, bytes: number.bytes().max(4), region: b.word(region), offset }
+            Location { number, bytes: number.bytes().max(size.min(4)), region: b.word(region), offset }
         };
         Ok((0..).zip(scalars).map(locate).collect())
     }
@@ -149,7 +155,7 @@ impl Lowering<'_> {
             return count;
         }
         if self.b.as_constant(offset).is_none() {
-            self.variables.note_dynamic_index(variable);
+            self.variables.move_to_memory(variable);
         }
         0
     }
@@ -180,6 +186,12 @@ impl Lowering<'_> {
             self.variables.note_store(variable, if is_whole { content } else { Content::Computed });
             match home {
                 Home::Table { .. } => return Ok(()),
+                // Equal loads are one value, so this finds a matrix that is there already, as after a product.
+                Home::Private { .. }
+                    if self.is_unobserved_matrix(ty)? && self.load(pointer, ty, false)?[..] == *values =>
+                {
+                    return Ok(());
+                }
                 Home::Private { .. } => {}
                 Home::Cells { first, count } => {
                     let start = b.as_constant(pointer.offset).map(|start| start as usize);
@@ -218,6 +230,10 @@ impl Lowering<'_> {
             _ => self.epoch += 1,
         }
         Ok(())
+    }
+
+    fn is_unobserved_matrix(&self, ty: Id) -> Result<bool> {
+        Ok(!self.observed.has_code() && matches!(self.module.ty(ty)?, Type::CooperativeMatrix { .. }))
     }
 
     fn copy_memory(&mut self, inst: Instruction) -> Result<()> {

@@ -201,8 +201,9 @@ impl<'w, 'a> Walker<'w, 'a> {
                 .for_each(|(cell, &value)| self.cx.cells.write(cell, self.cx.b.undef(self.cx.b.ty(value))));
             self.cx.define(phi, values)?;
         }
-        for &inst in block.body {
+        for (position, &inst) in block.body.iter().enumerate() {
             self.cx.current = Some(inst);
+            self.cx.following = &block.body[position + 1..];
             if inst.op == Op::FunctionCall {
                 let result = self.call(inst.word(2)?, inst.rest(3))?;
                 self.cx.define(inst, result)?;

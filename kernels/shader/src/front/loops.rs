@@ -183,7 +183,7 @@ impl Walker<'_, '_> {
             UNROLL_BUDGETS[usize::from(summary.indexed.iter().any(|&id| self.cx.is_local_pointer(id)))];
         let checkpoint = b.checkpoint();
         let mark = self.cx.cells.mark();
-        let size = |cx: &Lowering| b.size() + cx.deferred_size - cx.workspace.discount;
+        let size = |cx: &Lowering| b.size() + cx.deferred_size - cx.products.discount;
         let size_before = size(self.cx);
         let work_before = self.cx.work;
         self.push_exit(

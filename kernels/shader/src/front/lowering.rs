@@ -8,11 +8,11 @@ use softtensor_spirv::{Id, Instruction, Module, Result, Value as Constant, inval
 
 use super::arrays::WrittenFlags;
 use super::cells::{Cell, Cells};
-use super::cooperative::Workspace;
 use super::entry::Modes;
 use super::lines::Lines;
 use super::locations::Scalar;
 use super::pointer::Pointer;
+use super::product::Products;
 use super::types::{MatrixLayout, Types};
 use super::variables::Variables;
 use crate::ir::{
@@ -40,6 +40,8 @@ pub struct Lowering<'a> {
     pub lines: &'a Lines<'a>,
     /// The instruction that is being lowered.
     pub current: Option<Instruction<'a>>,
+    /// Those after it in its block.
+    pub following: &'a [Instruction<'a>],
     pub written_flags: WrittenFlags,
     pub subgroup_size: u32,
     /// Whether [`Alu::DotBytes`](crate::ir::Alu::DotBytes) is one instruction.
@@ -65,7 +67,7 @@ pub struct Lowering<'a> {
     pub epoch: u32,
     /// Counts the writes to private memory that leave the epoch alone, because they reach no other memory.
     pub private_writes: u32,
-    pub workspace: Workspace,
+    pub products: Products,
     /// About how many values the tensor and image instructions so far will become, once they are specialised.
     pub deferred_size: usize,
     pub work: u64,

@@ -32,6 +32,7 @@ mod matrix;
 mod observe;
 mod outputs;
 mod pointer;
+mod product;
 mod switch;
 mod tensor;
 mod trace;

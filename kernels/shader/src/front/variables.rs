@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use softtensor_spirv::spv::{BuiltIn, Decoration, StorageClass};
-use softtensor_spirv::{Id, Result, Variable, invalid, unsupported};
+use softtensor_spirv::{Id, Result, Type, Variable, invalid, unsupported};
 
 use super::blocks::LoopSummary;
 use super::cells::Cell;
@@ -83,7 +83,7 @@ impl Variables {
         }
     }
 
-    pub fn note_dynamic_index(&mut self, variable: Id) {
+    pub fn move_to_memory(&mut self, variable: Id) {
         self.needs_memory.push(variable);
     }
 
@@ -188,7 +188,14 @@ impl Lowering<'_> {
             return Ok(home);
         }
         let info = self.types.get(ty)?;
-        let size = if info.has_wide_scalars { 8 } else { 4 };
+        let size = match (self.module.ty(self.innermost(ty)?.0)?, content) {
+            // A product takes its sums packed.
+            (&Type::CooperativeMatrix { element, .. }, Content::Computed) => {
+                self.types.number(element)?.bytes().max(2)
+            }
+            _ if info.has_wide_scalars => 8,
+            _ => 4,
+        };
         let home = if let Content::Constant(constant) = content {
             let mut bytes = Vec::new();
             for value in self.scalars(constant)? {
@@ -203,7 +210,8 @@ impl Lowering<'_> {
         } else {
             let start = self.interface.private_bytes;
             let end = info.scalars.saturating_mul(size.into()).saturating_add(start.into());
-            if end > MAX_PRIVATE_MEMORY + u64::from(self.written_flags.bytes + self.workspace.lane_bytes) {
+            if end > MAX_PRIVATE_MEMORY + u64::from(self.written_flags.bytes + self.products.workspace_bytes)
+            {
                 return Err(unsupported!(
                     "more than {MAX_PRIVATE_MEMORY} bytes of variables for each invocation"
                 ));

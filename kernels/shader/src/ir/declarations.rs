@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use rustc_hash::FxHashMap;
 use softtensor_image::Codec;
+use softtensor_operators::SmallProduct;
 
 use super::{AccessKind, Builder, Number, Op, Site, Stability, Ty, Value, Values, region};
 
@@ -53,20 +54,12 @@ pub enum Service {
     /// Its operands are the invocation's index, its group's three coordinates, a region, an offset and the number
     /// that is written.
     Trace(Arc<Site>),
-    /// Its operand is an offset in private memory, where the product goes.
-    MultiplyMatrices(MatrixProduct),
-}
-
-/// A product of row-major matrices of singles.
-#[derive(Clone, Copy, Debug)]
-pub struct MatrixProduct {
-    pub rows: u32,
-    pub columns: u32,
-    /// The length of each sum.
-    pub depth: u32,
-    /// How many bytes after the product each factor starts.
-    pub left: u32,
-    pub right: u32,
+    /// Its operands are the region, the offset and the pitch of each factor, and then the offset and the pitch of the
+    /// sums in private memory. Each line of those has an element for each invocation of a subgroup.
+    MultiplyMatrices {
+        product: SmallProduct,
+        subgroup_size: u32,
+    },
 }
 
 /// An instruction that may misuse a shared, private or function variable.

@@ -26,7 +26,7 @@ mod widths;
 pub use alu::{Alu, Lane, Visitor};
 pub use builder::Builder;
 pub use declarations::{
-    ArrayFault, Declarations, ImageCall, ImageOperation, ImageShape, MatrixProduct, Position, Role, Service,
+    ArrayFault, Declarations, ImageCall, ImageOperation, ImageShape, Position, Role, Service,
 };
 pub use function::{Function, Inst, Node};
 pub use interface::{AccessKind, Declared, Descriptor, Interface, Resource, ResourceKind, Slot};

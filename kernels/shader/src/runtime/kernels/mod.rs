@@ -2,6 +2,7 @@
 
 mod alu;
 mod atomic;
+mod matrices;
 mod memory;
 
 use std::array::from_fn;
@@ -11,7 +12,7 @@ use std::sync::atomic::{Ordering, fence};
 use softtensor_tensor::Isa;
 
 use super::{Context, services};
-use crate::ir::{CHUNK_LANES, Function, Lane, Op, Ty, Value};
+use crate::ir::{CHUNK_LANES, Function, Lane, Op, Service, Ty, Value};
 
 /// Kernels work on one chunk's lanes at a time.
 pub const CHUNK: usize = CHUNK_LANES as usize;
@@ -296,6 +297,11 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
         Op::Atomic(access, op) => atomic::build(isa, access, op, args, result),
         Op::Fence => Box::new(|_| fence(Ordering::AcqRel)),
         Op::Call { service, .. } => {
+            if let Service::MultiplyMatrices { product, subgroup_size } =
+                function.declarations.services[service as usize]
+            {
+                return matrices::build(isa, product, subgroup_size as usize, args);
+            }
             let (args, results) = (args.to_vec(), results.to_vec());
             let declarations = function.declarations.clone();
             vectorized(
@@ -303,7 +309,6 @@ pub fn build(isa: Isa, function: &Function, value: Value, args: &[Place], result
                 #[inline(always)]
                 move |wave| {
                     services::perform(
-                        isa,
                         wave,
                         &declarations.services[service as usize],
                         service,

@@ -2,13 +2,10 @@
 
 mod blocks;
 mod image;
-mod matrices;
 mod print;
 mod report;
 mod trace;
 mod variables;
-
-use softtensor_tensor::Isa;
 
 pub use self::image::{ImageRoutine, ImageRoutines, ImageService, RESULT_ROWS, ROUTINE_LANES, Row, Usage};
 use super::kernels::{Place, Wave};
@@ -16,7 +13,7 @@ use crate::ir::Service;
 
 /// Performs `service`, which has this `number` in its function.
 #[inline(always)]
-pub fn perform(isa: Isa, wave: &mut Wave, service: &Service, number: u32, args: &[Place], results: &[Place]) {
+pub fn perform(wave: &mut Wave, service: &Service, number: u32, args: &[Place], results: &[Place]) {
     match *service {
         Service::Print { ref format, ref numbers } => print::print(wave, format, numbers, args),
         Service::Image(ref call) => image::serve(wave, call, number, args, results),
@@ -32,7 +29,7 @@ pub fn perform(isa: Isa, wave: &mut Wave, service: &Service, number: u32, args: 
             variables::uses_shared(wave, number, bytes, fault.as_deref(), args)
         }
         Service::Trace(ref site) => trace::trace(wave, number, site, args),
-        Service::MultiplyMatrices(product) => matrices::multiply(isa, wave, product, args),
+        Service::MultiplyMatrices { .. } => unreachable!("a product has a kernel of its own"),
     }
 }
 

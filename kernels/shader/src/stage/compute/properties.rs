@@ -39,7 +39,7 @@ impl Properties {
                         Service::Image(_) => properties.diverges = true,
                         // A trace needs the same: one workgroup after another.
                         Service::Trace(_) => properties.may_spin = true,
-                        Service::MultiplyMatrices(_) => properties.multiplies_matrices = true,
+                        Service::MultiplyMatrices { .. } => properties.multiplies_matrices = true,
                         _ => {}
                     },
                     Op::Barrier => properties.has_barriers = true,
