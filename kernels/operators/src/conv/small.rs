@@ -156,7 +156,6 @@ impl SmallProduct {
     ///
     /// As for [`Self::panels`], and the sums must consist of whole tiles.
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "constant indices keep the arrays in registers")]
     unsafe fn tiles<
         S: Machine,
         F: Format,
