@@ -61,7 +61,7 @@ pub(crate) fn lower(
         prims.operator = None;
         let tensor = fetch(&mut prims, &mut lowered, id);
         prims.operator = prims[tensor.value].operator;
-        let tensor = normalise_booleans(&mut prims, tensor);
+        let tensor = normalise_booleans(&mut prims, tensor).each(|word| prims.as_output(word));
         prims.outputs.extend(tensor.words().zip(LoweredTensor::word_views(port)));
         prims.check_growth()?;
     }
@@ -135,7 +135,7 @@ impl Lowering<'_, '_> {
             }
             Operation::Reverse { axis } => self.prims.reverse(first, axis).into(),
             Operation::Tile(ref counts) => self.prims.repeat(first, counts, false).into(),
-            Operation::Transpose(ref order) => self.prims.permute_in_layout(first, order).into(),
+            Operation::Transpose(ref order) => self.prims.permute(first, order).into(),
             Operation::Gather => self.gather().into(),
             Operation::Scatter => self.scatter()?.into(),
         };

@@ -101,9 +101,10 @@ impl Primitives<'_> {
         Some(self.permute(merged, &inverse(&minor_last)))
     }
 
-    pub fn permute_in_layout(&mut self, value: Value, order: &[usize]) -> Value {
-        let planar = if order == [0, 3, 1, 2] { self.planar_resize(value, MAX_DISTANCE) } else { None };
-        planar.unwrap_or_else(|| self.permute(value, order))
+    /// The same value, for a place where a transposition must at last be carried out.
+    pub fn as_output(&mut self, value: Value) -> Value {
+        let image = self.permutation(value).filter(|(order, _)| order[..] == [0, 3, 1, 2]);
+        image.and_then(|(_, image)| self.planar_resize(image, MAX_DISTANCE)).unwrap_or(value)
     }
 
     /// An enlargement as NCHW, with the transposition done between its two directions, on fewer rows.
