@@ -154,6 +154,47 @@ fn bytes_are_exact_up_to_the_largest_sums() {
     }
 }
 
+/// Squares of four by four are exact while sums stay within 26 bits. One output here lies just inside that, or outside.
+#[test]
+fn bytes_are_exact_on_both_sides_of_26_bits() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let cases = [
+        (Case { image: [1, 22, 23, 128], columns: 19, pad: [1; 4], dilation: [1, 1] }, [127, -128]),
+        (Case { image: [2, 17, 14, 131], columns: 3, pad: [0, 1, 3, 1], dilation: [1, 1] }, [-128, 127]),
+    ];
+    for (case, [extreme, zero]) in cases {
+        // 1,036 weights of 127 and one of 13 are the most that 255 times their sum allows.
+        for (last, sign) in [(13, 1), (13, -1), (15, 1), (15, -1)] {
+            let mut input = Vec::from_iter((0..case.inputs()).map(|_| random.i8(..)));
+            input[..case.inputs() / 3].fill(extreme);
+            let mut weights = Vec::from_iter((0..case.weights()).map(|_| random.i8(..)));
+            weights[..9 * case.image[3]].fill(0);
+            weights[..1036].fill(127 * sign);
+            weights[1036] = last * sign;
+            let zero = i32::from(zero);
+            let expected: Vec<i32> =
+                case.sums(|sum, x, w| sum + (i32::from(input[x]) - zero) * i32::from(weights[w]));
+            assert_eq!(expected.iter().any(|sum| sum.abs() > 1 << 25), last == 15);
+            assert!(case.run::<_, i32>([&input, &weights], Some([zero, 0]), false) == expected);
+        }
+    }
+}
+
+/// Among so many signs, some make the transformed inputs and weights as large as they can be.
+#[test]
+fn bytes_of_only_the_extreme_values_are_exact() {
+    let mut random = fastrand::Rng::with_seed(8);
+    for (columns, zero) in [(16, -128), (40, 127), (70, 0)] {
+        let case = Case { image: [1, 24, 27, 33], columns, pad: [1; 4], dilation: [1, 1] };
+        let mut extreme = |_| if random.bool() { i8::MIN } else { i8::MAX };
+        let [input, weights] =
+            [case.inputs(), case.weights()].map(|count| Vec::from_iter((0..count).map(&mut extreme)));
+        let expected: Vec<i32> =
+            case.sums(|sum, x, w| sum + (i32::from(input[x]) - zero) * i32::from(weights[w]));
+        assert!(case.run::<_, i32>([&input, &weights], Some([zero, 0]), false) == expected);
+    }
+}
+
 /// The inputs make the sums of the first column as large as its weights allow, which is just inside or outside int32.
 #[test]
 fn shorts_are_exact_on_both_sides_of_32_bits() {

@@ -7,7 +7,7 @@ mod shorts;
 mod transposed;
 mod winograd;
 
-use softtensor_operators::{Op, Product, WinogradTiling};
+use softtensor_operators::{Op, Product};
 use softtensor_tensor::Element::{self, F32, I8, I16, I32};
 
 use super::Lowering;
@@ -137,31 +137,6 @@ impl Sums {
         }
         self.weights.value = prims.unsqueeze(self.weights.value, 0);
         self.over_padded_windows(prims, product, &convolution.axes)
-    }
-
-    /// The tiling of Winograd's algorithm, where that is quicker and allowed. It is exact for integers.
-    fn winograd_tiling(
-        &self,
-        prims: &Primitives,
-        convolution: &Convolution,
-    ) -> Option<(Product, WinogradTiling)> {
-        let image = &prims[self.input.value];
-        let &[down, across] = &convolution.axes[..] else { return None };
-        let product = Product::new(prims.isa, image.element.is_float(), convolution.is_depthwise);
-        let suits_product = match product {
-            Product::Float => convolution.allows_fast_algorithm,
-            Product::Shorts => image.element == I8,
-            _ => false,
-        };
-        let tiling = WinogradTiling {
-            outputs: [down.outputs, across.outputs],
-            dilation: [down.dilation, across.dilation],
-            padding: [-down.start as usize, -across.start as usize],
-            zero: self.input.zero,
-        };
-        let is_3x3 = [down, across].iter().all(|axis| axis.taps == 3 && axis.stride == 1);
-        (suits_product && is_3x3 && tiling.is_worthwhile(image.dims[0], image.dims[3]))
-            .then_some((product, tiling))
     }
 
     /// A convolution along the rows, with one tap and weights for each batch.

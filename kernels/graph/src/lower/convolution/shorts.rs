@@ -40,7 +40,7 @@ fn largest_bias(prims: &Primitives, bias: LoweredTensor) -> Option<u64> {
 }
 
 /// Whether the weights are a packed constant, and the magnitudes of each column's sum to no more than `allowed`.
-fn columns_are_within(prims: &Primitives, weights: Factor, terms: usize, allowed: u64) -> bool {
+pub(super) fn columns_are_within(prims: &Primitives, weights: Factor, terms: usize, allowed: u64) -> bool {
     let Primitive::Stored(view) = &prims[weights.value].primitive else { return false };
     let Some(data) = prims.buffers[view.buffer].data() else { return false };
     let is_within = |start: usize| {

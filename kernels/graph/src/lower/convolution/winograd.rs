@@ -1,15 +1,63 @@
 //! The weights and operands of a 3x3 convolution in Winograd's form.
 
 use softtensor_operators::{Op, Product, Reducer, WinogradTiling};
-use softtensor_tensor::Element::{F32, I32};
+use softtensor_tensor::Element::{F32, I8, I16, I32};
 
 use super::Sums;
 use super::packing::{bias_row, pack_weights};
 use super::product::bound_sums;
-use crate::ir::Range;
+use super::shorts::columns_are_within;
+use crate::ir::{Convolution, Range};
 use crate::lower::primitives::{Primitive, Primitives, Value};
 
+/// The squares of two by two outputs that cover a convolution, if it is 3x3 with a stride of one.
+pub(in crate::lower) fn small_winograd_tiling(convolution: &Convolution) -> Option<WinogradTiling> {
+    let &[down, across] = &convolution.axes[..] else { return None };
+    [down, across].iter().all(|axis| axis.taps == 3 && axis.stride == 1).then_some(WinogradTiling {
+        side: 2,
+        outputs: [down.outputs, across.outputs],
+        dilation: [down.dilation, across.dilation],
+        padding: [-down.start as usize, -across.start as usize],
+        zero: convolution.zero_points[0],
+    })
+}
+
 impl Sums {
+    /// The tiling of Winograd's algorithm, where that is quicker and allowed. It is exact for integers.
+    pub(super) fn winograd_tiling(
+        &self,
+        prims: &Primitives,
+        convolution: &Convolution,
+    ) -> Option<(Product, WinogradTiling)> {
+        let image = &prims[self.input.value];
+        let small = WinogradTiling { zero: self.input.zero, ..small_winograd_tiling(convolution)? };
+        let large = WinogradTiling { side: 4, ..small };
+        let is_worthwhile = |tiling: WinogradTiling| tiling.is_worthwhile(image.dims[0], image.dims[3]);
+        if convolution.is_depthwise || prims[self.weights.value].columns() != image.columns() {
+            return None;
+        }
+        if image.element == I8 && is_worthwhile(large) && self.suits_large_squares(prims) {
+            return Some((Product::Shorts, large));
+        }
+        let product = Product::new(prims.isa, image.element.is_float(), false);
+        let suits_product = match product {
+            Product::Float => convolution.allows_fast_algorithm,
+            Product::Shorts => image.element == I8,
+            _ => false,
+        };
+        (suits_product && is_worthwhile(small)).then_some((product, small))
+    }
+
+    /// Whether products of int16 are quick, the transformed weights fit that type, and no input can make a sum too large.
+    fn suits_large_squares(&self, prims: &Primitives) -> bool {
+        let largest_input = self.input.zero.abs_diff(-128).max(self.input.zero.abs_diff(127));
+        let terms = 9 * prims[self.input.value].columns();
+        let allowed = u64::from(WinogradTiling::MAX_LARGE_SUM / largest_input);
+        Product::for_shorts(prims.isa, false).is_some()
+            && self.weights.zero == 0
+            && columns_are_within(prims, self.weights, terms, allowed)
+    }
+
     /// Convolves an NHWC image by `[columns, 3, 3, C]` weights, into 32-bit sums.
     pub(super) fn winograd(self, prims: &mut Primitives, product: Product, tiling: WinogradTiling) -> Value {
         let columns = prims[self.weights.value].dims[0];
@@ -21,9 +69,13 @@ impl Sums {
         let mut shape = prims.dims(plain);
         let mut points = prims.reshape(plain, &[3, 3, shape[1..].iter().product()]);
         for axis in 0..2 {
-            points = transform(prims, points, axis);
+            points = if tiling.side == 2 {
+                transform(prims, points, axis)
+            } else {
+                transform_large(prims, points, axis)
+            };
         }
-        shape[0] = 16;
+        shape[0] = tiling.points();
         points = prims.reshape(points, &shape);
 
         let bias = self.bias.map(|bias| bias.value);
@@ -57,4 +109,18 @@ fn transform(prims: &mut Primitives, taps: Value, axis: usize) -> Value {
         [first, last] = [first, last].map(|tap| prims.map_with(Op::ShiftLeft, tap, 1, element));
     }
     prims.concat(&[first, inner[0], inner[1], last], axis)
+}
+
+/// From three taps to six points along an axis. They are 24 times their true values, and the last six times, so that
+/// they are whole. A byte grows by a factor of at most 144 along both axes, and so fits int16.
+fn transform_large(prims: &mut Primitives, taps: Value, axis: usize) -> Value {
+    const POINTS: [[i32; 3]; 6] = [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 6]];
+    let taps = [0, 1, 2].map(|tap| prims.slice_axis(taps, axis, Range::new(tap, 1)));
+    let points = POINTS.map(|factors| {
+        let terms = taps.into_iter().zip(factors).filter(|&(_, factor)| factor != 0);
+        let terms: Vec<_> = terms.map(|(tap, factor)| prims.map_with(Op::Mul, tap, factor, I16)).collect();
+        let add = |sum, &term| prims.map(Op::Combine(Reducer::Add), &[sum, term], I16);
+        terms[1..].iter().fold(terms[0], add)
+    });
+    prims.concat(&points, axis)
 }

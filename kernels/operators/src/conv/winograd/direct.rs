@@ -24,7 +24,7 @@ impl DirectSums<'_> {
         assert!(square < run.squares && column < kernel.columns);
         let image =
             kernel.input.resolve(memory).wrapping_offset(run.image as isize * kernel.image.strides[0]);
-        let patch = kernel.patch(image, run.y, run.x + kernel.tiling.start(1, square));
+        let patch = kernel.patch::<4>(image, run.y, run.x + kernel.tiling.start(1, square));
         let element = kernel.image.element;
         let weights = kernel.plain_weights.expect("floats have plain weights").resolve(memory);
         let weights =

@@ -5,8 +5,8 @@ use crate::LANES;
 use crate::format::Format;
 use crate::machine::{Machine, Vector, unroll};
 
-/// Four columns of four pixels.
-type Patch = [[*const u8; 4]; 4];
+/// Columns of pixels.
+pub(super) type Patch<const SIDE: usize> = [[*const u8; SIDE]; SIDE];
 
 impl Winograd {
     /// Transforms the inputs of a run, from the format `F` to `T`.
@@ -47,12 +47,12 @@ impl Winograd {
 
     /// The inputs of the square whose first output is at `y` and `x`.
     #[inline(always)]
-    pub(super) fn patch(&self, image: *const u8, y: usize, x: usize) -> Patch {
+    pub(super) fn patch<const SIDE: usize>(&self, image: *const u8, y: usize, x: usize) -> Patch<SIDE> {
         let dims = &self.image.dims[..4];
         let steps = &self.image.strides[..4];
         let tiling = &self.tiling;
-        let mut patch = [[self.border.as_ptr(); 4]; 4];
-        unroll!(row < 4 => unroll!(column < 4 => {
+        let mut patch = [[self.border.as_ptr(); SIDE]; SIDE];
+        unroll!(row < SIDE => unroll!(column < SIDE => {
             let y = (y + row * tiling.dilation[0]).wrapping_sub(tiling.padding[0]);
             let x = (x + column * tiling.dilation[1]).wrapping_sub(tiling.padding[1]);
             if y < dims[1] && x < dims[2] {
@@ -71,7 +71,7 @@ impl Winograd {
 #[inline(always)]
 unsafe fn transform<S: Machine, F: Format, T: Format>(
     simd: S,
-    patch: &Patch,
+    patch: &Patch<4>,
     first: usize,
     count: usize,
     zero: i32,

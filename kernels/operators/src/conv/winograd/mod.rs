@@ -3,12 +3,15 @@
 //! A task transforms the 4x4 inputs around each square of a block, multiplies each of the 16 points by a
 //! matrix of its own, and transforms the sums back. Nothing in between leaves the core's caches. An output
 //! depends only on the inputs of its own window, so a NaN spreads no further than it would otherwise.
+//!
+//! Integers may take the larger squares of F(4x4, 3x3) instead, whose transforms are in [`large`].
 
 mod direct;
 mod input;
+mod large;
 mod output;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use fearless_simd::prelude::*;
 use softtensor_tensor::Element;
@@ -26,21 +29,30 @@ use crate::machine::{Floats, Machine, VECTOR_BYTES, Vector, with_machine};
 use crate::program::Tile;
 use crate::{Context, Executor, Instruction, Kernel, LANES, Memory, OVERREAD, View};
 
-const POINTS: usize = 16;
 /// The most squares of a block: a multiple of every tile height.
 const MAX_SQUARES: usize = 48;
-/// Fewer squares do not repay reading weights that are 16/9 as large.
+/// Fewer squares do not repay reading weights that are so much larger.
 const MIN_SQUARES: usize = 32;
 /// Squares that interleave stay in one block.
 const MAX_DILATION: usize = 8;
 /// Integer sums come out four times too large, and must still fit 32 bits.
 const MAX_CHANNELS: usize = 768;
+/// With fewer channels, large squares do not repay their transforms. With more, their weights come too slowly, being
+/// eight times as large.
+const LARGE_CHANNELS: RangeInclusive<usize> = 32..=256;
+/// Large squares whose panels have this many vectors in all stay in the first-level cache between their two transforms.
+const FOLDED_VECTORS: usize = 24;
 /// The most bytes of a block's transformed inputs and sums, which share the second-level cache with weights.
 const MAX_STAGE_BYTES: usize = 640 << 10;
+/// This much is left unused after the stages. The CPU's prefetcher follows the long strides between squares far past the
+/// last, and would take lines from the next thread's workspace.
+const PREFETCH_GAP_BYTES: usize = 512 << 10;
 
 /// How squares cover the output. The outputs of a square are as far apart as the taps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WinogradTiling {
+    /// The outputs along each side of a square: two or four.
+    pub side: usize,
     /// Like the other pairs, down and across.
     pub outputs: [usize; 2],
     pub dilation: [usize; 2],
@@ -51,26 +63,37 @@ pub struct WinogradTiling {
 }
 
 impl WinogradTiling {
+    /// Squares of side four are exact if no sum of products, without the bias, has a larger magnitude.
+    pub const MAX_LARGE_SUM: u32 = (1 << 25) - 1;
+
+    /// The products for each square and pair of channels.
+    pub fn points(&self) -> usize {
+        (self.side + 2) * (self.side + 2)
+    }
+
     /// Whether the saved products repay the transforms, and the larger weights. Only shapes decide, so
     /// that floats get the same bits everywhere.
     pub fn is_worthwhile(&self, images: usize, channels: usize) -> bool {
         let squares = self.count(0) * self.count(1);
         let outputs = self.outputs[0] * self.outputs[1];
-        self.dilation[1] <= MAX_DILATION
-            && (LANES..=MAX_CHANNELS).contains(&channels)
-            && images * squares >= MIN_SQUARES
+        let gains = if self.side == 2 {
             // A square costs 16 products, or with its transforms as much as two and a half direct outputs.
-            && outputs * 2 >= squares * 5
+            self.dilation[1] <= MAX_DILATION && outputs * 2 >= squares * 5
+        } else {
+            // Its 36 products of int16 take as long as eight direct outputs of bytes, or twelve with the transforms.
+            self.dilation == [1, 1] && outputs > squares * 12 && LARGE_CHANNELS.contains(&channels)
+        };
+        gains && (LANES..=MAX_CHANNELS).contains(&channels) && images * squares >= MIN_SQUARES
     }
 
     fn count(&self, axis: usize) -> usize {
-        self.outputs[axis].div_ceil(2 * self.dilation[axis]) * self.dilation[axis]
+        self.outputs[axis].div_ceil(self.side * self.dilation[axis]) * self.dilation[axis]
     }
 
     /// The first output of square `index` along an axis.
     #[inline(always)]
     fn start(&self, axis: usize, index: usize) -> usize {
-        if self.dilation[axis] == 1 { 2 * index } else { 2 * index - index % self.dilation[axis] }
+        if self.dilation[axis] == 1 { self.side * index } else { 2 * index - index % self.dilation[axis] }
     }
 }
 
@@ -85,7 +108,7 @@ struct SquareRun {
     slot: usize,
 }
 
-/// A vector's worth of each of the 16 points, for each square of a block.
+/// A vector's worth of each point, for each square of a block.
 #[derive(Clone, Copy)]
 struct Stage {
     start: *mut u8,
@@ -94,10 +117,13 @@ struct Stage {
 }
 
 impl Stage {
-    fn new(start: *mut u8, squares: usize, square_step: usize) -> Self {
-        // An odd number of lines keeps the points off each other's cache sets.
-        let point_step = ((squares * square_step).div_ceil(VECTOR_BYTES) | 1) * VECTOR_BYTES;
-        Self { start, square_step, point_step }
+    fn new(start: *mut u8, points: usize, point_step: usize) -> Self {
+        Self { start, square_step: Self::square_step(points, point_step), point_step }
+    }
+
+    /// An odd number of lines keeps the squares off each other's cache sets.
+    fn square_step(points: usize, point_step: usize) -> usize {
+        points * point_step + VECTOR_BYTES
     }
 
     #[inline(always)]
@@ -114,7 +140,10 @@ pub struct Winograd {
     input: Extent,
     /// A pixel of padding.
     border: Vec<u8>,
-    /// Where each step's word lies in a transformed pixel.
+    /// The bytes of one point of a square, before the product.
+    pixel_bytes: usize,
+    steps: usize,
+    /// For each point, where each step's word lies in a transformed square.
     offsets: Vec<isize>,
     weights: Extent,
     /// Those of floats before their transform.
@@ -127,8 +156,8 @@ pub struct Winograd {
 
 impl Winograd {
     /// The input is an NHWC image of f32, f16 or int8 without its padding, with adjacent channels. The weights
-    /// have a batch for each point; those of [`Product::Shorts`] are four times their true values. Floats
-    /// also need `plain_weights`, with a batch for each tap.
+    /// have a batch for each point; those of [`Product::Shorts`] are four times their true values, or for
+    /// large squares as [`large`] says. Floats also need `plain_weights`, with a batch for each tap.
     pub fn new(
         operands: ConvOperands,
         plain_weights: Option<View>,
@@ -142,7 +171,8 @@ impl Winograd {
         let steps = channels.div_ceil(product.inputs_per_step());
         assert!(tiling.is_worthwhile(image.dims[0], channels) && image.is_dense_over(channels));
         assert!(matches!((product, image.element.size()), (Product::Float, 2 | 4) | (Product::Shorts, 1)));
-        assert!(weights.dims[..3] == [POINTS, columns.div_ceil(panel), steps] && panel <= 4 * LANES);
+        assert!(tiling.side == 2 || tiling.side == 4 && product == Product::Shorts);
+        assert!(weights.dims[..3] == [tiling.points(), columns.div_ceil(panel), steps] && panel <= 4 * LANES);
         assert!(weights.is_dense_over(weights.elements()) && bias.is_dense_over(columns));
         assert_eq!(plain_weights.is_some(), product.is_float());
         if let Some(plain) = &plain_weights {
@@ -151,13 +181,17 @@ impl Winograd {
             );
         }
         let rows = image.dims[0] * tiling.outputs[0] * tiling.outputs[1];
+        let pixel_bytes = (channels * product.input().size()).next_multiple_of(VECTOR_BYTES);
+        let offset = |index: usize| (index / steps * pixel_bytes + index % steps * 4) as isize;
         Self {
             product,
             tiling,
             input: Extent::new(&image, 0),
             border: vec![tiling.zero as u8; channels * image.element.size()],
             image,
-            offsets: (0..steps as isize).map(|step| 4 * step).collect(),
+            pixel_bytes,
+            steps,
+            offsets: (0..tiling.points() * steps).map(offset).collect(),
             weights: Extent::new(&weights, 0),
             plain_weights: plain_weights.map(|plain| Extent::new(&plain, 0)),
             bias: Extent::new(&bias, OVERREAD),
@@ -167,22 +201,25 @@ impl Winograd {
         }
     }
 
-    /// The bytes of one point of a square, before the product.
-    fn pixel_bytes(&self) -> usize {
-        self.image.dims[3].next_multiple_of(LANES) * self.product.input().size()
-    }
-
     fn panel_bytes(&self) -> usize {
-        self.offsets.len() * self.panel * 4
+        self.steps * self.panel * 4
     }
 
     /// The bytes of one square in both stages.
     fn square_bytes(&self) -> usize {
-        POINTS * (self.pixel_bytes() + self.panel * 4)
+        let points = self.tiling.points();
+        Stage::square_step(points, self.pixel_bytes) + Stage::square_step(points, self.panel * 4)
     }
 
     fn most_squares(&self) -> usize {
         (MAX_STAGE_BYTES / self.square_bytes()).min(MAX_SQUARES)
+    }
+
+    /// The most squares whose outputs the epilogue takes together.
+    fn longest_run(&self) -> usize {
+        let WinogradTiling { side, dilation: [_, interleaved], .. } = self.tiling;
+        let fitting = self.epilogue.capacity() / (self.panel / LANES) / (side * interleaved) * interleaved;
+        if side == 2 { fitting } else { fitting.min(FOLDED_VECTORS * LANES / self.panel) }
     }
 
     /// Cuts a block into runs of at most `longest` squares.
@@ -206,14 +243,17 @@ impl Winograd {
         let memory = context.memory;
         let squares = block.len();
         let room = context.workspace.clamped(self.epilogue.workspace(), usize::MAX);
-        let inputs = Stage::new(room.as_ptr(), squares, self.pixel_bytes());
-        let sums = Stage::new(inputs.at(POINTS, 0), squares, self.panel * 4);
-        assert!(POINTS * (inputs.point_step + sums.point_step) <= room.len());
+        let points = self.tiling.points();
+        let is_large = self.tiling.side == 4;
+        let inputs = Stage::new(room.as_ptr(), points, self.pixel_bytes);
+        let sums = Stage::new(inputs.at(0, squares), points, self.panel * 4);
+        assert!(squares * self.square_bytes() <= room.len());
         let base = self.input.resolve(memory);
         for run in self.runs(block.clone(), squares) {
             // SAFETY: `new` checked the format, and the assertion the room.
             unsafe {
                 match self.image.element.size() {
+                    1 if is_large => self.transform_large_inputs(simd, base, run, inputs),
                     1 => self.transform_inputs::<S, Byte, Short>(simd, base, run, inputs),
                     2 => self.transform_inputs::<S, F16, Word>(simd, base, run, inputs),
                     _ => self.transform_inputs::<S, Word, Word>(simd, base, run, inputs),
@@ -222,8 +262,11 @@ impl Winograd {
         }
         for panel in panels {
             self.multiply(simd, memory, panel, squares, [inputs, sums]);
-            let longest = self.epilogue.capacity() / (self.panel / LANES) / (2 * self.tiling.dilation[1]);
-            for run in self.runs(block.clone(), longest * self.tiling.dilation[1]) {
+            for run in self.runs(block.clone(), self.longest_run()) {
+                if is_large {
+                    // SAFETY: the stage has the sums of all the block's squares.
+                    unsafe { large::fold_columns(simd, sums, run) };
+                }
                 self.transform_outputs(simd, context, panel, run, sums);
             }
         }
@@ -243,20 +286,21 @@ impl Winograd {
         let matrix =
             |point: usize, panel: usize| weights.wrapping_add((point * panels + panel) * self.panel_bytes());
         let [mut from, mut to] = [[std::ptr::null_mut(); MAX_SQUARES]; 2];
-        for point in 0..POINTS {
-            space_evenly(simd, inputs.at(point, 0), inputs.square_step as isize, &mut from[..squares]);
-            space_evenly(simd, sums.at(point, 0), sums.square_step as isize, &mut to[..squares]);
+        let points = self.tiling.points();
+        space_evenly(simd, inputs.start, inputs.square_step as isize, &mut from[..squares]);
+        space_evenly(simd, sums.start, sums.square_step as isize, &mut to[..squares]);
+        for (point, offsets) in self.offsets.chunks_exact(self.steps).enumerate() {
             let block = Block {
                 inputs: &from[..squares],
                 outputs: &to[..squares],
-                offsets: &self.offsets,
+                offsets,
                 weights: matrix(point, panel),
                 weight_step: self.panel * 4,
-                upcoming: matrix((point + 1) % POINTS, panel + (point + 1) / POINTS),
+                upcoming: matrix((point + 1) % points, panel + (point + 1) / points),
                 weight_element: Element::F32,
                 bias: None,
                 row_bias: None,
-                column: 0,
+                column: point * self.panel,
                 columns: self.panel.min(self.columns - panel * self.panel).next_multiple_of(LANES),
                 post_ops: &PostOps::NONE,
             };
@@ -265,7 +309,7 @@ impl Winograd {
         }
     }
 
-    /// Takes a run's upper and lower outputs from their sums through the epilogue.
+    /// Takes each row of a run's outputs from their sums through the epilogue.
     fn transform_outputs<S: Machine>(
         &self,
         simd: S,
@@ -275,17 +319,17 @@ impl Winograd {
         sums: Stage,
     ) {
         let memory = context.memory;
-        let WinogradTiling { outputs: [height, width], dilation, .. } = self.tiling;
+        let WinogradTiling { side, outputs: [height, width], dilation, .. } = self.tiling;
         let column = panel * self.panel;
-        let rows = (2 * run.squares).min(width - run.x);
-        let pixels = &mut [std::ptr::null_mut(); 2 * MAX_SQUARES][..rows];
-        for half in (0..2).filter(|half| run.y + half * dilation[0] < height) {
-            let row = (run.image * height + run.y + half * dilation[0]) * width + run.x;
+        let rows = (side * run.squares).min(width - run.x);
+        let pixels = &mut [std::ptr::null_mut(); 4 * MAX_SQUARES][..rows];
+        for y in (0..side).filter(|y| run.y + y * dilation[0] < height) {
+            let row = (run.image * height + run.y + y * dilation[0]) * width + run.x;
             let tile = Tile { row, rows, column, columns: self.panel.min(self.columns - column) };
             self.epilogue.output_addresses(simd, context, tile, pixels);
             let row = OutputRow {
-                sums: Stage { start: sums.at(4 * half, run.slot), ..sums },
-                is_lower: half == 1,
+                sums: Stage { start: sums.at((side + 2) * y, run.slot), ..sums },
+                is_lower: y == 1,
                 dilation: dilation[1],
                 pixels,
                 bias: self.bias.resolve(memory),
@@ -295,7 +339,9 @@ impl Winograd {
             };
             // SAFETY: the stage has this run's sums, and `output_addresses` gave the places of this tile.
             unsafe {
-                if self.product.is_float() {
+                if side == 4 {
+                    row.collect_large(simd)
+                } else if self.product.is_float() {
                     row.collect::<S, true>(simd)
                 } else {
                     row.collect::<S, false>(simd)
@@ -321,8 +367,9 @@ impl Winograd {
         let fewest_blocks = granules.div_ceil(self.most_squares() / granule);
         let blocks = fewest_blocks.next_multiple_of(executor.threads()).min(granules);
 
-        // Two of the 16 points are multiplied in a cycle, and a square has four outputs.
-        let vector_cycles = POINTS / 2 * self.offsets.len() + 4 * self.epilogue.cycles();
+        // Two points are multiplied in a cycle.
+        let outputs = self.tiling.side * self.tiling.side;
+        let vector_cycles = self.offsets.len() / 2 + outputs * self.epilogue.cycles();
         let cycles = squares * self.columns.div_ceil(LANES) * vector_cycles;
         // Each part of a block transforms its inputs again, so blocks are divided only for half of the tasks.
         let panels = self.columns.div_ceil(self.panel);
@@ -344,8 +391,7 @@ impl Kernel for Winograd {
     }
 
     fn workspace(&self) -> usize {
-        // Each point of both stages is rounded up, by less than two lines.
-        self.epilogue.workspace() + self.most_squares() * self.square_bytes() + 4 * POINTS * VECTOR_BYTES
+        self.epilogue.workspace() + self.most_squares() * self.square_bytes() + PREFETCH_GAP_BYTES
     }
 }
 

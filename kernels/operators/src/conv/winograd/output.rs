@@ -9,10 +9,10 @@ use crate::conv::post_ops::PostOps;
 use crate::machine::{Machine, Vector, unroll};
 use crate::overflow::{any_not_finite, recompute_lanes};
 
-/// The upper or the lower outputs of a run.
+/// One row of the outputs of a run.
 #[derive(Clone, Copy)]
 pub(super) struct OutputRow<'a> {
-    /// From the first of the three rows of points that these outputs take.
+    /// From the first of the rows of points that these outputs take.
     pub sums: Stage,
     pub is_lower: bool,
     pub dilation: usize,
