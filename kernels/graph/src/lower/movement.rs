@@ -20,8 +20,15 @@ impl Lowering<'_, '_> {
 
     pub fn gather(&mut self) -> Value {
         let indices = self.indices();
-        let table = self.prims.dense_channels(self.first());
-        self.prims.push(Primitive::Gather, &[table, indices], self.element, &self.result.dims)
+        let table = self.prims.narrowed_exactly(self.first()).unwrap_or(self.first());
+        let table = self.prims.dense_channels(table);
+        let rows = self.prims.push(
+            Primitive::Gather,
+            &[table, indices],
+            self.prims[table].element,
+            &self.result.dims,
+        );
+        self.prims.retype(rows, self.element)
     }
 
     pub fn scatter(&mut self) -> Result<Value> {

@@ -187,6 +187,39 @@ fn narrow_weights_give_the_sums_of_their_values() {
     }
 }
 
+/// One element, anywhere, may need all its bits. The weights also serve as a table to gather from.
+#[test]
+fn singles_that_fit_16_bits_keep_their_values() {
+    let mut random = Rng::with_seed(12);
+    let [depth, columns] = [300, 221];
+    let to_bf16 = |value| half::bf16::from_f32(value).to_f32();
+    let to_f16 = |value| half::f16::from_f32(value).to_f32();
+    let outliers = [-0.0, 1.0 + f32::EPSILON, 65536.0, 2f32.powi(-25), 1.0 + 2f32.powi(-10), 2f32.powi(-130)];
+    for (round, outlier) in
+        outliers.into_iter().flat_map(|outlier| [(to_bf16 as fn(f32) -> f32, outlier), (to_f16, outlier)])
+    {
+        let input = floats(&mut random, depth);
+        let mut weights = Vec::from_iter(floats(&mut random, depth * columns).into_iter().map(round));
+        let at = if random.bool() { weights.len() - 1 } else { random.usize(..weights.len()) };
+        weights[at] = outlier;
+
+        let m = &mut Module::default();
+        let zero = m.list(F32, &[0]);
+        let operands =
+            [m.input(F32, &[1, 1, depth], &input), m.constant(F32, &[1, depth, columns], &weights)];
+        let index = m.input(I32, &[1, 1], &[(at / columns) as i32]);
+        m.output(MATMUL, F32, &[1, 1, columns], &[operands[0], operands[1], zero, zero]);
+        m.output(GATHER, F32, &[1, 1, columns], &[operands[1], index]);
+
+        let sum = |column: usize| {
+            (0..depth).fold(0.0, |sum, k| input[k].mul_add(weights[k * columns + column], sum))
+        };
+        let row = &weights[at / columns * columns..][..columns];
+        let expected = (0..columns).map(sum).chain(row.iter().copied());
+        assert!(m.run::<u32>().into_iter().eq(expected.map(f32::to_bits)), "{outlier}");
+    }
+}
+
 #[test]
 fn rows_of_any_length_reduce_all_their_elements() {
     let random = &mut Rng::with_seed(4);

@@ -20,6 +20,9 @@ use crate::{MAX_DOT_LENGTH, Result};
 /// Keeps counts of products within 64 bits. No tensors of TOSA's level 8K reach it.
 const MAX_PRODUCTS: usize = 1 << 61;
 
+/// A product of up to this many rows only waits for its weights, so widening them costs nothing.
+const MAX_STREAMING_ROWS: usize = 4;
+
 /// An operand with its zero point.
 #[derive(Clone, Copy)]
 struct Factor {
@@ -54,7 +57,11 @@ impl Lowering<'_, '_> {
     ) -> Result<LoweredTensor> {
         let [input, weights] =
             [0, 1].map(|index| Factor { value: self.inputs[index].value, zero: zero_points[index] });
-        let weights = weights.with(self.prims.before_widening(weights.value));
+        let mut weights = weights.with(self.prims.before_widening(weights.value));
+        let rows = self.result.elements() / self.result.dims[self.result.rank() - 1];
+        if rows <= MAX_STREAMING_ROWS && !is_depthwise {
+            weights.value = self.prims.narrowed_exactly(weights.value).unwrap_or(weights.value);
+        }
         let bias = self.inputs.get(2).copied();
         let sums =
             Sums { input, weights, bias, input_element: self.element, result_element: self.result.element };

@@ -6,6 +6,7 @@ mod arithmetic;
 mod blends;
 mod layout;
 mod movement;
+mod narrowing;
 mod reduction;
 mod tables;
 
@@ -160,6 +161,8 @@ pub(crate) struct Primitives<'a> {
     constants: HashMap<ConstantKey, Value>,
     /// The buffer that holds each repeated element.
     splats: HashMap<(Element, i32), BufferId>,
+    /// The 16-bit type that holds each f32 constant exactly, if any does. A constant is searched once, however often it is used.
+    exact_types: HashMap<Value, Option<Element>>,
     table_bytes: usize,
     /// The element operations that constant folding has taken on.
     folded_work: usize,
@@ -187,6 +190,7 @@ impl<'a> Primitives<'a> {
             operator: None,
             constants: HashMap::new(),
             splats: HashMap::new(),
+            exact_types: HashMap::new(),
             table_bytes: 0,
             folded_work: 0,
             nodes_with_room: NODES_PER_CHECK,
