@@ -46,6 +46,7 @@ pub(crate) struct Tensor {
     pub storage: Option<View>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Node {
     pub operation: Operation,
     pub inputs: SmallVec<[TensorId; 3]>,

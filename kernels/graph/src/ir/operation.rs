@@ -4,7 +4,7 @@
 
 use super::{Dims, NanMode, Range, Sampling, Window};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Operation {
     /// The inputs have one rank, and their axes of length one repeat.
     Elementwise(Elementwise),
@@ -137,7 +137,7 @@ pub(crate) enum Reduction {
     Minimum(NanMode),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Rescaling {
     pub input_zero: i32,
     pub output_zero: i32,
@@ -146,10 +146,11 @@ pub(crate) struct Rescaling {
     pub rounds_twice: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Convolution {
     pub axes: Vec<Sweep>,
     /// The weights are `[window axes, C, multiplier]` if so, and otherwise `[outputs, window axes, C]`.
+    /// Those may have a fraction of the input's channels: the channels and the outputs then form that many groups.
     pub is_depthwise: bool,
     /// Whether floats may be summed by an algorithm that rounds differently from the direct sum.
     pub allows_fast_algorithm: bool,
@@ -158,7 +159,7 @@ pub(crate) struct Convolution {
 }
 
 /// Sums of absolute differences between each block of a template and displaced blocks of an image.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct BlockMatch {
     pub axes: [Sweep; 2],
     pub window: SearchWindow,
@@ -166,7 +167,7 @@ pub(crate) struct BlockMatch {
 }
 
 /// The vectors that each block tries. Each pair is for rows and then for columns.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct SearchWindow {
     /// The least vector.
     pub first: [i32; 2],

@@ -5,6 +5,7 @@ mod convert;
 mod convolution;
 mod elementwise;
 mod fft;
+mod groups;
 mod movement;
 pub(crate) mod primitives;
 mod requirements;
@@ -21,10 +22,14 @@ use crate::ir::{Dataflow, Operation, TensorId, TensorType};
 use crate::{Inspection, PortInfo, Result};
 
 pub(crate) fn lower(
-    graph: Dataflow<'_>,
+    mut graph: Dataflow<'_>,
     isa: Isa,
     inspection: Inspection,
 ) -> Result<(Primitives<'_>, Vec<PortInfo>)> {
+    // An observer is shown each operator as the module has it.
+    if !inspection.results && !inspection.requirements {
+        groups::join_groups(&mut graph);
+    }
     let Dataflow { tensors, nodes, buffers, ports, outputs, names } = graph;
     let mut prims = Primitives::new(isa, inspection, buffers);
     let mut lowered: Vec<Option<LoweredTensor>> = vec![None; tensors.len()];

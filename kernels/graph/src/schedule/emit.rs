@@ -139,7 +139,7 @@ impl Scheduler<'_> {
                 let row_bias = views.get(3).map(|&view| view.clone());
                 let operands = ConvOperands { row_bias, ..conv_operands(product, &views) };
                 let has_window = views[0].dims.iter().rev().skip(1).take(window_axes).any(|&taps| taps > 1);
-                stage = stage.filter(|_| !has_window);
+                stage = stage.filter(|_| !has_window && operands.groups() == 1);
                 if let Some(stage) = &mut stage {
                     stage.product = Some(operands.clone());
                 }

@@ -57,12 +57,20 @@ pub struct ConvOperands {
     pub product: Product,
     pub input: View,
     /// Packed as `[batch, panel, step, column of the panel]`. Pixels divide evenly among the batches. The elements
-    /// are words, or for a [`Conv`] of [`Product::Float`], any float.
+    /// are words, or for a [`Conv`] of [`Product::Float`], any float. With more batches than the bias has, they are
+    /// groups, among which the input's run and the columns divide evenly.
     pub weights: View,
     /// `[batch, column]`. Floats add it last.
     pub bias: View,
     /// An adjacent word for each pixel, which only a [`Conv`] takes, if [`Product::takes_row_bias`].
     pub row_bias: Option<View>,
+}
+
+impl ConvOperands {
+    /// How many groups the channels of a [`Conv`] are in.
+    pub fn groups(&self) -> usize {
+        self.weights.dims[0] / self.bias.dims[0]
+    }
 }
 
 /// A convolution or matrix product, followed by a program.
@@ -82,7 +90,10 @@ pub struct Conv {
     bias_batch_stride: isize,
     batches: usize,
     rows_per_batch: usize,
-    columns: usize,
+    groups: usize,
+    /// From the inputs of one group to those of the next.
+    group_bytes: usize,
+    group_columns: usize,
     panel_columns: usize,
     epilogue: Epilogue,
     prefers_columns: bool,
@@ -97,6 +108,7 @@ impl Conv {
         instructions: Vec<Instruction>,
         tables: &mut OffsetTables,
     ) -> Result<Self, TryReserveError> {
+        let groups = operands.groups();
         let ConvOperands { product, input: patches, weights, bias, row_bias } = operands;
         let batches = bias.dims[0];
         let columns = bias.dims[1];
@@ -104,7 +116,9 @@ impl Conv {
         let input_size = patches.element.size();
 
         let mut axes: Vec<_> = patches.axes().collect();
-        let (run, run_stride) = axes.pop().expect("patches end with a run");
+        let (channels, run_stride) = axes.pop().expect("patches end with a run");
+        let run = channels / groups;
+        let group_columns = columns / groups;
         let pixel_axes = axes.len() - window_axes;
         let mut window = axes.split_off(pixel_axes);
         let pixels = View {
@@ -122,10 +136,11 @@ impl Conv {
         let offsets = tables.get(window, offsets_per_step)?;
         let steps = offsets.len() / offsets_per_step;
 
-        assert!(patches.element == product.input() && (run == 1 || run_stride == input_size as isize));
+        assert!(patches.element == product.input() && (channels == 1 || run_stride == input_size as isize));
         assert!(!product.is_depthwise() || run == columns);
+        assert!(channels == groups * run && columns == groups * group_columns);
         assert!(rows.is_multiple_of(batches) && panel_columns.is_multiple_of(LANES));
-        assert_eq!(weights.dims[..3], [batches, columns.div_ceil(panel_columns), steps]);
+        assert_eq!(weights.dims[..3], [batches * groups, group_columns.div_ceil(panel_columns), steps]);
         assert!(weights.is_dense_over(weights.elements()));
         let is_narrow = weights.element.size() < WORD_BYTES;
         let is_float = product == Product::Float && weights.element.is_float();
@@ -139,7 +154,7 @@ impl Conv {
         let rows_per_batch = rows / batches;
         let few_rows = if weights.element == Element::F16 { FEW_ROWS_FOR_HALVES } else { FEW_ROWS };
         let weight_bytes = steps * product.word_bytes() * columns;
-        let activation_bytes = rows_per_batch.saturating_mul((run + columns) * input_size);
+        let activation_bytes = rows_per_batch.saturating_mul((channels + columns) * input_size);
         Ok(Self {
             product,
             input: Extent::new(&patches, if run.is_multiple_of(product.granule()) { 0 } else { OVERREAD }),
@@ -156,7 +171,9 @@ impl Conv {
             bias_batch_stride: bias.strides[0],
             batches,
             rows_per_batch,
-            columns,
+            groups,
+            group_bytes: run * input_size,
+            group_columns,
             panel_columns,
             epilogue: Epilogue::with_addends(instructions, product.is_float(), rows, columns),
             prefers_columns: !product.is_depthwise()
@@ -164,8 +181,12 @@ impl Conv {
         })
     }
 
+    fn panels_per_group(&self) -> usize {
+        self.group_columns.div_ceil(self.panel_columns)
+    }
+
     fn panels(&self) -> usize {
-        self.columns.div_ceil(self.panel_columns)
+        self.groups * self.panels_per_group()
     }
 
     /// The weights of a panel.
@@ -214,6 +235,7 @@ impl Conv {
         let block_rows =
             (self.epilogue.capacity() / panel_vectors).min(MAX_BLOCK_ROWS) / strip_rows * strip_rows;
         let cached_panels = self.cached_panels();
+        let panels_per_group = self.panels_per_group();
         let mut inputs = [null_mut(); MAX_BLOCK_ROWS];
         let mut outputs = [null_mut(); MAX_BLOCK_ROWS];
         let mut addends = [null_mut(); MAX_BLOCK_ROWS];
@@ -226,12 +248,21 @@ impl Conv {
                 let row = batch * self.rows_per_batch + first_row;
                 let inputs = &mut inputs[..count];
                 let outputs = &mut outputs[..count];
-                self.pixels.addresses(simd, input, row, inputs);
                 let addends = self.epilogue.addends(simd, memory, row, &mut addends[..count]);
                 let post_ops = PostOps { addends, ..plain_post_ops };
                 for panel in cached.clone() {
-                    let column = panel * self.panel_columns;
-                    let columns = self.panel_columns.min(self.columns - column);
+                    let group = panel / panels_per_group;
+                    let skipped = panel % panels_per_group * self.panel_columns;
+                    if panel == first_panel || skipped == 0 {
+                        self.pixels.addresses(
+                            simd,
+                            input.wrapping_add(group * self.group_bytes),
+                            row,
+                            inputs,
+                        );
+                    }
+                    let column = group * self.group_columns + skipped;
+                    let columns = self.panel_columns.min(self.group_columns - skipped);
                     let tile = Tile { row, rows: count, column, columns };
                     // Rows in memory have the same addresses for every panel; those in a register do not.
                     if panel == first_panel || self.epilogue.has_program() {
@@ -263,7 +294,8 @@ impl Conv {
     /// Roughly how long the whole takes, at two multiply-adds in a cycle.
     fn cycles(&self) -> usize {
         // A few rows take as long as their weights take to arrive.
-        let vectors = self.batches * self.rows_per_batch.max(4) * self.columns.div_ceil(LANES);
+        let rows = self.batches * self.rows_per_batch.max(4);
+        let vectors = rows * self.groups * self.group_columns.div_ceil(LANES);
         vectors.saturating_mul(self.offsets.len() / 2 + self.epilogue.cycles())
     }
 

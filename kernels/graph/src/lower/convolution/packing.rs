@@ -64,20 +64,22 @@ pub(super) fn pack_bias(
     packed_weights: Value,
     input_zero: i32,
     product: Product,
-    columns: usize,
+    [batches, columns]: [usize; 2],
 ) -> Value {
-    let [batches, panels, steps, panel, per_word] =
+    // There is a matrix for each batch, or for each group.
+    let [matrices, panels, steps, panel, per_word] =
         [0, 1, 2, 3, 4].map(|axis| prims[packed_weights].dims[axis]);
     let mut row = bias_row(prims, bias, product);
     let excess = input_zero + Packing::new(prims.isa, product, columns).input_offset;
     if excess != 0 {
-        let mut sums = prims.reshape(packed_weights, &[batches * panels, steps, panel * per_word]);
+        let mut sums = prims.reshape(packed_weights, &[matrices * panels, steps, panel * per_word]);
         sums = prims.reduce(sums, 1, Reducer::Add);
-        sums = prims.reshape(sums, &[batches, panels * panel, per_word]);
+        sums = prims.reshape(sums, &[matrices, panels * panel, per_word]);
         sums = prims.reduce(sums, 2, Reducer::Add);
-        sums = prims.reshape(sums, &[batches, panels * panel]);
+        sums = prims.reshape(sums, &[matrices, panels * panel]);
         let corrections = prims.map_with(Op::Mul, sums, -excess, I32);
-        let corrections = prims.slice_axis(corrections, 1, Range::new(0, columns));
+        let corrections = prims.slice_axis(corrections, 1, Range::new(0, batches * columns / matrices));
+        let corrections = prims.reshape(corrections, &[batches, columns]);
         row = prims.add(corrections, row);
     }
     let rows = prims.broadcast(row, &[batches, columns]);

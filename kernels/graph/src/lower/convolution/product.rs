@@ -24,7 +24,7 @@ struct BytePart {
 
 impl Sums {
     /// Convolves `[N, spatial axes, C]` by `[batch, columns, window axes, C]`, where a depthwise convolution has a
-    /// `C` of one. All windows lie inside the input.
+    /// `C` of one, and a grouped one that of a group. All windows lie inside the input.
     pub(super) fn over_windows(
         self,
         prims: &mut Primitives,
@@ -36,10 +36,12 @@ impl Sums {
         }
         let dims = prims.dims(self.input.value);
         let channels = dims[dims.len() - 1];
-        let is_ragged = !channels.is_multiple_of(product.granule());
+        let groups = if product.is_depthwise() { 1 } else { channels / prims[self.weights.value].columns() };
+        let is_ragged = !(channels / groups).is_multiple_of(product.granule());
         // Few channels fill words better if a row of the window counts as one run.
         let row = axes[axes.len() - 1];
-        let joins_rows = is_ragged && !product.is_depthwise() && row.dilation == 1 && row.taps > 1;
+        let joins_rows =
+            is_ragged && groups == 1 && !product.is_depthwise() && row.dilation == 1 && row.taps > 1;
         let run = if joins_rows { dims[dims.len() - 2] * channels } else { channels };
 
         let dense = prims.dense(self.input.value, run, is_ragged);
@@ -185,9 +187,10 @@ fn multiply(
 
     // A depthwise word takes its weights from several taps.
     let run = if product.is_depthwise() { terms } else { shape[shape.len() - 1] };
-    let runs = prims.reshape(weights.value, &[batches, columns, terms / run, run]);
+    let groups = if product.is_depthwise() { 1 } else { prims[patches.value].columns() / run };
+    let runs = prims.reshape(weights.value, &[batches * groups, columns / groups, terms / run, run]);
     let mut packed = pack_weights(prims, weights.with(runs), product, stays_narrow(prims, runs, product));
-    let packed_bias = pack_bias(prims, bias, packed, patches.zero, product, columns);
+    let packed_bias = pack_bias(prims, bias, packed, patches.zero, product, [batches, columns]);
     if product.fills_half_words() {
         let low_halves = prims.map_with(Op::And, packed, 0xffff, I32);
         packed = prims.packed(low_halves);
