@@ -42,7 +42,7 @@ pub trait Executor {
 }
 
 /// A task shorter than this many cycles costs more to hand over than it saves.
-const MIN_TASK_CYCLES: usize = 5000;
+const MIN_TASK_CYCLES: usize = 2000;
 /// Enough tasks for threads to even out their differences in speed.
 const TASKS_PER_THREAD: usize = 8;
 /// A thread gets several tasks only if they are this long, as one that is taken over moves its data too.

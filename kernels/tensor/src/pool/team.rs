@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use crossbeam::utils::CachePadded;
 
 use super::{Pool, wait};
+use crate::prefetch;
 
 /// The most runs of neighbouring tasks that a phase is cut into.
 const MAX_SHARES: usize = 32;
@@ -97,6 +98,8 @@ impl Member<'_> {
                     break;
                 }
             }
+            // Whoever looked for work here took this line. It returns while the report is on its way.
+            prefetch::for_writing(&self.progress.claimed[self.worker % shares], 1);
             self.report();
         }
     }
