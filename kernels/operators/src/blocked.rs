@@ -16,6 +16,16 @@ pub enum Place {
     Scratch { offset: usize, size: usize },
 }
 
+impl Place {
+    /// The number by which views name this place, after adding it to `places` if it is new.
+    pub fn number_in(self, places: &mut Vec<Self>) -> BufferId {
+        places.iter().position(|&known| known == self).unwrap_or_else(|| {
+            places.push(self);
+            places.len() - 1
+        })
+    }
+}
+
 /// The rows of a [`Blocked`] kernel. No block spans two batches.
 #[derive(Clone, Copy)]
 pub struct Blocks {
@@ -43,15 +53,15 @@ impl Blocks {
 pub struct Blocked {
     blocks: Blocks,
     places: Vec<Place>,
-    /// For a whole block, and for the last of a batch.
-    sequences: [Vec<Box<dyn Kernel>>; 2],
+    /// Those of the last blocks of a batch. The first also serves all blocks before its own.
+    sequences: Vec<Vec<Box<dyn Kernel>>>,
     /// The scratch follows the kernels' own workspace.
     scratch_start: usize,
     scratch_bytes: usize,
 }
 
 impl Blocked {
-    pub fn new(blocks: Blocks, places: Vec<Place>, sequences: [Vec<Box<dyn Kernel>>; 2]) -> Self {
+    pub fn new(blocks: Blocks, places: Vec<Place>, sequences: Vec<Vec<Box<dyn Kernel>>>) -> Self {
         let scratch_start = sequences.iter().flatten().map(|kernel| kernel.workspace()).max().unwrap_or(0);
         let end = |place: &Place| if let Place::Scratch { offset, size } = place { offset + size } else { 0 };
         let scratch_bytes = places.iter().map(end).max().unwrap_or(0).next_multiple_of(64) + OVERREAD;
@@ -69,8 +79,8 @@ impl Blocked {
         };
         let workspace = context.workspace.clamped(0, self.scratch_start);
         let executor = ThisThread(Context { isa: context.isa, memory: &memory, workspace });
-        let is_last = index % per_batch == per_batch - 1;
-        self.sequences[usize::from(is_last)].iter().for_each(|kernel| kernel.run(&executor));
+        let sequence = (index % per_batch + self.sequences.len()).saturating_sub(per_batch);
+        self.sequences[sequence].iter().for_each(|kernel| kernel.run(&executor));
     }
 }
 

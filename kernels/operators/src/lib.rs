@@ -41,7 +41,7 @@ pub use conv::{
     Conv, ConvOperands, OffsetTables, Packing, Product, SmallFactor, SmallKernel, SmallProduct, Winograd,
     WinogradTiling,
 };
-pub use copy::{Borders, Transfer};
+pub use copy::{Borders, Transfer, WithBorders};
 pub use fft::Fft;
 pub use fold::{NanMode, Reducer};
 pub use format::decode;

@@ -9,7 +9,8 @@ use softtensor_operators::{
     Blocked, Blocks, Conv, ConvOperands, Instruction, Kernel, OVERREAD, OffsetTables, Place, Producer, Tiled,
 };
 
-use super::{Action, Step};
+use super::Step;
+use super::steps::{Joint, join, users};
 use crate::ir::{Buffer, BufferId, View};
 
 /// A smaller intermediate stays in the caches anyway.
@@ -201,7 +202,7 @@ impl<'s> Chain<'s> {
             (stages, places) = self.for_block(height)?;
             stages.into_iter().map(|stage| stage.kernel(height, tables)).collect::<Option<_>>()
         });
-        Some(Blocked::new(self.blocks, places, [whole?, last?]))
+        Some(Blocked::new(self.blocks, places, vec![whole?, last?]))
     }
 }
 
@@ -217,11 +218,7 @@ struct BlockViews<'c> {
 
 impl BlockViews<'_> {
     fn at(&mut self, place: Place, view: View) -> View {
-        let buffer = self.places.iter().position(|&known| known == place).unwrap_or_else(|| {
-            self.places.push(place);
-            self.places.len() - 1
-        });
-        View { buffer, ..view }
+        View { buffer: place.number_in(&mut self.places), ..view }
     }
 
     /// `None` unless the rows of each batch are evenly spaced, and those of an intermediate are its own.
@@ -267,27 +264,15 @@ fn stride_of(view: &View, axis: usize) -> usize {
     if view.dims[axis] > 1 { view.strides[axis].unsigned_abs() } else { 0 }
 }
 
-/// Replaces each chain of steps with one, in the place of its last. No buffer is written twice at any one address
-/// before memory is planned, so the earlier steps find their operands unchanged there.
 pub(super) fn join_in_blocks(steps: &mut Vec<Step>, buffers: &[Buffer], threads: usize) {
     let mut tables = OffsetTables::default();
-    let mut is_joined = vec![false; steps.len()];
-    for members in find_chains(steps, buffers, threads) {
-        let Some(chain) = chain_of(&members, steps, buffers, threads).filter(Chain::is_worthwhile) else {
-            continue;
-        };
-        let Some(kernel) = chain.kernel(&mut tables) else { continue };
-        let touched = members.iter().flat_map(|&member| &steps[member].buffers);
-        let buffers = touched.filter(|buffer| !chain.intermediates.contains_key(buffer)).copied().collect();
-        let mut operators: Vec<_> =
-            members.iter().flat_map(|&member| steps[member].operators.clone()).collect();
-        operators.sort_by_key(|operator| operator.index);
-        operators.dedup();
-        steps[members[0]] = Step { action: Action::Run(Box::new(kernel)), buffers, operators, stage: None };
-        members[1..].iter().for_each(|&member| is_joined[member] = true);
-    }
-    let mut is_joined = is_joined.into_iter();
-    steps.retain(|_| is_joined.next() == Some(false));
+    let joint = |members: Vec<usize>| {
+        let chain = chain_of(&members, steps, buffers, threads).filter(Chain::is_worthwhile)?;
+        let kernel = chain.kernel(&mut tables)?;
+        Some(Joint { members, intermediates: chain.intermediates.into_keys().collect(), kernel })
+    };
+    let joints = find_chains(steps, buffers, threads).into_iter().filter_map(joint).collect();
+    join(steps, joints);
 }
 
 /// Takes the indices of steps, last first.
@@ -303,10 +288,7 @@ fn chain_of<'s>(
 
 /// Grows chains backwards: a step joins the chain that holds every other user of what it writes.
 fn find_chains(steps: &[Step], buffers: &[Buffer], threads: usize) -> Vec<Vec<usize>> {
-    let mut users = vec![Vec::new(); buffers.len()];
-    for (index, step) in steps.iter().enumerate() {
-        step.buffers.iter().for_each(|&buffer| users[buffer].push(index));
-    }
+    let users = users(steps, buffers.len());
     let mut chains = Vec::<Vec<usize>>::new();
     let mut chain_at = vec![None::<usize>; steps.len()];
     for (index, step) in steps.iter().enumerate().rev() {

@@ -10,6 +10,7 @@ use softtensor_operators::{
 use softtensor_tensor::Element;
 
 use super::Scheduler;
+use super::bands::Layer;
 use super::blocking::Stage;
 use super::fusion::{Group, Input, Member, Tiling};
 use crate::Error;
@@ -143,8 +144,13 @@ impl Scheduler<'_> {
                 if let Some(stage) = &mut stage {
                     stage.product = Some(operands.clone());
                 }
+                let layer = Layer::new(&operands, window_axes, &instructions).map(Box::new);
                 return match Conv::new(operands, window_axes, instructions, &mut self.offset_tables) {
-                    Ok(kernel) => self.emit(kernel, buffers, operators).stage = stage,
+                    Ok(kernel) => {
+                        let step = self.emit(kernel, buffers, operators);
+                        step.stage = stage;
+                        step.layer = layer;
+                    }
                     Err(_) => self.failure = Some(Error::OutOfMemory(views[1].dims[2] * size_of::<isize>())),
                 };
             }

@@ -4,42 +4,26 @@
 //! become kernels only when something needs one of their values in memory.
 
 mod analysis;
+mod bands;
 mod blocking;
 mod emit;
 mod fusion;
 mod memory;
 mod offsets;
+mod steps;
 
-use softtensor_operators::{BlockMatch, BlockSearch, Borders, Fft, Indexed, Kernel, OffsetTables, Transfer};
+use softtensor_operators::{BlockMatch, BlockSearch, Fft, Indexed, Kernel, OffsetTables, Transfer};
 
 use self::analysis::Usage;
-use self::blocking::{Stage, join_in_blocks};
+use self::bands::join_in_bands;
+use self::blocking::join_in_blocks;
 use self::fusion::Group;
 pub(crate) use self::memory::{Location, MemoryPlan};
-use crate::inspect::Purpose;
+pub(crate) use self::steps::{Action, Step};
+use self::steps::{Padding, merge_fills};
 use crate::ir::{Buffer, BufferId, Range, Sweep, View};
 use crate::lower::primitives::{Primitive, Primitives, Region, Value};
 use crate::{Error, Operator, Result};
-
-pub(crate) enum Action {
-    Run(Box<dyn Kernel>),
-    Show(View, Purpose),
-}
-
-pub(crate) struct Step {
-    pub action: Action,
-    /// Every buffer that it reads or writes.
-    pub buffers: Vec<BufferId>,
-    pub operators: Vec<Operator>,
-    /// How to make the kernel again for a block of rows, if it could join others in that.
-    stage: Option<Box<Stage>>,
-}
-
-impl Step {
-    pub fn kernel(&self) -> Option<&dyn Kernel> {
-        if let Action::Run(kernel) = &self.action { Some(kernel.as_ref()) } else { None }
-    }
-}
 
 pub(crate) struct Schedule<'a> {
     /// What depends on constants alone.
@@ -93,7 +77,7 @@ pub(crate) fn schedule(mut prims: Primitives, threads: usize) -> Result<Schedule
             let buffers = vec![view.buffer];
             let operators = probe.operator.into_iter().collect();
             let action = Action::Show(view, probe.purpose);
-            scheduler.steps.push(Step { action, buffers, operators, stage: None });
+            scheduler.steps.push(Step::new(action, buffers, operators));
         }
     }
     for (value, port) in outputs {
@@ -101,7 +85,9 @@ pub(crate) fn schedule(mut prims: Primitives, threads: usize) -> Result<Schedule
         scheduler.transfer(&view, &port, value);
     }
     let Scheduler { prims, setup, mut steps, failure, .. } = scheduler;
+    join_in_bands(&mut steps, &prims.buffers, threads);
     join_in_blocks(&mut steps, &prims.buffers, threads);
+    let steps = merge_fills(steps, &prims.buffers);
     failure.map_or(Ok(Schedule { setup, steps, buffers: prims.buffers }), Err)
 }
 
@@ -124,10 +110,14 @@ impl Scheduler<'_> {
         buffers: Vec<BufferId>,
         operators: Vec<Operator>,
     ) -> &mut Step {
-        let written = &self.prims.buffers[*buffers.last().expect("a kernel writes something")];
+        self.add_step(Step::new(Action::Run(Box::new(kernel)), buffers, operators))
+    }
+
+    fn add_step(&mut self, step: Step) -> &mut Step {
+        let written = &self.prims.buffers[*step.buffers.last().expect("a kernel writes something")];
         let is_setup = matches!(written, Buffer::Computed { is_constant: true, .. });
         let steps = if is_setup { &mut self.setup } else { &mut self.steps };
-        steps.push(Step { action: Action::Run(Box::new(kernel)), buffers, operators, stage: None });
+        steps.push(step);
         steps.last_mut().expect("a step was just added")
     }
 
@@ -221,19 +211,17 @@ impl Scheduler<'_> {
     fn assemble(&mut self, value: Value, regions: &[Region]) {
         let pieces = self.input_views(value);
         let whole = self.destination(value, |_| true);
-        let mut borders = Borders::new(&whole);
-        let mut buffers = Vec::new();
+        let mut padding = Padding::new(&whole);
         for (piece, region) in pieces.iter().zip(regions) {
             let part = whole.sliced(region);
-            if borders.add(piece, &part) {
-                buffers.push(piece.buffer);
-            } else {
+            if !padding.add(piece, &part) {
                 self.transfer(piece, &part, value);
             }
         }
-        if !buffers.is_empty() {
-            buffers.push(whole.buffer);
-            self.emit_for(value, borders, buffers);
+        if !padding.parts.is_empty() {
+            let buffers = padding.parts.iter().map(|[fill, _]| fill.buffer).chain([whole.buffer]).collect();
+            let operators = self.prims[value].operator.into_iter().collect();
+            self.add_step(Step::new(Action::Fill(Box::new(padding)), buffers, operators));
         }
     }
 

@@ -3,6 +3,7 @@
 
 mod convolutions;
 mod fusions;
+mod images;
 mod inspection;
 mod known_faults;
 mod limits;

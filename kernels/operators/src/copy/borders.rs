@@ -1,6 +1,7 @@
 //! Filling the borders of a padded tensor in one step.
 
 use fearless_simd::prelude::*;
+use softtensor_tensor::Isa;
 
 use crate::access::{Extent, Rows};
 use crate::machine::{Machine, VECTOR_BYTES, with_machine, write_first};
@@ -54,6 +55,19 @@ impl Borders {
         }
         fits
     }
+
+    fn bytes(&self) -> usize {
+        self.whole.elements() * self.whole.element.size()
+    }
+
+    fn fill_share(&self, task: usize, tasks: usize, context: &Context) {
+        let size = self.whole.element.size();
+        for border in &self.borders {
+            let edge = |task: usize| border.runs_before(self.bytes() / tasks * task);
+            let runs = edge(task)..if task + 1 == tasks { border.runs.count() } else { edge(task + 1) };
+            with_machine!(context.isa, simd => border.fill(simd, context, size, runs));
+        }
+    }
 }
 
 impl Border {
@@ -86,15 +100,47 @@ impl Border {
 
 impl Kernel for Borders {
     fn run(&self, executor: &dyn Executor) {
-        let size = self.whole.element.size();
-        let elements = self.whole.elements();
-        let tasks = (elements * size / MIN_SHARE_BYTES).clamp(1, executor.threads());
-        executor.run(tasks, &|task, context| {
-            for border in &self.borders {
-                let edge = |task: usize| border.runs_before(elements * size / tasks * task);
-                let runs = edge(task)..if task + 1 == tasks { border.runs.count() } else { edge(task + 1) };
-                with_machine!(context.isa, simd => border.fill(simd, context, size, runs));
-            }
+        let tasks = (self.bytes() / MIN_SHARE_BYTES).clamp(1, executor.threads());
+        executor.run(tasks, &|task, context| self.fill_share(task, tasks, context));
+    }
+}
+
+/// A kernel each of whose tasks also fills a share of some borders, which saves threads from waiting for each other once
+/// more. The kernel must not touch the borders, or write what they are filled with.
+pub struct WithBorders {
+    pub kernel: Box<dyn Kernel>,
+    pub borders: Borders,
+}
+
+impl Kernel for WithBorders {
+    fn run(&self, executor: &dyn Executor) {
+        self.kernel.run(&FillingExecutor { inner: executor, borders: &self.borders });
+    }
+
+    fn workspace(&self) -> usize {
+        self.kernel.workspace()
+    }
+}
+
+struct FillingExecutor<'a> {
+    inner: &'a dyn Executor,
+    borders: &'a Borders,
+}
+
+impl Executor for FillingExecutor<'_> {
+    fn isa(&self) -> Isa {
+        self.inner.isa()
+    }
+
+    fn threads(&self) -> usize {
+        self.inner.threads()
+    }
+
+    fn run(&self, tasks: usize, body: &(dyn Fn(usize, &Context) + Sync)) {
+        let borders = self.borders;
+        self.inner.run(tasks, &|task, context| {
+            body(task, context);
+            borders.fill_share(task, tasks, context);
         });
     }
 }

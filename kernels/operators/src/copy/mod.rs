@@ -5,7 +5,7 @@ mod plane;
 
 use fearless_simd::{i8x16, i16x16, i32x16};
 
-pub use self::borders::Borders;
+pub use self::borders::{Borders, WithBorders};
 pub(crate) use self::plane::copy_block;
 use self::plane::copy_elements;
 use crate::access::{Extent, Rows};
