@@ -221,12 +221,68 @@ class Grower:
         return [x for x in self.tensors[1:] if x not in used or self.random.random() < 0.1]
 
 
+class BlockGrower(Grower):
+    """Grows the blocks of convolutional networks, as exporters write them, on images that are worth cutting up."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        shape = [1, self.random.randint(22, 64), self.random.randint(16, 36), self.random.choice(CHANNELS[2:12])]
+        self.tensors.append(self.model.input(self.model.values(shape, self.dtype)))
+
+    def layer(self, x: Tensor, outputs: int | None, taps: int, stride: int, zeros: list[int]) -> Tensor:
+        """A convolution with symmetric weights, which is depthwise without `outputs`."""
+        shape = [outputs, taps, taps, x.shape[3]] if outputs else [taps, taps, x.shape[3], 1]
+        columns = outputs or x.shape[3]
+        scale = (math.prod(shape) / columns) ** -0.5
+        values = self.model.values(shape, self.dtype if self.is_float else "int8")
+        weights = self.model.constant((values * scale).astype(self.dtype) if self.is_float else values)
+        bias = self.model.constant(self.model.values([columns], SUMS[self.dtype]))
+        pad = [taps // 2] * 4
+        y = self.model.conv(
+            x, weights, bias, stride=[stride] * 2, pad=pad, dilation=[1, 1], zeros=[zeros[0], 0], depthwise=not outputs
+        )
+        if not self.is_float:
+            scales = self.model.random.uniform(0.5, 2, columns) * scale / 128
+            y = self.model.rescale(y, scales, self.dtype, [0, zeros[1]])
+        self.tensors.append(y)
+        return y
+
+    def inverted_residual(self, x: Tensor) -> Tensor:
+        y = self.activate(self.layer(x, self.random.choice(CHANNELS[-6:]), 1, 1, self.zeros()))
+        y = self.layer(y, None, self.random.choice([3, 3, 5]), self.random.choice([1, 1, 2]), self.zeros())
+        y = self.layer(self.activate(y), x.shape[3], 1, 1, self.zeros())
+        if y.shape != x.shape:
+            return y
+        return self.narrow(self.model.map("ADD", self.widen(x), self.widen(y)), 1 / 200)
+
+    def grouped(self, x: Tensor) -> Tensor:
+        width = self.random.randint(1, x.shape[3] // 2)
+        starts = range(0, x.shape[3] - width + 1, width)[:6]
+        form = self.random.choice(CHANNELS[1:10]), self.random.choice([1, 3]), 1, self.zeros()
+        parts = [self.model.slice(x, [0, 0, 0, start], [*x.shape[:3], width]) for start in starts]
+        return self.activate(self.model.concat([self.layer(part, *form) for part in parts], 3))
+
+    def plain(self, x: Tensor) -> Tensor:
+        y = self.layer(x, self.random.choice(CHANNELS[10:15]), 1, 1, self.zeros())
+        return self.combine(self.layer(y, self.random.choice(CHANNELS[2:15]), 3, 1, self.zeros()))
+
+    def grow(self) -> list[Tensor]:
+        first, x = self.tensors
+        for block in self.random.choices([self.inverted_residual, self.grouped, self.plain], k=2):
+            x = block(x)
+        return [self.activate(first), x]
+
+
+def make_grower(seed: int) -> Grower:
+    return BlockGrower(seed) if seed % 4 == 1 else Grower(seed)
+
+
 def allowed_errors(seed: int, outputs: list[Tensor]) -> list[float]:
     """Twice what rounding explains, since the reference model rounds too.
 
     It grows the graph afresh, because making outputs of all its tensors would keep them from fusing.
     """
-    grower = Grower(seed)
+    grower = make_grower(seed)
     if not grower.is_float:
         return []
     grower.grow()
@@ -237,13 +293,13 @@ def allowed_errors(seed: int, outputs: list[Tensor]) -> list[float]:
 def check(seed: int, env: toolbox.Environment, same_bits: bool, unshaped: bool) -> None:
     """Leaves the folder of a graph that fails."""
     folder = toolbox.ROOT / "target/random-graphs" / str(seed)
-    grower = Grower(seed)
+    grower = make_grower(seed)
     outputs = grower.grow()
     grower.model.save(folder, outputs)
     bindings = json.loads((folder / "scenario.json").read_text())["commands"][0]["dispatch_graph"]["bindings"]
     if len({binding["id"] for binding in bindings}) < len(bindings):
         # The converter gives outputs that it finds equal the same binding, which Vulkan forbids.
-        grower = Grower(seed)
+        grower = make_grower(seed)
         outputs = grower.grow()[-1:]
         grower.model.save(folder, outputs)
     networks.check(folder, env, same_bits, allowed_errors(seed, outputs), unshaped)
