@@ -115,16 +115,65 @@ def keyword_spotter(t: Twin, x: Value) -> Value:
     return t.planar(t.conv(t.global_mean(x), 12))
 
 
+def dense_blocks(t: Twin, x: Value) -> Value:
+    """In the manner of DenseNet: each layer adds channels to all that came before."""
+    x = t.activate(t.conv(x, 48, 5, 2))
+    for channels in (72, 96, 120):
+        x = t.max_pool(x)
+        for _ in range(4):
+            x = t.concat([x, t.activate(t.conv(t.activate(t.conv(x, 96)), 24, 3))])
+        x = t.activate(t.conv(x, channels))
+    return t.planar(t.conv(t.global_mean(x), 100))
+
+
+def cross_stage(t: Twin, x: Value) -> Value:
+    """A detector's backbone, in which half of the channels go around each stage."""
+
+    def layer(y: Value, channels: int, size: int = 1, stride: int = 1) -> Value:
+        y = t.conv(y, channels, size, stride)
+        return t.combine("MUL", y, t.activate(y, "Sigmoid"))
+
+    x = layer(x, 16, 3, 2)
+    for channels in (32, 64, 128, 256):
+        x, half = layer(layer(x, channels, 3, 2), channels), channels // 2
+        around, y = t.channels(x, 0, half), t.channels(x, half, channels)
+        x = layer(t.concat([around, y, t.combine("ADD", y, layer(layer(y, half, 3), half, 3))]), channels)
+    return t.planar(t.conv(x, 84))
+
+
+def wide_windows(t: Twin, x: Value) -> Value:
+    """In the manner of ConvNeXt, without its normalisations."""
+    for channels, step in ((40, 4), (80, 2), (160, 2)):
+        x = t.conv(x, channels, step, step)
+        for _ in range(2):
+            x = t.combine("ADD", x, t.conv(t.activate(t.conv(t.conv(x, None, 7), 4 * channels), "Gelu"), channels))
+    return t.planar(t.conv(t.global_mean(x), 200))
+
+
+def speech_transformer(t: Twin, x: Value) -> Value:
+    """Two convolutions shorten a spectrogram, whose frames are then the tokens."""
+    x = t.planar(t.activate(t.conv(t.activate(t.conv(x, 32, 3, 2)), 32, 3, 2)))
+    _, channels, frames, bands = x.real.shape
+    x = t.linear(t.reshape(t.transpose(x, 0, 2, 1, 3), 1, frames, channels * bands), 144)
+    for _ in range(3):
+        x = encoder_block(t, x, 144, 4)
+    return t.linear(t.layer_norm(x), 128)
+
+
 NETWORKS: dict[str, tuple[Callable[[Twin, Value], Value], str, tuple[int, int]]] = {
     "vision_transformer_int8": (vision_transformer, "int8", (160, 192)),
     "shuffle_excite_int8": (shuffle_and_excite, "int8", (192, 256)),
     "dilated_segmenter_fp32": (dilated_segmenter, "float32", (192, 320)),
     "upscaler_fp16": (upscaler, "float16", (72, 120)),
-    # These are kept out of tuning.
     "fire_modules_int8": (fire_modules, "int8", (192, 192)),
     "feature_pyramid_fp32": (feature_pyramid, "float32", (256, 320)),
     "mixer_fp32": (mixer, "float32", (80, 96)),
     "keyword_spotter_int8": (keyword_spotter, "int8", (50, 20)),
+    # These are kept out of tuning.
+    "dense_blocks_int8": (dense_blocks, "int8", (160, 160)),
+    "cross_stage_fp32": (cross_stage, "float32", (192, 256)),
+    "wide_windows_fp32": (wide_windows, "float32", (160, 160)),
+    "speech_transformer_int8": (speech_transformer, "int8", (400, 80)),
 }
 
 
