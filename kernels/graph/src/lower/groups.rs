@@ -5,17 +5,17 @@
 //! the same sum in the same order.
 
 use smallvec::{SmallVec, smallvec};
-use softtensor_operators::WinogradTiling;
 use softtensor_tensor::Element::I8;
+use softtensor_tensor::Isa;
 
-use super::convolution::small_winograd_tiling;
+use super::convolution::choose_winograd;
 use crate::ir::{Buffer, Dataflow, Elementwise, Node, Operation, Range, TensorId, TensorType, View};
 
 /// Joined scales are copied, so a graph that repeats one long constant could make them take any amount of memory.
 const MAX_CHANNELS: usize = 1 << 14;
 
 /// Replaces each concatenation of groups with nodes that work on all groups at once.
-pub(super) fn join_groups(graph: &mut Dataflow) {
+pub(super) fn join_groups(graph: &mut Dataflow, isa: Isa) {
     let nodes = std::mem::take(&mut graph.nodes);
     let mut uses = vec![0; graph.tensors.len()];
     let operands = nodes.iter().flat_map(|node| &node.inputs);
@@ -27,7 +27,7 @@ pub(super) fn join_groups(graph: &mut Dataflow) {
 
     let mut is_replaced = vec![false; graph.tensors.len()];
     for node in &nodes {
-        let Some(layers) = find_layers(graph, &sole_producers, node) else {
+        let Some(layers) = find_layers(graph, &sole_producers, node, isa) else {
             graph.nodes.push(node.clone());
             continue;
         };
@@ -43,7 +43,12 @@ pub(super) fn join_groups(graph: &mut Dataflow) {
 type Layer<'n> = Vec<&'n Node>;
 
 /// The layers that lead to a node, from the last to the slices, if it concatenates groups that nothing else uses.
-fn find_layers<'n>(graph: &Dataflow, producers: &[Option<&'n Node>], node: &Node) -> Option<Vec<Layer<'n>>> {
+fn find_layers<'n>(
+    graph: &Dataflow,
+    producers: &[Option<&'n Node>],
+    node: &Node,
+    isa: Isa,
+) -> Option<Vec<Layer<'n>>> {
     let result = &graph[node.results[0]].ty;
     if !matches!(node.operation, Operation::Concat { axis: 3 })
         || result.rank() != 4
@@ -56,7 +61,7 @@ fn find_layers<'n>(graph: &Dataflow, producers: &[Option<&'n Node>], node: &Node
         let layer = &layers[layers.len() - 1];
         let first = layer[0];
         let is_convolution = matches!(first.operation, Operation::Convolution(_));
-        let can_join = if is_convolution { gains(graph, first) } else { is_per_channel(first) };
+        let can_join = if is_convolution { gains(graph, first, isa) } else { is_per_channel(first) };
         if !can_join || !are_alike(graph, layer) {
             return None;
         }
@@ -85,15 +90,14 @@ fn is_per_channel(node: &Node) -> bool {
     )
 }
 
-/// Whether the kernel for groups takes a convolution, and it is too small for Winograd's algorithm.
-fn gains(graph: &Dataflow, node: &Node) -> bool {
+/// Whether the kernel for groups takes a convolution, and Winograd's algorithm would not.
+fn gains(graph: &Dataflow, node: &Node, isa: Isa) -> bool {
     let Operation::Convolution(convolution) = &node.operation else { return false };
     let [image, weights, bias] = [0, 1, 2].map(|operand| &graph[node.inputs[operand]].ty);
-    let suits_winograd = |tiling: WinogradTiling| tiling.is_worthwhile(image.dims[0], image.dims[3]);
     !convolution.is_depthwise
         && (image.element.is_float() || image.element == I8 && convolution.zero_points[1] == 0)
         && bias.elements() == weights.dims[0]
-        && !small_winograd_tiling(convolution).is_some_and(suits_winograd)
+        && choose_winograd(isa, convolution, image.element, &image.dims, || true).is_none()
 }
 
 /// Whether the nodes take neighbouring channels, in order, from the same pixels of one tensor.

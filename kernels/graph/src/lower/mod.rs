@@ -28,7 +28,7 @@ pub(crate) fn lower(
 ) -> Result<(Primitives<'_>, Vec<PortInfo>)> {
     // An observer is shown each operator as the module has it.
     if !inspection.results && !inspection.requirements {
-        groups::join_groups(&mut graph);
+        groups::join_groups(&mut graph, isa);
     }
     let Dataflow { tensors, nodes, buffers, ports, outputs, names } = graph;
     let mut prims = Primitives::new(isa, inspection, buffers);

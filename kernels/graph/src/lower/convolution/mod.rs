@@ -10,7 +10,7 @@ mod winograd;
 use softtensor_operators::{Op, Product};
 use softtensor_tensor::Element::{self, F32, I8, I16, I32};
 
-pub(super) use self::winograd::small_winograd_tiling;
+pub(super) use self::winograd::choose_winograd;
 use super::Lowering;
 use super::primitives::{Primitives, Value};
 use super::wide::LoweredTensor;

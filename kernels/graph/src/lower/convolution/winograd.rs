@@ -1,7 +1,8 @@
 //! The weights and operands of a 3x3 convolution in Winograd's form.
 
 use softtensor_operators::{Op, Product, Reducer, WinogradTiling};
-use softtensor_tensor::Element::{F32, I8, I16, I32};
+use softtensor_tensor::Element::{self, F32, I8, I16, I32};
+use softtensor_tensor::Isa;
 
 use super::Sums;
 use super::packing::{bias_row, pack_weights};
@@ -10,52 +11,63 @@ use super::shorts::columns_are_within;
 use crate::ir::{Convolution, Range};
 use crate::lower::primitives::{Primitive, Primitives, Value};
 
-/// The squares of two by two outputs that cover a convolution, if it is 3x3 with a stride of one.
-pub(in crate::lower) fn small_winograd_tiling(convolution: &Convolution) -> Option<WinogradTiling> {
+/// The product and the tiling of Winograd's algorithm for an NHWC image, where that is quicker and allowed. It is exact
+/// for integers.
+pub(in crate::lower) fn choose_winograd(
+    isa: Isa,
+    convolution: &Convolution,
+    element: Element,
+    dims: &[usize],
+    weights_suit_large_squares: impl FnOnce() -> bool,
+) -> Option<(Product, WinogradTiling)> {
     let &[down, across] = &convolution.axes[..] else { return None };
-    [down, across].iter().all(|axis| axis.taps == 3 && axis.stride == 1).then_some(WinogradTiling {
+    if convolution.is_depthwise || [down, across].iter().any(|axis| axis.taps != 3 || axis.stride != 1) {
+        return None;
+    }
+    let small = WinogradTiling {
         side: 2,
         outputs: [down.outputs, across.outputs],
         dilation: [down.dilation, across.dilation],
         padding: [-down.start as usize, -across.start as usize],
-        zero: convolution.zero_points[0],
-    })
+        zero: if element.is_float() { 0 } else { convolution.zero_points[0] },
+    };
+    let large = WinogradTiling { side: 4, ..small };
+    let is_worthwhile = |tiling: WinogradTiling| tiling.is_worthwhile(dims[0], dims[3]);
+    let has_quick_shorts = Product::for_shorts(isa, false).is_some();
+    if element == I8 && has_quick_shorts && is_worthwhile(large) && weights_suit_large_squares() {
+        return Some((Product::Shorts, large));
+    }
+    let product = Product::new(isa, element.is_float(), false);
+    let suits_product = match product {
+        Product::Float => convolution.allows_fast_algorithm,
+        Product::Shorts => element == I8,
+        _ => false,
+    };
+    (suits_product && is_worthwhile(small)).then_some((product, small))
 }
 
 impl Sums {
-    /// The tiling of Winograd's algorithm, where that is quicker and allowed. It is exact for integers.
     pub(super) fn winograd_tiling(
         &self,
         prims: &Primitives,
         convolution: &Convolution,
     ) -> Option<(Product, WinogradTiling)> {
         let image = &prims[self.input.value];
-        let small = WinogradTiling { zero: self.input.zero, ..small_winograd_tiling(convolution)? };
-        let large = WinogradTiling { side: 4, ..small };
-        let is_worthwhile = |tiling: WinogradTiling| tiling.is_worthwhile(image.dims[0], image.dims[3]);
-        if convolution.is_depthwise || prims[self.weights.value].columns() != image.columns() {
+        // It has no form for groups.
+        if prims[self.weights.value].columns() != image.columns() {
             return None;
         }
-        if image.element == I8 && is_worthwhile(large) && self.suits_large_squares(prims) {
-            return Some((Product::Shorts, large));
-        }
-        let product = Product::new(prims.isa, image.element.is_float(), false);
-        let suits_product = match product {
-            Product::Float => convolution.allows_fast_algorithm,
-            Product::Shorts => image.element == I8,
-            _ => false,
-        };
-        (suits_product && is_worthwhile(small)).then_some((product, small))
+        choose_winograd(prims.isa, convolution, image.element, &image.dims, || {
+            self.suits_large_squares(prims)
+        })
     }
 
-    /// Whether products of int16 are quick, the transformed weights fit that type, and no input can make a sum too large.
+    /// Whether the transformed weights fit int16, and no input can make a sum too large.
     fn suits_large_squares(&self, prims: &Primitives) -> bool {
         let largest_input = self.input.zero.abs_diff(-128).max(self.input.zero.abs_diff(127));
         let terms = 9 * prims[self.input.value].columns();
         let allowed = u64::from(WinogradTiling::MAX_LARGE_SUM / largest_input);
-        Product::for_shorts(prims.isa, false).is_some()
-            && self.weights.zero == 0
-            && columns_are_within(prims, self.weights, terms, allowed)
+        self.weights.zero == 0 && columns_are_within(prims, self.weights, terms, allowed)
     }
 
     /// Convolves an NHWC image by `[columns, 3, 3, C]` weights, into 32-bit sums.
