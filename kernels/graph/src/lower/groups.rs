@@ -1,8 +1,8 @@
 //! Putting grouped convolutions together again.
 //!
 //! TOSA has none, so exporters write one as a SLICE, a convolution and perhaps a RESCALE for each group, and a CONCAT.
-//! As one convolution it pads its input once, takes one kernel, and lets what follows join it. Every output is still
-//! the same sum in the same order.
+//! As one convolution it pads its input once, takes one kernel, and lets what follows join it. Every output is the
+//! direct sum, in the usual order.
 
 use smallvec::{SmallVec, smallvec};
 use softtensor_tensor::Element::I8;
@@ -13,9 +13,13 @@ use crate::ir::{Buffer, Dataflow, Elementwise, Node, Operation, Range, TensorId,
 
 /// Joined scales are copied, so a graph that repeats one long constant could make them take any amount of memory.
 const MAX_CHANNELS: usize = 1 << 14;
+/// Float groups of fewer channels gain more from being joined than each would from Winograd's algorithm.
+const MIN_WINOGRAD_CHANNELS: usize = 32;
 
 /// Replaces each concatenation of groups with nodes that work on all groups at once.
-pub(super) fn join_groups(graph: &mut Dataflow, isa: Isa) {
+///
+/// An observer is shown each operator as the module has it. The groups then stay apart, but get the same bits.
+pub(super) fn join_groups(graph: &mut Dataflow, isa: Isa, is_observed: bool) {
     let nodes = std::mem::take(&mut graph.nodes);
     let mut uses = vec![0; graph.tensors.len()];
     let operands = nodes.iter().flat_map(|node| &node.inputs);
@@ -25,18 +29,25 @@ pub(super) fn join_groups(graph: &mut Dataflow, isa: Isa) {
         sole_producers[node.results[0].0] = Some(node);
     }
 
-    let mut is_replaced = vec![false; graph.tensors.len()];
+    let mut is_in_group = vec![false; graph.tensors.len()];
     for node in &nodes {
-        let Some(layers) = find_layers(graph, &sole_producers, node, isa) else {
+        let layers = find_layers(graph, &sole_producers, node, isa);
+        layers.iter().flatten().flatten().for_each(|part| is_in_group[part.results[0].0] = true);
+        let Some(layers) = layers.filter(|_| !is_observed) else {
             graph.nodes.push(node.clone());
             continue;
         };
-        layers.iter().flatten().for_each(|part| is_replaced[part.results[0].0] = true);
         let source = layers[layers.len() - 1][0].inputs[0];
         layers.iter().rev().fold(source, |input, layer| join_layer(graph, layer, input));
         graph.nodes.last_mut().expect("a layer was just joined").results = node.results.clone();
     }
-    graph.nodes.retain(|node| is_replaced.get(node.results[0].0) != Some(&true));
+    graph.nodes.retain_mut(|node| {
+        let is_part = is_in_group.get(node.results[0].0) == Some(&true);
+        if let Operation::Convolution(convolution) = &mut node.operation {
+            convolution.allows_fast_algorithm &= !is_part;
+        }
+        is_observed || !is_part
+    });
 }
 
 /// One node of each group.
@@ -51,6 +62,7 @@ fn find_layers<'n>(
 ) -> Option<Vec<Layer<'n>>> {
     let result = &graph[node.results[0]].ty;
     if !matches!(node.operation, Operation::Concat { axis: 3 })
+        || node.inputs.len() < 2
         || result.rank() != 4
         || result.dims[3] > MAX_CHANNELS
     {
@@ -90,14 +102,15 @@ fn is_per_channel(node: &Node) -> bool {
     )
 }
 
-/// Whether the kernel for groups takes a convolution, and Winograd's algorithm would not.
+/// Whether the kernel for groups takes a convolution, and Winograd's algorithm would not be quicker.
 fn gains(graph: &Dataflow, node: &Node, isa: Isa) -> bool {
     let Operation::Convolution(convolution) = &node.operation else { return false };
     let [image, weights, bias] = [0, 1, 2].map(|operand| &graph[node.inputs[operand]].ty);
+    let is_narrow = image.element.is_float() && image.dims[3] < MIN_WINOGRAD_CHANNELS;
     !convolution.is_depthwise
         && (image.element.is_float() || image.element == I8 && convolution.zero_points[1] == 0)
         && bias.elements() == weights.dims[0]
-        && choose_winograd(isa, convolution, image.element, &image.dims, || true).is_none()
+        && (is_narrow || choose_winograd(isa, convolution, image.element, &image.dims, || true).is_none())
 }
 
 /// Whether the nodes take neighbouring channels, in order, from the same pixels of one tensor.

@@ -26,10 +26,7 @@ pub(crate) fn lower(
     isa: Isa,
     inspection: Inspection,
 ) -> Result<(Primitives<'_>, Vec<PortInfo>)> {
-    // An observer is shown each operator as the module has it.
-    if !inspection.results && !inspection.requirements {
-        groups::join_groups(&mut graph, isa);
-    }
+    groups::join_groups(&mut graph, isa, inspection.results || inspection.requirements);
     let Dataflow { tensors, nodes, buffers, ports, outputs, names } = graph;
     let mut prims = Primitives::new(isa, inspection, buffers);
     let mut lowered: Vec<Option<LoweredTensor>> = vec![None; tensors.len()];

@@ -21,9 +21,10 @@ struct Window {
     stride: usize,
     dilation: usize,
     padding: usize,
+    local_bound: bool,
 }
 
-const POINT: Window = Window { taps: 1, stride: 1, dilation: 1, padding: 0 };
+const POINT: Window = Window { taps: 1, stride: 1, dilation: 1, padding: 0, local_bound: true };
 
 fn floats(random: &mut Rng, count: usize) -> Vec<f32> {
     (0..count).map(|_| random.f32() - 0.5).collect()
@@ -37,6 +38,7 @@ impl Window {
             stride: random.usize(1..=2),
             dilation: random.usize(1..=2),
             padding: random.usize(..taps),
+            local_bound: true,
         }
     }
 
@@ -61,9 +63,20 @@ impl Image {
         Self { id: m.op(SLICE, F32, &dims, &operands), dims, values: values.copied().collect() }
     }
 
+    /// Along the channels.
+    fn concatenated(m: &mut Module, parts: &[Self]) -> Self {
+        let mut dims = parts[0].dims;
+        let columns = dims[3];
+        dims[3] *= parts.len();
+        let operands = Vec::from_iter([m.int(3)].into_iter().chain(parts.iter().map(|part| part.id)));
+        let value = |at: usize| parts[at % dims[3] / columns].values[at / dims[3] * columns + at % columns];
+        let values = (0..dims.iter().product()).map(value).collect();
+        Self { id: m.op(CONCAT, F32, &dims, &operands), dims, values }
+    }
+
     /// A direct sum into this many columns, or without them a depthwise one.
     fn convolved(&self, m: &mut Module, random: &mut Rng, window: Window, columns: Option<usize>) -> Self {
-        let Window { taps, stride, dilation, padding } = window;
+        let Window { taps, stride, dilation, padding, local_bound } = window;
         let [images, height, width, channels] = self.dims;
         let [(down, below), (across, right)] = [height, width].map(|len| window.fit(len));
         let dims = [images, down, across, columns.unwrap_or(channels)];
@@ -94,7 +107,7 @@ impl Image {
             m.list(I32, &[stride as i32; 2]),
             m.list(I32, &[dilation as i32; 2]),
             m.int(3),
-            m.scalar(Bool, 1),
+            m.scalar(Bool, local_bound.into()),
             self.id,
             m.constant(F32, &shape, &weights),
             m.constant(F32, &dims[3..], &bias),
@@ -146,12 +159,7 @@ fn groups_take_one_kernel_and_keep_a_nan_to_themselves() {
             input.channels(m, 1 + group * channels, channels).convolved(m, &mut random, window, Some(columns))
         }));
         parts.swap(1, 1 + usize::from(is_swapped));
-        let mut dims = parts[0].dims;
-        dims[3] *= groups;
-        let operands = Vec::from_iter([m.int(3)].into_iter().chain(parts.iter().map(|part| part.id)));
-        let value = |at: usize| parts[at % dims[3] / columns].values[at / dims[3] * columns + at % columns];
-        let values = (0..dims.iter().product()).map(value).collect();
-        let whole = Image { id: m.op(CONCAT, F32, &dims, &operands), dims, values };
+        let whole = Image::concatenated(m, &parts);
 
         let steps = check(m, &[&whole], &[1, 2, 3, 2]);
         assert!(
@@ -159,6 +167,26 @@ fn groups_take_one_kernel_and_keep_a_nan_to_themselves() {
             "{steps} steps in round {round}"
         );
     }
+}
+
+/// Alone, each of these groups would take Winograd's algorithm.
+#[test]
+fn narrow_groups_are_direct_sums_with_and_without_an_observer() {
+    let mut random = Rng::with_seed(3);
+    let m = &mut Module::default();
+    let dims = [1, 14, 15, 3 * 24];
+    let input = Image::input(m, dims, floats(&mut random, dims.iter().product()));
+    let window = Window { taps: 3, padding: 1, local_bound: false, ..POINT };
+    let parts =
+        [0, 24, 48].map(|start| input.channels(m, start, 24).convolved(m, &mut random, window, Some(20)));
+    let whole = Image::concatenated(m, &parts);
+    assert!(check(m, &[&whole], &[2]) <= 2);
+
+    let pool = Pool::new(2);
+    let inspection = Inspection { results: true, ..Inspection::default() };
+    let graph = m.compile_words(&m.words(), Isa::available()[0], inspection, &pool).unwrap();
+    let found: Vec<f32> = bytemuck::pod_collect_to_vec(&m.dispatch(&graph, &pool, &mut |_| {}));
+    assert!(found == whole.values);
 }
 
 #[test]
