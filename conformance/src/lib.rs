@@ -17,7 +17,9 @@ mod graph;
 mod graph_module;
 mod isolate;
 mod motion_engine;
+mod screen;
 mod shader_file;
+mod ycbcr;
 
 pub use compile::{assemble, glsl, glsl_stages, glsl_with, run_spirv_tool};
 pub use draw::{DrawOptionsExt, Start, VertexBuffer, attachment_2d, rect};
@@ -27,8 +29,10 @@ pub use graph::{GraphInfos, GraphOptions, Session};
 pub use graph_module::{GraphModule, Value};
 pub use isolate::{Run, each_isa, isolated, with_profile};
 pub use motion_engine::BlockMatching;
+pub use screen::Screen;
 pub use shader_file::{Resource, ShaderFile};
 pub use softtensor_client::*;
+pub use ycbcr::{converted, try_view};
 
 /// Seeded bytes.
 pub fn random_bytes(seed: u64, count: usize) -> Vec<u8> {

@@ -6,113 +6,6 @@ use softtensor_conformance::*;
 
 pub const SIZE: vk::Extent2D = vk::Extent2D { width: 5, height: 3 };
 
-pub struct Screen<'a> {
-    gpu: &'a Gpu,
-    surfaces: ash::khr::surface::Instance,
-    pub swapchains: ash::khr::swapchain::Device,
-    surface: vk::SurfaceKHR,
-}
-
-impl<'a> Screen<'a> {
-    pub fn new(gpu: &'a Gpu) -> Self {
-        let headless = ash::ext::headless_surface::Instance::new(Instance::loader(), &gpu.instance);
-        Self::on(gpu, unsafe { headless.create_headless_surface(&Default::default(), None) }.unwrap())
-    }
-
-    pub fn on(gpu: &'a Gpu, surface: vk::SurfaceKHR) -> Self {
-        Self {
-            gpu,
-            surfaces: ash::khr::surface::Instance::new(Instance::loader(), &gpu.instance),
-            swapchains: ash::khr::swapchain::Device::new(&gpu.instance, gpu),
-            surface,
-        }
-    }
-
-    pub fn capabilities(&self) -> VkResult<vk::SurfaceCapabilitiesKHR> {
-        unsafe {
-            self.surfaces.get_physical_device_surface_capabilities(self.gpu.instance.physical, self.surface)
-        }
-    }
-
-    pub fn swapchain(&self, format: Format, old: vk::SwapchainKHR) -> VkResult<vk::SwapchainKHR> {
-        unsafe { self.swapchains.create_swapchain(&self.swapchain_info(format).old_swapchain(old), None) }
-    }
-
-    fn swapchain_info(&self, image_format: Format) -> vk::SwapchainCreateInfoKHR<'static> {
-        info!(SwapchainCreateInfoKHR {
-            surface: self.surface,
-            min_image_count: 2,
-            image_format,
-            image_extent: SIZE,
-            image_array_layers: 1,
-            image_usage: vk::ImageUsageFlags::TRANSFER_DST,
-            pre_transform: vk::SurfaceTransformFlagsKHR::IDENTITY,
-            composite_alpha: vk::CompositeAlphaFlagsKHR::OPAQUE,
-            present_mode: vk::PresentModeKHR::FIFO,
-        })
-    }
-
-    pub fn acquire(&self, swapchain: vk::SwapchainKHR, timeout: u64) -> VkResult<u32> {
-        let fence = self.gpu.fence();
-        let (index, _) =
-            unsafe { self.swapchains.acquire_next_image(swapchain, timeout, Default::default(), fence) }?;
-        self.gpu.wait(fence).map(|()| index)
-    }
-
-    pub fn present(
-        &self,
-        swapchain: vk::SwapchainKHR,
-        index: u32,
-        waits: &[vk::Semaphore],
-    ) -> VkResult<bool> {
-        let swapchains = [swapchain];
-        let indices = [index];
-        let info = vk::PresentInfoKHR::default()
-            .wait_semaphores(waits)
-            .swapchains(&swapchains)
-            .image_indices(&indices);
-        unsafe { self.swapchains.queue_present(self.gpu.queues[0], &info) }
-    }
-
-    /// Acquires an image, copies the texels to it and presents it, with semaphores between the three.
-    pub fn show(&self, swapchain: vk::SwapchainKHR, texels: &[[u8; 4]]) {
-        let gpu = self.gpu;
-        let [acquired, copied] = [(); 2].map(|()| [gpu.semaphore(vk::SemaphoreType::BINARY)]);
-        let (index, _) = unsafe {
-            self.swapchains.acquire_next_image(swapchain, u64::MAX, acquired[0], Default::default())
-        }
-        .unwrap();
-        let handle = unsafe { self.swapchains.get_swapchain_images(swapchain) }.unwrap()[index as usize];
-        let image = Image {
-            handle,
-            view: Default::default(),
-            info: image_2d(Format::R8G8B8A8_UNORM, SIZE.width, SIZE.height),
-        };
-        let staging = gpu.buffer_from(texels);
-        let cmd = gpu.record(|cmd| {
-            gpu.transition(cmd, &image, vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL);
-            gpu.upload(cmd, &staging, &image, 0);
-            gpu.transition(cmd, &image, vk::ImageLayout::GENERAL, vk::ImageLayout::PRESENT_SRC_KHR);
-        });
-        let cmds = [cmd.unwrap()];
-        let submit = vk::SubmitInfo::default()
-            .wait_semaphores(&acquired)
-            .wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS])
-            .command_buffers(&cmds)
-            .signal_semaphores(&copied);
-        unsafe { gpu.queue_submit(gpu.queues[0], &[submit], Default::default()) }.unwrap();
-        assert_eq!(self.present(swapchain, index, &copied), Ok(false));
-    }
-
-    pub fn close(self, swapchains: &[vk::SwapchainKHR]) {
-        unsafe {
-            self.gpu.device_wait_idle().unwrap();
-            swapchains.iter().for_each(|&swapchain| self.swapchains.destroy_swapchain(swapchain, None));
-            self.surfaces.destroy_surface(self.surface, None);
-        }
-    }
-}
-
 #[test]
 fn presented_frames_are_saved_beside_what_the_folder_holds() {
     let folder = tempfile::tempdir().unwrap();
@@ -121,7 +14,7 @@ fn presented_frames_are_saved_beside_what_the_folder_holds() {
     let texels = |frame: u8| Vec::from_iter((0..15).map(|pixel| [pixel, 100 + frame, 200, 7]));
     isolated(&[&[("SOFTTENSOR_FRAMES", folder.path().to_str().unwrap())]], || {
         let gpu = Gpu::open();
-        let screen = Screen::new(&gpu);
+        let screen = Screen::headless(&gpu, SIZE);
         let red_first = screen.swapchain(Format::R8G8B8A8_UNORM, Default::default()).unwrap();
         (0..3).for_each(|frame| screen.show(red_first, &texels(frame)));
         let blue_first = screen.swapchain(Format::B8G8R8A8_SRGB, red_first).unwrap();
@@ -146,7 +39,7 @@ fn presented_frames_are_saved_beside_what_the_folder_holds() {
 #[test]
 fn a_swapchain_with_no_image_left_is_not_ready() {
     let gpu = Gpu::open();
-    let screen = Screen::new(&gpu);
+    let screen = Screen::headless(&gpu, SIZE);
     assert_eq!(screen.capabilities().unwrap().min_image_count, 2);
     let swapchain = screen.swapchain(Format::B8G8R8A8_UNORM, Default::default()).unwrap();
     assert_eq!([(); 2].map(|()| screen.acquire(swapchain, 0)), [Ok(0), Ok(1)]);
@@ -158,7 +51,7 @@ fn a_swapchain_with_no_image_left_is_not_ready() {
 #[test]
 fn an_image_of_a_mutable_swapchain_is_drawn_to_in_another_format() {
     let gpu = Gpu::with(Config { with: &["VK_KHR_swapchain_mutable_format"], ..Config::default() });
-    let screen = Screen::new(&gpu);
+    let screen = Screen::headless(&gpu, SIZE);
     let formats = [Format::R8G8B8A8_UNORM, Format::R8G8B8A8_SRGB];
     let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&formats);
     let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
@@ -234,7 +127,7 @@ fn the_conformance_version_is_zero_unless_the_user_sets_it() {
 #[test]
 fn objects_of_the_instance_and_of_a_swapchain_can_be_named() {
     let gpu = Gpu::open();
-    let screen = Screen::new(&gpu);
+    let screen = Screen::headless(&gpu, SIZE);
     let swapchain = screen.swapchain(Format::R8G8B8A8_UNORM, Default::default()).unwrap();
     let image = unsafe { screen.swapchains.get_swapchain_images(swapchain) }.unwrap()[0];
     assert_eq!(gpu.try_name(gpu.instance.handle(), c"instance"), Ok(()));

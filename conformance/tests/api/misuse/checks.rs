@@ -57,7 +57,7 @@ fn no_barrier_between_filling_a_chroma_plane_and_sampling_it() {
     twins("hazard", &["vkCmdCopyBufferToImage", "vkCmdDispatch"], |gpu, faulty| {
         let image = ycbcr::bound_image(gpu, ycbcr::NV12, vk::ImageCreateFlags::DISJOINT).0;
         let info = info!(SamplerYcbcrConversionCreateInfo { format: ycbcr::NV12.format });
-        let sampled = ycbcr::converted(gpu, &image, vk::Filter::NEAREST, &info);
+        let sampled = converted(gpu, &image, vk::Filter::NEAREST, &info);
         let kernel = gpu.kernel(&glsl(ycbcr::SAMPLE), Model::Set, bindings![sampled, &gpu.buffer(1024)]);
         let staging = gpu.buffer(64).handle;
         let general = vk::ImageLayout::GENERAL;

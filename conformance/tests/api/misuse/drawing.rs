@@ -4,7 +4,7 @@ use softtensor_conformance::*;
 
 use crate::drawing::passes::two_subpasses;
 use crate::drawing::*;
-use crate::presenting::Screen;
+use crate::presenting::SIZE;
 
 #[test]
 fn commands_out_of_place_are_refused() {
@@ -79,7 +79,7 @@ fn a_destroyed_attachment_fails_the_submit() {
 #[test]
 fn presenting_that_would_hang_or_has_no_image_is_refused() {
     let gpu = Gpu::open();
-    let screen = Screen::new(&gpu);
+    let screen = Screen::headless(&gpu, SIZE);
     let format = Format::B8G8R8A8_UNORM;
     let swapchain = screen.swapchain(format, Default::default()).unwrap();
     assert_eq!(screen.swapchain(format, Default::default()), Err(vk::Result::ERROR_NATIVE_WINDOW_IN_USE_KHR));

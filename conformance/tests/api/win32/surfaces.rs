@@ -9,7 +9,7 @@ use windows_sys::Win32::System::LibraryLoader::GetModuleHandleW;
 use windows_sys::Win32::UI::WindowsAndMessaging::*;
 use windows_sys::w;
 
-use crate::presenting::{SIZE, Screen};
+use crate::presenting::SIZE;
 
 /// A window with no frame. Each test has a place of its own, so that none covers another's.
 fn open_window(place: i32) -> HWND {
@@ -72,7 +72,7 @@ fn presented_frames_appear_in_the_window() {
         commands(&gpu).get_physical_device_win32_presentation_support(gpu.instance.physical, 0)
     });
     let window = open_window(1);
-    let screen = Screen::on(&gpu, surface_of(&gpu, window).unwrap());
+    let screen = Screen::on(&gpu, surface_of(&gpu, window).unwrap(), SIZE);
     let mut swapchains = Vec::new();
     for (format, order) in [(Format::R8G8B8A8_UNORM, [0, 1, 2]), (Format::B8G8R8A8_SRGB, [2, 1, 0])] {
         let swapchain = screen.swapchain(format, swapchains.last().copied().unwrap_or_default()).unwrap();
@@ -93,7 +93,7 @@ fn presented_frames_appear_in_the_window() {
 fn a_surface_follows_its_window_until_that_is_gone() {
     let gpu = Gpu::open();
     let window = open_window(2);
-    let screen = Screen::on(&gpu, surface_of(&gpu, window).unwrap());
+    let screen = Screen::on(&gpu, surface_of(&gpu, window).unwrap(), SIZE);
     let swapchain = screen.swapchain(Format::B8G8R8A8_UNORM, Default::default()).unwrap();
     for (size, expected) in [([40, 30], [40, 30]), ([40, 0], [0, 0]), ([9, 8], [9, 8])] {
         resize(window, size);
@@ -120,7 +120,8 @@ mod misuse {
     fn a_surface_needs_a_window() {
         let gpu = Gpu::open();
         // A loader may not tell the driver of a surface before its first use.
-        let used = surface_of(&gpu, null_mut()).and_then(|surface| Screen::on(&gpu, surface).capabilities());
+        let used =
+            surface_of(&gpu, null_mut()).and_then(|surface| Screen::on(&gpu, surface, SIZE).capabilities());
         assert!(used.is_err());
         gpu.reported("VUID-VkWin32SurfaceCreateInfoKHR-hwnd-01308");
     }

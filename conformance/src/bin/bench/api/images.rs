@@ -3,9 +3,15 @@
 use softtensor_conformance::*;
 use vk::Filter;
 
-use crate::{measure_commands, measure_transfer};
+use crate::{measure, measure_commands, measure_transfer};
 
 const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
+const IMAGES: [(&str, Format, [u32; 2]); 4] = [
+    ("1080p RGBA8", Format::R8G8B8A8_UNORM, [1920, 1080]),
+    ("1001x701 R8", Format::R8_UNORM, [1001, 701]),
+    ("333x555 RGBA32F", Format::R32G32B32A32_SFLOAT, [333, 555]),
+    ("31x17 RG16F", Format::R16G16_SFLOAT, [31, 17]),
+];
 
 /// An image for transfers, full of bytes that make ordinary numbers in any format.
 fn filled(gpu: &Gpu, format: Format, [width, height]: [u32; 2]) -> (Image, Buffer) {
@@ -20,13 +26,7 @@ fn filled(gpu: &Gpu, format: Format, [width, height]: [u32; 2]) -> (Image, Buffe
 
 pub fn transfers() {
     let gpu = Gpu::open();
-    let images = [
-        ("1080p RGBA8", Format::R8G8B8A8_UNORM, [1920, 1080]),
-        ("1001x701 R8", Format::R8_UNORM, [1001, 701]),
-        ("333x555 RGBA32F", Format::R32G32B32A32_SFLOAT, [333, 555]),
-        ("31x17 RG16F", Format::R16G16_SFLOAT, [31, 17]),
-    ];
-    for (name, format, size) in images {
+    for (name, format, size) in IMAGES {
         let [(image, buffer), (other, _)] = [(); 2].map(|()| filled(&gpu, format, size));
         let (bytes, whole) = (buffer.size as usize, image.level(0));
         let (subresource, extent) = (whole.image_subresource, whole.image_extent);
@@ -55,6 +55,30 @@ pub fn transfers() {
     measure_transfer(&gpu, "image upload, 1600 tiles of 24x24", buffer.size as usize, |cmd| unsafe {
         gpu.cmd_copy_buffer_to_image(cmd, buffer.handle, atlas.handle, LAYOUT, &tiles)
     });
+}
+
+pub fn host_copies() {
+    let gpu = Gpu::open();
+    let host = ash::ext::host_image_copy::Device::new(&gpu.instance, &gpu);
+    for (name, format, [width, height]) in IMAGES {
+        let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::HOST_TRANSFER_EXT;
+        let image = gpu.image(image_2d(format, width, height).usage(usage));
+        let mut bytes = random_bytes(1, image.bytes(0) as usize);
+        let vk::BufferImageCopy { image_subresource, image_extent, .. } = image.level(0);
+        let place = bytes.as_mut_ptr().cast();
+        let sources =
+            [info!(MemoryToImageCopyEXT { p_host_pointer: place, image_subresource, image_extent })];
+        let targets =
+            [info!(ImageToMemoryCopyEXT { p_host_pointer: place, image_subresource, image_extent })];
+        let upload = info!(CopyMemoryToImageInfoEXT { dst_image: image.handle, dst_image_layout: LAYOUT });
+        let download = info!(CopyImageToMemoryInfoEXT { src_image: image.handle, src_image_layout: LAYOUT });
+        measure(&format!("host copy to an image, {name}"), 10, || unsafe {
+            host.copy_memory_to_image(&upload.regions(&sources)).unwrap()
+        });
+        measure(&format!("host copy from an image, {name}"), 10, || unsafe {
+            host.copy_image_to_memory(&download.regions(&targets)).unwrap()
+        });
+    }
 }
 
 pub fn blits() {
@@ -86,6 +110,4 @@ pub fn blits() {
             gpu.cmd_blit_image(cmd, source.handle, LAYOUT, destination.handle, LAYOUT, &[blit], filter)
         });
     }
-    // A blit needs a graphics queue, and Softtensor says so.
-    gpu.instance.messages();
 }

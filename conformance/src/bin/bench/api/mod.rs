@@ -2,10 +2,12 @@
 
 mod binding;
 mod commands;
+mod drawing;
 mod images;
 mod motion_engine;
 mod objects;
 mod transfers;
+mod video;
 
 use softtensor_conformance::*;
 
@@ -23,6 +25,11 @@ pub fn cases() -> Vec<(String, Box<dyn Fn()>)> {
         ("buffer-transfers", transfers::buffers),
         ("image-transfers", images::transfers),
         ("image-blits", images::blits),
+        ("host-image-copies", images::host_copies),
+        ("video", video::conversions),
+        ("drawing", drawing::commands),
+        ("resolves", drawing::resolves),
+        ("presenting", drawing::presenting),
         ("recording", commands::recording),
         ("execution", commands::execution),
         ("synchronisation", commands::synchronisation),
