@@ -2,6 +2,7 @@
 //! which threads cannot safely change.
 
 use std::cell::Cell;
+use std::panic::Location;
 use std::process::Command;
 
 const RESULT_PATH: &str = "CONFORMANCE_RESULT_PATH";
@@ -9,7 +10,7 @@ const RESULT_PATH: &str = "CONFORMANCE_RESULT_PATH";
 const EMULATOR: &str = "CONFORMANCE_EMULATOR";
 
 thread_local! {
-    static HAS_ISOLATED: Cell<bool> = const { Cell::new(false) };
+    static LAST_CALL: Cell<Option<&'static Location<'static>>> = const { Cell::new(None) };
 }
 
 /// What one process left.
@@ -19,9 +20,12 @@ pub struct Run {
 }
 
 /// Runs `body` once in each environment, by starting the calling test again. A test may call this
-/// once, and code after the call runs only in the parent.
+/// from one place only, and code after the call runs only in the parent.
+#[track_caller]
 pub fn isolated(environments: &[&[(&str, &str)]], body: impl FnOnce() -> Vec<u8>) -> Vec<Run> {
-    assert!(!HAS_ISOLATED.replace(true), "a second call would run the body of the first");
+    let place = Location::caller();
+    let earlier = LAST_CALL.replace(Some(place));
+    assert!(earlier.is_none_or(|earlier| earlier == place), "a second call would run the body of the first");
     if let Some(path) = std::env::var_os(RESULT_PATH) {
         std::fs::write(path, body()).unwrap();
         std::process::exit(0);
@@ -48,6 +52,7 @@ pub fn isolated(environments: &[&[(&str, &str)]], body: impl FnOnce() -> Vec<u8>
 }
 
 /// Runs `body` in one profile, whichever the suite runs in.
+#[track_caller]
 pub fn with_profile(profile: &str, body: impl FnOnce()) {
     isolated(&[&[("SOFTTENSOR_PROFILE", profile)]], || {
         body();
@@ -73,6 +78,7 @@ fn isas() -> Vec<&'static str> {
 }
 
 /// Runs `body` on every ISA that this processor has, and with 1, 2 and 7 threads. The results must be equal.
+#[track_caller]
 pub fn each_isa(body: impl FnOnce() -> Vec<u8>) {
     let by_isa = isas().into_iter().map(|isa| [("SOFTTENSOR_ISA", isa)]);
     let by_threads = ["1", "2", "7"].map(|count| [("SOFTTENSOR_THREADS", count)]);

@@ -77,6 +77,7 @@ fn no_barrier_between_filling_a_chroma_plane_and_sampling_it() {
 fn no_barrier_between_storing_to_an_image_and_copying_it() {
     twins("hazard", &["read after write", "vkCmdCopyImageToBuffer", "vkCmdDispatch"], |gpu, faulty| {
         let image = gpu.image(image_2d(Format::R32_UINT, 5, 3));
+        gpu.write_image(&image, 0, &[0u32; 15]);
         let source = "layout(binding = 0, r32ui) uniform writeonly uimage2D image;
             void main() { imageStore(image, ivec2(4, 2), uvec4(1)); }";
         let kernel = gpu.kernel(&glsl(source), Model::Set, bindings![&image]);
