@@ -152,7 +152,7 @@ def main() -> None:
     peaks: dict[str, float] = {}
     for (name, dtype), (_, large) in results.items():
         # Winograd's algorithm does fewer multiply-adds than it is credited with.
-        rate = 0 if (name, dtype) == ("CONV2D", "float32") else large.products / large.seconds
+        rate = 0 if name == "CONV2D" and dtype != "int16" else large.products / large.seconds
         peaks[dtype] = max(peaks.get(dtype, 0), rate)
     heading("Operator", "Type", "Small", "Peer ratio", "Large", "Peer ratio", "Roofline", "Times the roofline")
     for (name, dtype), (small, large) in sorted(results.items()):
