@@ -17,7 +17,9 @@ pub fn camera(studio: &Studio, eye: Vec3, target: Vec3) -> Binding {
     let sun = vec3(0.5, 0.7, 0.4).normalize();
     let sun_lens = Mat4::orthographic_rh(-32.0, 32.0, -32.0, 32.0, 1.0, 120.0);
     let sun_view = flip * sun_lens * Mat4::look_at_rh(sun * 60.0, Vec3::ZERO, Vec3::Y);
-    let mut block = [view, view.inverse(), sun_view].map(|matrix| matrix.to_cols_array()).concat();
+    // In singles, glam rounds an inverse differently on each architecture, and the pictures would differ.
+    let from_clip = view.as_dmat4().inverse().as_mat4();
+    let mut block = [view, from_clip, sun_view].map(|matrix| matrix.to_cols_array()).concat();
     block.extend([eye.extend(1.0).to_array(), sun.extend(0.0).to_array()].concat());
     Binding::uniform(&studio.gpu.buffer_from(&block))
 }
